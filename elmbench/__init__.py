@@ -1,0 +1,1 @@
+"""A benchmark suite and library for Extreme Learning Machines."""

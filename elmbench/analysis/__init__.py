@@ -1,0 +1,1 @@
+"""Scores, statistics, and comparison with stored and published numbers."""

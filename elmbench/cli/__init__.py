@@ -1,0 +1,1 @@
+"""The command: overrides in, progress and exit status out."""

@@ -1,0 +1,1 @@
+"""Datasets from tables, image folders and OpenML."""

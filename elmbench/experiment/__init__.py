@@ -1,0 +1,1 @@
+"""Splits, the task for one fold, the runner and the store of finished folds."""

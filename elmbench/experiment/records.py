@@ -1,0 +1,71 @@
+"""What the runner hands to a worker, and what comes back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elmbench.config import GridConfig, ModelConfig
+from elmbench.core.arrays import Indices, Labels
+from elmbench.data.dataset import Dataset
+
+FAILED = -1  # the prediction of a grid point that couldn't be solved
+
+Point = dict[str, Any]  # a grid point, by argument name
+Predictions = NDArray[np.signedinteger]  # classes, shape (n_points, n_test)
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    repeat: int
+    fold: int
+    train: Indices
+    test: Indices
+    inner: int | None = None  # set on a split of the fold's training part, for nested cross-validation
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    """With the data, the split and the model, these decide a fold's predictions. Nothing else does."""
+
+    grid: GridConfig
+    scale: str
+    balance_classes: bool
+    n_hidden: int
+    neighbours: int
+    solver: str
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """A dataset under one scaling and one way of splitting: a row of a table."""
+
+    name: str  # the dataset's name, followed by the scale and split size where a run has several
+    dataset: Dataset
+    settings: FitSettings
+    models: dict[str, ModelConfig]
+    splits: list[Split]
+    units: Labels  # rows with equal values stay together, in folds and in the bootstrap
+    train_per_class: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One model's whole grid on one split."""
+
+    predictions: Predictions
+    seconds: float = 0.0  # what this grid costs when run alone, shared work included
+    details: dict[str, list[float]] = field(default_factory=dict)  # a solver's own measurements
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A model that raised on a split, or whose worker died."""
+
+    case: str
+    model: str
+    repeat: int
+    fold: int
+    reason: str

@@ -1,0 +1,23 @@
+"""Where the shipped files are, and how every file is written."""
+
+import uuid
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+
+
+def shipped(folder: str) -> Path:
+    """A folder that ships with elmbench: inside the package once installed, beside it in a clone."""
+    inside = PACKAGE / folder
+    return inside if inside.is_dir() else PACKAGE.parent / folder
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Readers see the whole of `content` or the file as it was, whenever this process dies."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
