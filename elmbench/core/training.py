@@ -1,0 +1,88 @@
+"""What the penalties and solvers know about the training rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from elmbench.core.arrays import Labels, Matrix, Rows, Vector
+from elmbench.core.graphs import class_laplacians, graph_scatter
+
+
+def indicators(labels: Labels, n_classes: int) -> Matrix:
+    """The 0/1 targets `Y`."""
+    return (labels[:, None] == np.arange(n_classes)).astype(np.float64)
+
+
+def signs(n_classes: int) -> Matrix:
+    """Turns 0/1 targets into ±1 targets: `T = Y @ signs`, and so `B = M @ signs`."""
+    return 2.0 * np.eye(n_classes) - 1.0
+
+
+def contrasts(n_classes: int) -> Matrix:
+    """Like `signs`, for each later class's target minus the first's: all that an arg-max needs."""
+    return signs(n_classes)[:, 1:] - signs(n_classes)[:, :1]
+
+
+def balanced_weights(labels: Labels) -> Vector:
+    """Row weights of mean 1 under which every class weighs the same."""
+    counts = np.bincount(labels)
+    return len(labels) / (np.count_nonzero(counts) * counts[labels])
+
+
+def weighted_rows(matrix: Matrix, weights: Vector | None) -> Matrix:
+    """Scales the rows so that each counts `weights` times in a sum of squares."""
+    return matrix if weights is None else matrix * np.sqrt(weights)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Weighted sums over rows. Those of two batches add up."""
+
+    gram: Matrix  # G
+    class_sums: Matrix  # M = HᵀY
+    class_weights: Vector
+
+    def __add__(self, other: "Moments") -> "Moments":
+        return Moments(
+            self.gram + other.gram,
+            self.class_sums + other.class_sums,
+            self.class_weights + other.class_weights,
+        )
+
+
+def moments(hidden: Matrix, labels: Labels, n_classes: int, weights: Vector | None = None) -> Moments:
+    hidden = weighted_rows(hidden, weights)
+    targets = weighted_rows(indicators(labels, n_classes), weights)
+    return Moments(hidden.T @ hidden, hidden.T @ targets, np.bincount(labels, weights, n_classes) * 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """The argument of a penalty. The graphs are built when first asked for, and ignore row weights."""
+
+    hidden: Rows
+    labels: Labels
+    moments: Moments
+    neighbours: int = 5
+
+    @cached_property
+    def laplacians(self) -> tuple[sparse.csr_array, ...]:
+        return class_laplacians(self.hidden, self.labels, self.neighbours)
+
+    @cached_property
+    def own_class_scatter(self) -> Matrix:
+        """`Sᵢ`, over each row's nearest of its own class."""
+        return graph_scatter(self.hidden, self.laplacians[0])
+
+    @cached_property
+    def other_class_scatter(self) -> Matrix:
+        """`Sₚ`, over each row's nearest of other classes."""
+        return graph_scatter(self.hidden, self.laplacians[1])
+
+    @cached_property
+    def other_class_spectrum(self) -> tuple[Vector, Matrix]:
+        """The eigenvalues and eigenvectors of `Sₚ`, which serve every `r`."""
+        values, vectors = np.linalg.eigh(self.other_class_scatter)
+        return np.maximum(values, 0.0), vectors

@@ -1,0 +1,106 @@
+"""One split of a dataset as the models see it, and what a kind of model provides."""
+
+import itertools
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from elmbench.config import GridConfig, ModelConfig
+from elmbench.core.arrays import Matrix
+from elmbench.core.layers import radial_layer
+from elmbench.core.training import TrainingSet, balanced_weights, moments
+from elmbench.data.dataset import Dataset
+from elmbench.experiment.records import FitSettings, Point, Predictions, Split
+from elmbench.experiment.scaling import prepare
+from elmbench.experiment.seeds import named_rng
+
+Value = TypeVar("Value")
+
+
+class Fold:
+    """Work that several models need is done once, and charged to each of them."""
+
+    def __init__(self, dataset: Dataset, split: Split, settings: FitSettings) -> None:
+        self.dataset, self.split, self.settings = dataset, split, settings
+        self.labels = dataset.labels[split.train]
+        self.n_classes = len(dataset.classes)
+        self.weights = balanced_weights(self.labels) if settings.balance_classes else None
+        self._values: dict[Hashable, Any] = {}
+        self._seconds: dict[Hashable, float] = {}  # of each piece of work, without the pieces it used
+        self._uses: dict[Hashable, set[Hashable]] = {}
+        self._open: list[Hashable] = []
+
+    def rng(self, *names: object) -> np.random.Generator:
+        split = self.split
+        return named_rng(self.settings.seed, split.repeat, split.fold, split.inner, *names)
+
+    def shared(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """The value called `key`, computed by the first model that asks."""
+        if key not in self._values:
+            self._uses[key] = {key}
+            self._open.append(key)
+            start, counted = time.perf_counter(), sum(self._seconds.values())
+            try:
+                self._values[key] = compute()
+            finally:
+                self._open.pop()
+            self._seconds[key] = time.perf_counter() - start - (sum(self._seconds.values()) - counted)
+        for user in self._open:
+            self._uses[user] |= self._uses[key]
+        return self._values[key]
+
+    def seconds(self, key: Hashable) -> float:
+        """What the shared value called `key` costs alone."""
+        return sum(self._seconds[used] for used in self._uses[key])
+
+    def forget(self) -> None:
+        """Frees the shared values."""
+        self._values.clear()
+
+    def features(self, scale: str | None = None) -> tuple[Matrix, Matrix]:
+        """The training and test features, by default under the run's scaling."""
+        chosen = scale or self.settings.scale
+        return self.shared(("features", chosen), lambda: prepare(self.dataset, self.split, chosen))
+
+    def radial(self, width: float) -> tuple[TrainingSet, Matrix]:
+        """The training set on the fold's RBF layer, and the hidden outputs of the test rows."""
+
+        def compute() -> tuple[TrainingSet, Matrix]:
+            train, test = self.features()
+            layer = self.shared(
+                "layer",
+                lambda: radial_layer(train, self.settings.n_hidden, self.rng("centres"), self.weights),
+            )
+            layer = replace(layer, radius=layer.radius * width)
+            hidden = layer.transform(train)
+            sums = moments(hidden, self.labels, self.n_classes, self.weights)
+            return TrainingSet(hidden, self.labels, sums, self.settings.neighbours), layer.transform(test)
+
+        return self.shared(("radial", width), compute)
+
+
+def product(**axes: Any) -> list[Point]:
+    """Every combination, the first axis slowest."""
+    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+
+
+def rising(grid: GridConfig, *names: str) -> dict[str, list[float]]:
+    """These axes of the grid, in the order that breaks ties."""
+    return {name: sorted(set(map(float, getattr(grid, name)))) for name in names}
+
+
+Details = dict[str, list[float]]
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of model. Ties between points go to the first."""
+
+    points: Callable[[ModelConfig, GridConfig], list[Point]]
+    # The test predictions of these points, which share their `width` if they have one.
+    fit: Callable[[Fold, ModelConfig, list[Point]], tuple[Predictions, Details]]
+    # Raises `UserError`, before any work, if the model can't run on the dataset.
+    check: Callable[[ModelConfig, Dataset], None] = lambda model, dataset: None
