@@ -1,0 +1,158 @@
+"""A table as Markdown, LaTeX, CSV and terminal text. Whatever a cell holds stays text in each."""
+
+import csv
+import io
+import re
+import textwrap
+from collections.abc import Iterable
+from typing import Any
+
+from elmbench.report.table import Cell, Table
+
+LATEX_ROWS = 40  # a float can't cross a page, so a longer table continues in another
+LATEX_SYMBOLS = str.maketrans(
+    {
+        **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
+        **{symbol: f"{{{symbol}}}" for symbol in "[]*"},  # `\\` would take these as its arguments
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "±": r"$\pm$",
+        "−": "$-$",
+        "×": r"$\times$",
+        "λ": r"$\lambda$",
+    }
+)
+NUMBER = re.compile(r"[-+−]?\d+(\.\d+)?(e[-+]?\d+)?%?")
+
+
+def one_line(text: str) -> str:
+    """`text` without line breaks or the control codes that would steer a terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", one_line(text)).replace(r"\<", "&lt;")
+
+
+def to_markdown(table: Table) -> str:
+    def cell_text(cell: Cell) -> str:
+        text = f"**{_markdown_text(cell.text)}**" if cell.strong else _markdown_text(cell.text)
+        return f"{text} <sup>{table.mark(cell)}</sup>" if cell.notes else text
+
+    rows = [
+        [_markdown_text(column.full_title) for column in table.columns],
+        [":--" if column.words else "--:" for column in table.columns],
+        *([cell_text(cell) for cell in row] for row in table.rows),
+    ]
+    blocks = [
+        f"**{_markdown_text(table.title)}.** {_markdown_text(table.caption)}",
+        "\n".join(f"| {' | '.join(row)} |" for row in rows),
+        *(f"<sup>{mark}</sup> {_markdown_text(note)}" for note, mark in table.marks.items()),
+        *map(_markdown_text, table.remarks),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _latex_text(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", one_line(text).translate(LATEX_SYMBOLS))
+
+
+def _latex_heading(table: Table) -> list[str]:
+    spans, rules, start = [], "", 1
+    for group, width in table.groups:
+        spans.append(rf"\multicolumn{{{width}}}{{c}}{{{_latex_text(group)}}}")
+        rules += rf"\cmidrule(lr){{{start}-{start + width - 1}}}" if group else ""
+        start += width
+    titles = " & ".join(_latex_text(column.title) for column in table.columns) + r" \\"
+    return [" & ".join(spans) + r" \\", rules, titles] if spans else [titles]
+
+
+def to_latex(table: Table) -> str:
+    def cell_text(cell: Cell) -> str:
+        text = rf"\textbf{{{_latex_text(cell.text)}}}" if cell.strong else _latex_text(cell.text)
+        return rf"{text}\rlap{{\textsuperscript{{{table.mark(cell)}}}}}" if cell.notes else text
+
+    title = _latex_text(re.sub(r"^Table \d+\. ", "", table.title))  # LaTeX numbers its own
+    notes = [rf"\textsuperscript{{{mark}}}~{_latex_text(note)}\par" for note, mark in table.marks.items()]
+    notes += [rf"{_latex_text(remark)}\par" for remark in table.remarks]
+    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
+    for start in range(0, len(table.rows), LATEX_ROWS):
+        caption = f"{title}, continued." if start else f"{title}. {_latex_text(table.caption)}"
+        lines += [
+            r"\begin{table}[htbp]",
+            r"\centering\small",
+            rf"\caption{{{caption}}}\smallskip",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{''.join('l' if column.words else 'r' for column in table.columns)}}}",
+            r"\toprule",
+            *_latex_heading(table),
+            r"\midrule",
+            *(" & ".join(map(cell_text, row)) + r" \\" for row in table.rows[start : start + LATEX_ROWS]),
+            r"\bottomrule",
+            r"\end{tabular}}",
+            r"\par\smallskip\footnotesize\raggedright",
+            *(notes if start + LATEX_ROWS >= len(table.rows) else ()),
+            r"\end{table}",
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def _spreadsheet_value(value: Any) -> Any:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    if not isinstance(value, str):
+        return value
+    if NUMBER.fullmatch(value):
+        return value.replace("−", "-")
+    return f"'{value}" if re.match(r"\s*[-=+@]", value) else value
+
+
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_spreadsheet_value, row) for row in rows)
+    return text.getvalue()
+
+
+def to_csv(table: Table) -> str:
+    """The cells alone. Without the byte-order mark, Excel garbles ±."""
+    rows = [[column.full_title for column in table.columns], *([c.text for c in row] for row in table.rows)]
+    return "\ufeff" + csv_text(map(one_line, row) for row in rows)
+
+
+def paragraph(text: str, width: int, indent: str = "") -> str:
+    return textwrap.fill(one_line(text), width, subsequent_indent=indent, break_long_words=False)
+
+
+def _terminal_column(table: Table, index: int) -> list[str]:
+    column, cells = table.columns[index], [row[index] for row in table.rows]
+    heading = [column.group, column.title] if table.groups else [column.title]
+    texts = [one_line(text) for text in (*heading, *(cell.text for cell in cells))]
+    marks = [""] * len(heading) + [f" {table.mark(cell)}".rstrip() for cell in cells]
+    width, mark_width = max(map(len, texts)), max(map(len, marks))
+    lines = [
+        (text + mark if column.words else text.rjust(width) + mark).ljust(width + mark_width)
+        for text, mark in zip(texts, marks, strict=True)
+    ]
+    lines.insert(len(heading), "-" * (width + mark_width))
+    return lines
+
+
+def to_terminal(table: Table, width: int) -> str:
+    """Columns that don't fit in `width` continue below, beside the first column again."""
+    first, *others = (_terminal_column(table, index) for index in range(len(table.columns)))
+    blocks = [first]
+    for column in others:
+        if blocks[-1] is not first and len(blocks[-1][0]) + 2 + len(column[0]) > width:
+            blocks.append(first)
+        blocks[-1] = [f"{left}  {right}" for left, right in zip(blocks[-1], column, strict=True)]
+    notes = [f"{mark}: {note}" for note, mark in table.marks.items()] + table.remarks
+    parts = [
+        paragraph(f"{table.title}. {table.caption}", width),
+        *("\n".join(line.rstrip() for line in block) for block in blocks),
+        "\n".join(paragraph(note, width, "   ") for note in notes),
+    ]
+    return "\n\n".join(filter(None, parts))
