@@ -1,0 +1,2 @@
+german:
+  title: German  # the 24 numeric columns; OpenML 31 is the other version, with 20

@@ -1,0 +1,4 @@
+heart:
+  title: Heart
+  openml_id: 53
+  codes_as_numbers: true

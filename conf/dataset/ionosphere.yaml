@@ -1,0 +1,3 @@
+ionosphere:
+  title: Ionosphere
+  openml_id: 59

@@ -1,0 +1,3 @@
+iris:
+  title: Iris
+  openml_id: 61

@@ -1,0 +1,4 @@
+optdigits:
+  title: Optdigits
+  openml_id: 28
+  images: true

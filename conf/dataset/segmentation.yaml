@@ -1,0 +1,3 @@
+segmentation:
+  title: Segmentation
+  openml_id: 36

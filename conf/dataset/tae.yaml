@@ -1,0 +1,4 @@
+tae:
+  title: TAE
+  openml_id: 48
+  codes_as_numbers: true
