@@ -1,0 +1,117 @@
+"""The official layouts of the image sets: which files count, and what their names say."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from elmbench.errors import UserError
+
+EXPRESSIONS = {
+    "AN": "anger", "DI": "disgust", "FE": "fear", "HA": "happiness",
+    "NE": "neutral", "SA": "sadness", "SU": "surprise",
+}  # fmt: skip
+_CODE = "|".join(EXPRESSIONS)
+_EMOTIONS = {1: "AN", 2: None, 3: "DI", 4: "FE", 5: "HA", 6: "SA", 7: "SU"}  # Cohn-Kanade's; 2 is contempt
+_NEAR_PEAK = 3  # the last frames of a Cohn-Kanade sequence that may stand for its expression
+
+
+class Sample(NamedTuple):
+    file: str  # relative to the folder
+    label: str
+    person: str | None = None  # where people must stay in one fold
+
+
+Matches = list[re.Match[str]]
+
+
+def _identities(matches: Matches, root: Path, options: dict[str, Any]) -> list[Sample]:
+    return [Sample(match.string, match["label"].lower()) for match in matches]
+
+
+def _expressions(matches: Matches, root: Path, options: dict[str, Any]) -> list[Sample]:
+    """The first `per_person` takes of each person's expression."""
+    taken: Counter[tuple[str, str]] = Counter()
+    samples = []
+    for match in matches:
+        key = EXPRESSIONS[match["label"].upper()], match["person"].upper()
+        taken[key] += 1
+        if taken[key] <= options.get("per_person", len(matches)):
+            samples.append(Sample(match.string, *key))
+    return samples
+
+
+def _cohn_kanade(matches: Matches, root: Path, options: dict[str, Any]) -> list[Sample]:
+    """Peak frames, and each person's first frame as neutral.
+
+    A class with fewer than `per_class` of them is filled with the frames just before the peak. The draw
+    follows a hash of the sequence's name, so it is the same under every seed.
+    """
+    emotions = _emotions(root)
+    sequences = defaultdict(list)
+    for match in matches:
+        sequences[match["person"].upper(), match["sequence"]].append(match.string)
+    ranked: dict[str, list[tuple[int, bytes, Sample]]] = defaultdict(list)
+    seen: Counter[str] = Counter()
+    for (person, sequence), frames in sequences.items():
+        if not (code := emotions.get((person, sequence))):
+            continue
+        lot = hashlib.sha256(f"{person}_{sequence}".encode()).digest()
+        ranked["NE"].append((seen[person], lot, Sample(frames[0], EXPRESSIONS["NE"], person)))
+        seen[person] += 1
+        for rank, frame in enumerate(frames[len(frames) // 2 :][::-1][:_NEAR_PEAK]):
+            ranked[code].append((rank, lot, Sample(frame, EXPRESSIONS[code], person)))
+    count = options.get("per_class")
+    drawn = [
+        sample for pool in ranked.values() for rank, _, sample in sorted(pool)[:count] if count or not rank
+    ]
+    return sorted(drawn)
+
+
+def _emotions(root: Path) -> dict[tuple[str, str], str | None]:
+    files = [*root.rglob("S*_emotion.txt")] or [*(root.parent / "Emotion").rglob("S*_emotion.txt")]
+    if not files:
+        raise UserError(
+            f"{root} has no labels such as S005_001_00000011_emotion.txt. Unpack Emotion/ into it."
+        )
+    emotions = {}
+    for file in files:
+        person, sequence = file.name.split("_")[:2]
+        try:
+            emotions[person, sequence] = _EMOTIONS[int(float(file.read_text()))]
+        except (ValueError, KeyError):
+            raise UserError(f"{file} doesn't hold an emotion from 1 to 7. Unpack it again.") from None
+    return emotions
+
+
+@dataclass(frozen=True)
+class Layout:
+    example: str
+    pattern: str  # of the end of a file's path, without its suffix
+    select: Callable[[Matches, Path, dict[str, Any]], list[Sample]] = _identities
+
+    def matches(self, files: list[str]) -> Matches:
+        pattern = re.compile(rf"(?:^|/)(?P<name>{self.pattern})\.\w+$", re.IGNORECASE)
+        return [match for file in files if (match := pattern.search(file))]
+
+
+LAYOUTS = {
+    "orl": Layout("s1/1.pgm", r"(?P<label>s\d+)/\d+"),
+    "yaleb": Layout("yaleB01/yaleB01_P00A+000E+00.pgm", r"(?P<label>yaleB\d\d)_P00A[-+]\d+E[-+]\d+"),
+    "ar": Layout("M-001-01.bmp", r"(?P<label>[MW]-\d{3})-\d\d"),
+    "coil20": Layout("obj1__0.png", r"(?P<label>obj\d+)__\d+"),
+    "jaffe": Layout("KA.AN1.39.tiff", rf"(?P<person>[A-Z]{{2}})[.-](?P<label>{_CODE})\d\.\d+", _expressions),
+    "bu": Layout(
+        "F0001/F0001_AN04WH_F2D.bmp",
+        rf"(?P<person>[FM]\d{{4}})_(?P<label>{_CODE})(?:04|(?<=NE)00)[A-Z]{{2}}_F2D",
+        _expressions,
+    ),
+    "cohn_kanade": Layout(
+        "cohn-kanade-images/S005/001/S005_001_00000011.png",
+        r"(?P<person>S\d{3})_(?P<sequence>\d{3})_\d{8}",
+        _cohn_kanade,
+    ),
+}

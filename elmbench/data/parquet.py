@@ -1,0 +1,56 @@
+"""Parquet files."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow.parquet import ParquetFile
+
+from elmbench.data.table import Column, Table, check_size, plain
+from elmbench.errors import UserError
+
+
+def read_parquet(path: Path) -> Table:
+    with ParquetFile(path) as file:
+        check_size(path.name, file.metadata.num_rows, file.metadata.num_columns)
+        stored = file.read()
+    # pandas stores a frame's index after its columns, where the label is looked for.
+    index = [
+        name
+        for name in (stored.schema.pandas_metadata or {}).get("index_columns", [])
+        if isinstance(name, str)
+    ]
+    named = sorted(
+        zip(stored.column_names, stored.columns, strict=True), key=lambda pair: pair[0] not in index
+    )
+    names: list[str] = []
+    columns: list[Column] = []
+    for name, column in named:
+        if not name.startswith("__index_level_"):
+            parts = _columns(f"{path.name}, column {name!r}", column.combine_chunks())
+            names += (
+                [plain(name)] if len(parts) == 1 else [f"{plain(name)}{part}" for part in range(len(parts))]
+            )
+            columns += parts
+    nominal = {plain(field.name) for field in stored.schema if pa.types.is_dictionary(field.type)}
+    return Table(path.name, names, columns, nominal=nominal)
+
+
+def _columns(place: str, cells: pa.Array) -> list[Column]:
+    """One column, or several where each cell is a list, as embeddings are stored."""
+    kind = cells.type
+    if pa.types.is_nested(kind):
+        if not hasattr(cells, "value_lengths") or len(set(cells.value_lengths().to_pylist())) != 1:
+            raise UserError(
+                f"{place} holds {kind}, not values or lists of one length. Save the file without it."
+            )
+        (flat,) = _columns(place, cells.flatten())
+        length = len(flat) // len(cells)
+        return [flat[part::length] for part in range(length)]
+    if (pa.types.is_integer(kind) or pa.types.is_floating(kind)) and not cells.null_count:
+        values = np.from_dlpack(cells)  # to_numpy would import pandas
+        if values.dtype.kind == "f" or np.abs(values).max(initial=0) < 2**53:
+            return [values.astype(float)]
+    if pa.types.is_floating(kind):
+        return [np.array(cells.to_pylist(), float)]
+    return [["" if cell is None else str(cell) for cell in cells.to_pylist()]]

@@ -1,0 +1,74 @@
+"""A table as a file holds it, before its columns are given a meaning."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from elmbench.core.arrays import Vector
+from elmbench.errors import UserError
+
+Column = Vector | Sequence[str]  # numbers, or cells that are still to be understood
+
+MAX_VALUES = 250_000_000  # rows times columns: 2 GB in float64
+
+
+@dataclass
+class Table:
+    place: str  # the file's name
+    names: list[str]
+    columns: list[Column]
+    lines: Sequence[int] = ()  # where each row stands in the file, if it has lines
+    nominal: set[str] = field(default_factory=set)  # the columns that the file declares to be categories
+    decimal: str | None = None  # the decimal mark, where the file as a whole shows it
+    images: bool = False
+    target: str | None = None  # the label column, where the file names one
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if not self.columns or not len(self.columns[0]):
+            raise UserError(f"{self.place} has no rows of data. Check that it was saved in full.")
+        self.lines = self.lines or range(1, len(self.columns[0]) + 1)
+
+    def find(self, name: str, setting: str) -> int:
+        """The position of the column that `setting` names, forgiving letter case and punctuation."""
+        for spelling in (str, _letters):
+            found = [index for index, own in enumerate(self.names) if spelling(own) == spelling(name)]
+            if len(found) == 1:
+                return found[0]
+            if found:
+                raise UserError(f"{self.place} has {len(found)} columns named {name!r}. Rename all but one.")
+        raise UserError(
+            f"{self.place} has no column {name!r}. Its columns are: {listed(self.names, 30)}. "
+            f"Pass one as {setting}."
+        )
+
+    def refuse(self, column: int, row: int, problem: str) -> UserError:
+        cell = self.columns[column][row]
+        shown = repr(cell[:40]) if isinstance(cell, str) else cell
+        return UserError(
+            f"{self.place}, row {self.lines[row]}, column {self.names[column]!r}: {shown} {problem}, "
+            "or leave the column out with ignore=[NAME]."
+        )
+
+
+def check_size(place: str, rows: int, columns: int, remedy: str = "Take a sample of it.") -> None:
+    if rows * columns > MAX_VALUES:
+        raise UserError(f"{place} has {rows:,} × {columns:,} values; the limit is {MAX_VALUES:,}. {remedy}")
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    """Names for a message, with the middle of a long list left out."""
+    return ", ".join(names if len(names) <= most else [*names[: most - 1], "…", names[-1]])
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, plain(name).casefold())) or name
+
+
+def plain(text: str) -> str:
+    """One spelling for accents, full-width letters and runs of white space."""
+    return " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").split())

@@ -1,0 +1,45 @@
+"""ARFF, the format of Weka and OpenML."""
+
+import re
+
+import arff
+import numpy as np
+
+from elmbench.data.delimited import read_body
+from elmbench.data.table import Column, Table, check_size
+from elmbench.errors import UserError
+
+_ATTRIBUTE = r"""(?im)^[ \t]*@attribute\s+('[^'\n]*'|"[^"\n]*"|[^\s{]+)[ \t]*"""
+
+
+def read_arff(text: str, place: str) -> Table:
+    data = re.search(r"(?im)^[ \t]*@data\b.*\n?", text)
+    if not data:
+        raise UserError(f"{place} has no @data line. Check that it is an ARFF file and was saved in full.")
+    # The parser knows no dates, cuts the fractions off an `integer`, and wants single spaces.
+    header = re.sub(_ATTRIBUTE, r"@attribute \1 ", text[: data.start()])
+    header = re.sub(_ATTRIBUTE + r" date\b.*", r"@attribute \1 string", header)
+    header = re.sub(_ATTRIBUTE + r" (integer|real|numeric)\b.*", r"@attribute \1 numeric", header)
+    header = re.sub(r"(?im)^[ \t]*@relation\b.*", "@relation data", header) + "@data\n"
+    body = text[data.end() :]
+    try:
+        attributes = arff.loads(header)["attributes"]
+        check_size(place, body.count("\n"), len(attributes))
+        content = re.sub(r"(?m)^[ \t]*%.*", "", body) if "%" in body else body
+        if any(mark in content for mark in "'\"{") or "," not in content:
+            rows = np.array(arff.loads(header + body)["data"], object)
+            columns, lines = (
+                [_column(cells, kind) for cells, (_, kind) in zip(rows.T, attributes, strict=False)],
+                [],
+            )
+        else:
+            all_lines = (header + content).rstrip().split("\n")
+            columns, lines = read_body(place, all_lines, header.count("\n"), ",", len(attributes), ".")
+    except arff.ArffException as error:
+        raise UserError(f"{place} is not valid ARFF: {error} Mend that line.") from None
+    nominal = {name for name, kind in attributes if isinstance(kind, list)}
+    return Table(place, [name for name, _ in attributes], columns, lines, nominal, decimal=".")
+
+
+def _column(cells: np.ndarray, kind: str | list[str]) -> Column:
+    return np.array(cells.tolist(), float) if kind == "NUMERIC" else [cell or "" for cell in cells]

@@ -1,0 +1,64 @@
+"""Excel and OpenDocument workbooks."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from elmbench.data.grid import SAMPLE_ROWS, build_table, is_remark, read_top
+from elmbench.data.table import Column, Table, listed
+from elmbench.errors import UserError
+
+_SMALL_SHEET = 10  # rows: beside a longer sheet, this one holds notes
+
+
+def read_workbook(path: Path, sheet: str | None) -> Table:
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            name, rows = _choose_sheet(book, path.name, sheet)
+            several = len(book.sheet_names) > 1
+    except CalamineError as error:
+        raise ValueError(error) from error
+    top = read_top([_text(row) for row in rows[:SAMPLE_ROWS]])
+    if several:
+        top.notes.append(f"read the sheet {name!r} (sheet=NAME picks another)")
+    lines = [
+        number
+        for number, row in enumerate(rows[top.start :], top.start + 1)
+        if row.count("") < len(row) - 1 or (any(cells := _text(row)) and not is_remark(cells))
+    ]
+    grid = np.array([rows[number - 1] for number in lines], object)
+    return build_table(path.name, top, [_column(cells.tolist()) for cells in grid.T], lines)
+
+
+def _choose_sheet(book: CalamineWorkbook, place: str, wanted: str | None) -> tuple[str, list[list[Any]]]:
+    """The sheet asked for, or the only one that is large enough to be the data."""
+    if wanted is None:
+        names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    else:
+        names = [name for name in book.sheet_names if name.casefold() == wanted.casefold()]
+    if not names:
+        raise UserError(
+            f"{place} has no sheet {wanted!r}. Pass one as sheet=NAME: {listed(book.sheet_names, 30)}."
+        )
+    largest, *others = sorted(
+        map(book.get_sheet_by_name, names), key=lambda sheet: -sheet.height * sheet.width
+    )
+    if rivals := [
+        sheet.name
+        for sheet in others
+        if sheet.width > 2 and sheet.height > max(_SMALL_SHEET, largest.height / 10)
+    ]:
+        raise UserError(
+            f"{place} has tables on the sheets {listed([largest.name, *rivals])}. Pass one as sheet=NAME."
+        )
+    return largest.name, largest.to_python(skip_empty_area=False)
+
+
+def _column(cells: list[Any]) -> Column:
+    return np.array(cells, float) if set(map(type, cells)) <= {float, int} else _text(cells)
+
+
+def _text(cells: list[Any]) -> list[str]:
+    return [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in cells]
