@@ -31,8 +31,9 @@ def _layout(view: View) -> dict[int, list[list[str]]]:
     return tables
 
 
-def _departures(view: View) -> list[str]:
-    changed = published.departures(view.config)
+def departures(view: View) -> list[str]:
+    """A sentence on the settings in which one of the paper's experiments was changed, if any."""
+    changed = published.departures(view.config) if view.config["name"] in published.FIRST_TABLE else []
     return [f"This run leaves the paper's protocol in {listed(changed, len(changed))}."] if changed else []
 
 
@@ -59,7 +60,7 @@ def _accuracy_table(view: View, number: int, pairs: list[list[str]]) -> Table:
         f"probability p in brackets ({view.protocol()}). {BEST_ON_TEST}",
         [Column("Dataset", words=True), *map(Column, titles)],
         rows,
-        _departures(view),
+        departures(view),
     )
 
 
@@ -109,7 +110,7 @@ def _published_table(
         [Column("Dataset", words=True)]
         + [Column(title, view.title(model)) for model in models for title in ("ours", "paper", "diff.")],
         rows,
-        _mean_difference(differences, models) + [PLAIN_ELM] * ("elm" in models) + _departures(view),
+        _mean_difference(differences, models) + [PLAIN_ELM] * ("elm" in models) + departures(view),
     )
 
 
@@ -150,5 +151,5 @@ def _quoted_table(view: View, number: int, task: str) -> Table | None:
         f"carry. They were not rerun, and their protocols may differ. {BEST_ON_TEST} {CORRECTED}",
         [Column("Method", words=True), Column("Source", words=True), *(Column(view.label(c)) for c in cases)],
         rows,
-        _departures(view),
+        departures(view),
     )

@@ -3,22 +3,36 @@
 import shutil
 
 from elmbench.analysis.results import Results
+from elmbench.report.answer import answer, rulings
+from elmbench.report.experiment_tables import masks_tables, oelm_tables
 from elmbench.report.formats import paragraph, to_terminal
 from elmbench.report.paper_tables import accuracy_tables, agreement
 from elmbench.report.score_tables import case_table, score_tables
+from elmbench.report.table import Table
 from elmbench.report.timing_table import timing_table
 from elmbench.report.view import View
 
+WIDEST_TEXT = 110  # columns
+
+
+def _main_tables(view: View) -> list[Table]:
+    if view.config["timing"]:
+        return [timing_table(view)]
+    particular = {"oelm": oelm_tables, "masks": masks_tables}.get(view.config["name"])
+    if tables := particular(view)[:1] if particular else accuracy_tables(view):
+        return tables
+    if len(view.cases) == 1 and view.scored:
+        return [case_table(view, view.scored[0], brief=True)]
+    return score_tables(view)[:1]
+
 
 def terminal_summary(results: Results) -> str:
+    """The main tables, then the answer or the verdicts, so that these stay on the screen."""
     view = View(results)
-    width = min(shutil.get_terminal_size((110, 24)).columns, 160)
-    if view.config["timing"]:
-        tables = [timing_table(view)]
-    elif len(view.cases) == 1 and view.scored:
-        tables = accuracy_tables(view) or [case_table(view, view.scored[0], brief=True)]
-    else:
-        tables = accuracy_tables(view) or score_tables(view)[:1]
-    return "\n\n".join(
-        [*(to_terminal(t, width) for t in tables), *(paragraph(s, width) for s in agreement(view))]
-    )
+    width = shutil.get_terminal_size((WIDEST_TEXT, 24)).columns
+    blocks = [[sentence] for sentence in agreement(view)]
+    blocks += [[f"{r.statement}: {r.verdict.upper()}.", f"  {r.summary}"] for r in rulings(view)]
+    if found := answer(view):
+        blocks.append([found.headline, *(f"  {fact.figure} {fact.text}" for fact in found.facts)])
+    texts = ["\n".join(paragraph(line, width, "  ") for line in block) for block in blocks]
+    return "\n\n".join([*(to_terminal(table, width) for table in _main_tables(view)), *texts])

@@ -28,6 +28,8 @@ class View:
         self.rows = {(row.case, row.model): row for row in results.summary.itertuples()}
         self.pairs = {(row.case, row.first, row.second): row for row in results.pairs.itertuples()}
         self.scored = [case for case in self.cases if self.finished(case)]
+        datasets = [self.cases[case].dataset for case in self.scored]
+        self.has_several_cases_per_dataset = len(set(datasets)) < len(datasets)
 
     def finished(self, case: str) -> dict[str, Row]:
         """The summary row of each model that has a score on `case`."""

@@ -1,0 +1,126 @@
+"""Figures fit to print: sized in inches for a paper's text width, laid out by hand since that is fast."""
+
+import hashlib
+import io
+import re
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
+
+from elmbench.report.formats import one_line
+
+WIDTH = 6.5  # inches
+DPI = 200
+INK, GREY = "#1c2430", "#8a93a0"
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # Okabe and Ito's, for any eyes
+MARKERS = "os^Dv<"  # so that lines differ in black and white too
+STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # a fixed place saves measuring every tick
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.formatter.useoffset": False,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3.5,
+    "legend.frameon": False,
+    "legend.fontsize": 7,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "text.parse_math": False,  # a name such as $x$ stays text
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str  # of its files
+    caption: str
+    draw: Callable[[], Figure]
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        """The figure by file suffix, in our style whatever the user's matplotlibrc says."""
+        with mpl.rc_context(), warnings.catch_warnings():
+            mpl.rcdefaults()
+            mpl.rcParams.update(STYLE)
+            warnings.filterwarnings("ignore", "Glyph .* missing from")  # a name in a script the font lacks
+            figure, png, pdf = self.draw(), io.BytesIO(), io.BytesIO()
+            figure.savefig(png, format="png", dpi=DPI)
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        return {"png": png.getvalue(), "pdf": pdf.getvalue()}
+
+
+def slug(name: str) -> str:
+    """A user's name as part of a file's name. Different names never share one."""
+    plain = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:40]
+    return plain if plain == name else f"{plain}-{hashlib.sha256(name.encode()).hexdigest()[:8]}".lstrip("-")
+
+
+def short(text: str, most: int = 26) -> str:
+    return one_line(text if len(text) <= most else f"{text[: most - 1]}…")
+
+
+def room_for(labels: Sequence[str]) -> float:
+    """The inches that the longest of these tick labels needs."""
+    return 0.15 + 0.072 * max(map(len, labels))
+
+
+def place(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
+    """Axes at a position in inches."""
+    full_width, full_height = figure.get_size_inches()
+    return figure.add_axes(
+        (left / full_width, bottom / full_height, width / full_width, height / full_height)
+    )
+
+
+def panels(count: int, per_row: int, legend_rows: int = 1) -> tuple[Figure, list[Axes]]:
+    """Equal panels in rows across the text width, with room for a legend beneath."""
+    per_row = min(count, per_row)
+    n_rows, cell, row_height, foot = (
+        -(-count // per_row),
+        WIDTH / max(per_row, 2),
+        2.1,
+        0.1 + 0.17 * legend_rows,
+    )
+    figure = Figure((cell * per_row, n_rows * row_height + foot))
+    corners = [(i % per_row * cell, foot + (n_rows - 1 - i // per_row) * row_height) for i in range(count)]
+    return figure, [place(figure, x + 0.6, y + 0.42, cell - 0.75, row_height - 0.7) for x, y in corners]
+
+
+def series(index: int) -> dict[str, Any]:
+    """The look of the line with this position in a legend."""
+    dashes = ("-", "--", ":")[index // len(COLOURS) % 3]
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "marker": MARKERS[index % len(MARKERS)],
+        "linestyle": dashes,
+    }
+
+
+def legend_below(figure: Figure, per_row: int) -> None:
+    lines = {line.get_gid(): line for axes in figure.axes for line in axes.get_lines() if line.get_gid()}
+    columns = per_row if figure.get_figwidth() == WIDTH else (per_row + 1) // 2
+    figure.legend(lines.values(), [short(str(name), 40) for name in lines], loc="lower center", ncols=columns)
+
+
+def logarithmic(axes: Axes, which: str) -> None:
+    """Log scales with plain numbers on them: the usual labels are formulas, which `STYLE` turns off."""
+    for name in which:
+        axes.set(**{f"{name}scale": "log"})
+        axis = axes.xaxis if name == "x" else axes.yaxis
+        low, high = axis.get_view_interval()
+        axis.set_major_locator(LogLocator(subs=(1,) if high > 30 * low else (1, 2, 5), numticks=6))
+        axis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
