@@ -66,3 +66,4 @@ SCATTERS: dict[str, Scatter] = {
     "geelm": embedding_scatter,
     "geelm_published": published_embedding_scatter,
 }
+GRAPH_VARIANTS = ("drelm", "geelm", "geelm_published")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import blas, lapack
 
 from elmbench.core.arrays import Matrix, Vector
@@ -32,6 +32,9 @@ class Points:
 
     def __len__(self) -> int:
         return len(self.a)
+
+    def __getitem__(self, chosen: NDArray[np.bool_]) -> "Points":
+        return Points(self.a[chosen], self.b[chosen], self.scale[chosen])
 
 
 def grid_points(c: ArrayLike, lam: ArrayLike, p: ArrayLike) -> Points:
@@ -99,7 +102,10 @@ def variant_system(variant: str | Scatter, train: TrainingSet, r: float) -> Syst
     if isinstance(variant, str) and variant in RIDGES:
         return System(train.moments.gram, None, RIDGES[variant])
     scatter = SCATTERS[variant] if isinstance(variant, str) else variant
-    return System(train.moments.gram, np.ascontiguousarray(scatter(train, r), dtype=np.float64), r)
+    gram, matrix = train.moments.gram, np.ascontiguousarray(scatter(train, r), dtype=np.float64)
+    if matrix.shape != gram.shape:
+        raise ValueError(f"a scatter must have shape {gram.shape}, but this one has {matrix.shape}")
+    return System(gram, matrix, r)
 
 
 def solve_point(system: System, cross: Matrix, c: float, lam: float, p: float) -> Matrix:

@@ -10,7 +10,7 @@ import numpy as np
 
 from elmbench.config import GridConfig, ModelConfig
 from elmbench.core.arrays import Matrix
-from elmbench.core.layers import radial_layer
+from elmbench.core.layers import RadialLayer, radial_layer
 from elmbench.core.training import TrainingSet, balanced_weights, moments
 from elmbench.data.dataset import Dataset
 from elmbench.experiment.records import FitSettings, Point, Predictions, Split
@@ -56,30 +56,39 @@ class Fold:
         """What the shared value called `key` costs alone."""
         return sum(self._seconds[used] for used in self._uses[key])
 
-    def forget(self) -> None:
-        """Frees the shared values."""
-        self._values.clear()
-
     def features(self, scale: str | None = None) -> tuple[Matrix, Matrix]:
         """The training and test features, by default under the run's scaling."""
         chosen = scale or self.settings.scale
         return self.shared(("features", chosen), lambda: prepare(self.dataset, self.split, chosen))
 
-    def radial(self, width: float) -> tuple[TrainingSet, Matrix]:
-        """The training set on the fold's RBF layer, and the hidden outputs of the test rows."""
+    def layer(self, width: float) -> RadialLayer:
+        """The fold's RBF layer."""
+        layer = self.shared(
+            "layer",
+            lambda: radial_layer(
+                self.features()[0], self.settings.n_hidden, self.rng("centres"), self.weights
+            ),
+        )
+        return replace(layer, radius=layer.radius * width)
 
-        def compute() -> tuple[TrainingSet, Matrix]:
-            train, test = self.features()
-            layer = self.shared(
-                "layer",
-                lambda: radial_layer(train, self.settings.n_hidden, self.rng("centres"), self.weights),
-            )
-            layer = replace(layer, radius=layer.radius * width)
-            hidden = layer.transform(train)
+    def hidden(self, width: float) -> Matrix:
+        """`H`: the training rows on the RBF layer."""
+        return self.shared(("hidden", width), lambda: self.layer(width).transform(self.features()[0]))
+
+    def test_hidden(self, width: float) -> Matrix:
+        return self.shared(("test", width), lambda: self.layer(width).transform(self.features()[1]))
+
+    def training_set(self, width: float) -> TrainingSet:
+        def compute() -> TrainingSet:
+            hidden = self.hidden(width)
             sums = moments(hidden, self.labels, self.n_classes, self.weights)
-            return TrainingSet(hidden, self.labels, sums, self.settings.neighbours), layer.transform(test)
+            return TrainingSet(hidden, self.labels, sums, self.settings.neighbours)
 
-        return self.shared(("radial", width), compute)
+        return self.shared(("training set", width), compute)
+
+    def radial(self, width: float) -> tuple[TrainingSet, Matrix]:
+        """The training set on the RBF layer, and the hidden outputs of the test rows."""
+        return self.training_set(width), self.test_hidden(width)
 
 
 def product(**axes: Any) -> list[Point]:

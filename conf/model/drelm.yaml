@@ -1,0 +1,3 @@
+drelm:
+  title: DRELM
+  penalty: drelm

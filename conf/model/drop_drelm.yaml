@@ -1,0 +1,5 @@
+drop_drelm:
+  title: DropDRELM
+  penalty: drelm
+  drop: true
+  base: drelm

@@ -1,0 +1,5 @@
+drop_elm:
+  title: DropELM
+  penalty: elm
+  drop: true
+  base: elm

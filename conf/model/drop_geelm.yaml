@@ -1,0 +1,5 @@
+drop_geelm:
+  title: DropGEELM
+  penalty: geelm
+  drop: true
+  base: geelm

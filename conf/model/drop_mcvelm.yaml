@@ -1,0 +1,5 @@
+drop_mcvelm:
+  title: DropMCVELM
+  penalty: mcvelm
+  drop: true
+  base: mcvelm

@@ -1,0 +1,5 @@
+drop_mvelm:
+  title: DropMVELM
+  penalty: mvelm
+  drop: true
+  base: mvelm

@@ -1,0 +1,5 @@
+drop_relm:
+  title: DropRELM
+  penalty: relm
+  drop: true
+  base: relm

@@ -1,0 +1,3 @@
+elm:
+  title: ELM
+  penalty: elm

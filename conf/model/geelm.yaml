@@ -1,0 +1,3 @@
+geelm:
+  title: GEELM
+  penalty: geelm

@@ -1,0 +1,3 @@
+geelm_published:
+  title: GEELM as published
+  penalty: geelm_published

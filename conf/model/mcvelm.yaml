@@ -1,0 +1,3 @@
+mcvelm:
+  title: MCVELM
+  penalty: mcvelm

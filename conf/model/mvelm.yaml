@@ -1,0 +1,3 @@
+mvelm:
+  title: MVELM
+  penalty: mvelm

@@ -1,0 +1,3 @@
+relm:
+  title: RELM
+  penalty: relm

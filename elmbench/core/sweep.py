@@ -1,0 +1,95 @@
+"""The outputs of every grid point, by the cheapest of three routes that give the same answers."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elmbench.core.arrays import Indices, Matrix, Vector, blocks
+from elmbench.core.basis import Uses, basis_outputs, capacity, derivative_order
+from elmbench.core.pencils import pencil_outputs, pencils
+from elmbench.core.system import System
+
+
+def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b: Vector) -> str:
+    """`direct`, `pencils` or `basis`: the one with the fewest operations, as estimated from the sizes alone.
+
+    The unit is one operation of a large matrix product. The factors say how much slower each routine runs.
+    """
+    size, n_points = len(system.gram), len(a)
+    if not system.is_symmetric or size < 16:
+        return "direct"
+    factorisation = size**3 / 3 + 150 * size**2
+    reading = 2 * n_outputs * size * n_readout
+    direct = n_points * (factorisation + 3 * n_outputs * size**2 + reading)
+
+    whitening = 0 if system.scatter is None else factorisation + 1.5 * size**3 + size**2 * n_readout
+    pencil = whitening + 1.4 * size**3 + 500 * size**2 + 2.5 * size**2 * (n_outputs + n_readout)
+    by_pencils = len(pencils(a, b)) * pencil + n_points * (250 * size * n_outputs + reading)
+
+    order = derivative_order(n_outputs)
+    n_anchors = min(n_points, 12 if n_outputs <= 3 else 32)
+    n_vectors = n_anchors * (order + 1) * (order + 2) // 2
+    building = n_anchors * factorisation + n_vectors * (12 * n_outputs * size**2 + reading)
+    checking = 2 * n_points * n_vectors * (n_vectors**2 / 2 + 10 * size * n_outputs)
+    by_basis = building + checking if n_vectors <= capacity(size, n_outputs) else np.inf
+
+    costs = {"direct": direct, "pencils": by_pencils, "basis": by_basis}
+    return min(costs, key=costs.__getitem__)
+
+
+def direct_outputs(
+    system: System, cross: Matrix, readout: Matrix, a: Vector, b: Vector, points: Indices
+) -> Iterator[tuple[Indices, Matrix]]:
+    """One factorisation for each of `points`: the reference, and the fallback of the other two."""
+    n_hidden, n_outputs = cross.shape
+    for block in blocks(len(points), n_outputs * max(len(readout), n_hidden)):
+        solutions = {}
+        for point in points[block]:
+            try:
+                solutions[point] = system.factorise(a[point], b[point])(cross).T
+            except np.linalg.LinAlgError:
+                continue
+        if solutions:
+            outputs = np.vstack(list(solutions.values())) @ readout.T
+            yield np.array(list(solutions)), outputs.reshape(len(solutions), n_outputs, -1)
+
+
+def sweep(
+    system: System,
+    cross: Matrix,
+    readout: Matrix,
+    a: Vector,
+    b: Vector,
+    strategy: str = "auto",
+    uses: Uses | None = None,
+) -> Iterator[tuple[Indices, Matrix]]:
+    """Yields point numbers, in any order, with their outputs `(readout·W')ᵀ`, shape (n, n_outputs, n_readout).
+
+    `readout` is usually the hidden layer of the test rows. A point that can't be solved is never yielded.
+    """
+    if strategy == "auto":
+        strategy = choose_strategy(system, cross.shape[1], len(readout), a, b)
+    left = np.ones(len(a), dtype=bool)
+
+    def routes() -> Iterator[tuple[Indices, Matrix]]:
+        if strategy == "basis":
+            yield from basis_outputs(system, cross, readout, a, b, uses)
+        if strategy == "pencils":
+            yield from pencil_outputs(system, cross, readout, a, b)
+        yield from direct_outputs(system, cross, readout, a, b, np.flatnonzero(left))
+
+    for points, outputs in routes():
+        finite = np.isfinite(outputs.sum(axis=(1, 2)))
+        left[points[finite]] = False
+        yield (points, outputs) if finite.all() else (points[finite], outputs[finite])
+
+
+def winners(contrasts: Matrix) -> NDArray[np.int16]:
+    """The arg-max class, from each later class's output minus the first's, shape (n, C − 1, n_test)."""
+    best = contrasts.max(axis=1, initial=0.0)
+    classes = np.zeros(best.shape, dtype=np.int16)
+    for later in range(contrasts.shape[1], 0, -1):
+        np.copyto(classes, later, where=contrasts[:, later - 1] == best)
+    classes *= best > 0
+    return classes

@@ -1,0 +1,8 @@
+import pytest
+
+
+@pytest.fixture(autouse=True, scope="session")
+def offline():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ELMBENCH_OFFLINE", "1")
+        yield
