@@ -27,7 +27,7 @@ class OrthogonalFit:
     weights: Matrix  # these predict: the part of W in the row space of H, the mean of all its completions
     gap: float  # the optimum is at most this far below `loss`, as a share of ‖Y‖²
     losses: Vector  # after each step
-    elapsed: Vector  # seconds from the call to the end of each step
+    elapsed: Vector  # seconds from having the spectrum to the end of each step
     stopped: Stop
     spectrum: Spectrum
 
@@ -68,17 +68,17 @@ def polar(matrix: Matrix, rank: int | None = None) -> Matrix:
 
 def solve_orthogonal(hidden: Matrix, targets: Matrix, row_weights: Vector | None = None) -> OrthogonalFit:
     """The certified solver, from H and Y. It forms no L×L matrix when H has fewer rows than columns."""
-    began = perf_counter()
-    return _solve(layer_spectrum(hidden, targets, row_weights), began)
+    return solve_spectrum(layer_spectrum(hidden, targets, row_weights))
 
 
 def solve_orthogonal_gram(gram: Matrix, cross: Matrix, target_norm: float) -> OrthogonalFit:
     """The certified solver, from G = HᵀH (its upper triangle), B = HᵀY and ‖Y‖²."""
+    return solve_spectrum(gram_spectrum(gram, cross, target_norm))
+
+
+def solve_spectrum(spectrum: Spectrum) -> OrthogonalFit:
+    """The certified solver."""
     began = perf_counter()
-    return _solve(gram_spectrum(gram, cross, target_norm), began)
-
-
-def _solve(spectrum: Spectrum, began: float) -> OrthogonalFit:
     scale = spectrum.target_norm or 1.0
     convex = spectrum.nullity >= spectrum.cross.shape[1]
     steps = (_convex_steps if convex else _nonconvex_steps)(spectrum, TOLERANCE * scale)

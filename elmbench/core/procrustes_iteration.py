@@ -4,18 +4,12 @@ from time import perf_counter
 
 import numpy as np
 
-from elmbench.core.arrays import Matrix, Vector
-from elmbench.core.procrustes import TOLERANCE, OrthogonalFit, Stop, polar, solve_orthogonal
+from elmbench.core.procrustes import TOLERANCE, OrthogonalFit, Stop, polar, solve_spectrum
+from elmbench.core.procrustes_spectrum import Spectrum
 
 
-def iterate_orthogonal(
-    hidden: Matrix,
-    targets: Matrix,
-    row_weights: Vector | None = None,
-    *,
-    max_steps: int,
-    max_seconds: float = np.inf,
-    tolerance: float = TOLERANCE,
+def iterate_spectrum(
+    spectrum: Spectrum, max_steps: int, max_seconds: float = np.inf, tolerance: float = TOLERANCE
 ) -> OrthogonalFit:
     """Steps until the gap is under `tolerance`, or a limit is reached.
 
@@ -23,8 +17,8 @@ def iterate_orthogonal(
     A step determines only the part of [W, W⊥] in the row space of H, and reads no other. Working there gives
     the same losses from an SVD of rank × L in place of L × L.
     """
-    certified = solve_orthogonal(hidden, targets, row_weights)
-    spectrum, n_classes = certified.spectrum, targets.shape[1]
+    certified = solve_spectrum(spectrum)
+    n_classes = spectrum.cross.shape[1]
     scale = spectrum.target_norm or 1.0
 
     began = perf_counter()

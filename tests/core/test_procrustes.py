@@ -13,7 +13,8 @@ from elmbench.core.procrustes import (
     solve_orthogonal,
     solve_orthogonal_gram,
 )
-from elmbench.core.procrustes_iteration import iterate_orthogonal
+from elmbench.core.procrustes_iteration import iterate_spectrum
+from elmbench.core.procrustes_spectrum import layer_spectrum
 from elmbench.errors import UserError
 
 SHAPES = {  # rows, units, classes, rank
@@ -161,7 +162,7 @@ def test_the_layer_size(features, classes, units):
 def test_the_iteration_has_the_losses_of_full_balanced_steps(shape):
     hidden, targets = problem(shape, 0.4)
     n_classes = targets.shape[1]
-    fit = iterate_orthogonal(hidden, targets, max_steps=15)
+    fit = iterate_spectrum(layer_spectrum(hidden, targets), max_steps=15)
     rotation, expected = np.eye(hidden.shape[1]), []
     for _ in fit.losses:
         rotation = scipy_polar(hidden.T @ np.hstack([targets, hidden @ rotation[:, n_classes:]]))[0]
@@ -175,10 +176,12 @@ def test_the_iteration_has_the_losses_of_full_balanced_steps(shape):
 def test_the_iteration_reaches_the_optimum_or_names_its_limit():
     hidden, targets = problem("wide", 0.4)
     optimum = solve_orthogonal(hidden, targets).loss
-    fit = iterate_orthogonal(hidden, targets, max_steps=10_000)
+    fit = iterate_spectrum(layer_spectrum(hidden, targets), max_steps=10_000)
     assert fit.stopped == "optimal"
     assert fit.loss == pytest.approx(optimum, abs=1e-7)
-    short = iterate_orthogonal(hidden, targets, max_steps=2)
+    short = iterate_spectrum(layer_spectrum(hidden, targets), max_steps=2)
     assert (short.stopped, len(short.losses)) == ("step limit", 2)
     assert short.gap == pytest.approx((short.loss - optimum) / len(targets), abs=1e-8)
-    assert iterate_orthogonal(hidden, targets, max_steps=9, max_seconds=0).stopped == "time limit"
+    assert (
+        iterate_spectrum(layer_spectrum(hidden, targets), max_steps=9, max_seconds=0).stopped == "time limit"
+    )

@@ -1,0 +1,4 @@
+oelm:
+  title: OELM
+  kind: oelm
+  base: oelm_ridge
