@@ -1,0 +1,92 @@
+"""The command line: flags, subcommands and help."""
+
+import argparse
+import textwrap
+from importlib.metadata import version
+from typing import NoReturn
+
+from elmbench.cli.catalogue import read_catalogue
+from elmbench.config import CLASS_WEIGHTS, METRICS, SCALES, SOLVERS
+from elmbench.errors import UserError
+
+HELP = f"""\
+elmbench compares Extreme Learning Machines by cross-validation and writes tables, figures and a report.
+
+Examples
+  elmbench dataset=iris                        the twelve models on one shipped dataset
+  elmbench data=my.csv target=diagnosis        on your own table, image folder or openml:ID
+  elmbench experiment=dropelm_uci              the DropELM paper's UCI tables
+  elmbench 'dataset=[iris,heart]' 'model=[relm,drop_relm]' 'grid.p=[0.5]' cv.repeats=1
+  elmbench -m seed=0,1,2 dataset=iris          a sweep, with a subfolder per job
+  elmbench report FOLDER                       redraw a finished run, or a folder of runs
+  elmbench check FOLDER [KEY=VALUE ...]        recompute stored runs and name each score that moved
+
+Settings, as KEY=VALUE
+  data, target, groups, ignore                 your data, its label column, a grouping column, columns to skip
+  grid.c, .lam, .p, .width, .r                 the values to search
+  cv.folds, cv.repeats, nested, seed           the cross-validation
+  scale                                        {", ".join(SCALES)}
+  metric                                       {", ".join(METRICS)}
+  class_weight                                 {", ".join(CLASS_WEIGHTS)}
+  solver                                       {", ".join(SOLVERS)}
+  n_jobs, memory_gb, scheduler                 workers, their memory, or a Dask cluster's address
+  output_dir, data_dir, cache_dir, offline     where files go and come from
+
+Flags
+  -m, --multirun                               a job for each combination of comma-separated values
+  --config-dir FOLDER                          your own model/, dataset/, grid/ and experiment/ files
+  --cfg job                                    print every setting instead of running
+  --version, --hydra-help
+
+Names"""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}. The flags are -m, --config-dir, --cfg, --version and --help.")
+
+
+def parse(words: list[str]) -> argparse.Namespace:
+    parser = Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--help", "-h", action="store_true")
+    parser.add_argument("--version", action="store_true")
+    parser.add_argument("--multirun", "-m", action="store_true")
+    parser.add_argument("--config-dir", "-cd")
+    parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
+    parser.add_argument("--package", "-p")
+    parser.add_argument("--info", "-i", nargs="?", const="all")
+    parser.add_argument("--resolve", action="store_true")
+    parser.add_argument("--hydra-help", action="store_true")
+    return parser.parse_intermixed_args(words)
+
+
+def dispatch(words: list[str]) -> int:
+    """Do what the command line asks, importing only what that needs."""
+    arguments = parse(words)
+    if arguments.version:
+        print("elmbench", version("elmbench"))
+        return 0
+    if arguments.help:
+        print(HELP)
+        for group, names in read_catalogue(arguments.config_dir).items():
+            print(
+                textwrap.fill(
+                    ", ".join(names), 110, initial_indent=f"  {group:12}", subsequent_indent=" " * 14
+                )
+            )
+        return 0
+    match arguments.words:
+        case ["report", folder]:
+            from elmbench.cli.stored import redraw
+
+            return redraw(folder)
+        case ["check", folder, *overrides]:
+            from elmbench.cli.stored import check
+
+            return check(folder, overrides, arguments.config_dir)
+        case ["report" | "check" as subcommand, *_]:
+            raise UserError(f"{subcommand} takes one folder, as in: elmbench {subcommand} outputs/NAME")
+    from elmbench.cli.launch import launch
+
+    return launch(arguments)

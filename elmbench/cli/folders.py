@@ -1,0 +1,97 @@
+"""Output folders. A run writes only where it can destroy nothing."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from elmbench.config import Config
+from elmbench.errors import UserError
+from elmbench.files import write_atomically
+
+CLAIM = ".elmbench-run.json"  # the settings and data of the run that owns the folder
+OUTPUTS = ("results.json.gz", "summary.csv", "provenance.json", "report.html", "tables", "figures")
+INDEX_MARK = b'<meta name="generator" content="elmbench">'
+
+HOW_IT_RUNS = ("n_jobs", "scheduler", "memory_gb", "cache", "cache_dir", "output_dir")  # these move no result
+WHERE_DATA_IS = (
+    "data_dir",
+    "offline",
+    "force_openml",
+    "download_seconds",
+)  # the data's hash stands for these
+
+
+def new_folder(name: str, parent: Path = Path("outputs")) -> Path:
+    """A folder that no other run has, even one started in the same second."""
+    stem = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{name}"
+    folder, number = parent / stem, 1
+    while True:
+        try:
+            folder.mkdir(parents=True)
+            return folder
+        except FileExistsError:
+            if not parent.is_dir():
+                raise
+            number += 1
+            folder = parent / f"{stem}_{number}"
+
+
+def check_folder(folder: Path, config: Config, digests: dict[str, str] | None = None) -> None:
+    """Raise unless the folder is free, or holds this same run. `digests` are those of the loaded datasets."""
+    remedy = "Pass another output_dir, or leave it out for a new folder."
+    if folder.exists() and not folder.is_dir():
+        raise UserError(f"{folder} is a file, not a folder. {remedy}")
+    try:
+        owner = json.loads((folder / CLAIM).read_bytes())
+    except (FileNotFoundError, ValueError):
+        if found := _outputs_in(folder):
+            raise UserError(
+                f"{folder} already holds {found[0]}, which this run would overwrite. {remedy}"
+            ) from None
+        return
+    if changed := [key for key, value in _settings(config).items() if owner["settings"].get(key) != value]:
+        raise UserError(f"{folder} holds a run of other settings ({', '.join(changed)}). {remedy}")
+    if digests is not None and (
+        changed := [name for name, old in owner["data"].items() if digests.get(name) != old]
+    ):
+        raise UserError(f"{folder} holds a run on other data ({', '.join(changed)}). {remedy}")
+
+
+def claim(folder: Path, config: Config, digests: dict[str, str]) -> None:
+    check_folder(folder, config, digests)
+    write_atomically(folder / CLAIM, json.dumps({"settings": _settings(config), "data": digests}).encode())
+
+
+@contextmanager
+def reserved(folder: Path, config: Config, digests: dict[str, str]) -> Iterator[None]:
+    """Hold the folder while the run fits, and give it back if the run stops with nothing to show."""
+    claim(folder, config, digests)
+    try:
+        yield
+    except BaseException:
+        if not _outputs_in(folder):
+            (folder / CLAIM).unlink(missing_ok=True)
+            if config.output_dir is None:
+                with suppress(OSError):
+                    folder.rmdir()
+        raise
+    claim(folder, config, digests)  # two runs that started together may both have found it free
+
+
+def check_index(folder: Path) -> None:
+    index = folder / "index.html"
+    if index.exists() and INDEX_MARK not in index.read_bytes():
+        raise UserError(f"{index} would be overwritten, and elmbench didn't write it. Use another folder.")
+
+
+def _outputs_in(folder: Path) -> list[str]:
+    return [name for name in OUTPUTS if (folder / name).exists()]
+
+
+def _settings(config: Config) -> dict[str, Any]:
+    settings = {key: value for key, value in asdict(config).items() if key not in HOW_IT_RUNS + WHERE_DATA_IS}
+    return json.loads(json.dumps(settings))

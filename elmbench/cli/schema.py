@@ -1,0 +1,109 @@
+"""From composed YAML to a `Config` whose every key, type and range has been checked."""
+
+import math
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from functools import cache, reduce
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+from elmbench.cli.messages import unknown
+from elmbench.config import CLASS_WEIGHTS, HEADLINES, METRICS, SCALES, SOLVERS, Config
+from elmbench.errors import UserError
+
+TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text, in quotes"}
+CHOICES = {"metric": METRICS, "class_weight": CLASS_WEIGHTS, "solver": SOLVERS, "headline": HEADLINES}
+RANGES: dict[str, tuple[Callable[[float], bool], str]] = {
+    "above 0": (lambda x: x > 0, "grid.c grid.width grid.r timing.c memory_gb download_seconds"),
+    "in (0, 1]": (lambda x: 0 < x <= 1, "grid.p timing.p"),
+    "0 or more": (lambda x: x >= 0, "grid.lam timing.lam seed"),
+    "1 or more": (
+        lambda x: x >= 1,
+        "n_hidden neighbours image_size cv.repeats cv.resamples cv.train_per_class timing.repeats",
+    ),
+    "2 or more": (lambda x: x >= 2, "cv.folds cv.inner_folds"),
+    "a number of workers, or -1 for all cores": (lambda x: x != 0, "n_jobs"),
+}
+
+_hints = cache(get_type_hints)
+
+
+def build_config(values: dict[str, Any]) -> Config:
+    config = _convert(values, Config, "")
+    for key, choices in CHOICES.items():
+        if values[key] not in choices:
+            raise unknown(key, values[key], choices)
+    _check_scales(config)
+    for key, searched in vars(config.grid).items():
+        if not searched or len(set(searched)) < len(searched):
+            raise UserError(f"grid.{key} is {searched}. Give it at least one value, and none twice.")
+    if not config.model:
+        raise UserError("there is no model to run. Name some, as in 'model=[relm,drop_relm]'.")
+    if config.data is not None:
+        config.dataset = {}
+    elif not config.dataset:
+        raise UserError("there is no dataset to run on. Pass dataset=NAME or data=PATH.")
+    return config
+
+
+def type_of(key: str) -> Any:
+    """The type of a dotted key, such as `grid.c` or `dataset.iris.target`. Raises if there is no such key."""
+    parts = key.split(".")
+    return reduce(lambda kind, at: _member(kind, parts[at], ".".join(parts[:at])), range(len(parts)), Config)
+
+
+def _required(kind: Any) -> Any:
+    return get_args(kind)[0] if isinstance(kind, UnionType) else kind
+
+
+def _member(kind: Any, name: str, place: str) -> Any:
+    if isinstance(kind, type) and is_dataclass(kind):
+        if name not in _hints(kind):
+            raise unknown(f"{place} key".strip(), name, _hints(kind))
+        return _required(_hints(kind)[name])
+    if kind is Any:
+        return Any
+    if get_origin(kind) is dict or (get_origin(kind) is list and name.isdigit()):
+        return get_args(kind)[-1]
+    raise UserError(f"{place} has no key '{name}'. Give it a value, as {place}=VALUE.")
+
+
+def _convert(value: Any, kind: Any, place: str) -> Any:
+    if kind is Any or (value is None and isinstance(kind, UnionType)):
+        return value
+    kind = _required(kind)
+    if get_origin(kind) is list:
+        items = value if isinstance(value, list) else [value]
+        return [_convert(item, get_args(kind)[0], place) for item in items]
+    if kind in TYPE_NAMES:
+        return _scalar(value, kind, place)
+    if not isinstance(value, dict):
+        raise UserError(f"{place} is {value!r}, but it holds other settings. Set one as {place}.KEY=VALUE.")
+    members = {}
+    for key, item in value.items():
+        name = str(key)
+        member = _member(kind, name, place)
+        declared = member if get_origin(kind) is dict else _hints(kind)[name]
+        members[name] = _convert(item, declared, f"{place}.{name}".lstrip("."))
+    return members if get_origin(kind) is dict else kind(**members)
+
+
+def _scalar(value: Any, kind: type, place: str) -> Any:
+    is_number = type(value) in (int, float)
+    if is_number and math.isfinite(value) and (kind in (float, str) or (kind is int and value == int(value))):
+        value = kind(value)
+    elif is_number or type(value) is not kind:
+        raise UserError(f"{place} can't be {value!r}. It must be {TYPE_NAMES[kind]}.")
+    for wording, (allows, keys) in RANGES.items():
+        if place in keys.split() and not allows(value):
+            raise UserError(f"{place} can't be {value:g}. It must be {wording}.")
+    return value
+
+
+def _check_scales(config: Config) -> None:
+    scales = config.scale if isinstance(config.scale, list) and config.scale else [config.scale]
+    for scale in scales:
+        if scale not in SCALES:
+            raise unknown("scale", scale, SCALES)
+    if len(set(scales)) < len(scales):
+        raise UserError(f"scale is {scales}. Name each scale once.")

@@ -1,0 +1,86 @@
+"""`elmbench report` and `elmbench check`: what can be done with finished runs."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from elmbench.analysis.reference import compare
+from elmbench.analysis.results import FILE_NAME, Results, load_results
+from elmbench.cli.arguments import parse
+from elmbench.cli.compose import compose_config
+from elmbench.cli.folders import check_index
+from elmbench.cli.overrides import key_of
+from elmbench.cli.study import load_study, report_failures
+from elmbench.config import Config
+from elmbench.errors import UserError
+from elmbench.report.write import write_index, write_report
+
+
+def redraw(typed: str) -> int:
+    """Write the report of a run again, or those of a folder of runs and its index."""
+    folder = Path(typed).expanduser()
+    runs = _load_runs(folder)
+    if folder not in runs:
+        check_index(folder)
+    for path, results in runs.items():
+        write_report(results, path)
+        print(f"Report: {path / 'report.html'}")
+    if folder not in runs:
+        draw_index(folder)
+    return 0
+
+
+def draw_index(folder: Path, first: Sequence[str] = ()) -> None:
+    """Write the page over the runs in the subfolders, if there are any, with those named `first` on top."""
+    found = sorted(
+        _subfolders(folder), key=lambda path: first.index(path.name) if path.name in first else len(first)
+    )
+    if found:
+        write_index({path.name: load_results(path) for path in found}, folder)
+        print(f"\nAll reports: {folder / 'index.html'}")
+
+
+def check(typed: str, overrides: list[str], config_dir: str | None) -> int:
+    """Recompute each stored run and compare. The status is 0 if scores were compared and all of them held."""
+    runs = {
+        path: run for path, run in _load_runs(Path(typed).expanduser()).items() if not run.config["timing"]
+    }
+    configs = {path: _repeat(run, overrides, config_dir) for path, run in runs.items()}
+    compared, moved, whole = 0, 0, True
+    for path, config in configs.items():
+        print(f"Checking {path}", flush=True)
+        fresh = load_study(config).run(show_progress=True)
+        comparison = compare(fresh, runs[path])
+        for line in comparison.skipped:
+            print(f"  skipped: {line}")
+        for line in comparison.moved:
+            print(f"  moved: {line}")
+        whole &= report_failures(fresh)
+        compared += comparison.compared
+        moved += len(comparison.moved)
+    if not compared:
+        raise UserError(
+            f"nothing in {typed} could be compared. Supply the data that it ran on, with data_dir=."
+        )
+    print(f"Compared {compared} scores: {moved or 'none'} moved.")
+    return 0 if whole and not moved else 1
+
+
+def _repeat(run: Results, overrides: list[str], config_dir: str | None) -> Config:
+    """The settings that the run's own command gives today, under further overrides."""
+    stored = parse(shlex.split(run.provenance["command"])[1:])
+    config = compose_config([*stored.words, *overrides, "cache=false"], config_dir or stored.config_dir)
+    if "dataset" in map(key_of, overrides):
+        config.dataset = {
+            name: entry for name, entry in config.dataset.items() if name in run.config["dataset"]
+        }
+    return config
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    return sorted(path.parent for path in folder.glob(f"*/{FILE_NAME}"))
+
+
+def _load_runs(folder: Path) -> dict[Path, Results]:
+    paths = [] if (folder / FILE_NAME).exists() else _subfolders(folder)
+    return {path: load_results(path) for path in paths or [folder]}

@@ -1,0 +1,79 @@
+"""How many workers fit in the memory that a run may use."""
+
+import math
+import sys
+from pathlib import Path
+
+import psutil
+
+from elmbench.errors import UserError
+from elmbench.experiment.cost import task_bytes
+from elmbench.experiment.records import Case
+
+GB = 2**30
+IDLE_WORKER = 0.08 * GB  # Python, NumPy and SciPy
+# For versions 2 and 1 of Linux's control groups: the controller, its mount, and the names of the limit,
+# the usage and the part of the usage that the kernel can take back.
+CONTROL_GROUPS = (
+    ("", "sys/fs/cgroup", "memory.max", "memory.current", "inactive_file"),
+    (
+        "memory",
+        "sys/fs/cgroup/memory",
+        "memory.limit_in_bytes",
+        "memory.usage_in_bytes",
+        "total_inactive_file",
+    ),
+)
+
+
+def workers_that_fit(cases: list[Case], wanted: int, memory_gb: float | None) -> int:
+    """`wanted`, or fewer if that makes the largest case fit. Raises if not even one worker would."""
+    need, case = max(((task_bytes(case), case) for case in cases), key=lambda pair: pair[0])
+    used = psutil.Process().memory_info()
+    if memory_gb is None:
+        room, limit = min(psutil.virtual_memory().available, control_group_room()), "are free"
+    else:
+        room, limit = memory_gb * GB - used.rss, f"are left of memory_gb={memory_gb:g}"
+    # This limit is on each process, so fewer workers don't help.
+    if (addresses := _address_limit() - used.vms) < min(need, room):
+        room, limit = addresses, "are left under ulimit -v"
+    if need > room:
+        raise UserError(
+            f"{case.name} needs about {need / GB:.2f} GB, and {max(room, 0) / GB:.2f} GB {limit}. "
+            f"{_remedy(case)}, or give the run more memory."
+        )
+    return max(1, min(wanted, int(room / (need + IDLE_WORKER))))
+
+
+def control_group_room(root: Path = Path("/")) -> float:
+    """The bytes left under the tightest limit of a container or batch job around this process."""
+    listing = root / "proc/self/cgroup"
+    room = math.inf
+    for line in listing.read_text().splitlines() if listing.exists() else []:
+        _, controllers, path = line.split(":", 2)
+        for controller, mount, limit, usage, reclaimable in CONTROL_GROUPS:
+            if controller in controllers.split(","):
+                own = Path(path.lstrip("/"))
+                for group in (own, *own.parents):
+                    room = min(room, _room_in(root / mount / group, limit, usage, reclaimable))
+    return room
+
+
+def _room_in(group: Path, limit: str, usage: str, reclaimable: str) -> float:
+    try:
+        statistics = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())
+        used = int((group / usage).read_text()) - int(statistics.get(reclaimable, 0))
+        return int((group / limit).read_text()) - used
+    except (OSError, ValueError):  # this group isn't visible from here, or its limit reads "max"
+        return math.inf
+
+
+def _address_limit() -> float:
+    if sys.platform != "linux":
+        return math.inf
+    limit, _ = psutil.Process().rlimit(psutil.RLIMIT_AS)
+    return math.inf if limit == psutil.RLIM_INFINITY else limit
+
+
+def _remedy(case: Case) -> str:
+    return f"Lower n_hidden from {case.settings.n_hidden}"
