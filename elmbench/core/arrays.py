@@ -6,8 +6,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-Matrix = NDArray[np.float64]
-Vector = NDArray[np.float64]
+Matrix = NDArray[np.floating]
+Vector = NDArray[np.floating]
 Indices = NDArray[np.intp]
 Labels = NDArray[np.intp]  # classes as 0 … C − 1
 

@@ -1,0 +1,115 @@
+import itertools
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from elmbench.core import basis
+from elmbench.core.family import family_outputs
+from elmbench.core.sweep import choose_strategy, sweep, winners
+from elmbench.core.system import System, grid_points, solve_point, variant_system
+from elmbench.core.training import contrasts
+from tests.samples import training_set
+
+AXES = np.array(list(itertools.product([1e-3, 0.1, 10, 1e3], [1e-3, 0.1, 10, 1e3], [0.1, 0.5, 0.9])))
+GRID = grid_points(*AXES.T)
+STRATEGIES = ["direct", "pencils", "basis"]
+SHAPES = {
+    "long": (400, 120, 8, 3),
+    "square": (130, 130, 6, 2),
+    "rank-deficient": (300, 150, 1, 2),
+    "many classes": (200, 60, 5, 9),
+}
+
+
+def refitted(variant, train, test_hidden, r):
+    system = variant_system(variant, train, r)
+    cross = train.moments.class_sums @ contrasts(train.labels.max() + 1)
+    return np.array([(test_hidden @ solve_point(system, cross, *point)).T for point in AXES])
+
+
+def gathered(parts, shape):
+    outputs = np.full(shape, np.nan)
+    for points, part in parts:
+        assert np.isnan(outputs[points]).all()
+        outputs[points] = part
+    return outputs
+
+
+def unit(outputs):
+    return outputs / np.linalg.norm(outputs, axis=(1, 2), keepdims=True)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("variant", ["relm", "mcvelm", "geelm"])
+def test_every_strategy_gives_the_outputs_of_refitting(shape, strategy, variant):
+    train, test_hidden = training_set(*SHAPES[shape])
+    expected = refitted(variant, train, test_hidden, 0.01)
+    cross = train.moments.class_sums @ contrasts(SHAPES[shape][3])
+    parts = sweep(variant_system(variant, train, 0.01), cross, test_hidden, GRID.a, GRID.b, strategy)
+    errors = gathered(parts, expected.shape) * GRID.scale[:, None, None] - expected
+    assert (np.linalg.norm(errors, axis=(1, 2)) < 1e-3 * np.linalg.norm(expected, axis=(1, 2))).all()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_the_shared_family_gives_each_members_outputs(shape, strategy):
+    weights = np.random.default_rng(0).uniform(0.5, 2, SHAPES[shape][0])
+    train, test_hidden = training_set(*SHAPES[shape], weights=weights)
+    parts = list(family_outputs(train.moments, test_hidden, GRID, [0.01, 1.0], strategy))
+    for member in [("elm", None), ("relm", None), *itertools.product(["mvelm", "mcvelm"], [0.01, 1.0])]:
+        expected = refitted(member[0], train, test_hidden, member[1])
+        outputs = gathered([part[1:] for part in parts if part[0] == member], expected.shape)
+        assert_allclose(unit(outputs), unit(expected), atol=2e-4)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_basis_alone_solves_every_point_within_its_bound_from_few_factorisations(seed, monkeypatch):
+    train, _ = training_set(500, 300, 6, 2 + seed % 2, seed)
+    system = variant_system("drelm", train, 0.01)
+    cross = train.moments.class_sums @ contrasts(2 + seed % 2)
+    factorised, factorise = [], System.factorise
+    monkeypatch.setattr(System, "factorise", lambda *args: factorised.append(args) or factorise(*args))
+    parts = basis.basis_outputs(system, cross, np.eye(300), GRID.a, GRID.b)
+    solutions = gathered(parts, (len(GRID), cross.shape[1], 300))
+    assert len(factorised) < len(GRID) / 2
+    for a, b, solution in zip(GRID.a, GRID.b, solutions, strict=True):
+        matrix = system.gram + a * np.diag(system.diagonal) + b * (system.scatter + 0.01 * np.eye(300))
+        exact = np.linalg.solve(matrix, cross)
+        error = solution.T - exact
+        assert np.trace(error.T @ matrix @ error) <= basis.TOLERANCE**2 * np.trace(cross.T @ exact)
+
+
+def test_points_that_a_full_basis_leaves_are_solved_directly(monkeypatch):
+    monkeypatch.setattr(basis, "capacity", lambda *sizes: 10)
+    train, test_hidden = training_set(200, 100)
+    expected = refitted("relm", train, test_hidden, 0.01)
+    cross = train.moments.class_sums @ contrasts(3)
+    parts = sweep(variant_system("relm", train, 0.01), cross, test_hidden, GRID.a, GRID.b, "basis")
+    assert_allclose(unit(gathered(parts, expected.shape)), unit(expected), atol=2e-4)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_point_that_cannot_be_factorised_is_left_out(strategy):
+    system = System(np.diag(np.linspace(1, 2, 40)), -2 * np.eye(40), 1.0)
+    b = np.array([0.1, 5.0, 0.2])
+    outputs = gathered(sweep(system, np.ones((40, 1)), np.eye(40), 0 * b, b, strategy), (3, 1, 40))
+    assert np.isnan(outputs[1]).all()
+    assert_allclose(outputs[[0, 2], 0], 1 / (np.linspace(1, 2, 40) - b[[0, 2], None]), rtol=1e-3)
+
+
+def test_the_cost_rule_follows_the_sizes_and_leaves_asymmetric_penalties_to_lu():
+    grid = grid_points(
+        *np.array(list(itertools.product(*[np.logspace(-3, 3, 7)] * 2, np.arange(1, 10) / 10))).T
+    )
+    large, small = System(np.eye(1000), None, 1.0), System(np.eye(320), None, 1.0)
+    assert choose_strategy(large, 2, 500, grid.a, grid.b) == "basis"
+    assert choose_strategy(small, 39, 80, grid.a, grid.b) == "pencils"
+    assert choose_strategy(large, 2, 500, grid.a[:2], grid.b[:2]) == "direct"
+    assert choose_strategy(System(np.eye(320), np.tri(320), 1.0), 2, 500, grid.a, grid.b) == "direct"
+
+
+def test_contrasts_pick_the_same_class_as_an_arg_max_ties_included():
+    outputs = np.random.default_rng(0).integers(0, 4, (6, 5, 200)) * 1.0
+    assert_array_equal(winners(outputs[:, 1:] - outputs[:, :1]), outputs.argmax(axis=1))

@@ -1,0 +1,56 @@
+"""Small made-up problems, and a run on them that needs no files."""
+
+import numpy as np
+
+from elmbench.analysis.scores import summarise
+from elmbench.config import ModelConfig
+from elmbench.core.layers import radial_layer
+from elmbench.core.training import TrainingSet, moments
+from elmbench.data.dataset import Dataset
+from elmbench.experiment.plan import plan_cases
+from elmbench.experiment.task import fit_split
+
+BASES = ["elm", "relm", "mvelm", "mcvelm", "drelm", "geelm"]
+
+
+def closed_form(*names):
+    return {
+        name: ModelConfig(penalty=name.removeprefix("drop_"), drop=name.startswith("drop_")) for name in names
+    }
+
+
+def twelve():
+    return closed_form(*BASES, *(f"drop_{name}" for name in BASES))
+
+
+def blobs(n_rows, n_features=5, n_classes=3, seed=0):
+    rng = np.random.default_rng(seed)
+    labels = rng.permutation(n_rows) % n_classes
+    return rng.normal(size=(n_classes, n_features))[labels] + rng.normal(size=(n_rows, n_features)), labels
+
+
+def dataset(features, labels, name="made_up", **more):
+    return Dataset(name, features, labels, tuple(map(str, range(labels.max() + 1))), **more)
+
+
+def training_set(n_rows, n_hidden, n_features=5, n_classes=3, seed=0, weights=None):
+    """A training set on an RBF layer, and the hidden outputs of 50 test rows."""
+    features, labels = blobs(n_rows + 50, n_features, n_classes, seed)
+    hidden = radial_layer(features[50:], n_hidden, np.random.default_rng(seed)).transform(features)
+    return TrainingSet(
+        hidden[50:], labels[50:], moments(hidden[50:], labels[50:], n_classes, weights)
+    ), hidden[:50]
+
+
+def fit_all(cases):
+    return {
+        (case, split): fit_split(case.dataset, split, case.settings, case.models)
+        for case in cases
+        for split in case.splits
+    }
+
+
+def run(config, *datasets):
+    cases = plan_cases(config, list(datasets))
+    fits = fit_all(cases)
+    return summarise(config, cases, lambda case, split, name: fits[case, split][name], {}, [], {})
