@@ -1,16 +1,16 @@
 """What a report opens with: the model to use, how sure that is and what it costs, or the verdicts."""
 
-from collections import Counter
+import math
 from dataclasses import dataclass
 from statistics import fmean
 
-from elmbench.analysis.claims import Claim, Overhead, judge
-from elmbench.analysis.statistics import ALPHA, FEWEST_FOR_RANKS, Gain, PairTest, rank_models
-from elmbench.report.comparison_tables import TOO_FEW, evidence_table
+from elmbench.analysis.claims import SMALL_OVERHEAD, Claim, Overhead, judge
+from elmbench.analysis.statistics import ALPHA, Gain, PairTest, rank_models
+from elmbench.report.comparison_tables import evidence_table, unranked, why_untested
 from elmbench.report.paper_tables import departures
 from elmbench.report.table import Table
 from elmbench.report.view import View, words
-from elmbench.report.wording import counted, duration, interval, listed, p_value, signed
+from elmbench.report.wording import counted, duration, listed, p_value, signed
 
 
 @dataclass(frozen=True)
@@ -86,13 +86,14 @@ def _several_cases(view: View) -> Answer:
     if len(rows) > 1:
         text = f"is its mean rank among {len(rows)} models. "
         if ranking.nemenyi is None:
-            text += f"{TOO_FEW}, or too few models: the rank test needs {FEWEST_FOR_RANKS} and 3."
+            text += why_untested(ranking)
         elif ranking.p >= ALPHA:
             text += f"Friedman's test finds no difference between them (p-value {p_value(ranking.p)})."
         elif level:
             text += f"The rank test can't tell it from {listed([view.title(model) for model in level], 4)}."
         else:
             text += "The rank test puts it ahead of every other."
+        text = " ".join([text, *unranked(view, ranking)])
         facts.append(Fact("How sure that is", f"{ranking.ranks.iloc[0]:.1f}", text))
     seconds = {model: sum(row.seconds for row in own) for model, own in rows.items()}
     facts.append(_cost(view, best, level, seconds, " of every dataset"))
@@ -113,28 +114,43 @@ def answer(view: View) -> Answer | None:
     return _one_case(view, view.scored[0]) if len(view.scored) == 1 else _several_cases(view)
 
 
-def _summary(view: View, claim: Claim) -> str:
-    evidence = [finding.evidence for finding in claim.findings]
-    sentences = [
-        f"{view.title(pair.model)} minus {view.title(pair.base)} is {signed(pair.mean)} points on average "
-        f"over {counted(pair.n_datasets, 'dataset')}"
-        + ("." if claim.lacks else f", with a 95% interval of {interval(pair.low, pair.high, True)}.")
-        for pair in evidence
-        if isinstance(pair, Gain) and pair.n_datasets
+def _gain_in_words(view: View, pair: Gain) -> str:
+    spread = "" if math.isnan(pair.low) else f" (95% interval {signed(pair.low)} to {signed(pair.high)})"
+    return (
+        f"Against {view.title(pair.base)}, {view.title(pair.model)} averages {signed(pair.mean)} points over "
+        f"{counted(pair.n_datasets, 'dataset')}{spread}."
+    )
+
+
+def _overheads_in_words(claim: Claim) -> list[str]:
+    costs = [100 * found.evidence.median for found in claim.findings if isinstance(found.evidence, Overhead)]
+    within = sum(found.verdict == "holds" for found in claim.findings)
+    if not costs:
+        return []
+    return [
+        f"Drop changes the time of one fit by {signed(min(costs), 1)}% to {signed(max(costs), 1)}%, and adds "
+        f"at most {SMALL_OVERHEAD:.0%} in {within} of {counted(len(costs), 'comparison')}."
     ]
-    if costs := [100 * cost.median for cost in evidence if isinstance(cost, Overhead)]:
-        tally = Counter(finding.verdict for finding in claim.findings)
-        sentences.append(
-            f"Drop changes the time of one fit by {signed(min(costs), 1)}% to {signed(max(costs), 1)}%, and "
-            f"stays within the limit in {tally['holds']} of {counted(len(costs), 'comparison')}."
-        )
-    bases: dict[str, list[str]] = {"holds": [], "fails": [], "is inconclusive": []}
-    for finding in claim.findings:
-        if isinstance(finding.evidence, PairTest):
-            outcome = finding.verdict.replace("inconclusive", "is inconclusive")
-            bases[outcome].append(view.title(finding.evidence.gain.base))
-    sentences += [f"It {outcome} for {listed(names)}." for outcome, names in bases.items() if names]
-    return " ".join(filter(None, [*sentences, claim.lacks, *departures(view)]))
+
+
+def _tests_in_words(view: View, claim: Claim) -> list[str]:
+    tests = [(f.verdict, f.evidence.gain) for f in claim.findings if isinstance(f.evidence, PairTest)]
+    if not tests:
+        return []
+    wins, losses = sum(pair.wins for _, pair in tests), sum(pair.losses for _, pair in tests)
+    total = counted(sum(pair.n_datasets for _, pair in tests), "comparison")
+    sentences = [f"By corrected score, Drop wins {wins} and loses {losses} of {total}."]
+    for verdict, phrase in (("holds", "holds"), ("fails", "fails"), ("inconclusive", "is inconclusive")):
+        if bases := [view.title(pair.base) for own, pair in tests if own == verdict]:
+            sentences.append(f"The claim {phrase} for {listed(bases)}.")
+    return sentences
+
+
+def _summary(view: View, claim: Claim) -> str:
+    gains = [found.evidence for found in claim.findings if isinstance(found.evidence, Gain)]
+    sentences = [_gain_in_words(view, pair) for pair in gains if pair.n_datasets]
+    sentences += [*_overheads_in_words(claim), *_tests_in_words(view, claim), claim.lacks, *departures(view)]
+    return " ".join(filter(None, sentences))
 
 
 def rulings(view: View) -> list[Ruling]:

@@ -35,7 +35,7 @@ STYLE: dict[Any, Any] = {
     "xtick.labelsize": 7,
     "ytick.labelsize": 7,
     "lines.linewidth": 1.2,
-    "lines.markersize": 3.5,
+    "lines.markersize": 4,
     "legend.frameon": False,
     "legend.fontsize": 7,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
@@ -65,7 +65,11 @@ class Picture:
 def slug(name: str) -> str:
     """A user's name as part of a file's name. Different names never share one."""
     plain = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:40]
-    return plain if plain == name else f"{plain}-{hashlib.sha256(name.encode()).hexdigest()[:8]}".lstrip("-")
+    return (
+        plain
+        if plain and plain == name
+        else f"{plain}-{hashlib.sha256(name.encode()).hexdigest()[:8]}".lstrip("-")
+    )
 
 
 def short(text: str, most: int = 26) -> str:
@@ -88,12 +92,8 @@ def place(figure: Figure, left: float, bottom: float, width: float, height: floa
 def panels(count: int, per_row: int, legend_rows: int = 1) -> tuple[Figure, list[Axes]]:
     """Equal panels in rows across the text width, with room for a legend beneath."""
     per_row = min(count, per_row)
-    n_rows, cell, row_height, foot = (
-        -(-count // per_row),
-        WIDTH / max(per_row, 2),
-        2.1,
-        0.1 + 0.17 * legend_rows,
-    )
+    n_rows, cell, foot = -(-count // per_row), WIDTH / max(per_row, 2), 0.1 + 0.17 * legend_rows
+    row_height = 2.1 if n_rows < 4 else 1.7
     figure = Figure((cell * per_row, n_rows * row_height + foot))
     corners = [(i % per_row * cell, foot + (n_rows - 1 - i // per_row) * row_height) for i in range(count)]
     return figure, [place(figure, x + 0.6, y + 0.42, cell - 0.75, row_height - 0.7) for x, y in corners]
@@ -105,6 +105,7 @@ def series(index: int) -> dict[str, Any]:
     return {
         "color": COLOURS[index % len(COLOURS)],
         "marker": MARKERS[index % len(MARKERS)],
+        "markerfacecolor": "none",  # lines often coincide
         "linestyle": dashes,
     }
 

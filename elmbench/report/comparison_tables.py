@@ -7,6 +7,7 @@ from elmbench.analysis.statistics import (
     FEWEST_FOR_RANKS,
     Gain,
     PairTest,
+    Ranking,
     compare_drop_pairs,
     fewest_for_wilcoxon,
     gain,
@@ -85,6 +86,17 @@ def drop_table(view: View) -> Table | None:
     )
 
 
+def why_untested(ranking: Ranking) -> str:
+    if ranking.n_datasets < FEWEST_FOR_RANKS:
+        return f"{TOO_FEW}: Friedman's test needs {FEWEST_FOR_RANKS}."
+    return "Friedman's test needs three models, so the ranks are untested."
+
+
+def unranked(view: View, ranking: Ranking) -> list[str]:
+    names = [view.title(model) for model in view.models if model not in ranking.ranks]
+    return [f"Left out for lack of a score on every dataset: {listed(names)}."] if names else []
+
+
 def rank_table(view: View) -> Table | None:
     ranking = rank_models(view.results)
     if len(ranking.ranks) < 2:
@@ -94,7 +106,7 @@ def rank_table(view: View) -> Table | None:
         for model, rank in ranking.ranks.items()
     ]
     if ranking.nemenyi is None:
-        remarks = [f"{TOO_FEW}, or too few models: Friedman's test needs {FEWEST_FOR_RANKS} and 3."]
+        remarks = [why_untested(ranking)]
     else:
         best = ranking.ranks.index[0]
         for row, model in zip(rows, ranking.ranks.index, strict=True):
@@ -104,12 +116,10 @@ def rank_table(view: View) -> Table | None:
             f"Friedman's p-value is {p_value(ranking.p)}. Mean ranks must differ by "
             f"{ranking.critical_difference:.2f} for Nemenyi's test to separate them at 5%."
         ]
-    if unranked := [view.title(model) for model in view.models if model not in ranking.ranks]:
-        remarks.append(f"Left out for lack of a score on every dataset: {listed(unranked)}.")
     return _table(
         "ranks",
         "Mean ranks",
         f"By corrected {view.metric} over {counted(ranking.n_datasets, 'dataset')}; 1 is the best.",
         rows,
-        remarks + [ONE_FIGURE] * view.has_several_cases_per_dataset,
+        remarks + unranked(view, ranking) + [ONE_FIGURE] * view.has_several_cases_per_dataset,
     )

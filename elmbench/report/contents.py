@@ -3,14 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from elmbench.analysis.published import FIRST_TABLE
 from elmbench.report.canvas import Picture, slug
 from elmbench.report.comparison_tables import drop_table, rank_table
 from elmbench.report.experiment_figures import convergence_picture, masks_pictures, split_size_picture
 from elmbench.report.experiment_tables import masks_tables, oelm_tables
 from elmbench.report.paper_tables import accuracy_tables, agreement, published_tables, quoted_tables
 from elmbench.report.score_figures import confusion_picture, grid_picture, interval_picture, rank_picture
-from elmbench.report.score_tables import case_table, cost_table, score_tables
+from elmbench.report.score_tables import best_on_test_table, case_table, cost_table, score_tables
 from elmbench.report.table import Table
 from elmbench.report.timing_table import timing_table
 from elmbench.report.view import View
@@ -36,7 +35,7 @@ def _case_sections(view: View) -> list[Section]:
     last_cases = {view.cases[case].dataset: case for case in view.scored}.values()
     sections = []
     for case in view.scored:
-        table = case_table(view, case) if len(view.cases) > 1 else None
+        table = None if view.only_case else case_table(view, case)
         figures = [grid_picture(view, case), confusion_picture(view, case)] if case in last_cases else []
         sections.append(
             Section(f"case-{slug(case)}", view.label(case), _present([table, *figures]), filed=False)
@@ -44,25 +43,40 @@ def _case_sections(view: View) -> list[Section]:
     return sections
 
 
-def sections(view: View) -> list[Section]:
-    if view.config["timing"]:
-        return [Section("timings", "Timings", [timing_table(view)])]
+def _optimistic_sections(view: View) -> list[Section]:
+    """Where the best-on-test scores stand. The table of a run's only case has a column for them."""
+    if paper := accuracy_tables(view):
+        return [
+            Section("paper", "The paper's tables", [*paper, *quoted_tables(view)]),
+            Section("published", "Ours against published", [*agreement(view), *published_tables(view)]),
+        ]
+    wanted = view.leads_with_best_on_test or not view.only_case
+    return [Section("best-on-test", "Best on test", [best_on_test_table(view)])] if wanted else []
+
+
+def _honest_sections(view: View) -> list[Section]:
     scores: list[Item] = list(score_tables(view))
     if len(view.scored) == 1:
         scores.insert(1, interval_picture(view, view.scored[0]))
     across = [drop_table(view), rank_picture(view), rank_table(view)] if len(view.scored) > 1 else []
+    general = [
+        Section("scores", "Honest scores" if view.leads_with_best_on_test else "Scores", scores),
+        Section("statistics", "Across datasets", _present(across)),
+    ]
     orthogonal = [*oelm_tables(view), split_size_picture(view), convergence_picture(view)]
     particular = [
         Section("oelm", "Orthogonal ELM" if "oelm" in view.models else "Split sizes", _present(orthogonal)),
         Section("masks", "Finite masks", [*masks_pictures(view), *masks_tables(view)]),
     ]
-    general = Section("scores", "Honest scores" if view.config["name"] in FIRST_TABLE else "Scores", scores)
-    cases = _case_sections(view)
+    return particular + general if view.config["name"] in ("oelm", "masks") else general + particular
+
+
+def sections(view: View) -> list[Section]:
+    if view.config["timing"]:
+        return [Section("timings", "Timings", [timing_table(view)])]
+    optimistic, honest, cases = _optimistic_sections(view), _honest_sections(view), _case_sections(view)
     everything = [
-        Section("paper", "The paper's tables", [*accuracy_tables(view), *quoted_tables(view)]),
-        Section("published", "Ours against published", [*agreement(view), *published_tables(view)]),
-        *([*particular, general] if view.config["name"] in ("oelm", "masks") else [general, *particular]),
-        Section("statistics", "Across datasets", _present(across)),
+        *(optimistic + honest if view.leads_with_best_on_test else honest + optimistic),
         Section("detail", "In detail", cases[0].items, filed=False)
         if len(cases) == 1
         else Section("detail", "Each dataset", [], cases),

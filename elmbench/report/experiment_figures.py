@@ -49,7 +49,8 @@ def _draw_convergence(view: View, histories: dict[str, pd.DataFrame]) -> Figure:
     for axes, along, label in zip(all_axes, ("iteration", "elapsed"), ("step", "seconds"), strict=True):
         for index, (model, history) in enumerate(histories.items()):
             shown = history[history[along] > 0]
-            look = series(index) | {"markevery": [len(shown) - 1] if len(shown) > 20 else None}
+            look = series(index)
+            look["markevery"] = 1 + len(shown) // 12
             axes.plot(shown[along].to_numpy(), shown["loss"].to_numpy(), gid=view.title(model), **look)
         axes.set(xlabel=label, ylabel="training loss")
         losses = np.concatenate([line.get_ydata() for line in axes.get_lines()])
@@ -114,7 +115,9 @@ def _draw_time_and_score(view: View, models: list[str], cases: list[str]) -> Fig
     lines |= {view.title(model): [model] for model in alone}
     figure, (axes,) = panels(1, 1, legend_rows=len(lines))
     for index, (name, own) in enumerate(lines.items()):
-        look = series(index) | ({"linestyle": "none", "markersize": 5} if len(own) == 1 else {})
+        look = series(index)
+        if len(own) == 1:
+            look.update(linestyle="none", markersize=6)
         axes.plot([mean(m, "seconds") for m in own], [mean(m, "corrected") for m in own], gid=name, **look)
     axes.set(xlabel="seconds for the grid on one fold", ylabel=f"{view.metric} (%)")
     logarithmic(axes, "x")

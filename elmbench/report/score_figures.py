@@ -1,6 +1,7 @@
 """The figures of any scored run: intervals, the grid, the confusion matrix and the ranks."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -152,7 +153,7 @@ def _draw_ranks(view: View, ranking: Ranking, nemenyi: pd.DataFrame) -> Figure:
 
     names = [short(view.title(model), 22) for model in ranking.ranks.index]
     height, side = 0.16 * len(names) + 0.3, room_for(names) + 0.4
-    figure = Figure((WIDTH, height + 0.55))
+    figure = Figure((WIDTH, height + 0.65))
     axes = place(figure, side, 0.1, WIDTH - 2 * side, height)
     drawn = critical_difference_diagram(
         ranking.ranks,
@@ -168,8 +169,12 @@ def _draw_ranks(view: View, ranking: Ranking, nemenyi: pd.DataFrame) -> Figure:
     for label in drawn["labels"]:  # titles may repeat, so the diagram is drawn by name
         model = label.get_text()
         label.set_text(f" {short(view.title(model), 22)} ({ranking.ranks[model]:.1f}) ")
-    title = f"mean rank; the critical difference is {ranking.critical_difference:.2f}"
-    figure.text(0.5, 1 - 0.15 / figure.get_figheight(), title, ha="center", va="center")
+    first, reach = ranking.ranks.iloc[0], ranking.critical_difference
+    axes.set(xlim=(first - 0.3, max(ranking.ranks.iloc[-1], first + reach) + 0.3))
+    axes.set_ylim(top=0.2)
+    above: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False, "color": INK}
+    axes.plot([first, first + reach], [1 + 0.27 / height] * 2, marker="|", linewidth=0.8, **above)
+    axes.text(first + reach / 2, 1 + 0.33 / height, f"critical difference {reach:.2f}", ha="center", **above)
     return figure
 
 

@@ -87,16 +87,17 @@ def _overview(view: View, score: str, name: str, title: str, caption: str) -> Ta
     return Table(
         name,
         title,
-        f"In percent ({view.protocol()}). {caption} Majority always answers the largest class.",
+        f"In percent ({view.protocol()}). {caption} The best of a row is bold, and Majority always answers "
+        "the largest class.",
         [Column("Dataset", words=True), *(Column(view.title(m)) for m in view.models), Column("Majority")],
         rows,
     )
 
 
 def score_tables(view: View) -> list[Table]:
-    """The headline table first."""
-    if len(view.cases) == 1 and view.scored:
-        return [case_table(view, view.scored[0])]
+    """The honest scores, the corrected one first."""
+    if view.only_case:
+        return [case_table(view, view.only_case)]
     tables = [_overview(view, "corrected", "scores", f"Corrected {view.metric}", CORRECTED)]
     if view.config["nested"]:
         tables.append(_overview(view, "nested", "nested", f"Nested {view.metric}", NESTED))
@@ -105,24 +106,25 @@ def score_tables(view: View) -> list[Table]:
         tables.append(
             _overview(view, "balanced_accuracy", "balanced_accuracy", "Corrected balanced accuracy", caption)
         )
-    tables.append(
-        _overview(view, "best_on_test", "best_on_test", f"Best-on-test {view.metric}", BEST_ON_TEST)
-    )
     return tables
 
 
+def best_on_test_table(view: View) -> Table:
+    return _overview(view, "best_on_test", "best_on_test", f"Best-on-test {view.metric}", BEST_ON_TEST)
+
+
 def cost_table(view: View) -> Table:
-    rows = [
-        [Cell(view.title(model))]
-        + [view.cell(case, model, lambda r: duration(r.seconds)) for case in view.scored]
-        for model in view.models
-    ]
+    sizes = {row.model: f"{row.n_points:,.0f}" for row in view.rows.values() if row.status == "ok"}
+    rows = [[Cell("Grid points"), *(Cell(sizes.get(model, NOTHING)) for model in view.models)]]
+    for case in view.scored:
+        times = [view.cell(case, model, lambda row: duration(row.seconds)) for model in view.models]
+        rows.append([Cell(view.label(case)), *times])
     return Table(
         "cost",
         "Time to search a model's grid",
         "The mean over folds of what the whole grid costs on one core when the model runs alone, the hidden "
         "layer included. Grids differ in size, so this is not the time of one fit.",
-        [Column("Model", words=True), *(Column(view.label(case)) for case in view.scored)],
+        [Column("", words=True), *(Column(view.title(model)) for model in view.models)],
         rows,
     )
 

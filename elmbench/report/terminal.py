@@ -7,7 +7,7 @@ from elmbench.report.answer import answer, rulings
 from elmbench.report.experiment_tables import masks_tables, oelm_tables
 from elmbench.report.formats import paragraph, to_terminal
 from elmbench.report.paper_tables import accuracy_tables, agreement
-from elmbench.report.score_tables import case_table, score_tables
+from elmbench.report.score_tables import best_on_test_table, case_table, score_tables
 from elmbench.report.table import Table
 from elmbench.report.timing_table import timing_table
 from elmbench.report.view import View
@@ -18,12 +18,12 @@ WIDEST_TEXT = 110  # columns
 def _main_tables(view: View) -> list[Table]:
     if view.config["timing"]:
         return [timing_table(view)]
+    if view.leads_with_best_on_test:
+        return accuracy_tables(view) or [best_on_test_table(view)]
     particular = {"oelm": oelm_tables, "masks": masks_tables}.get(view.config["name"])
-    if tables := particular(view)[:1] if particular else accuracy_tables(view):
-        return tables
-    if len(view.cases) == 1 and view.scored:
-        return [case_table(view, view.scored[0], brief=True)]
-    return score_tables(view)[:1]
+    if particular and (tables := particular(view)):
+        return tables[:1]
+    return [case_table(view, view.only_case, brief=True)] if view.only_case else score_tables(view)[:1]
 
 
 def terminal_summary(results: Results) -> str:

@@ -28,6 +28,8 @@ class View:
         self.rows = {(row.case, row.model): row for row in results.summary.itertuples()}
         self.pairs = {(row.case, row.first, row.second): row for row in results.pairs.itertuples()}
         self.scored = [case for case in self.cases if self.finished(case)]
+        self.only_case = self.scored[0] if self.scored and len(self.cases) == 1 else None
+        self.leads_with_best_on_test = self.config["headline"] == "best_on_test"
         datasets = [self.cases[case].dataset for case in self.scored]
         self.has_several_cases_per_dataset = len(set(datasets)) < len(datasets)
 

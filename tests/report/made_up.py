@@ -83,6 +83,7 @@ def made_up(
         keep_identical_together=not name.startswith("dropelm"), train_per_class=[n for n in sizes if n]
     )
     config = Config(name, f"The {name} run", cv=cv, grid=GridConfig(**grid), scale=list(scales), **settings)
+    config.headline = "best_on_test" if name.startswith("dropelm") else config.headline
     config.model = {model: model_config(model) for model in models}
     cases, rows = {}, {key: [] for key in ("summary", "points", "pairs", "confusion", "details")}
     for dataset, scale, size in product(datasets, scales, sizes):
