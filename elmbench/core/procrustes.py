@@ -97,7 +97,7 @@ def solve_spectrum(spectrum: Spectrum) -> OrthogonalFit:
         if len(losses) == MAX_DESCENT_STEPS:
             stopped = "step limit"
             break
-    gap = max(loss - bound, 0.0) / scale
+    gap = float(max(loss - bound, 0.0) / scale)
     return OrthogonalFit(spectrum.lift(best), gap, np.array(losses), np.array(elapsed), stopped, spectrum)
 
 
