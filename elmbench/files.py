@@ -1,5 +1,6 @@
 """Where the shipped files are, and how every file is written."""
 
+import os
 import uuid
 from pathlib import Path
 
@@ -10,6 +11,11 @@ def shipped(folder: str) -> Path:
     """A folder that ships with elmbench: inside the package once installed, beside it in a clone."""
     inside = PACKAGE / folder
     return inside if inside.is_dir() else PACKAGE.parent / folder
+
+
+def expanded(path: str) -> Path:
+    """With `~` as the home folder. `Path.expanduser` would raise on a name such as `~draft.csv`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def write_atomically(path: Path, content: bytes) -> None:
