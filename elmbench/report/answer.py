@@ -96,7 +96,8 @@ def _several_cases(view: View) -> Answer:
         text = " ".join([text, *unranked(view, ranking)])
         facts.append(Fact("How sure that is", f"{ranking.ranks.iloc[0]:.1f}", text))
     seconds = {model: sum(row.seconds for row in own) for model, own in rows.items()}
-    facts.append(_cost(view, best, level, seconds, " of every dataset"))
+    rivals = [] if ranking.nemenyi is None else level
+    facts.append(_cost(view, best, rivals, seconds, " of every dataset"))
 
     if len(weak) == len(view.scored):
         return Answer("No model clearly beats always answering the largest class.", facts, warning=True)
@@ -117,7 +118,7 @@ def answer(view: View) -> Answer | None:
 def _gain_in_words(view: View, pair: Gain) -> str:
     spread = "" if math.isnan(pair.low) else f" (95% interval {signed(pair.low)} to {signed(pair.high)})"
     return (
-        f"Against {view.title(pair.base)}, {view.title(pair.model)} averages {signed(pair.mean)} points over "
+        f"{view.title(pair.model)} minus {view.title(pair.base)}: {signed(pair.mean)} points on average over "
         f"{counted(pair.n_datasets, 'dataset')}{spread}."
     )
 

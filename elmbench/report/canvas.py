@@ -12,18 +12,22 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import LogLocator
 
 from elmbench.report.formats import one_line
 
 WIDTH = 6.5  # inches
 DPI = 200
+SMALL = 8.5  # points, of ticks and legends
 INK, GREY = "#1c2430", "#8a93a0"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # Okabe and Ito's, for any eyes
 MARKERS = "os^Dv<"  # so that lines differ in black and white too
 STYLE: dict[Any, Any] = {
-    "font.size": 8,
-    "axes.titlesize": 8.5,
+    "font.family": ["STIXGeneral", "DejaVu Sans"],  # the first matches Times, and embeds three times as fast
+    "font.size": 9.5,
+    "axes.titlesize": 9.5,
     "axes.titlelocation": "left",
     "axes.titley": 1.0,  # a fixed place saves measuring every tick
     "axes.spines.top": False,
@@ -32,12 +36,12 @@ STYLE: dict[Any, Any] = {
     "axes.formatter.useoffset": False,
     "xtick.major.width": 0.6,
     "ytick.major.width": 0.6,
-    "xtick.labelsize": 7,
-    "ytick.labelsize": 7,
+    "xtick.labelsize": SMALL,
+    "ytick.labelsize": SMALL,
     "lines.linewidth": 1.2,
     "lines.markersize": 4,
     "legend.frameon": False,
-    "legend.fontsize": 7,
+    "legend.fontsize": SMALL,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "text.parse_math": False,  # a name such as $x$ stays text
 }
@@ -76,9 +80,17 @@ def short(text: str, most: int = 26) -> str:
     return one_line(text if len(text) <= most else f"{text[: most - 1]}…")
 
 
+def compact(value: float) -> str:
+    """A grid value as a tick label: 0.001 and 1000, but 1e−5 and 1e4."""
+    return re.sub(r"e\+?(-?)0", r"e\1", f"{value:.4g}").replace("-", "−")
+
+
 def room_for(labels: Sequence[str]) -> float:
     """The inches that the longest of these tick labels needs."""
-    return 0.15 + 0.072 * max(map(len, labels))
+    font = FontProperties(size=SMALL)
+    return (
+        0.18 + max(text_to_path.get_text_width_height_descent(text, font, False)[0] for text in labels) / 72
+    )
 
 
 def place(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
@@ -92,7 +104,7 @@ def place(figure: Figure, left: float, bottom: float, width: float, height: floa
 def panels(count: int, per_row: int, legend_rows: int = 1) -> tuple[Figure, list[Axes]]:
     """Equal panels in rows across the text width, with room for a legend beneath."""
     per_row = min(count, per_row)
-    n_rows, cell, foot = -(-count // per_row), WIDTH / max(per_row, 2), 0.1 + 0.17 * legend_rows
+    n_rows, cell, foot = -(-count // per_row), WIDTH / max(per_row, 2), 0.12 + 0.19 * legend_rows
     row_height = 2.1 if n_rows < 4 else 1.7
     figure = Figure((cell * per_row, n_rows * row_height + foot))
     corners = [(i % per_row * cell, foot + (n_rows - 1 - i // per_row) * row_height) for i in range(count)]
@@ -122,6 +134,10 @@ def logarithmic(axes: Axes, which: str) -> None:
         axes.set(**{f"{name}scale": "log"})
         axis = axes.xaxis if name == "x" else axes.yaxis
         low, high = axis.get_view_interval()
-        axis.set_major_locator(LogLocator(subs=(1,) if high > 30 * low else (1, 2, 5), numticks=6))
-        axis.set_major_formatter("{x:g}")
+        axis.set_major_locator(
+            LogLocator(
+                subs=(1,) if high > 200 * low else (1, 3) if high > 10 * low else (1, 2, 5), numticks=7
+            )
+        )
+        axis.set_major_formatter(lambda value, _: compact(value))
     axes.minorticks_off()

@@ -35,14 +35,14 @@ def _oelm_table(view: View) -> Table:
     return Table(
         "oelm",
         "The orthogonal ELM against tuned ridge ELM on the same layer",
-        f"Corrected {view.metric} in percent ({view.protocol()}). The difference is paired, and bold where "
-        f"its interval excludes zero. {CORRECTED}",
+        f"Corrected {view.metric} in percent ({view.protocol()}). The difference is paired. {CORRECTED}",
         [
             Column("Dataset", words=True),
             *(Column(view.title(model)) for model in models),
             *(Column(title, "OELM − ridge") for title in ("difference", "95% interval")),
         ],
         rows,
+        bold="the best of a row, and a difference whose interval excludes zero",
     )
 
 

@@ -50,7 +50,7 @@ def to_markdown(table: Table) -> str:
         *([cell_text(cell) for cell in row] for row in table.rows),
     ]
     blocks = [
-        f"**{_markdown_text(table.title)}.** {_markdown_text(table.caption)}",
+        f"**{_markdown_text(table.title)}.** {_markdown_text(table.printed_caption)}",
         "\n".join(f"| {' | '.join(row)} |" for row in rows),
         *(f"<sup>{mark}</sup> {_markdown_text(note)}" for note, mark in table.marks.items()),
         *map(_markdown_text, table.remarks),
@@ -82,7 +82,7 @@ def to_latex(table: Table) -> str:
     notes += [rf"{_latex_text(remark)}\par" for remark in table.remarks]
     lines = [r"% Needs \usepackage{booktabs,graphicx}."]
     for start in range(0, len(table.rows), LATEX_ROWS):
-        caption = f"{title}, continued." if start else f"{title}. {_latex_text(table.caption)}"
+        caption = f"{title}, continued." if start else f"{title}. {_latex_text(table.printed_caption)}"
         lines += [
             r"\begin{table}[htbp]",
             r"\centering\small",
@@ -127,32 +127,34 @@ def paragraph(text: str, width: int, indent: str = "") -> str:
     return textwrap.fill(one_line(text), width, subsequent_indent=indent, break_long_words=False)
 
 
-def _terminal_column(table: Table, index: int) -> list[str]:
+def _terminal_column(table: Table, index: int) -> tuple[list[str], list[str]]:
+    """The lines of a column's heading and of its body, all of one width."""
     column, cells = table.columns[index], [row[index] for row in table.rows]
-    heading = [column.group, column.title] if table.groups else [column.title]
-    texts = [one_line(text) for text in (*heading, *(cell.text for cell in cells))]
-    marks = [""] * len(heading) + [f" {table.mark(cell)}".rstrip() for cell in cells]
-    width, mark_width = max(map(len, texts)), max(map(len, marks))
-    lines = [
-        (text + mark if column.words else text.rjust(width) + mark).ljust(width + mark_width)
-        for text, mark in zip(texts, marks, strict=True)
-    ]
-    lines.insert(len(heading), "-" * (width + mark_width))
-    return lines
+    texts, marks = [one_line(cell.text) for cell in cells], [f" {table.mark(c)}".rstrip() for c in cells]
+    title = one_line(column.full_title)
+    width = max(map(len, [*texts, *title.split(), "-"]))
+    full = width + max(map(len, marks))
+
+    def line(text: str, mark: str = "") -> str:
+        return ((text if column.words else text.rjust(width)) + mark).ljust(full)
+
+    return list(map(line, textwrap.wrap(title, width))), ["-" * full, *map(line, texts, marks)]
 
 
 def to_terminal(table: Table, width: int) -> str:
     """Columns that don't fit in `width` continue below, beside the first column again."""
-    first, *others = (_terminal_column(table, index) for index in range(len(table.columns)))
+    parts = [_terminal_column(table, index) for index in range(len(table.columns))]
+    height = max(len(heading) for heading, _ in parts)
+    first, *others = ([" " * len(body[0])] * (height - len(head)) + head + body for head, body in parts)
     blocks = [first]
     for column in others:
         if blocks[-1] is not first and len(blocks[-1][0]) + 2 + len(column[0]) > width:
             blocks.append(first)
         blocks[-1] = [f"{left}  {right}" for left, right in zip(blocks[-1], column, strict=True)]
     notes = [f"{mark}: {note}" for note, mark in table.marks.items()] + table.remarks
-    parts = [
+    paragraphs = [
         paragraph(f"{table.title}. {table.caption}", width),
-        *("\n".join(line.rstrip() for line in block) for block in blocks),
+        *("\n".join(line.rstrip() for line in block if line.strip()) for block in blocks),
         "\n".join(paragraph(note, width, "   ") for note in notes),
     ]
-    return "\n\n".join(filter(None, parts))
+    return "\n\n".join(filter(None, paragraphs))

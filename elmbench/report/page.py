@@ -17,7 +17,7 @@ from elmbench.report.table import Table
 from elmbench.report.view import View
 from elmbench.report.wording import counted
 
-PIXELS_PER_INCH = 125  # of a figure on the page, so that its 8-point text matches the tables'
+PIXELS_PER_INCH = 125  # of a figure on the page, so that its text matches the tables'
 
 
 def _image(picture: Picture) -> dict[str, Any]:

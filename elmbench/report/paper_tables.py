@@ -57,10 +57,11 @@ def _accuracy_table(view: View, number: int, pairs: list[list[str]]) -> Table:
         f"table{number}",
         f"Table {number}. {listed(titles)}",
         f"Best-on-test {view.metric} in percent ± its standard deviation over repeats, with the keep "
-        f"probability p in brackets ({view.protocol()}). The higher of a pair is bold. {BEST_ON_TEST}",
+        f"probability p in brackets ({view.protocol()}). {BEST_ON_TEST}",
         [Column("Dataset", words=True), *map(Column, titles)],
         rows,
         departures(view),
+        bold="the higher of a pair",
     )
 
 

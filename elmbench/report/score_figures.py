@@ -9,7 +9,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from elmbench.analysis.statistics import Ranking, rank_models
-from elmbench.report.canvas import COLOURS, GREY, INK, WIDTH, Picture, place, room_for, series, short, slug
+from elmbench.report.canvas import (
+    COLOURS,
+    GREY,
+    INK,
+    WIDTH,
+    Picture,
+    compact,
+    logarithmic,
+    place,
+    room_for,
+    series,
+    short,
+    slug,
+)
 from elmbench.report.view import Row, View
 from elmbench.report.wording import BEST_ON_TEST, counted
 
@@ -17,6 +30,7 @@ MOST_NAMED_CLASSES = 20
 MOST_COUNTED_CLASSES = 12
 MOST_LABELLED_VALUES = 9  # along a side of the heat map
 MOST_CURVES = 6
+DROP_ARGUMENTS = {"p": "keep probability p", "lam": "strength λ of Drop"}
 
 
 def _draw_intervals(view: View, case: str) -> Figure:
@@ -54,7 +68,7 @@ def _through_best(points: pd.DataFrame, best: Row, free: list[str]) -> pd.DataFr
 
 def _value_ticks(values: pd.Index) -> tuple[range, list[str]]:
     step = -(-len(values) // MOST_LABELLED_VALUES)
-    return range(0, len(values), step), [f"{value:g}" for value in values[::step]]
+    return range(0, len(values), step), list(map(compact, values[::step]))
 
 
 def _heat_map(axes: Axes, bar: Axes, points: pd.DataFrame, best: Row) -> None:
@@ -69,31 +83,33 @@ def _heat_map(axes: Axes, bar: Axes, points: pd.DataFrame, best: Row) -> None:
     axes.figure.colorbar(mesh, cax=bar).outline.set_visible(False)
 
 
-def _against_p(view: View, axes: Axes, points: dict[str, pd.DataFrame]) -> None:
+def _curves(view: View, axes: Axes, points: dict[str, pd.DataFrame], along: str) -> None:
     lines = []
     for index, own in enumerate(points.values()):
-        best = own.groupby("p")["score"].max()
+        best = own.groupby(along)["score"].max()
         lines += axes.plot(best.index.to_numpy(), best.to_numpy(), **series(index))
-    axes.set(xlabel="keep probability p", ylabel=f"{view.metric} on test (%)")
-    names = [short(view.title(model), 15) for model in points]
+    axes.set_ylim(top=min(axes.get_ylim()[1], 100.3))
+    if along == "lam":
+        logarithmic(axes, "x")
+    axes.set(xlabel=DROP_ARGUMENTS[along], ylabel=f"{view.metric} on test (%)")
+    axes.set_title("Best point at each value")
+    names = [short(view.title(model), 17) for model in points]
     axes.legend(lines, names, loc="center left", bbox_to_anchor=(1, 0.5), handletextpad=0.4)
 
 
-def _draw_grid(view: View, mapped: Row | None, points: dict[str, pd.DataFrame]) -> Figure:
-    offset = 2.95 if mapped else 0
-    figure = Figure((WIDTH - 2.95 + offset, 2.45))
+def _draw_grid(view: View, mapped: Row | None, points: dict[str, pd.DataFrame], along: str) -> Figure:
+    offset = 2.8 if mapped else 0
+    figure = Figure((WIDTH - 2.8 + offset, 2.45))
     if mapped:
         axes = place(figure, 0.6, 0.6, 1.7, 1.6)
         _heat_map(axes, place(figure, 2.36, 0.6, 0.08, 1.6), points[mapped.model], mapped)
-        axes.set_title(f"{short(view.title(mapped.model), 20)} at p = {mapped.p:g}")
-    axes = place(figure, offset + 0.6, 0.6, 1.7, 1.6)
-    _against_p(view, axes, points)
-    axes.set_title("Best point for each p")
+        axes.set_title(f"{short(view.title(mapped.model), 24)} at p = {mapped.p:g}")
+    _curves(view, place(figure, offset + 0.6, 0.6, 1.65, 1.6), points, along)
     return figure
 
 
 def grid_picture(view: View, case: str) -> Picture | None:
-    """The c × λ heat map of the best Drop model, and the score of the best few against p."""
+    """The c × λ heat map of the best Drop model, and the best few against p, or λ if the grid has one p."""
     with_p = [row for row in view.finished(case).values() if not np.isnan(row.p)]
     if not with_p:
         return None
@@ -101,12 +117,13 @@ def grid_picture(view: View, case: str) -> Picture | None:
     mapped = next((row for row in leading if not np.isnan(row.c * row.lam)), None)
     shown = [row.model for row in with_p if row in leading[:MOST_CURVES] or row is mapped]
     points = view.results.points[view.results.points["case"] == case]
+    along = "lam" if points["p"].nunique() == 1 and points["lam"].min() > 0 else "p"
     caption = f"Mean test {view.metric} on {view.label(case)} "
     if mapped:
         caption += "over c and λ, with the other arguments at their best and a star on the best point, and "
-    caption += "against the keep probability. The peaks are best-on-test scores, and so optimistic."
-    draw = partial(_draw_grid, view, mapped, {model: points[points["model"] == model] for model in shown})
-    return Picture(f"grid-{slug(case)}", caption, draw)
+    caption += f"against the {DROP_ARGUMENTS[along]}. The peaks are best-on-test scores, and so optimistic."
+    by_model = {model: points[points["model"] == model] for model in shown}
+    return Picture(f"grid-{slug(case)}", caption, partial(_draw_grid, view, mapped, by_model, along))
 
 
 def _draw_confusion(view: View, case: str, model: str) -> Figure:
@@ -131,7 +148,7 @@ def _draw_confusion(view: View, case: str, model: str) -> Figure:
         for true, predicted in zip(*np.nonzero(shares), strict=True):
             share = shares[true, predicted]
             text, colour = f"{share:.1f}" if share < 99.95 else "100", "white" if share > 55 else INK
-            axes.text(predicted, true, text, ha="center", va="center", color=colour, size=6.5)
+            axes.text(predicted, true, text, ha="center", va="center", color=colour, size=8)
     else:
         figure.colorbar(
             image, cax=place(figure, left + side + 0.1, bottom, 0.08, side), label="% of the true class"
@@ -172,6 +189,7 @@ def _draw_ranks(view: View, ranking: Ranking, nemenyi: pd.DataFrame) -> Figure:
     first, reach = ranking.ranks.iloc[0], ranking.critical_difference
     axes.set(xlim=(first - 0.3, max(ranking.ranks.iloc[-1], first + reach) + 0.3))
     axes.set_ylim(top=0.2)
+    axes.spines["top"].set_visible(True)
     above: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False, "color": INK}
     axes.plot([first, first + reach], [1 + 0.27 / height] * 2, marker="|", linewidth=0.8, **above)
     axes.text(first + reach / 2, 1 + 0.33 / height, f"critical difference {reach:.2f}", ha="center", **above)

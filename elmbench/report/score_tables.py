@@ -16,10 +16,6 @@ from elmbench.report.wording import (
 )
 
 
-def best_point(row: Row) -> str:
-    return words(row.point) or NOTHING
-
-
 def case_table(view: View, case: str, brief: bool = False) -> Table:
     """Every model on one case, the best first. `brief` leaves out what a terminal has no room for."""
     info, finished = view.cases[case], view.finished(case)
@@ -42,7 +38,8 @@ def case_table(view: View, case: str, brief: bool = False) -> Table:
     if not brief:
         columns[Column("Against the best")] = lambda row: behind(row)[0]
         columns[Column("Paired interval")] = lambda row: behind(row)[1]
-        columns[Column("Best grid point", words=True)] = best_point
+        columns[Column("Best grid point", words=True)] = lambda row: words(row.point) or NOTHING
+        columns[Column("On an edge in", words=True)] = lambda row: words(row.on_edge)
         caption += " The paired interval compares a model with the best on the same resamples."
 
     leaders, rows = view.leaders(case, view.models, "corrected"), []
@@ -65,6 +62,7 @@ def case_table(view: View, case: str, brief: bool = False) -> Table:
         [Column("Model", words=True), *columns],
         rows,
         [majority, *view.case_notes(case)],
+        bold="the best",
     )
 
 
@@ -87,10 +85,10 @@ def _overview(view: View, score: str, name: str, title: str, caption: str) -> Ta
     return Table(
         name,
         title,
-        f"In percent ({view.protocol()}). {caption} The best of a row is bold, and Majority always answers "
-        "the largest class.",
+        f"In percent ({view.protocol()}). {caption} Majority always answers the largest class.",
         [Column("Dataset", words=True), *(Column(view.title(m)) for m in view.models), Column("Majority")],
         rows,
+        bold="the best of a row",
     )
 
 

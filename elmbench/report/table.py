@@ -33,6 +33,13 @@ class Table:
     columns: list[Column]
     rows: list[list[Cell]]
     remarks: list[str] = field(default_factory=list)  # under the table, without a mark
+    bold: str = ""  # what a strong cell means
+
+    @property
+    def printed_caption(self) -> str:
+        """The caption for the formats that have bold type."""
+        has_bold = any(cell.strong for row in self.rows for cell in row)
+        return f"{self.caption} Bold marks {self.bold}." if has_bold else self.caption
 
     @cached_property
     def marks(self) -> dict[str, str]:

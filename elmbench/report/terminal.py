@@ -1,6 +1,7 @@
 """What a run prints when it ends."""
 
 import shutil
+from dataclasses import replace
 
 from elmbench.analysis.results import Results
 from elmbench.report.answer import answer, rulings
@@ -19,7 +20,8 @@ def _main_tables(view: View) -> list[Table]:
     if view.config["timing"]:
         return [timing_table(view)]
     if view.leads_with_best_on_test:
-        return accuracy_tables(view) or [best_on_test_table(view)]
+        first, *others = accuracy_tables(view) or [best_on_test_table(view)]
+        return [first, *(replace(table, caption="Best on test, as above.", remarks=[]) for table in others)]
     particular = {"oelm": oelm_tables, "masks": masks_tables}.get(view.config["name"])
     if particular and (tables := particular(view)):
         return tables[:1]

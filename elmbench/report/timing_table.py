@@ -48,7 +48,7 @@ def timing_table(view: View) -> Table:
         + [
             Column(title, view.label(case))
             for case in view.cases
-            for title in ("seconds", "overhead", "paper, s", "paper, %")
+            for title in ("seconds", "overhead", "paper seconds", "paper overhead")
         ],
         rows,
         [

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 NOTHING = "–"
 METRICS = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "macro_f1": "macro F1"}
-SCALES = {"none": "unscaled", "standard": "standardised", "range": "scaled to [0, 1]", "unit": "unit norm"}
+SCALES = {"none": "unscaled", "standard": "standardised", "range": "range 0 to 1", "unit": "unit norm"}
 
 BEST_ON_TEST = (
     "Best on test is the score of the grid point that did best on the test folds themselves, as the DropELM "
