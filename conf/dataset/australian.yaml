@@ -5,3 +5,4 @@ australian:
   source: Statlog (Australian Credit Approval) in the UCI Machine Learning Repository
   options:
     openml_note: OpenML's copy appears to hold ranks in place of values, so scores will differ from the paper's
+    features: 14

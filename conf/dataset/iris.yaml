@@ -1,3 +1,5 @@
 iris:
   title: Iris
   openml_id: 61
+  options:
+    features: 4

@@ -2,3 +2,5 @@ optdigits:
   title: Optdigits
   openml_id: 28
   images: true
+  options:
+    features: 64

@@ -1,3 +1,5 @@
 segmentation:
   title: Segmentation
   openml_id: 36
+  options:
+    features: 19

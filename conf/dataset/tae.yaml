@@ -2,3 +2,5 @@ tae:
   title: TAE
   openml_id: 48
   codes_as_numbers: true
+  options:
+    features: 5

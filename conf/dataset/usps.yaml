@@ -4,3 +4,5 @@ usps:
   images: true
   image_size: [16, 16]
   source: the USPS handwritten digits, training and test rows together
+  options:
+    features: 256

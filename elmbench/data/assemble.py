@@ -29,6 +29,9 @@ def assemble(table: Table, name: str, spec: DatasetConfig) -> Dataset:
             f"{table.place}: {spec.groups!r} can't be both target and groups. Change one of them."
         )
 
+    if table.images or spec.options.get("features") == len(table.names) - 1:
+        kept = set(range(len(table.names)))  # pixels, or just the columns that a named set is known to have
+
     labels = _labels(table, target)
     rows = np.flatnonzero(labels.codes != MISSING)
     features = _Features(table, rows, labels.codes[rows])
@@ -101,7 +104,7 @@ def _labels(table: Table, target: int) -> Categories:
         problem = f"has {len(sizes):,} different values in {sizes.sum():,} rows, too many to be classes"
     else:
         if len(unlabelled):
-            where = listed([str(table.lines[row]) for row in unlabelled])
+            where = listed([str(table.lines[row]) for row in unlabelled.tolist()])
             table.notes.append(f"dropped {counted(len(unlabelled), 'row')} with a missing label: {where}")
         if labels.merged:
             table.notes.append(f"in {name}, read {labels.merged}")
@@ -114,7 +117,7 @@ def _labels(table: Table, target: int) -> Categories:
 
 def _is_continuous(names: tuple[str, ...], sizes: Indices) -> bool:
     fractions = any("." in name for name in names)
-    return len(sizes) > FEW and (fractions or 4 * np.count_nonzero(sizes == 1) > len(sizes))
+    return len(sizes) > FEW and (fractions or 4 * sizes.tolist().count(1) > len(sizes))
 
 
 def _codes(categories: Categories) -> Vector:
@@ -146,9 +149,7 @@ class _Features:
         values, is_text, remark = self._read(index, nominal, keep)
         if np.isnan(values).all():
             remark = "dropped {}: no values"
-        elif not keep and (
-            is_named_as_id(name, values) or (not is_text and counts_rows(name, values, self.labels))
-        ):
+        elif not keep and self._identifies(name, values, is_text):
             remark = "dropped {}: an ID, row number or clock could give the label away (keep=[NAME] keeps it)"
             if not self.individuals and names_individuals(values, self.labels):
                 self.individuals = index, values
@@ -161,6 +162,13 @@ class _Features:
             self.columns.append(values)
         if remark:
             self.remarks[remark].append(name)
+
+    def _identifies(self, name: str, values: Vector, is_text: bool) -> bool:
+        if is_named_as_id(name, values):
+            return True
+        if is_text:
+            return not is_free_text(values) and names_individuals(values, self.labels)
+        return counts_rows(name, values, self.labels)
 
     def _read(self, index: int, nominal: bool, keep: bool) -> tuple[Vector, bool, str]:
         name = self.table.names[index]

@@ -11,6 +11,7 @@ from elmbench.data.numbers import BLANK
 from elmbench.data.table import Column, listed, plain
 
 MISSING = -1
+_TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
 _NUMBER = re.compile(r"[-+]?(\d{1,15}([.,]\d*)?|\.\d+)([eE][-+]?\d\d?)?")
 
 
@@ -37,9 +38,11 @@ def categorise(column: Column, exact: bool = False) -> Categories:
         return Categories(codes, tuple(repr(value).removesuffix(".0") for value in values.tolist()), True)
 
     text = {cell: plain(cell) for cell, _ in Counter(column).most_common()}
-    blank = {"", "?"} if exact else BLANK
+    blank = frozenset({"", "?"}) if exact else BLANK
     if all(re.fullmatch("[A-Z]{2}|[?]?", name) for name in text.values()):
         blank = blank - {"na"}  # beside EU and SA it is a code like them
+    if not exact and "+" not in text.values():
+        blank = blank | {"-"}
     text = {cell: name for cell, name in text.items() if name.lower() not in blank}
     if all(_NUMBER.fullmatch(name) for name in text.values()):
         number = {cell: float(name.replace(",", ".")) for cell, name in text.items()}
@@ -60,5 +63,5 @@ def categorise(column: Column, exact: bool = False) -> Categories:
 
 def _folded(name: str) -> str:
     """Letter case carries meaning in short codes, such as the letters a and A or the genotypes Aa and AA."""
-    name = name.removesuffix(".")
+    name = name.removesuffix(".").translate(_TYPOGRAPHY)
     return name.casefold() if len(name) > 2 or name.casefold() in ("no", "ok") else name

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from elmbench.core.arrays import Vector
 from elmbench.data.dates import date_readings
-from elmbench.data.numbers import decimal_mark, is_no_number, plain_numbers, readings
+from elmbench.data.numbers import decimal_mark, is_no_number, plain_reader, readings
 from elmbench.data.table import Table, plain
 
 FEW = 10  # distinct values: so many may be the levels of a scale
@@ -19,8 +20,8 @@ def as_numbers(table: Table, index: int) -> tuple[Vector, str] | None:
     cells = table.columns[index]
     if isinstance(cells, np.ndarray):
         return cells, ""
-    if (values := plain_numbers(cells, table.decimal)) is not None:
-        return values, ""
+    with suppress(ValueError):
+        return np.fromiter(map(plain_reader(table.decimal), cells), float), ""
 
     text = {cell: plain(cell) for cell in dict.fromkeys(cells)}
     spelled = [text[cell] for cell in cells]
@@ -67,7 +68,8 @@ def _quantities(
         raise table.refuse(index, cells.index(strays[0]), problem)
 
     mark = decimal_mark(numbers.values()) or table.decimal
-    unclear = [cell for cell, values in numbers.items() if len(set(values.values())) > 1 and "," in cell]
+    ambiguous = [cell for cell, values in numbers.items() if len(set(values.values())) > 1]
+    unclear = [cell for cell in ambiguous if "," in cell]
     if unclear and not mark:
         problem = "may have a decimal comma or a thousands comma. Write it as 1234 or 1.234"
         raise table.refuse(index, cells.index(unclear[0]), problem)
@@ -76,7 +78,8 @@ def _quantities(
     }
     if unit:
         return value_of, f"as numbers, without the {unit!r}"
-    return value_of, "with commas between thousands" if unclear and mark == "." else ""
+    grouped = {".": "with commas between thousands", ",": "with points between thousands"}
+    return value_of, grouped[mark] if mark and any(mark not in cell for cell in ambiguous) else ""
 
 
 def _is_text(counts: Counter[str], numbers: list[str], strays: list[str]) -> bool:

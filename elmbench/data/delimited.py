@@ -3,21 +3,21 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from elmbench.data.grid import SAMPLE_ROWS, build_table, filled, is_remark, read_top
+from elmbench.data.grid import SAMPLE_ROWS, Body, build_table, filled, is_remark, read_top
+from elmbench.data.numbers import BLANK, plain_reader
 from elmbench.data.table import Column, Table
 from elmbench.errors import UserError
 
 _SEPARATORS = "\t;|,"  # a tie goes to the earlier, since commas may be decimal marks
 _DEFAULT_DECIMAL = {",": ".", ";": ","}
-_PLAIN_NUMBER = re.compile(
-    r" *[-+]?(\d{1,15}(\.\d*)?|\.\d+)([eE][-+]?\d+)? *"
-)  # longer ones are IDs, to keep exact
+# Longer whole numbers are IDs, which float64 would merge.
+_PLAIN_NUMBER = re.compile(r" *[-+]?(\d{1,15}([.,]\d*)?|\.\d+)([eE][-+]?\d+)? *")
 
 
 def read_text(path: Path) -> str:
@@ -39,29 +39,34 @@ def read_delimited(path: Path) -> Table:
 
     head = list(islice(_records(path.name, lines, separator, 0), SAMPLE_ROWS))
     top = read_top([row for _, row in head])
-    top.decimal = top.decimal or (_DEFAULT_DECIMAL.get(separator) if "," in text else None)
-    body = [row for _, row in head[top.start :] if filled(row)]
-    if not body:
-        return build_table(path.name, top, [], [])
-    usual = Counter(map(len, body)).most_common(1)[0][0]
-    if top.names and usual == len(top.names) + 1 and _has_row_names(body):
+    if not top.decimal and ("," in text or "." in text):
+        top.decimal = _DEFAULT_DECIMAL.get(separator)
+    rows = [row for _, row in head[top.start :] if filled(row)]
+    if not rows:
+        return build_table(path.name, top, Body([], []))
+    usual = Counter(map(len, rows)).most_common(1)[0][0]
+    if top.names and usual == len(top.names) + 1 and _has_row_names(rows):
         top.names.insert(0, "row")
-    width = len(top.names) if top.names else usual
-    return build_table(
-        path.name, top, *read_body(path.name, lines, head[top.start][0] - 1, separator, width, top.decimal)
-    )
+    elif top.names and usual == len(top.names) - 1 and top.names[0] == "#":  # as numpy.savetxt writes it
+        del top.names[0]
+    start, width = head[top.start][0] - 1, len(top.names) if top.names else usual
+    return build_table(path.name, top, read_body(path.name, lines, start, separator, width, top.decimal))
 
 
 def read_body(
     place: str, lines: list[str], start: int, separator: str, width: int, decimal: str | None
-) -> tuple[list[Column], list[int]]:
-    """The columns of `lines[start:]`, and the number of each row's line."""
-    if decimal != "," and (columns := _clean_columns(lines[start:], separator, width)):
-        return columns, list(range(start + 1, len(lines) + 1))
-    rows, numbers = [], []
+) -> Body:
+    """The table in `lines[start:]`."""
+    if columns := _regular_columns(lines[start:], separator, width, decimal):
+        return Body(columns, range(start + 1, len(lines) + 1))
+    rows: list[list[str]] = []
+    numbers, remarks = [], []
     for number, row in _records(place, lines, separator, start):
         if len(row) != width or not row[-1].strip():
-            if not filled(row) or (width > 2 and is_remark(row)) or row[0].startswith("#"):
+            if not filled(row):
+                continue
+            if is_remark(row) and (width > 2 or len(row) < width):
+                remarks.append(number)
                 continue
             if filled(row[width:]) or (len(row) < width and not _only_lacks_last(row, rows, width)):
                 raise UserError(
@@ -71,7 +76,7 @@ def read_body(
             row = [*row, ""][:width]
         rows.append(row)
         numbers.append(number)
-    return [column.tolist() for column in np.array(rows, object).T], numbers
+    return Body([column.tolist() for column in np.array(rows, object).T], numbers, remarks)
 
 
 def _only_lacks_last(row: list[str], earlier: list[list[str]], width: int) -> bool:
@@ -79,20 +84,31 @@ def _only_lacks_last(row: list[str], earlier: list[list[str]], width: int) -> bo
     return len(row) == width - 1 and not (earlier and earlier[-1][-1].strip())
 
 
-def _clean_columns(lines: list[str], separator: str, width: int) -> list[Column] | None:
-    """NumPy's parser, several times faster, for a table without gaps, quotes or slips. None for any other."""
-    first = lines[0].split(separator) if lines else []
-    if len(first) != width or any('"' in line for line in lines):
+def _regular_columns(
+    lines: list[str], separator: str, width: int, decimal: str | None
+) -> list[Column] | None:
+    """NumPy's parser, several times faster, for a table with a full row on each line. None for any other."""
+    padding = f'{separator} "'  # NumPy also misreads a quote that follows a space
+    if any(
+        not line.strip(padding) or ('"' in line and (line.count('"') % 2 or padding in line))
+        for line in lines
+    ):
         return None
-    kinds = np.dtype([("", float if _PLAIN_NUMBER.fullmatch(cell) else object) for cell in first])
-    try:
-        rows = np.loadtxt(lines, kinds, comments=None, delimiter=separator, ndmin=1)
-    except ValueError:
+    first = next(csv.reader(lines, delimiter=separator), [])
+    numeric = [index for index, cell in enumerate(first) if _PLAIN_NUMBER.fullmatch(cell)]
+    if len(first) != width or not numeric:
         return None
-    columns = [rows[name] for name in kinds.names or ()]
-    if len(rows) != len(lines) or all(column.dtype == object for column in columns):
-        return None
-    return [column.tolist() if column.dtype == object else column for column in columns]
+    kinds = np.dtype([("", float if index in numeric else object) for index in range(width)])
+    with_gaps: dict[int | str, Callable[[str], float]] = dict.fromkeys(numeric, plain_reader(decimal, BLANK))
+    for converters in [with_gaps] if decimal == "," else [None, with_gaps]:
+        try:
+            rows = np.loadtxt(lines, kinds, None, separator, converters, quotechar='"', ndmin=1)
+        except ValueError:
+            continue
+        columns = [rows[name] for name in kinds.names or ()]
+        if len(rows) == len(lines):
+            return [column.tolist() if column.dtype == object else column for column in columns]
+    return None
 
 
 def _records(place: str, lines: list[str], separator: str, start: int) -> Iterator[tuple[int, list[str]]]:

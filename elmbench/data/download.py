@@ -25,7 +25,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from elmbench.config import Config
 from elmbench.errors import Unavailable
-from elmbench.files import write_atomically
+from elmbench.files import expanded, write_atomically
 
 DEFAULT_SERVER = "https://www.openml.org/api/v1/xml"
 CONNECT_SECONDS = 3.0
@@ -40,9 +40,7 @@ class OpenML:
 
     def __init__(self, config: Config) -> None:
         self.server = _server()
-        self.folder = (
-            Path(config.cache_dir).expanduser() / "openml" / re.sub(r"\W", "_", urlsplit(self.server).netloc)
-        )
+        self.folder = expanded(config.cache_dir) / "openml" / re.sub(r"\W", "_", urlsplit(self.server).netloc)
         self.seconds = config.download_seconds
         offline = config.offline or os.environ.get("ELMBENCH_OFFLINE", "").lower() not in (
             "",

@@ -13,7 +13,7 @@ from elmbench.data.pixels import read_pixels, usual_size
 from elmbench.data.table import check_size, counted, listed, plain
 from elmbench.errors import Unavailable, UserError
 
-# Formats that Pillow may be unable to open are listed too, so that such a picture is named and not passed over.
+# Some of these Pillow can't open. They are listed so that such a picture is named, not passed over.
 _IMAGE = re.compile(
     r"(?i)\.(png|jpe?g|jpe|jfif|jp2|bmp|gif|tiff?|p[bgpn]m|webp|avif|tga|pcx|ras|hei[cf]|dcm)$"
 )

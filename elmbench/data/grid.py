@@ -10,7 +10,7 @@ import numpy as np
 
 from elmbench.data.dates import looks_like_date
 from elmbench.data.numbers import decimal_mark, is_no_number, readings
-from elmbench.data.table import Column, Table, counted, plain
+from elmbench.data.table import Column, Table, counted, listed, plain
 
 SAMPLE_ROWS = 100  # that decide the separator, the header and the kind of each column
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
@@ -25,6 +25,15 @@ class Top:
     start: int  # the first row of data
     decimal: str | None
     notes: list[str]
+
+
+@dataclass
+class Body:
+    """The rows of data."""
+
+    columns: list[Column]
+    lines: Sequence[int]  # where each row stands in the file
+    remarks: Sequence[int] = ()  # the lines that were skipped although they aren't empty
 
 
 def filled(row: Sequence[str]) -> int:
@@ -62,10 +71,14 @@ def is_remark(row: Sequence[str]) -> bool:
     return (len(cells) == 1 and not _NUMERIC.match(cells[0])) or row[0].startswith("# ")
 
 
-def build_table(place: str, top: Top, columns: list[Column], lines: Sequence[int]) -> Table:
+def build_table(place: str, top: Top, body: Body) -> Table:
     """Names the columns, and removes those of padding, repeated headers and a closing row of totals."""
+    columns, lines = body.columns, body.lines
+    if body.remarks:
+        top.notes.append(f"skipped remarks among the data, in row {listed(list(map(str, body.remarks)))}")
+    stem = "unnamed" if top.names else "column"
     named = [
-        (name or f"column{position}", column)
+        (name or f"{stem}{position}", column)
         for position, (name, column) in enumerate(zip_longest((top.names or [])[: len(columns)], columns), 1)
         if name
         or (not np.isnan(column).all() if isinstance(column, np.ndarray) else any(map(str.strip, column)))
@@ -122,9 +135,8 @@ class _Sample:
     def is_units(self, row: list[str]) -> bool:
         kinds = {_kind(cell) for index, cell in enumerate(row) if index in self.numeric}
         words = (index for index, cell in enumerate(row) if _kind(cell) == "word")
-        return (
-            "word" in kinds and "number" not in kinds and not any(self._recurs(row, index) for index in words)
-        )
+        has_units = "word" in kinds or set(row) <= {"-", ""}
+        return has_units and "number" not in kinds and not any(self._recurs(row, index) for index in words)
 
     def _recurs(self, row: list[str], index: int) -> bool:
         return any(other[index : index + 1] == [row[index]] and other != row for other in self.rows)

@@ -15,7 +15,8 @@ _PERSON = re.compile(
     r"(patient|subject|participant|person|speaker|customer|user)( (no|nr|num|number|code|name))?"
 )
 _SERIAL = re.compile(
-    r"(^| )(index|idx|row|rownames|no|nr|num|number|serial|key|code|case|sample|record|obs)$|^unnamed|^$"
+    r"(^| )(no|nr|idx|row|rownames|serial|key|code)$|^unnamed|^(sample|case|record|obs)$"
+    r"|(^|(row|sample|case|record|serial|code|order|account|invoice|item) )(index|number|num)$"
 )
 
 
@@ -42,18 +43,18 @@ def counts_rows(name: str, values: Vector, labels: Labels) -> bool:
     """Whether a number column is a row number, a serial number, or a clock that follows a sorted label."""
     values = values[~np.isnan(values)]
     n_rows, n_classes = len(values), labels.max() + 1
+    if _SERIAL.search(_words(name)) and _whole(values) and len(np.unique(values)) >= 0.9 * n_rows:
+        return True
     if n_rows < FEW:
         return False
     steps = np.diff(values)
     in_order = (steps >= 0).all() or (steps <= 0).all()
-    if not in_order and not _whole(values):
+    if not in_order and not (_whole(values) and np.ptp(values) + 1 >= 0.8 * n_rows / n_classes):
         return False
 
     n_distinct = len(np.unique(values))
     if _whole(values):
         if max(np.mean(steps == 1), np.mean(steps == -1)) >= 0.8 and n_distinct >= 0.8 * n_rows / n_classes:
-            return True
-        if n_distinct >= 0.9 * n_rows and _SERIAL.search(_words(name)):
             return True
         # Shuffled serial numbers: measurements over this span would coincide in n² / (2·span) pairs.
         span = np.ptp(values) + 1
@@ -69,7 +70,8 @@ def names_individuals(values: Vector, labels: Labels) -> bool:
     present = ~np.isnan(values)
     pairs = np.unique(np.column_stack([values, labels])[present], axis=0)
     per_class = np.bincount(pairs[:, 1].astype(np.intp), minlength=labels.max() + 1)
-    return len(np.unique(pairs[:, 0])) == len(pairs) < np.count_nonzero(present) and per_class.min() >= FEW
+    one_class_each = len(np.unique(pairs[:, 0])) == len(pairs)
+    return bool(one_class_each and len(pairs) < np.count_nonzero(present) and per_class.min() >= FEW)
 
 
 def _whole(values: Vector) -> bool:

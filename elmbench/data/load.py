@@ -1,6 +1,5 @@
 """Finding each dataset of a run, and saying what was read."""
 
-import os
 import re
 from dataclasses import replace
 from functools import cached_property
@@ -15,7 +14,7 @@ from elmbench.data.dataset import Dataset
 from elmbench.data.formats import SUFFIXES, read_table
 from elmbench.data.table import counted, listed, plain
 from elmbench.errors import Unavailable, UserError
-from elmbench.files import shipped
+from elmbench.files import expanded, shipped
 
 if TYPE_CHECKING:
     from elmbench.data.download import OpenML
@@ -56,13 +55,13 @@ def describe(dataset: Dataset) -> str:
         counted(dataset.n_repeated, "repeated row"),
     ]
     if dataset.groups is not None:
-        facts.append(counted(dataset.groups.max() + 1, "group"))
+        facts.append(counted(int(dataset.groups.max()) + 1, "group"))
     classes = listed([f"{name} ({size:,})" for name, size in zip(dataset.classes, sizes, strict=True)], 5)
     lines = [
         f"label column {dataset.target}: {classes}" if dataset.target else f"classes: {classes}",
         *dataset.notes,
     ]
-    if missing := np.count_nonzero(np.isnan(dataset.features)):
+    if missing := int(np.isnan(dataset.features).sum()):
         lines.append(f"{counted(missing, 'missing value')}, imputed within each fold")
     return "\n  ".join([f"{dataset.title or dataset.name} ({dataset.origin}): {', '.join(facts)}", *lines])
 
@@ -72,7 +71,7 @@ class _Sources:
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.data_dir = _expanded(config.data_dir)
+        self.data_dir = expanded(config.data_dir)
 
     @cached_property
     def openml(self) -> "OpenML":
@@ -83,7 +82,7 @@ class _Sources:
     def own(self, data: str, spec: DatasetConfig) -> tuple[list[Dataset], dict[str, str]]:
         remote = re.fullmatch(r"(openml|openml-suite):(.*)", data, re.IGNORECASE)
         if not remote:
-            path = _expanded(data)
+            path = expanded(data)
             if not data or not path.exists():
                 raise UserError(
                     f"data={data}: there is no such file or folder. Paths start from {Path.cwd()}."
@@ -100,7 +99,7 @@ class _Sources:
         if spec.openml_id is not None and self.config.force_openml:
             return self._download(spec.openml_id, name, spec)
         if spec.path:
-            for path in (_expanded(spec.path), self.data_dir / spec.path):
+            for path in (expanded(spec.path), self.data_dir / spec.path):
                 if path.exists():
                     return _read(path, name, spec)
             remedy = (
@@ -158,10 +157,6 @@ class _Sources:
                 f"OpenML suite {number} gave no dataset. {next(iter(unavailable.values()), 'It is empty.')}"
             )
         return list(datasets.values()), unavailable
-
-
-def _expanded(path: str) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on a name such as ~draft.csv)
 
 
 def _read(path: Path, name: str, spec: DatasetConfig) -> Dataset:

@@ -2,16 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from elmbench.core.arrays import Vector
-
-BLANK = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"})
+_SPREADSHEET_ERRORS = {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"}
+BLANK = frozenset({"", "?", "na", "n/a", "<na>", "nan", "nat", "null", "\\n", *_SPREADSHEET_ERRORS})
 # Among numbers these mean "no value" too. Among words they may well be categories.
-NO_NUMBER = BLANK | {"-", "--", "–", "—", ".", "..", "??", "none", "missing", "unknown", "n.a.", "nd", "n.d."}
-SPREADSHEET_ERROR = re.compile(r"#(div/0!|value!|ref!|num!|null!|name\?|nv)")
+_NO_NUMBER = BLANK | {"-", "--", "–", "—", ".", "..", "??", "none", "missing", "unknown", "n.a.", "n.d."}
 
 _SPELLINGS = {
     ".": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:[, '’]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?|\.\d+"),
@@ -25,21 +23,27 @@ _QUANTITY = re.compile(
 
 
 def is_no_number(cell: str) -> bool:
-    lower = cell.lower()
-    return lower in NO_NUMBER or bool(SPREADSHEET_ERROR.fullmatch(lower))
+    return cell.lower() in _NO_NUMBER
 
 
-def plain_numbers(cells: Sequence[str], decimal: str | None) -> Vector | None:
-    """The quick way through a column with no thousands marks or units; None if it has any."""
-    text = "\n".join(cells)
-    if "_" in text or (decimal == "," and "." in text):  # float() would read 1_2 as 12
-        return None
-    if decimal == ",":
-        cells = [cell.replace(",", ".") for cell in cells]
-    try:
-        return np.array([np.nan if cell in ("", "?", "NA") else float(cell) for cell in cells])
-    except ValueError:
-        return None
+def plain_reader(decimal: str | None, gaps: frozenset[str] = _NO_NUMBER) -> Callable[[str], float]:
+    """The quick way to read a cell that is a gap or a bare number. It raises ValueError on any other."""
+
+    def with_point(cell: str) -> float:
+        try:
+            if "_" not in cell:  # float() would read 1_2 as 12
+                return float(cell)
+        except ValueError:
+            if cell.strip().lower() in gaps:
+                return np.nan
+        raise ValueError(cell)
+
+    def with_comma(cell: str) -> float:
+        if "." in cell:
+            raise ValueError(cell)
+        return with_point(cell.replace(",", "."))
+
+    return with_comma if decimal == "," else with_point
 
 
 def readings(cell: str) -> tuple[dict[str, float], str]:

@@ -56,7 +56,12 @@ def read_pixels(root: Path, files: Sequence[str], size: tuple[int, int], subsamp
 @contextmanager
 def _opened(root: Path, file: str) -> Iterator[Image.Image]:
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(root / file) as image:
+        # Given a path, Pillow maps the file into memory, which scrambles a TIFF that has a rotation tag.
+        with (
+            warnings.catch_warnings(action="ignore"),
+            (root / file).open("rb") as data,
+            Image.open(data) as image,
+        ):
             yield image
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
         reason = "unknown format" if isinstance(error, Image.UnidentifiedImageError) else error

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from elmbench.data.grid import SAMPLE_ROWS, build_table, is_remark, read_top
+from elmbench.data.grid import SAMPLE_ROWS, Body, build_table, filled, is_remark, read_top
 from elmbench.data.table import Column, Table, listed
 from elmbench.errors import UserError
 
@@ -23,13 +23,15 @@ def read_workbook(path: Path, sheet: str | None) -> Table:
     top = read_top([_text(row) for row in rows[:SAMPLE_ROWS]])
     if several:
         top.notes.append(f"read the sheet {name!r} (sheet=NAME picks another)")
-    lines = [
-        number
-        for number, row in enumerate(rows[top.start :], top.start + 1)
-        if row.count("") < len(row) - 1 or (any(cells := _text(row)) and not is_remark(cells))
-    ]
+    lines: list[int] = []
+    remarks: list[int] = []
+    for number, row in enumerate(rows[top.start :], top.start + 1):
+        if row.count("") < len(row) - 1:
+            lines.append(number)
+        elif filled(cells := _text(row)):
+            (remarks if is_remark(cells) else lines).append(number)
     grid = np.array([rows[number - 1] for number in lines], object)
-    return build_table(path.name, top, [_column(cells.tolist()) for cells in grid.T], lines)
+    return build_table(path.name, top, Body([_column(cells.tolist()) for cells in grid.T], lines, remarks))
 
 
 def _choose_sheet(book: CalamineWorkbook, place: str, wanted: str | None) -> tuple[str, list[list[Any]]]:
@@ -42,9 +44,8 @@ def _choose_sheet(book: CalamineWorkbook, place: str, wanted: str | None) -> tup
         raise UserError(
             f"{place} has no sheet {wanted!r}. Pass one as sheet=NAME: {listed(book.sheet_names, 30)}."
         )
-    largest, *others = sorted(
-        map(book.get_sheet_by_name, names), key=lambda sheet: -sheet.height * sheet.width
-    )
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    largest, *others = sorted(sheets, key=lambda sheet: -sheet.height * sheet.width)
     if rivals := [
         sheet.name
         for sheet in others
