@@ -37,13 +37,12 @@ class Basis:
     """Orthonormal vectors, each a flattened C×L matrix, and the system projected on them."""
 
     def __init__(self, system: System, cross: Matrix) -> None:
-        self.system, self.cross = system, cross
+        self.system, self.cross = system, np.asfortranarray(cross)
         self.n_hidden, self.n_outputs = cross.shape
         self.diagonal = np.tile(system.diagonal, self.n_outputs)
-        self.right = cross.T.ravel()
         most = capacity(*cross.shape)
         self.size = 0
-        self.vectors, self.gram_images, self.penalty_images = np.empty((3, most, cross.size))
+        self.vectors, self.gram_images, self.scatter_images = np.empty((3, most, cross.size))
         self.cross_images = np.empty((most, self.n_outputs, self.n_outputs))  # BᵀV
         self.projected = np.empty((3, 0, 0))  # G, D and S̃
 
@@ -60,10 +59,13 @@ class Basis:
         rows = added.reshape(-1, self.n_hidden)
         self.vectors[old:new] = added
         self.gram_images[old:new] = (rows @ self.system.gram).reshape(added.shape)
-        self.penalty_images[old:new] = self.system.penalise(rows).reshape(added.shape)
+        penalised = self.system.ridge * added
+        if self.system.scatter is not None:
+            self.scatter_images[old:new] = (rows @ self.system.scatter).reshape(added.shape)
+            penalised += self.scatter_images[old:new]
         self.cross_images[old:new] = (rows @ self.cross).reshape(len(added), self.n_outputs, -1).mT
 
-        images = np.vstack([self.gram_images[old:new], added * self.diagonal, self.penalty_images[old:new]])
+        images = np.vstack([self.gram_images[old:new], added * self.diagonal, penalised])
         border = (images @ self.vectors[:new].T).reshape(3, -1, new)
         projected = np.empty((3, new, new))
         projected[:, :old, :old], projected[:, old:], projected[:, :, old:] = (
@@ -101,14 +103,14 @@ class Basis:
     def residuals(self, coordinates: Matrix, a: Vector, b: Vector) -> Matrix:
         """`Δ^(−1/2)·ρ` for each point, shape (n_points, C, L)."""
         shape = (len(a), self.n_outputs, self.n_hidden)
-        a, b = a[:, None], b[:, None]
-        residuals = (a * coordinates) @ self.vectors[: self.size]
-        residuals *= self.diagonal
-        residuals += coordinates @ self.gram_images[: self.size]
-        residuals += (b * coordinates) @ self.penalty_images[: self.size]
-        residuals -= self.right
-        residuals = residuals.reshape(shape)
-        residuals *= ((a * self.system.diagonal + b * self.system.ridge) ** -0.5)[:, None]
+        floor = (a[:, None] * self.system.diagonal + b[:, None] * self.system.ridge)[:, None]
+        residuals = (coordinates @ self.vectors[: self.size]).reshape(shape)
+        residuals *= floor
+        residuals += (coordinates @ self.gram_images[: self.size]).reshape(shape)
+        if self.system.scatter is not None:
+            residuals += ((b[:, None] * coordinates) @ self.scatter_images[: self.size]).reshape(shape)
+        residuals -= self.cross.T
+        residuals *= floor**-0.5
         return residuals
 
     def errors(self, points: Indices, coordinates: Matrix, a: Vector, b: Vector, uses: Uses | None) -> Vector:

@@ -1,4 +1,4 @@
-"""One sweep for the Drop versions of ELM, RELM, MVELM and MCVELM.
+"""One sweep for RELM, MVELM and MCVELM, with or without Drop, and for DropELM.
 
 The total and within-class scatters are `G − M·K·Mᵀ`, with `M` the class sums. By Woodbury's identity, all four
 variants then follow from solutions of the RELM kind. With `B = M·Q`, and up to a positive factor:
@@ -27,15 +27,17 @@ Member = tuple[str, float | None]  # a variant, and its `r` if it has one
 def family_outputs(
     moments: Moments, test_hidden: Matrix, points: Points, ridges: Sequence[float], strategy: str = "auto"
 ) -> Iterator[tuple[Member, Indices, Matrix]]:
-    """Like `sweep` on the class contrasts, for every member. Every point needs `a > 0`."""
+    """Like `sweep` on the class contrasts, for every member. `elm` gets only the points with `a > 0`."""
     a, b = points.a, points.b
     n_classes = len(moments.class_weights)
     targets = contrasts(n_classes)
     poolings = np.stack([pooling(moments) for pooling in POOLINGS.values()])
 
     # DropELM depends on λ/c and p alone, so many of its points are the same.
-    _, distinct, copies = np.unique(np.round(np.log(a), 11), return_index=True, return_inverse=True)
-    groups = [(a[distinct], 0 * b[distinct], 0 * b[distinct]), (a, b, 0 * b)]
+    dropping = np.flatnonzero(a > 0)
+    _, distinct, copies = np.unique(np.log(a[dropping]).round(11), return_index=True, return_inverse=True)
+    alone = a[dropping[distinct]]
+    groups = [(alone, 0 * alone, 0 * alone), (a, b, 0 * b)]
     groups += [(a / (1 + b), b * r / (1 + b), b / (1 + b)) for r in ridges]
     alpha, beta, pull = np.hstack(groups)
     sizes = [len(group[0]) for group in groups]
@@ -66,4 +68,4 @@ def family_outputs(
                 yield ("relm", None), where, tested[:, 1:] - tested[:, :1]
             else:
                 same, source = np.nonzero(copies[:, None] == where)
-                yield ("elm", None), same, (tested[:, 1:] - tested[:, :1])[source]
+                yield ("elm", None), dropping[same], (tested[:, 1:] - tested[:, :1])[source]

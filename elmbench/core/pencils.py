@@ -20,33 +20,45 @@ def pencils(a: Vector, b: Vector) -> list[Indices]:
     return [np.flatnonzero(pencil == number) for number in range(len(ratios))]
 
 
-def whiten(system: System, a: float, b: float, columns: Matrix) -> tuple[Matrix, Matrix]:
-    """`F⁻¹·G·F⁻ᵀ` (its lower triangle) and `F⁻¹·columns`, for `F·Fᵀ = a·D + b·S̃`, both column-major."""
-    diagonal = a * system.diagonal + b * system.ridge
-    if system.scatter is None:
-        scale = diagonal**-0.5
-        whitened = system.gram * scale
-        whitened *= scale[:, None]
-        return whitened.T, (columns.T * scale).T
-    penalty = b * system.scatter
-    penalty.ravel()[:: len(penalty) + 1] += diagonal
-    factor, failed = lapack.dpotrf(penalty.T, lower=True, clean=False, overwrite_a=True)
-    if failed:
-        raise np.linalg.LinAlgError("the penalty isn't positive definite")
-    return lapack.dsygst(system.gram.T, factor, lower=True)[0], blas.dtrsm(1.0, factor, columns, lower=True)
+class Pencil:
+    """`G + s·E` for `E = a·D + b·S̃`, as the tridiagonal `T + s·I` in the coordinates `Z = F⁻ᵀ·Q`."""
 
+    def __init__(self, system: System, a: float, b: float) -> None:
+        diagonal = a * system.diagonal + b * system.ridge
+        if system.scatter is None:
+            self.factor = np.sqrt(diagonal)[:, None]
+            whitened = (system.gram / self.factor / self.factor.T).T
+        else:
+            penalty = b * system.scatter
+            penalty.ravel()[:: len(penalty) + 1] += diagonal
+            self.factor, failed = lapack.dpotrf(penalty.T, lower=True, clean=False, overwrite_a=True)
+            if failed:
+                raise np.linalg.LinAlgError("the penalty isn't positive definite")
+            whitened = lapack.dsygst(system.gram.T, self.factor, lower=True)[0]
+        workspace = int(lapack.dsytrd_lwork(len(whitened), lower=True)[0])
+        reduced, self.diagonal, self.off_diagonal, self.scales, _ = lapack.dsytrd(
+            whitened, lower=True, lwork=workspace, overwrite_a=True
+        )
+        # SciPy lacks dormtr. Below the first row, the reflectors are those of a QR factorisation.
+        self.reflectors = np.asfortranarray(reduced[1:, :-1])
 
-def tridiagonalise(matrix: Matrix, columns: Matrix) -> tuple[Vector, Vector, Matrix]:
-    """The diagonal and off-diagonal of `T`, and `Qᵀ·columns`. Overwrites both arguments."""
-    size = len(matrix)
-    workspace = int(lapack.dsytrd_lwork(size, lower=True)[0])
-    reflectors, diagonal, off, scales, _ = lapack.dsytrd(
-        matrix, lower=True, lwork=workspace, overwrite_a=True
-    )
-    # SciPy lacks dormtr. Below the first row, the reflectors are those of a QR factorisation.
-    workspace = 64 * (columns.shape[1] + 65)
-    columns[1:] = lapack.dormqr("L", "T", reflectors[1:, :-1], scales, columns[1:], workspace)[0]
-    return diagonal, off, columns
+    def forward(self, columns: Matrix) -> Matrix:
+        """`Zᵀ·columns`."""
+        return self._rotate(self._divide(columns, transposed=False), "T")
+
+    def backward(self, columns: Matrix) -> Matrix:
+        """`Z·columns`. Overwrites its argument."""
+        return self._divide(self._rotate(columns, "N"), transposed=True)
+
+    def _divide(self, columns: Matrix, transposed: bool) -> Matrix:
+        if self.factor.shape[1] == 1:
+            return columns / self.factor
+        return blas.dtrsm(1.0, self.factor, columns, lower=True, trans_a=transposed)
+
+    def _rotate(self, columns: Matrix, transpose: str) -> Matrix:
+        workspace = 64 * (columns.shape[1] + 65)
+        columns[1:] = lapack.dormqr("L", transpose, self.reflectors, self.scales, columns[1:], workspace)[0]
+        return columns
 
 
 def pencil_outputs(
@@ -54,18 +66,23 @@ def pencil_outputs(
 ) -> Iterator[tuple[Indices, Matrix]]:
     """Yields point numbers with their `(readout·W')ᵀ`. A point that fails to factorise is left out."""
     n_hidden, n_outputs = cross.shape
-    columns = np.vstack([cross.T, readout]).T
+    both = np.vstack([cross.T, readout]).T
     for points in pencils(a, b):
         shifts = a[points] + b[points]
         try:
-            whitened = whiten(system, a[points[0]] / shifts[0], b[points[0]] / shifts[0], columns)
+            pencil = Pencil(system, a[points[0]] / shifts[0], b[points[0]] / shifts[0])
         except np.linalg.LinAlgError:
             continue
-        diagonal, off, rotated = tridiagonalise(*whitened)
+        # Either the readout goes into the pencil's coordinates or the solutions come out: whichever is fewer.
+        read_inside = len(readout) < len(points) * n_outputs
+        inside = pencil.forward(both if read_inside else both[:, :n_outputs])
         solutions = np.empty((len(points), n_outputs, n_hidden))
         solved = np.empty(len(points), dtype=bool)
         for row, shift in enumerate(shifts):
-            *_, solution, failed = lapack.dptsv(diagonal + shift, off, rotated[:, :n_outputs])
+            *_, solution, failed = lapack.dptsv(
+                pencil.diagonal + shift, pencil.off_diagonal, inside[:, :n_outputs]
+            )
             solutions[row], solved[row] = solution.T, not failed
-        outputs = solutions.reshape(-1, n_hidden) @ rotated[:, n_outputs:]
+        rows = solutions.reshape(-1, n_hidden)
+        outputs = rows @ inside[:, n_outputs:] if read_inside else pencil.backward(rows.T).T @ readout.T
         yield points[solved], outputs.reshape(len(points), n_outputs, -1)[solved]

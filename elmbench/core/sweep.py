@@ -23,15 +23,18 @@ def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b
     reading = 2 * n_outputs * size * n_readout
     direct = n_points * (factorisation + 3 * n_outputs * size**2 + reading)
 
-    whitening = 0 if system.scatter is None else factorisation + 1.5 * size**3 + size**2 * n_readout
-    pencil = whitening + 1.4 * size**3 + 500 * size**2 + 2.5 * size**2 * (n_outputs + n_readout)
-    by_pencils = len(pencils(a, b)) * pencil + n_points * (250 * size * n_outputs + reading)
+    dense = system.scatter is not None  # a dense penalty about doubles the work on each vector
+    n_pencils = len(pencils(a, b))
+    reduction = 1.4 * size**3 + 500 * size**2 + dense * (factorisation + 1.5 * size**3)
+    n_turned = n_pencils * n_outputs + min(n_pencils * n_readout, n_points * n_outputs)
+    by_pencils = n_pencils * reduction + n_turned * (2.5 + dense) * size**2
+    by_pencils += n_points * (250 * size * n_outputs + reading)
 
     order = derivative_order(n_outputs)
-    n_anchors = min(n_points, 12 if n_outputs <= 3 else 32)
+    n_anchors = min(n_points, 14 if n_outputs <= 3 else 32)
     n_vectors = n_anchors * (order + 1) * (order + 2) // 2
-    building = n_anchors * factorisation + n_vectors * (12 * n_outputs * size**2 + reading)
-    checking = 2 * n_points * n_vectors * (n_vectors**2 / 2 + 10 * size * n_outputs)
+    building = n_anchors * factorisation + n_vectors * ((6 + 6 * dense) * n_outputs * size**2 + reading)
+    checking = n_points * n_vectors * (n_vectors**2 + (10 + 10 * dense) * size * n_outputs)
     by_basis = building + checking if n_vectors <= capacity(size, n_outputs) else np.inf
 
     costs = {"direct": direct, "pencils": by_pencils, "basis": by_basis}

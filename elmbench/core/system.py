@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.linalg import blas, lapack
 
 from elmbench.core.arrays import Matrix, Vector
@@ -32,9 +32,6 @@ class Points:
 
     def __len__(self) -> int:
         return len(self.a)
-
-    def __getitem__(self, chosen: NDArray[np.bool_]) -> "Points":
-        return Points(self.a[chosen], self.b[chosen], self.scale[chosen])
 
 
 def grid_points(c: ArrayLike, lam: ArrayLike, p: ArrayLike) -> Points:

@@ -54,24 +54,21 @@ def fit(fold: Fold, model: ModelConfig, points: list[Point]) -> tuple[Prediction
 def predict(fold: Fold, model: ModelConfig, grid: Points, width: float, r: float | None) -> Predictions:
     """One layer and one `r`, over the grid's c, λ and p."""
     test_hidden, coding = fold.test_hidden(width), contrasts(fold.n_classes)
-    predictions = undecided(fold, len(grid))
-    left = np.ones(len(grid), dtype=bool)
-    dropping = grid.a > 0
-    if model.penalty == "elm" and not dropping.all():
-        predictions[~dropping] = winners((test_hidden @ plain_weights(fold, width, coding)).T[None])
-        left &= dropping
-    if model.penalty in FAMILY and dropping.any() and fold.settings.solver == "auto":
-        shared = fold.shared(("family", width), lambda: family_predictions(fold, grid[dropping], width))
-        predictions[dropping] = shared[model.penalty, r]
-        left &= ~dropping
-    if left.any():
-        rows = np.flatnonzero(left)
+    # Without Drop's term, plain ELM has no system to solve.
+    plain = (grid.a == 0) & (model.penalty == "elm")
+    if plain.all():
+        predictions = undecided(fold, len(grid))
+    elif model.penalty in FAMILY and fold.settings.solver == "auto":
+        family = fold.shared(("family", model.drop, width), lambda: family_predictions(fold, grid, width))
+        predictions = family[str(model.penalty), r].copy()
+    else:
+        predictions = undecided(fold, len(grid))
         system = shared_system(fold, model, width, r or 0.0)
         cross = fold.training_set(width).moments.class_sums @ coding
-        for solved, outputs in sweep(
-            system, cross, test_hidden, grid.a[rows], grid.b[rows], fold.settings.solver
-        ):
-            predictions[rows[solved]] = winners(outputs)
+        for solved, outputs in sweep(system, cross, test_hidden, grid.a, grid.b, fold.settings.solver):
+            predictions[solved] = winners(outputs)
+    if plain.any():
+        predictions[plain] = winners((test_hidden @ plain_weights(fold, width, coding)).T[None])
     return predictions
 
 

@@ -64,6 +64,18 @@ def test_the_shared_family_gives_each_members_outputs(shape, strategy):
         assert_allclose(unit(outputs), unit(expected), atol=2e-4)
 
 
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_the_shared_family_serves_the_base_models_too(strategy):
+    train, test_hidden = training_set(*SHAPES["long"])
+    sizes, cross = np.logspace(-3, 3, 7), train.moments.class_sums @ contrasts(3)
+    parts = list(family_outputs(train.moments, test_hidden, grid_points(sizes, 0, 1), [0.01], strategy))
+    for member in [("relm", None), ("mvelm", 0.01), ("mcvelm", 0.01)]:
+        system = variant_system(member[0], train, 0.01)
+        expected = np.array([(test_hidden @ solve_point(system, cross, c, 0, 1)).T for c in sizes])
+        outputs = gathered([part[1:] for part in parts if part[0] == member], expected.shape)
+        assert_allclose(unit(outputs), unit(expected), atol=2e-4)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_the_basis_alone_solves_every_point_within_its_bound_from_few_factorisations(seed, monkeypatch):
     train, _ = training_set(500, 300, 6, 2 + seed % 2, seed)
