@@ -49,12 +49,10 @@ def _one_case(view: View, case: str) -> Answer:
     others = [model for model in rows if model != best.model]
     level = [model for model in others if view.pairs[case, best.model, model].low <= 0]
 
-    score = (
-        f"corrected {view.metric} of {name}, with a 95% interval of {best.low:.1f} to {best.high:.1f}. "
-        f"Always answering the largest class scores {info.majority_score:.1f}."
-    )
+    score = f"corrected {view.metric} of {name}, with a 95% interval of {best.low:.1f} to {best.high:.1f}."
     if view.config["metric"] != "balanced_accuracy":
         score += f" Its balanced accuracy is {best.balanced_accuracy:.1f}."
+    score += f" Always answering the largest class scores {info.majority_score:.1f}."
     facts = [Fact("What to expect", f"{best.corrected:.1f}%", score)]
     if others:
         text = "other models scored clearly worse on the same resamples."

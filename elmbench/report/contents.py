@@ -58,7 +58,7 @@ def _honest_sections(view: View) -> list[Section]:
     scores: list[Item] = list(score_tables(view))
     if len(view.scored) == 1:
         scores.insert(1, interval_picture(view, view.scored[0]))
-    across = [drop_table(view), rank_picture(view), rank_table(view)] if len(view.scored) > 1 else []
+    across = [drop_table(view), rank_picture(view), rank_table(view)] if len(view.datasets) > 1 else []
     general = [
         Section("scores", "Honest scores" if view.leads_with_best_on_test else "Scores", scores),
         Section("statistics", "Across datasets", _present(across)),

@@ -36,7 +36,7 @@ def split_size_picture(view: View) -> Picture | None:
     groups: dict[str, list[str]] = {}
     for case in view.scored:
         if (info := view.cases[case]).train_per_class:
-            title = f"{short(info.title or info.dataset, 16)}, {SCALES.get(info.scale, info.scale)}"
+            title = f"{short(info.title, 16)}, {SCALES.get(info.scale, info.scale)}"
             groups.setdefault(title, []).append(case)
     for cases in groups.values():
         cases.sort(key=lambda case: view.cases[case].train_per_class or 0)

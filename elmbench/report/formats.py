@@ -36,7 +36,7 @@ def one_line(text: str) -> str:
 
 
 def _markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", one_line(text)).replace(r"\<", "&lt;")
+    return re.sub(r"[\\`*_\[\]<>|&$~#]", r"\\\g<0>", one_line(text)).replace(r"\<", "&lt;")
 
 
 def to_markdown(table: Table) -> str:

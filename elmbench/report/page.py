@@ -15,7 +15,7 @@ from elmbench.report.paper_tables import agreement
 from elmbench.report.score_tables import data_table
 from elmbench.report.table import Table
 from elmbench.report.view import View
-from elmbench.report.wording import counted
+from elmbench.report.wording import counted, listed
 
 PIXELS_PER_INCH = 125  # of a figure on the page, so that its text matches the tables'
 
@@ -46,17 +46,16 @@ def _environment() -> Environment:
 
 def _overview(view: View) -> dict[str, Any]:
     """What both a run's own page and the index say about it."""
-    datasets = {info.dataset for info in view.cases.values() if not info.unavailable}
-    scope = f"{counted(len(view.models), 'model')} on {counted(len(datasets), 'dataset')}"
+    titles = [info.title for info in view.datasets.values()]
+    data = listed(titles) if 0 < len(titles) < 3 else counted(len(titles), "dataset")
+    scope = f"{counted(len(view.models), 'model')} on {data}"
     return {
         "title": view.config["title"],
         "scope": scope if view.config["timing"] else f"{scope}, {view.protocol()}",
         "answer": answer(view),
         "rulings": rulings(view),
         "agreement": agreement(view),
-        "unavailable": {
-            info.title or info.dataset: info.unavailable for info in view.cases.values() if info.unavailable
-        },
+        "unavailable": {info.title: info.unavailable for info in view.cases.values() if info.unavailable},
         "failures": view.results.failures,
     }
 
@@ -72,7 +71,7 @@ def report_page(view: View, sections: list[Section]) -> str:
             command=provenance.pop("command", ""),
             provenance=provenance,
             data=data_table(view),
-            read={info.title or info.dataset: info.notes for info in view.cases.values() if info.notes},
+            read={info.title: info.notes for info in view.cases.values() if info.notes},
             config=json.dumps(view.config, indent=2, ensure_ascii=False),
         )
     )

@@ -110,14 +110,16 @@ def _draw_grid(view: View, mapped: Row | None, points: dict[str, pd.DataFrame], 
 
 def grid_picture(view: View, case: str) -> Picture | None:
     """The c × λ heat map of the best Drop model, and the best few against p, or λ if the grid has one p."""
-    with_p = [row for row in view.finished(case).values() if not np.isnan(row.p)]
+    ours = [row for model, row in view.finished(case).items() if not view.config["model"][model]["estimator"]]
+    with_p = [row for row in ours if not np.isnan(row.p)]  # a scikit-learn estimator's p is something else
     if not with_p:
         return None
     leading = sorted(with_p, key=lambda row: -round(row.corrected, 9))
     mapped = next((row for row in leading if not np.isnan(row.c * row.lam)), None)
     shown = [row.model for row in with_p if row in leading[:MOST_CURVES] or row is mapped]
     points = view.results.points[view.results.points["case"] == case]
-    along = "lam" if points["p"].nunique() == 1 and points["lam"].min() > 0 else "p"
+    points = points[points["model"].isin(shown)]
+    along = "lam" if points["p"].nunique() == 1 and (points["lam"] > 0).all() else "p"
     caption = f"Mean test {view.metric} on {view.label(case)} "
     if mapped:
         caption += "over c and λ, with the other arguments at their best and a star on the best point, and "

@@ -26,7 +26,6 @@ def case_table(view: View, case: str, brief: bool = False) -> Table:
         return [signed(pair.difference), interval(pair.low, pair.high, True)] if pair else [""] * 2
 
     columns = {
-        Column("Corrected"): lambda row: percent(row.corrected),
         Column("95% interval"): lambda row: interval(row.low, row.high),
         Column("Nested"): lambda row: percent(row.nested),
         Column("Balanced accuracy"): lambda row: percent(row.balanced_accuracy),
@@ -44,14 +43,12 @@ def case_table(view: View, case: str, brief: bool = False) -> Table:
 
     leaders, rows = view.leaders(case, view.models, "corrected"), []
     for model in sorted(finished, key=lambda model: -round(finished[model].corrected, 9)):
-        *texts, last = columns.values()
-        cells = [Cell(text(finished[model]), model in leaders and not i) for i, text in enumerate(texts)]
-        rows.append([Cell(view.title(model)), *cells, view.cell(case, model, last, flag=True)])
+        corrected = view.cell(case, model, lambda row: percent(row.corrected), model in leaders, flag=True)
+        others = [Cell(text(finished[model])) for text in columns.values()]
+        rows.append([Cell(view.title(model)), corrected, *others])
     for model in view.models:
         if model not in finished and (case, model) in view.rows:
-            rows.append(
-                [Cell(view.title(model)), view.missing(case, model), *[Cell("")] * (len(columns) - 1)]
-            )
+            rows.append([Cell(view.title(model)), view.missing(case, model), *[Cell("")] * len(columns)])
     majority = f"The largest class holds {view.best(case).majority_rate:.2f}% of the rows."
     if view.config["metric"] != "accuracy":
         majority += f" Always answering it scores a {view.metric} of {info.majority_score:.2f}."
@@ -59,7 +56,7 @@ def case_table(view: View, case: str, brief: bool = False) -> Table:
         "scores",
         f"Scores on {view.label(case)}",
         f"The {view.metric} in percent ({view.protocol()}). {caption}",
-        [Column("Model", words=True), *columns],
+        [Column("Model", words=True), Column("Corrected"), *columns],
         rows,
         [majority, *view.case_notes(case)],
         bold="the best",
@@ -85,7 +82,8 @@ def _overview(view: View, score: str, name: str, title: str, caption: str) -> Ta
     return Table(
         name,
         title,
-        f"In percent ({view.protocol()}). {caption} Majority always answers the largest class.",
+        f"In percent ({view.protocol()}). {caption} Majority is the score of always answering the largest "
+        "class.",
         [Column("Dataset", words=True), *(Column(view.title(m)) for m in view.models), Column("Majority")],
         rows,
         bold="the best of a row",
@@ -128,16 +126,15 @@ def cost_table(view: View) -> Table:
 
 
 def data_table(view: View) -> Table:
-    first_cases = {info.dataset: info for info in reversed(view.cases.values()) if not info.unavailable}
     rows = [
         [
-            Cell(info.title or info.dataset),
+            Cell(info.title),
             *(Cell(f"{n:,}") for n in (info.n_rows, info.n_features, len(info.classes), info.n_repeated)),
             Cell(percent(100 * max(info.class_counts) / info.n_rows)),
             Cell(info.origin),
             Cell(info.digest[:12]),
         ]
-        for info in reversed(first_cases.values())
+        for info in view.datasets.values()
     ]
     figures = ("Rows", "Features", "Classes", "Repeated rows", "Largest class, %")
     return Table(

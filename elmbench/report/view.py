@@ -30,8 +30,8 @@ class View:
         self.scored = [case for case in self.cases if self.finished(case)]
         self.only_case = self.scored[0] if self.scored and len(self.cases) == 1 else None
         self.leads_with_best_on_test = self.config["headline"] == "best_on_test"
-        datasets = [self.cases[case].dataset for case in self.scored]
-        self.has_several_cases_per_dataset = len(set(datasets)) < len(datasets)
+        self.datasets = {info.dataset: info for info in self.cases.values() if not info.unavailable}
+        self.has_several_cases_per_dataset = len(self.scored) > len(self.datasets)
 
     def finished(self, case: str) -> dict[str, Row]:
         """The summary row of each model that has a score on `case`."""
@@ -48,7 +48,7 @@ class View:
 
     def label(self, case: str) -> str:
         info = self.cases[case]
-        parts = [info.title or info.dataset]
+        parts = [info.title]
         if len({other.scale for other in self.cases.values() if other.dataset == info.dataset}) > 1:
             parts.append(SCALES.get(info.scale, info.scale))
         if info.train_per_class:
@@ -67,7 +67,7 @@ class View:
         split_at_random = not self.config["cv"]["keep_identical_together"]
         if split_at_random and info.n_repeated > MANY_REPEATED * info.n_rows:
             notes.append(
-                f"Of the {info.n_rows:,} rows of {info.title or info.dataset}, {info.n_repeated:,} repeat "
+                f"Of the {info.n_rows:,} rows of {info.title}, {info.n_repeated:,} repeat "
                 "another. The copies are split at random between training and test, which inflates scores."
             )
         if case in self.scored and not self.beats_majority(case):

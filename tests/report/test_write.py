@@ -9,6 +9,7 @@ import pytest
 from elmbench.analysis.results import load_results, save_results
 from elmbench.report.answer import answer
 from elmbench.report.canvas import slug
+from elmbench.report.score_figures import grid_picture
 from elmbench.report.terminal import terminal_summary
 from elmbench.report.view import View
 from elmbench.report.write import write_index, write_report
@@ -136,3 +137,20 @@ def test_one_dataset_loads_no_slow_library(tmp_path):
         "print({'scipy.stats', 'scikit_posthocs', 'matplotlib.pyplot', 'sklearn'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).strip() == "set()"
+
+
+@pytest.mark.filterwarnings("error")
+def test_points_that_could_not_be_solved_are_noted_and_left_blank(tmp_path):
+    results = made_up(models=["drop_relm"])
+    results.points.loc[results.points["c"] == 1000, "score"] = float("nan")
+    results.summary["n_failed_points"] = 63
+    write_report(results, tmp_path)
+    assert "could not be solved" in (tmp_path / "tables" / "scores.md").read_text("utf-8")
+    assert (tmp_path / "figures" / "grid-iris.pdf").exists()
+
+
+def test_another_estimators_p_is_not_drawn_as_a_keep_probability():
+    results = made_up(models=["neighbours"])
+    results.config["model"]["neighbours"]["estimator"] = "sklearn.neighbors.KNeighborsClassifier"
+    results.summary["p"] = results.points["p"] = 2.0
+    assert grid_picture(View(results), "iris") is None
