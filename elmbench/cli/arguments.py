@@ -8,6 +8,7 @@ from typing import NoReturn
 from elmbench.cli.catalogue import read_catalogue
 from elmbench.config import CLASS_WEIGHTS, METRICS, SCALES, SOLVERS
 from elmbench.errors import UserError
+from elmbench.files import expanded
 
 HELP = f"""\
 elmbench compares Extreme Learning Machines by cross-validation and writes tables, figures and a report.
@@ -19,7 +20,7 @@ Examples
   elmbench 'dataset=[iris,heart]' 'model=[relm,drop_relm]' 'grid.p=[0.5]' cv.repeats=1
   elmbench -m seed=0,1,2 dataset=iris          a sweep, with a subfolder per job
   elmbench report FOLDER                       redraw a finished run, or a folder of runs
-  elmbench check FOLDER [KEY=VALUE ...]        recompute stored runs and name each score that moved
+  elmbench check FOLDER ... [KEY=VALUE ...]    recompute stored runs and name each score that moved
 
 Settings, as KEY=VALUE
   data, target, groups, ignore                 your data, its label column, a grouping column, columns to skip
@@ -81,12 +82,17 @@ def dispatch(words: list[str]) -> int:
             from elmbench.cli.stored import redraw
 
             return redraw(folder)
-        case ["check", folder, *overrides]:
+        case ["check", *rest] if any(map(_is_folder, rest)):
             from elmbench.cli.stored import check
 
-            return check(folder, overrides, arguments.config_dir)
+            overrides = [word for word in rest if not _is_folder(word)]
+            return check(list(filter(_is_folder, rest)), overrides, arguments.config_dir)
         case ["report" | "check" as subcommand, *_]:
-            raise UserError(f"{subcommand} takes one folder, as in: elmbench {subcommand} outputs/NAME")
+            raise UserError(f"{subcommand} takes a run's folder, as in: elmbench {subcommand} outputs/NAME")
     from elmbench.cli.launch import launch
 
     return launch(arguments)
+
+
+def _is_folder(word: str) -> bool:
+    return "=" not in word or expanded(word).is_dir()

@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from elmbench.errors import UserError
-from elmbench.files import shipped
+from elmbench.files import expanded, shipped
 
 GROUPS = ("experiment", "dataset", "model", "grid")
 NESTED = ("dataset", "model")  # a run takes several of these, so each file nests under its own name
@@ -21,7 +21,7 @@ def read_catalogue(config_dir: str | None) -> Catalogue:
     names = {group: sorted(path.stem for path in (builtin / group).glob("*.yaml")) for group in GROUPS}
     if config_dir is None:
         return names
-    folder = Path(config_dir).expanduser()
+    folder = expanded(config_dir)
     if not any((folder / group).is_dir() for group in GROUPS):
         raise UserError(
             f"--config-dir {config_dir} has no subfolder called {', '.join(GROUPS)}. "
@@ -38,7 +38,7 @@ def read_catalogue(config_dir: str | None) -> Catalogue:
 def allow_imports(config_dir: str | None) -> None:
     """Let a model's file name a module that lies in the config folder or the current one."""
     for folder in (config_dir or ".", "."):
-        path = str(Path(folder).expanduser().resolve())
+        path = str(expanded(folder).resolve())
         if path not in sys.path:
             sys.path.append(path)
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any, cast
 
 import hydra
@@ -19,7 +18,7 @@ from elmbench.cli.overrides import key_of, prepare, quote
 from elmbench.cli.schema import build_config
 from elmbench.config import Config
 from elmbench.errors import UserError
-from elmbench.files import shipped
+from elmbench.files import expanded, shipped
 
 CONF = str(shipped("conf"))
 # Hydra 1.3 warns without `version_base`, and 1.4 warns with it.
@@ -77,6 +76,6 @@ def _entry(override: str) -> tuple[str, str] | None:
 def _compose(overrides: list[str], config_dir: str | None) -> DictConfig:
     search = []
     if config_dir is not None:
-        search = [f"hydra.searchpath=[{quote(f'file://{Path(config_dir).expanduser().resolve()}')}]"]
+        search = [f"hydra.searchpath=[{quote(f'file://{expanded(config_dir).resolve()}')}]"]
     with hydra_errors(), hydra.initialize_config_dir(CONF, **VERSION):
         return hydra.compose("config", for_hydra(overrides) + search)

@@ -24,15 +24,11 @@ from elmbench.cli.compose import (
     to_config,
 )
 from elmbench.cli.folders import check_folder, check_index, new_folder
-from elmbench.cli.job import Job, run_job
 from elmbench.cli.messages import FAULTS, print_error
 from elmbench.cli.overrides import expand, key_of, prepare, quote
+from elmbench.config import Config
 from elmbench.errors import UserError
-from elmbench.experiment.models import complete_models
-
-
-class JobFailed(Exception):
-    """Takes a failure that has been printed out through Hydra, which drops what a job returns."""
+from elmbench.files import expanded
 
 
 def launch(arguments: Namespace) -> int:
@@ -43,29 +39,38 @@ def launch(arguments: Namespace) -> int:
         compose_config(overrides, config_dir)
         shown |= {"--package": arguments.package, "--resolve": arguments.resolve and bool(arguments.cfg)}
         flags = [flag if value is True else f"{flag}={value}" for flag, value in shown.items() if value]
-        return _call_hydra(print, overrides, config_dir, flags)
+        _call_hydra(print, overrides, config_dir, flags)
+        return 0
     if arguments.multirun:
-        return _sweep(overrides, config_dir)
+        _sweep(overrides, config_dir)
+        return 0
     check_entries(overrides, config_dir)
-    return _call_hydra(lambda composed: _run(composed, Job(overrides, config_dir)), overrides, config_dir, [])
+    succeeded: list[bool] = []  # Hydra drops what a job returns, and adds lines to what it raises
+    _call_hydra(
+        lambda composed: succeeded.append(_run(composed, overrides, config_dir)), overrides, config_dir, []
+    )
+    return 0 if all(succeeded) else 1
 
 
-def _run(composed: DictConfig, job: Job) -> None:
-    allow_imports(job.config_dir)
+def _run(
+    composed: DictConfig, overrides: list[str], config_dir: str | None, folder: Path | None = None
+) -> bool:
+    allow_imports(config_dir)
     try:
-        succeeded = run_job(to_config(composed), job)
+        config = to_config(composed)
+        from elmbench.cli.job import run_job  # only now, so that a typo doesn't wait for SciPy
+
+        return run_job(config, overrides, config_dir, folder)
     except FAULTS as error:
         print_error(error)
-        succeeded = False
-    if not succeeded:
-        raise JobFailed
+        return False
 
 
 def _call_hydra(
     task: Callable[[DictConfig], None], overrides: list[str], config_dir: str | None, flags: list[str]
-) -> int:
+) -> None:
     if config_dir is not None:
-        flags = [*flags, f"--config-dir={Path(config_dir).expanduser()}"]
+        flags = [*flags, f"--config-dir={expanded(config_dir)}"]
     sys.argv[1:] = for_hydra(overrides) + flags
     os.environ["HYDRA_FULL_ERROR"] = "1"  # raise, instead of printing a traceback and exiting
 
@@ -73,65 +78,77 @@ def _call_hydra(
     def application(composed: DictConfig) -> None:
         task(composed)
 
-    try:
-        with hydra_errors():
-            application()
-    except JobFailed:
-        return 1
-    return 0
+    with hydra_errors():
+        application()
 
 
-def _sweep(overrides: list[str], config_dir: str | None) -> int:
-    """Check every job, let Hydra's launcher run them, and write the page that leads to them."""
-    from elmbench.cli.stored import draw_index
-
-    combinations = expand(overrides)
-    configs = [compose_config(combination, config_dir) for combination in combinations]
-    for config in configs:
-        complete_models(config)
-    names = _folder_names(combinations, [config.name for config in configs])
-    if configs[0].output_dir is None:
-        root = new_folder("sweep")
-    else:
-        root = Path(configs[0].output_dir).expanduser()
-        check_index(root)
-        for name, config in zip(names, configs, strict=True):
-            check_folder(root / name, config)
-    jobs = [Job(job, config_dir, root / name) for job, name in zip(combinations, names, strict=True)]
-
-    def run_numbered(composed: DictConfig) -> None:
-        number = HydraConfig.get().job.num
-        print(f"\nJob {number + 1} of {len(jobs)}: {names[number]}", flush=True)
-        _run(composed, jobs[number])
-
+def _sweep(overrides: list[str], config_dir: str | None) -> None:
+    """Check every job, run them, and write the page that leads to them."""
+    jobs = expand(overrides)
+    configs = [compose_config(job, config_dir) for job in jobs]
+    names = _folder_names(jobs, [config.name for config in configs])
+    root = _sweep_folder(names, configs)
     # Another launcher's jobs need Hydra's folder on the shared disk, and keep their logs in it.
     elsewhere = "hydra/launcher" in map(key_of, overrides)
-    scratch = nullcontext(str(new_folder("logs", root))) if elsewhere else tempfile.TemporaryDirectory()
     try:
-        with scratch as folder:
+        with (
+            nullcontext(str(new_folder("logs", root)))
+            if elsewhere
+            else tempfile.TemporaryDirectory() as scratch
+        ):
+
+            def run_numbered(composed: DictConfig) -> None:
+                number = HydraConfig.get().job.num
+                print(f"\nJob {number + 1} of {len(jobs)}: {names[number]}", flush=True)
+                if _run(composed, jobs[number], config_dir, root / names[number]):
+                    Path(scratch, f"{names[number]}.done").touch()
+
             if elsewhere:
-                print(f"Launching {len(jobs)} jobs. Their output goes to {folder}", flush=True)
-            flags = [f"hydra.sweep.dir={quote(folder)}", "--multirun"]
-            status = _call_hydra(run_numbered, overrides, config_dir, flags)
+                print(f"Launching {len(jobs)} jobs. Their output goes to {scratch}", flush=True)
+            try:
+                _call_hydra(run_numbered, overrides, config_dir, [f"hydra.sweep.dir={quote(scratch)}", "-m"])
+            except RuntimeError as error:  # what submitit raises for a job that it can't start, or lost
+                if not elsewhere:
+                    raise
+                print_error(UserError(f"the launcher failed: {str(error).strip().splitlines()[0]}"))
+            failed = [name for name in names if not Path(scratch, f"{name}.done").exists()]
     finally:
         if configs[0].output_dir is None:
             with suppress(OSError):
                 root.rmdir()  # only if no job left anything
+
+    from elmbench.cli.stored import draw_index
+
     draw_index(root, names)
-    if status:
-        raise UserError(
-            f"not every job succeeded. The reasons are {f'in {folder}' if elsewhere else 'above'}."
-        )
-    return 0
+    if failed:
+        reasons = f"in {scratch}" if elsewhere else "above"
+        raise UserError(f"these jobs failed: {', '.join(failed)}. The reasons are {reasons}.")
 
 
-def _folder_names(combinations: list[list[str]], experiments: list[str]) -> list[str]:
+def _sweep_folder(names: list[str], configs: list[Config]) -> Path:
+    """The folder over the jobs' own, once none of them would be refused."""
+    from elmbench.experiment.models import complete_models
+
+    for config in configs:
+        complete_models(config)
+    if configs[0].output_dir is None:
+        return new_folder("sweep")
+    root = expanded(configs[0].output_dir)
+    check_index(root)
+    for name, config in zip(names, configs, strict=True):
+        check_folder(root / name, config)
+    return root
+
+
+def _folder_names(jobs: list[list[str]], experiments: list[str]) -> list[str]:
     """A job's folder is named for the values that set it apart, such as `dropelm_uci` or `iris_seed-1`."""
     names = []
-    for combination, experiment in zip(combinations, experiments, strict=True):
-        own = [item for item in combination if not all(item in other for other in combinations)]
-        text = "_".join(re.sub("^(experiment|dataset|model)=", "", item) for item in own) or experiment
-        names.append(re.sub(r"[^\w.-]+", "-", text).strip("-.")[-60:])
+    for job, experiment in zip(jobs, experiments, strict=True):
+        own = [override for override in job if not all(override in other for other in jobs)]
+        text = (
+            "_".join(re.sub("^(experiment|dataset|model)=", "", override) for override in own) or experiment
+        )
+        names.append(re.sub(r"[^\w.-]+", "-", text)[-60:].strip("-.") or "job")
     if len({name.lower() for name in names}) < len(names):
         return [f"{number}_{name}" for number, name in enumerate(names)]
     return names

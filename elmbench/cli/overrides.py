@@ -2,7 +2,6 @@
 
 import itertools
 import re
-from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
@@ -12,6 +11,7 @@ from elmbench.cli.catalogue import GROUPS, NESTED, Catalogue
 from elmbench.cli.messages import unknown
 from elmbench.cli.schema import type_of
 from elmbench.errors import UserError
+from elmbench.files import expanded
 
 QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 PLAIN = r"(?!(?i:true|false|inf|nan)$)[A-Za-z/][A-Za-z0-9_./:-]*"  # Hydra reads this as the same text
@@ -80,7 +80,7 @@ def _prepare(override: str, catalogue: Catalogue, sweep: bool) -> str:
         head = head if key in NESTED else key
         value = _names(key, value, catalogue[key])
     elif kind is str:
-        is_one = not sweep or key in NEVER_SWEPT or Path(value).expanduser().exists()
+        is_one = not sweep or key in NEVER_SWEPT or expanded(value).exists()
         value = quote(value) if is_one else ",".join(map(quote, _split(value)))
     elif kind == list[str]:
         lists = re.split(r"(?<=\]),(?=\[)", value) if sweep else [value]

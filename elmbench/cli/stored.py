@@ -13,12 +13,13 @@ from elmbench.cli.overrides import key_of
 from elmbench.cli.study import load_study, report_failures
 from elmbench.config import Config
 from elmbench.errors import UserError
+from elmbench.files import expanded
 from elmbench.report.write import write_index, write_report
 
 
 def redraw(typed: str) -> int:
     """Write the report of a run again, or those of a folder of runs and its index."""
-    folder = Path(typed).expanduser()
+    folder = expanded(typed)
     runs = _load_runs(folder)
     if folder not in runs:
         check_index(folder)
@@ -40,11 +41,10 @@ def draw_index(folder: Path, first: Sequence[str] = ()) -> None:
         print(f"\nAll reports: {folder / 'index.html'}")
 
 
-def check(typed: str, overrides: list[str], config_dir: str | None) -> int:
+def check(folders: list[str], overrides: list[str], config_dir: str | None) -> int:
     """Recompute each stored run and compare. The status is 0 if scores were compared and all of them held."""
-    runs = {
-        path: run for path, run in _load_runs(Path(typed).expanduser()).items() if not run.config["timing"]
-    }
+    found = {path: run for folder in folders for path, run in _load_runs(expanded(folder)).items()}
+    runs = {path: run for path, run in found.items() if not run.config["timing"]}
     configs = {path: _repeat(run, overrides, config_dir) for path, run in runs.items()}
     compared, moved, whole = 0, 0, True
     for path, config in configs.items():
@@ -60,7 +60,7 @@ def check(typed: str, overrides: list[str], config_dir: str | None) -> int:
         moved += len(comparison.moved)
     if not compared:
         raise UserError(
-            f"nothing in {typed} could be compared. Supply the data that it ran on, with data_dir=."
+            f"nothing in {', '.join(folders)} could be compared. Supply the data that it ran on, with data_dir=."
         )
     print(f"Compared {compared} scores: {moved or 'none'} moved.")
     return 0 if whole and not moved else 1

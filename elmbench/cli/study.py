@@ -37,7 +37,7 @@ class Study:
             if config.timing is None:
                 failures = run_cases(self.cases, config, store, progress)
             else:
-                timings = time_cases(self.cases, config.timing, config.memory_gb, progress)
+                timings = time_cases(self.cases, config, progress)
             progress.close()
 
             from elmbench.analysis.scores import summarise

@@ -31,9 +31,16 @@ class Datasets(WorkerPlugin):
 class Backend(DaskDistributedBackend):
     """joblib's own waits for ever on a task that the scheduler gave up. This one raises."""
 
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        return 2  # given 1, joblib would run the tasks here. `pre_dispatch` says how many are under way
+
     def submit(self, func: Any, callback: Callable[[Any], None]) -> Future:
+        def pass_on_failure(done: Future) -> None:
+            if done.exception() is not None:
+                callback(done.exception())
+
         future = super().submit(func, callback)
-        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+        future.add_done_callback(pass_on_failure)
         return future
 
     def retrieve_result_callback(self, out: Any) -> Any:
@@ -54,7 +61,7 @@ class Cluster:
 
     def run(self, tasks: list[Task]) -> Iterator[tuple[Task, Outcome]]:
         parallel = Parallel(
-            backend=Backend(client=self.client, wait_for_workers_timeout=WORKER_SECONDS),
+            backend=Backend(client=self.client),
             n_jobs=-1,
             pre_dispatch=self.in_flight,
             batch_size=1,
@@ -67,7 +74,8 @@ class Cluster:
 
 @contextmanager
 def open_cluster(address: str, datasets: list[Dataset], say: Callable[[str], None]) -> Iterator[Cluster]:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its faults come back as errors
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # its faults come back as errors
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):

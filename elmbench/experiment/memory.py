@@ -6,12 +6,14 @@ from pathlib import Path
 
 import psutil
 
+from elmbench.config import Config
 from elmbench.errors import UserError
-from elmbench.experiment.cost import task_bytes
+from elmbench.experiment.cost import scoring_bytes, task_bytes
 from elmbench.experiment.records import Case
 
 GB = 2**30
 IDLE_WORKER = 0.08 * GB  # Python, NumPy and SciPy
+BLAS_BUFFERS = 0.07 * GB  # addresses that are reserved on first use, and mostly never touched
 # For versions 2 and 1 of Linux's control groups: the controller, its mount, and the names of the limit,
 # the usage and the part of the usage that the kernel can take back.
 CONTROL_GROUPS = (
@@ -26,23 +28,27 @@ CONTROL_GROUPS = (
 )
 
 
-def workers_that_fit(cases: list[Case], wanted: int, memory_gb: float | None) -> int:
+def workers_that_fit(cases: list[Case], wanted: int, config: Config) -> int:
     """`wanted`, or fewer if that makes the largest case fit. Raises if not even one worker would."""
-    need, case = max(((task_bytes(case), case) for case in cases), key=lambda pair: pair[0])
     used = psutil.Process().memory_info()
-    if memory_gb is None:
+    if config.memory_gb is None:
         room, limit = min(psutil.virtual_memory().available, control_group_room()), "are free"
     else:
-        room, limit = memory_gb * GB - used.rss, f"are left of memory_gb={memory_gb:g}"
-    # This limit is on each process, so fewer workers don't help.
-    if (addresses := _address_limit() - used.vms) < min(need, room):
-        room, limit = addresses, "are left under ulimit -v"
-    if need > room:
-        raise UserError(
-            f"{case.name} needs about {need / GB:.2f} GB, and {max(room, 0) / GB:.2f} GB {limit}. "
-            f"{_remedy(case)}, or give the run more memory."
-        )
-    return max(1, min(wanted, int(room / (need + IDLE_WORKER))))
+        room, limit = config.memory_gb * GB - used.rss, f"are left of memory_gb={config.memory_gb:g}"
+    addresses = _address_limit() - used.vms - BLAS_BUFFERS  # for each process, so fewer workers don't help
+    largest = 0.0
+    for case in cases:
+        fitting = task_bytes(case)
+        largest = max(largest, sum(fitting.values()))
+        for needs in (fitting, scoring_bytes(case, config.cv)):
+            need = sum(needs.values())
+            for left, which in ((room, limit), (addresses, "are left under ulimit -v")):
+                if need > left:
+                    raise UserError(
+                        f"{case.name} needs about {need / GB:.2f} GB, and {max(left, 0) / GB:.2f} GB {which}. "
+                        f"{max(needs, key=needs.__getitem__)}, or give the run more memory."
+                    )
+    return max(1, min(wanted, int(room / (largest + IDLE_WORKER))))
 
 
 def control_group_room(root: Path = Path("/")) -> float:
@@ -73,7 +79,3 @@ def _address_limit() -> float:
         return math.inf
     limit, _ = psutil.Process().rlimit(psutil.RLIMIT_AS)
     return math.inf if limit == psutil.RLIM_INFINITY else limit
-
-
-def _remedy(case: Case) -> str:
-    return f"Lower n_hidden from {case.settings.n_hidden}"

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from joblib import effective_n_jobs
 
-from elmbench.config import Config, TimingConfig
+from elmbench.config import Config
 from elmbench.errors import UserError
 from elmbench.experiment.cost import task_seconds
 from elmbench.experiment.fingerprint import outside_package
@@ -42,7 +42,7 @@ def run_cases(cases: list[Case], config: Config, store: Store, progress: Progres
         progress.say(f"{n_splits - len(tasks)} of {n_splits} folds were stored already.")
     if not tasks:
         return []
-    costs = {task: task_seconds(task.case, task.split, task.models) for task in tasks}
+    costs = {task: task_seconds(task.case, len(task.split.train), task.models) for task in tasks}
     tasks.sort(key=lambda task: -costs[task])  # the longest first, so that the workers end together
     failures = []
     with (
@@ -62,16 +62,13 @@ def run_cases(cases: list[Case], config: Config, store: Store, progress: Progres
     return sorted(set(failures), key=lambda one: (one.case, one.model, one.repeat, one.fold, one.reason))
 
 
-def time_cases(
-    cases: list[Case], timing: TimingConfig, memory_gb: float | None, progress: Progress
-) -> list[dict[str, Any]]:
+def time_cases(cases: list[Case], config: Config, progress: Progress) -> list[dict[str, Any]]:
     """Time each model's single fit in this process, with nothing beside it and nothing from the store."""
-    if not cases:
-        return []
-    workers_that_fit(cases, 1, memory_gb)
-    count = sum(len(case.models) for case in cases)
-    progress.start(count, count, "models")
-    return time_models(cases, timing, lambda: progress.advance(1, 1))
+    assert config.timing is not None
+    workers_that_fit(cases, 1, config)
+    if count := sum(len(case.models) for case in cases):
+        progress.start(count, count, "models")
+    return time_models(cases, config.timing, lambda: progress.advance(1, 1))
 
 
 @contextmanager
@@ -86,7 +83,7 @@ def _open_pool(tasks: list[Task], seconds: float, config: Config, progress: Prog
             yield cluster
         return
     wanted = min(effective_n_jobs(config.n_jobs), len(tasks))
-    workers = workers_that_fit(cases, wanted, config.memory_gb)
+    workers = workers_that_fit(cases, wanted, config)
     if workers < wanted:
         progress.say(f"Using {workers} of {wanted} workers, so that the run fits in memory.")
     # The user's own code always gets a worker, so that its crash doesn't end the run.
@@ -107,7 +104,7 @@ def _survive(
         except BrokenExecutor:
             for task in list(waiting)[: pool.in_flight]:
                 del waiting[task]
-                place = f"{task.case.name}, repeat {task.split.repeat + 1}, fold {task.split.fold + 1}"
+                place = f"{task.case.name}, repeat {task.split.repeat}, fold {task.split.fold}"
                 progress.say(f"A worker died while {place} was under way. Running that fold again, alone.")
                 yield task, _alone(pool, task)
 

@@ -20,7 +20,7 @@ from elmbench.config import Config
 from elmbench.experiment.fingerprint import fingerprint
 from elmbench.experiment.models import grid_points
 from elmbench.experiment.records import Case, Fit, Split
-from elmbench.files import write_atomically
+from elmbench.files import expanded, write_atomically
 
 FORMAT = 1
 COSMETIC = ("title", "base", "only_on")  # fields of a model that move no prediction
@@ -71,7 +71,7 @@ class Store:
 def open_store(config: Config) -> Iterator[Store]:
     """The store under `cache_dir`, or with `cache=false` an empty one that ends with the run."""
     if config.cache:
-        yield Store(Path(config.cache_dir).expanduser() / "folds")
+        yield Store(expanded(config.cache_dir) / "folds")
     else:
         with tempfile.TemporaryDirectory(prefix="elmbench-") as folder:
             yield Store(Path(folder))

@@ -1,0 +1,148 @@
+import gzip
+import json
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+
+from elmbench.analysis.results import FILE_NAME, load_results, save_results
+from elmbench.cli.folders import CLAIM, OUTPUTS
+from tests.runner.lab import TINY, Lab
+
+SMALL = ["model=[relm,drop_relm]", *TINY]
+DATA = "données (1), [final].csv"
+OWN = [f"data=~/{DATA}", "target=état, [final]", *SMALL]
+OUT = "sortie, été"
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """A lab that is also the home folder, after one run on a user's table into a folder with their notes."""
+    lab = Lab(tmp_path_factory.mktemp("finished"))
+    rng = np.random.default_rng(0)
+    rows = [f"{'ab'[row % 2]},{rng.normal(row % 2):.3f},{rng.normal():.3f}" for row in range(60)]
+    (lab.folder / DATA).write_text("\n".join(['"état, [final]",x,y', *rows]), encoding="utf-8")
+    (lab.folder / OUT).mkdir()
+    (lab.folder / OUT / "notes.txt").write_text("mine")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MPLCONFIGDIR", pytest.importorskip("matplotlib").get_cachedir())
+        patch.setenv("HOME", str(lab.folder))
+        lab.printed = lab.run(*OWN, f"output_dir=~/{OUT}")
+        yield lab
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(tmp_path)
+
+
+def test_a_run_says_what_it_read_how_far_it_is_and_where_the_files_are(finished):
+    assert "60 rows" in finished.printed.stdout
+    assert "DropRELM" in finished.printed.stdout
+    assert str(finished.folder / OUT / "report.html") in finished.printed.stdout
+    assert "10/10 folds" in finished.printed.stderr
+    assert [row["model"] for row in finished.scores(OUT)] == ["relm", "drop_relm"]
+
+
+def test_a_run_writes_only_the_names_that_it_guards(finished):
+    assert {path.name for path in (finished.folder / OUT).iterdir()} == {*OUTPUTS, CLAIM, "notes.txt"}
+    assert (finished.folder / OUT / "notes.txt").read_text() == "mine"
+    assert not {"outputs", "multirun", ".hydra", "~"} & {path.name for path in finished.folder.iterdir()}
+
+
+def test_the_stored_results_name_no_folder_that_was_not_typed(finished):
+    text = json.dumps(json.loads(gzip.decompress((finished.folder / OUT / FILE_NAME).read_bytes())))
+    assert str(finished.folder) not in text
+    assert str(Path(__file__).parents[2]) not in text
+
+
+def test_the_stored_command_repeats_the_run_and_may_reuse_its_folder(finished):
+    before = finished.scores(OUT)
+    program, *words = shlex.split(load_results(finished.folder / OUT).provenance["command"])
+    again = finished.run(*words, f"output_dir={OUT}", "n_jobs=1")
+    assert program == "elmbench"
+    assert "10 of 10 folds were stored already" in again.stderr
+    assert finished.scores(OUT) == before
+
+
+def test_a_folder_with_another_run_is_refused_and_untouched(finished):
+    before = snapshot(finished.folder / OUT)
+    [line] = finished.run(*OWN, f"output_dir={OUT}", "seed=1", status=1).stderr.splitlines()
+    assert "holds a run of other settings (seed)" in line
+    assert snapshot(finished.folder / OUT) == before
+
+
+def test_report_redraws_the_same_files_from_the_results_alone(finished, lab):
+    (lab.folder / "runs/one").mkdir(parents=True)
+    shutil.copy(finished.folder / OUT / FILE_NAME, lab.folder / "runs/one")
+    lab.run("report", "runs")
+    assert lab.scores("runs/one") == finished.scores(OUT)
+    assert "one/report.html" in (lab.folder / "runs/index.html").read_text(encoding="utf-8")
+
+
+def test_check_passes_on_a_true_reference_and_writes_nothing(finished):
+    before = snapshot(finished.folder)
+    assert "none moved" in finished.run("check", OUT).stdout
+    assert snapshot(finished.folder) == before
+
+
+def test_check_names_a_score_that_moved(finished, lab):
+    results = load_results(finished.folder / OUT)
+    results.summary.loc[results.summary.model == "drop_relm", "best_on_test"] -= 10
+    save_results(results, lab.folder / "reference/study")
+    [line] = [
+        line for line in lab.run("check", "reference", status=1).stdout.splitlines() if "moved:" in line
+    ]
+    assert "drop_relm" in line
+
+
+def test_check_fails_when_it_compares_nothing(finished, lab):
+    (lab.folder / DATA).write_bytes((finished.folder / DATA).read_bytes() + b"\na,0,0\n")
+    checked = lab.run("check", finished.folder / OUT, f"data={DATA}", status=1)
+    assert "skipped:" in checked.stdout
+    assert "nothing in" in checked.stderr
+
+
+def test_a_sweep_has_a_folder_per_job_and_an_index_even_with_no_faces(lab):
+    swept = lab.run("-m", "experiment=dropelm_faces,timing", *SMALL, "n_hidden=20")
+    [root] = (lab.folder / "outputs").iterdir()
+    assert {path.name for path in root.iterdir()} == {"dropelm_faces", "timing", "index.html"}
+    assert {row["status"] for row in lab.scores(root / "dropelm_faces")} == {"unavailable"}
+    assert "Skipped orl" in swept.stdout
+    assert len(load_results(root / "timing").timings) == 4
+    assert not lab.stored()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["-m", "dataset=iris", "model=relm", "grid.p=0.5,2"], "grid.p can't be 2"),
+        (["dataset=iris", "+typo=1"], "unknown key 'typo'"),
+        (["dataset=orl"], "orl"),
+        (["--multi"], "unrecognized arguments: --multi"),
+        (["hydra/launcher=none_such", "-m", "model=relm"], "submitit|basic"),
+    ],
+)
+def test_a_fault_is_one_line_before_any_work(lab, words, message):
+    [line] = lab.run(*words, status=1).stderr.splitlines()
+    assert line.startswith("error: ")
+    assert any(part in line for part in message.split("|"))
+    assert [path.name for path in lab.folder.iterdir()] == ["mine"]
+
+
+def test_help_lists_examples_and_every_name(lab):
+    text = lab.run("--help", "--config-dir", "mine").stdout
+    assert all(word in text for word in ("data=my.csv", "dropelm_uci", "optdigits", "drop_geelm", "probe"))
+
+
+def test_cfg_prints_the_settings_and_runs_nothing(lab):
+    settings = yaml.safe_load(lab.run("experiment=dropelm_uci", "seed=3", "--cfg", "job").stdout)
+    assert (settings["name"], settings["seed"], settings["cv"]["folds"]) == ("dropelm_uci", 3, 5)
+    assert [path.name for path in lab.folder.iterdir()] == ["mine"]

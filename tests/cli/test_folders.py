@@ -1,0 +1,42 @@
+from dataclasses import replace
+
+import pytest
+
+from elmbench.cli.folders import check_folder, check_index, claim, new_folder, reserved
+from elmbench.config import Config
+from elmbench.errors import UserError
+
+
+def test_new_folders_never_collide(tmp_path):
+    assert len({new_folder("study", tmp_path) for _ in range(5)}) == 5
+
+
+def test_a_users_file_with_one_of_our_names_is_refused(tmp_path):
+    (tmp_path / "summary.csv").write_text("mine")
+    with pytest.raises(UserError, match=r"already holds summary\.csv"):
+        check_folder(tmp_path, Config())
+    with pytest.raises(UserError, match="is a file"):
+        check_folder(tmp_path / "summary.csv", Config())
+
+
+def test_a_users_index_page_is_refused(tmp_path):
+    (tmp_path / "index.html").write_text("<p>My notes on elmbench")
+    with pytest.raises(UserError, match="didn't write it"):
+        check_index(tmp_path)
+
+
+def test_a_run_may_gain_a_dataset_but_not_lose_or_change_one(tmp_path):
+    claim(tmp_path, Config(), {"iris": "1"})
+    claim(tmp_path, replace(Config(), n_jobs=1, data_dir="sets"), {"iris": "1", "madelon": "2"})
+    for digests in ({"iris": "1"}, {"iris": "1", "madelon": "3"}):
+        with pytest.raises(UserError, match=r"other data \(madelon\)"):
+            check_folder(tmp_path, Config(), digests)
+
+
+def test_a_run_that_stops_with_nothing_written_gives_its_folder_back(tmp_path):
+    folder = new_folder("study", tmp_path)
+    with pytest.raises(KeyboardInterrupt), reserved(folder, Config(), {}):
+        with pytest.raises(UserError, match="other settings"):
+            check_folder(folder, Config(seed=1))
+        raise KeyboardInterrupt
+    assert not folder.exists()
