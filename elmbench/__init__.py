@@ -1,1 +1,26 @@
 """A benchmark suite and library for Extreme Learning Machines."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from elmbench.estimators import (
+        ELMClassifier,
+        ELMClassifierCV,
+        ELMRegressor,
+        ELMRegressorCV,
+        OrthogonalELMClassifier,
+    )
+
+__all__ = ["ELMClassifier", "ELMClassifierCV", "ELMRegressor", "ELMRegressorCV", "OrthogonalELMClassifier"]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports the estimators on first use: the benchmark's workers have no need of scikit-learn."""
+    if name in __all__:
+        return getattr(import_module("elmbench.estimators"), name)
+    raise AttributeError(f"module 'elmbench' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

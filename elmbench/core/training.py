@@ -44,6 +44,11 @@ class Moments:
     class_sums: Matrix  # M = HᵀY
     class_weights: Vector
 
+    @cached_property
+    def eigenvalues(self) -> Vector:
+        """Of `G`."""
+        return np.maximum(np.linalg.eigvalsh(self.gram), 0.0)
+
     def __add__(self, other: "Moments") -> "Moments":
         return Moments(
             self.gram + other.gram,

@@ -1,0 +1,36 @@
+"""scikit-learn's own checks."""
+
+import pytest
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from elmbench import ELMClassifier, ELMClassifierCV, ELMRegressor, ELMRegressorCV, OrthogonalELMClassifier
+from elmbench.core.penalties import GRAPH_VARIANTS
+
+pytestmark = pytest.mark.filterwarnings("ignore:The first batch fixes the RBF layer")
+
+MODELS = [
+    ELMClassifier(),
+    ELMRegressor(),
+    OrthogonalELMClassifier(),
+    ELMClassifierCV(),
+    ELMRegressorCV(),
+    ELMClassifier("elm", activation="tanh", n_hidden=30),
+    ELMClassifier("mcvelm", lam=1.0),
+    ELMClassifier("geelm", lam=1.0),
+    ELMRegressor("mvelm", lam=0.1, activation="relu", n_hidden=100),
+]
+
+
+def cannot_apply(model):
+    variant = getattr(model, "variant", None)
+    if variant == "elm":
+        return {"check_class_weight_classifiers": "without a penalty, the fit meets even the lightest rows"}
+    if variant not in GRAPH_VARIANTS:
+        return {}
+    reason = "copies of a row are each other's nearest neighbours, and a weighted row has no copies"
+    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
+
+
+@parametrize_with_checks(MODELS, expected_failed_checks=cannot_apply)
+def test_scikit_learn_accepts_the_estimator(estimator, check):
+    check(estimator)

@@ -1,0 +1,171 @@
+"""One model: against the paper's equations, the benchmark and its own batch answer."""
+
+import pickle
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from elmbench import ELMClassifier, ELMRegressor, OrthogonalELMClassifier
+from elmbench.config import GridConfig, ModelConfig
+from elmbench.core import arrays
+from elmbench.core.penalties import GRAPH_VARIANTS
+from elmbench.core.system import VARIANTS
+from elmbench.estimators import sample
+from elmbench.experiment.fold import Fold
+from elmbench.experiment.records import FitSettings, Split
+from elmbench.experiment.task import fit_split
+from tests import literal
+from tests.samples import blobs, dataset, twelve
+
+STREAMING = [variant for variant in VARIANTS if variant not in GRAPH_VARIANTS]
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """A few hundred rows then take the paths that a million do."""
+    monkeypatch.setattr(arrays, "BLOCK_ENTRIES", 500)
+    monkeypatch.setattr(sample, "MOST_HELD", 500)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("lam", [0.0, 0.7])
+@pytest.mark.parametrize("n_hidden", [12, 90], ids=["tall", "wide"])
+def test_weights_are_those_of_the_papers_equations(variant, lam, n_hidden, small_blocks):
+    X, y = blobs(45, n_features=12)
+    point = {"c": 3.0, "lam": lam, "p": 0.3, "r": 0.1}
+    model = ELMClassifier(variant, **point, activation="tanh", n_hidden=n_hidden, random_state=0).fit(X, y)
+    expected = literal.output_weights(variant, model.hidden_.transform(X).T, y, **point)
+    assert_allclose(model.coef_, expected.T, atol=1e-8)
+    assert_allclose(model.decision_function(X), model.hidden_.transform(X) @ expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("balanced", [False, True])
+def test_estimators_predict_as_the_benchmark_does(balanced):
+    X, y = blobs(300, n_classes=4)
+    y = np.minimum(y, 2)
+    data, split = dataset(X, y), Split(0, 0, np.arange(150), np.arange(150, 300))
+    point = {"c": 10.0, "lam": 0.1, "p": 0.3, "width": 0.5, "r": 0.1}
+    grid = GridConfig(**{name: [value] for name, value in point.items()})
+    settings = FitSettings(grid, "standard", balanced, 60, 5, "auto", 0)
+    fits = fit_split(data, split, settings, twelve() | {"oelm": ModelConfig(kind="oelm")})
+    fold = Fold(data, split, settings)
+    train, test = fold.features()
+
+    models = {"oelm": OrthogonalELMClassifier(random_state=fold.rng("sigmoid layer"))}
+    for name, spec in twelve().items():
+        arguments = point | {"lam": point["lam"] * spec.drop}
+        models[name] = ELMClassifier(spec.penalty, **arguments, n_hidden=60, random_state=fold.rng("centres"))
+    for name, model in models.items():
+        model.set_params(class_weight="balanced" if balanced else None).fit(train, y[split.train])
+        assert_array_equal(model.predict(test), fits[name].predictions[0], err_msg=name)
+
+
+@pytest.mark.parametrize("variant", STREAMING)
+@pytest.mark.parametrize("lam", [0.0, 0.5])
+@pytest.mark.parametrize("activation", ["rbf", "sigmoid"])
+def test_a_stream_gives_the_batch_answer(variant, lam, activation):
+    X, y = blobs(200)
+    weights = np.random.default_rng(0).integers(0, 4, len(y))
+    settings = {
+        "lam": lam,
+        "activation": activation,
+        "n_hidden": 40,
+        "class_weight": {0: 2},
+        "random_state": 0,
+    }
+    stream = ELMClassifier(variant, **settings)
+    for rows in np.split(np.argsort(y), [35, 36, 45, 120]):  # the first batches hold one class
+        stream = pickle.loads(pickle.dumps(stream.partial_fit(X[rows], y[rows], [0, 1, 2], weights[rows])))
+    layer = stream.hidden_ if activation == "rbf" else None
+    batch = ELMClassifier(variant, **settings, layer=layer).fit(X, y, weights)
+    assert_allclose(stream.decision_function(X), batch.decision_function(X), atol=1e-7)
+    assert_allclose(stream.predict_proba(X), batch.predict_proba(X), atol=1e-4)
+
+
+def test_plain_elm_streams_where_the_gram_matrix_has_lost_the_answer():
+    X, y = blobs(400, n_features=2)
+    stream = ELMClassifier("elm", activation="sigmoid", n_hidden=40, width=3.5, random_state=0)
+    for rows in np.split(np.arange(400), 8):
+        stream.partial_fit(X[rows], y[rows], classes=[0, 1, 2])
+    hidden = stream.hidden_.transform(X)
+    assert np.linalg.cond(hidden) > 1e9
+    expected = hidden @ literal.output_weights("elm", hidden.T, y)
+    assert_allclose(stream.decision_function(X), expected, atol=1e-3)
+
+
+def test_partial_fit_goes_on_from_fit_and_a_refused_batch_changes_nothing():
+    X, y = blobs(100)
+    model = ELMClassifier(activation="relu", n_hidden=30, random_state=0).fit(X[:60], y[:60])
+    with pytest.raises(ValueError, match="class 3"):
+        model.partial_fit(X, y + 1)
+    model.partial_fit(X, y, sample_weight=np.zeros(100)).partial_fit(X[60:], y[60:])
+    assert_allclose(model.coef_, ELMClassifier(layer=model.hidden_).fit(X, y).coef_, atol=1e-10)
+
+
+def test_streams_that_cannot_give_the_batch_answer_are_refused():
+    X, y = blobs(60)
+    assert not any(hasattr(ELMClassifier(variant), "partial_fit") for variant in GRAPH_VARIANTS)
+    with pytest.raises(ValueError, match="balanced"):
+        ELMClassifier(class_weight="balanced").partial_fit(X, y, [0, 1, 2])
+    with pytest.raises(ValueError, match="start afresh"):
+        ELMClassifier().fit(X, y).set_params(variant="elm").partial_fit(X, y)
+    with pytest.warns(UserWarning, match="only 2 units"):
+        ELMClassifier().partial_fit(X[:2], y[:2], [0, 1, 2])
+
+
+@pytest.mark.parametrize("variant", ["elm", "relm", "mvelm"])
+@pytest.mark.parametrize("n_hidden", [15, 200])
+def test_regression_on_signs_is_the_classifier(variant, n_hidden):
+    X, y = blobs(60)
+    settings = {"lam": 0.2, "activation": "tanh", "n_hidden": n_hidden, "random_state": 0}
+    regressor = ELMRegressor(variant, **settings, fit_intercept=False).fit(X, 2 * np.eye(3)[y] - 1)
+    assert_allclose(regressor.coef_, ELMClassifier(variant, **settings).fit(X, y).coef_, atol=1e-9)
+    assert_array_equal(regressor.intercept_, 0)
+
+
+def test_an_offset_in_y_only_moves_the_predictions_in_a_stream_too():
+    X, _ = blobs(120)
+    y = np.sort(np.sin(X[:, 0]) + X[:, 1])
+    batch = ELMRegressor(activation="sine", n_hidden=50, random_state=0).fit(X, y)
+    stream = ELMRegressor(layer=batch.hidden_)
+    for rows in np.split(np.arange(120), 4):
+        stream.partial_fit(X[rows], y[rows] + 1e9)
+    assert_allclose(stream.predict(X) - 1e9, batch.predict(X), atol=1e-5)
+    assert_allclose(batch.predict(X), batch.hidden_.transform(X) @ batch.coef_ + y.mean())
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_row_of_weight_zero_takes_no_part(variant):
+    X, y = blobs(90)
+    model = ELMClassifier(variant, lam=0.1, n_hidden=30, random_state=0)
+    expected = model.fit(X[::2], y[::2]).coef_
+    assert_allclose(model.fit(X, y, sample_weight=np.arange(90) % 2 == 0).coef_, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(("variant", "n_rows"), [("relm", 40_000), ("elm", 40_000), ("geelm", 6000)])
+def test_a_fit_holds_no_matrix_of_a_row_per_sample(variant, n_rows, monkeypatch):
+    monkeypatch.setattr(arrays, "BLOCK_ENTRIES", 2**15)
+    X, y = blobs(n_rows)
+    tracemalloc.start()
+    ELMClassifier(variant, n_hidden=100, random_state=0).fit(X, y).predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * n_rows * (n_rows if variant == "geelm" else 100) / 2
+
+
+@pytest.mark.parametrize("n_rows", [30, 300], ids=["wide", "tall"])
+def test_the_orthogonal_model_reports_a_feasible_optimum(n_rows):
+    X, y = blobs(n_rows)
+    model = OrthogonalELMClassifier(random_state=0).fit(X, y)
+    hidden, completed = model.hidden_.transform(X), model.orthonormal_coef_
+    assert_allclose(completed @ completed.T, np.eye(3), atol=1e-10)
+    assert_allclose(hidden @ completed.T, model.decision_function(X), atol=1e-5)
+    assert model.loss_ == pytest.approx(np.sum((hidden @ completed.T - np.eye(3)[y]) ** 2), abs=1e-4)
+    assert model.gap_ < 1e-6
+
+    stream = OrthogonalELMClassifier(random_state=0)
+    for rows in np.split(np.arange(n_rows), 5):
+        stream.partial_fit(X[rows], y[rows], classes=[0, 1, 2])
+    assert_allclose(stream.decision_function(X), model.decision_function(X), atol=1e-3)
