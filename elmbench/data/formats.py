@@ -33,7 +33,7 @@ def read_table(path: Path, spec: DatasetConfig) -> Table:
         )
     try:
         return _read(path, suffix, spec)
-    except (ValueError, OSError, EOFError, BadZipFile, zlib.error) as error:
+    except (ValueError, OverflowError, OSError, EOFError, BadZipFile, zlib.error) as error:
         reason = " ".join(str(error).split())
         raise UserError(f"{path.name} can't be read as a {suffix} file ({reason}). Save it again.") from error
 

@@ -9,7 +9,7 @@ from itertools import pairwise, zip_longest
 import numpy as np
 
 from elmbench.data.dates import looks_like_date
-from elmbench.data.numbers import decimal_mark, is_no_number, readings
+from elmbench.data.numbers import is_no_number, readings, usual_decimal_mark
 from elmbench.data.table import Column, Table, counted, listed, plain
 
 SAMPLE_ROWS = 100  # that decide the separator, the header and the kind of each column
@@ -62,7 +62,7 @@ def read_top(rows: Sequence[Sequence[str]]) -> Top:
     if skipped := sum(index < start for index in used) - (names is not None):
         notes.append(f"skipped {counted(skipped, 'row')} of titles or units above the data")
     cells = {cell for index, row in used.items() if index >= start for cell in row[:200]}
-    return Top(names, start, decimal_mark(readings(plain(cell))[0] for cell in cells), notes)
+    return Top(names, start, usual_decimal_mark(cells), notes)
 
 
 def is_remark(row: Sequence[str]) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from elmbench.data.table import plain
+
 _SPREADSHEET_ERRORS = {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"}
 BLANK = frozenset({"", "?", "na", "n/a", "<na>", "nan", "nat", "null", "\\n", *_SPREADSHEET_ERRORS})
 # Among numbers these mean "no value" too. Among words they may well be categories.
@@ -62,6 +64,11 @@ def readings(cell: str) -> tuple[dict[str, float], str]:
         if spelling.fullmatch(match["digits"])
     }
     return values, match["currency"] + (match["unit"] or "")
+
+
+def usual_decimal_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark that a sample of a file's cells shows."""
+    return decimal_mark(readings(plain(cell))[0] for cell in set(cells))
 
 
 def decimal_mark(cells: Iterable[dict[str, float]]) -> str | None:

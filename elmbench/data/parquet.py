@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
+from elmbench.data.grid import SAMPLE_ROWS
+from elmbench.data.numbers import usual_decimal_mark
 from elmbench.data.table import Column, Table, check_size, plain
 from elmbench.errors import UserError
 
@@ -33,7 +35,8 @@ def read_parquet(path: Path) -> Table:
             )
             columns += parts
     nominal = {plain(field.name) for field in stored.schema if pa.types.is_dictionary(field.type)}
-    return Table(path.name, names, columns, nominal=nominal)
+    text = (cell for column in columns if isinstance(column, list) for cell in column[:SAMPLE_ROWS])
+    return Table(path.name, names, columns, nominal=nominal, decimal=usual_decimal_mark(text))
 
 
 def _columns(place: str, cells: pa.Array) -> list[Column]:

@@ -51,6 +51,13 @@ def test_a_workbook_may_have_notes_a_title_and_a_margin(tmp_path, load, load_tex
     assert load(tmp_path / "book.xlsx").digest == load_text(MIXED.to_csv(index=False)).digest
 
 
+def test_numbers_stored_as_text_in_parquet_share_a_decimal_mark(tmp_path, load):
+    pd.DataFrame({"a": ["1,5", "2"], "b": ["1,250", "3"], "kind": ["x", "y"]}).to_parquet(
+        tmp_path / "t.parquet"
+    )
+    assert_array_equal(load(tmp_path / "t.parquet").features, [[1.5, 1.25], [2, 3]])
+
+
 def test_two_sheets_of_data_need_a_choice(tmp_path, load, refusal):
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         MIXED.to_excel(book, sheet_name="Spring", index=False)
