@@ -5,6 +5,7 @@ import io
 import re
 import textwrap
 from collections.abc import Iterable
+from itertools import chain, repeat
 from typing import Any
 
 from elmbench.report.table import Cell, Table
@@ -118,8 +119,11 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
 
 
 def to_csv(table: Table) -> str:
-    """The cells alone. Without the byte-order mark, Excel garbles ±."""
+    """The cells, and the caption at the top of a last column. Without the byte-order mark, Excel garbles ±."""
     rows = [[column.full_title for column in table.columns], *([c.text for c in row] for row in table.rows)]
+    rows = [
+        [*row, last] for row, last in zip(rows, chain(["Caption", table.caption], repeat("")), strict=False)
+    ]
     return "\ufeff" + csv_text(map(one_line, row) for row in rows)
 
 

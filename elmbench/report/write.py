@@ -16,7 +16,10 @@ TABLE_FORMATS = {"md": to_markdown, "tex": to_latex, "csv": to_csv}
 
 
 def _summary(results: Results) -> str:
-    summary = results.summary.astype(object).where(results.summary.notna(), None)
+    summary = results.summary.astype(
+        dict.fromkeys(("n_points", "n_failed_points", "train_per_class"), "Int64")
+    )
+    summary = summary.astype(object).where(summary.notna(), None)
     return csv_text([summary.columns, *summary.itertuples(index=False)])
 
 

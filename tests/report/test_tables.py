@@ -28,7 +28,8 @@ NAMED = Table(
 def cells(table):
     """The table as its CSV file has it, by first cell and column."""
     header, *rows = csv.reader(io.StringIO(to_csv(table).removeprefix("\ufeff")))
-    return {row[0]: dict(zip(header, row, strict=True)) for row in rows}
+    assert (header[-1], rows[0][-1]) == ("Caption", table.caption)
+    return {row[0]: dict(zip(header[:-1], row[:-1], strict=True)) for row in rows}
 
 
 def test_cells_have_the_papers_form():
