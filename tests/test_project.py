@@ -1,0 +1,65 @@
+"""The layout and the manual keep their word."""
+
+import ast
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).parent.parent
+LAYERS = [
+    "cli",
+    "report",
+    "analysis",
+    "experiment",
+    "data",
+    "config",
+    "estimators",
+    "core",
+    "files",
+    "errors",
+]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_run_one_way(layer):
+    paths = [*ROOT.glob(f"elmbench/{layer}/**/*.py"), *ROOT.glob(f"elmbench/{layer}.py")]
+    imported = [name for path in paths for name in imports(path)]
+    libraries = {name[0] for name in imported} - sys.stdlib_module_names - {"elmbench"}
+    assert paths
+    assert not {name[1] for name in imported if name[0] == "elmbench"} & set(LAYERS[: LAYERS.index(layer)])
+    assert layer == "cli" or not libraries & {"hydra", "omegaconf"}
+    assert layer != "core" or libraries <= {"numpy", "scipy"}
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_examples_of_extending_run(tmp_path):
+    page = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    for name, content in re.findall(r"```\w+\n# (mine/\S+)\n(.*?)```", page, re.DOTALL):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content, encoding="utf-8")
+    (command,) = re.findall(r"```sh\n(.*?)\n```", page)
+    arguments = [*shlex.split(command), "cv.repeats=1", "cache=false", "output_dir=run"]
+    subprocess.run([sys.executable, "-m", *arguments], cwd=tmp_path, check=True)
+    scores = pd.read_csv(tmp_path / "run/summary.csv", index_col="model").corrected
+    assert list(scores.index) == ["relm", "drop_varelm", "knn"]
+    assert (scores > 90).all()
