@@ -134,7 +134,9 @@ class RandomLayer:
         return self.weights.shape[0], self.weights.shape[1]
 
     def transform(self, features: Features) -> Matrix:
-        hidden = (features if sparse.issparse(features) else dense(features)) @ self.weights
+        hidden = (features if sparse.issparse(features) else np.asarray(features, np.float64)).dot(
+            self.weights
+        )
         hidden += self.biases
         return ACTIVATIONS[self.activation](hidden)
 
@@ -176,14 +178,3 @@ class HiddenRows:
 
     def __getitem__(self, rows: slice | Indices, /) -> Matrix:
         return self.layer.transform(self.features[self.rows[rows]])
-
-
-def layer_outputs(layer: Layer, features: Features, coefficients: Matrix) -> Matrix:
-    """`H·W` from `Wᵀ`, in blocks of `H` small enough to stay in the processor's cache."""
-    n_rows = features.shape[0]
-    if n_rows <= 256:
-        return layer.transform(features) @ coefficients.T
-    outputs = np.empty((n_rows, len(coefficients)))
-    for block in blocks(n_rows, min(4 * row_size(layer), 8192)):
-        np.matmul(layer.transform(features[block]), coefficients.T, out=outputs[block])
-    return outputs

@@ -4,14 +4,13 @@
 A summary is either `Moments`, with `Z` in the place of `Y`, or a `Factor`.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from elmbench.core.arrays import Matrix, Rows, Vector, blocks
-from elmbench.core.layers import HiddenRows, row_size
+from elmbench.core.arrays import Matrix, Vector
 from elmbench.core.least_squares import compress
 from elmbench.core.training import Moments, weighted_rows
 
@@ -46,15 +45,11 @@ def as_moments(summary: Summary) -> Moments:
     )
 
 
-def row_blocks(hidden: HiddenRows, targets: Rows, weights: Vector) -> Iterator[Factor]:
-    """The rows of `hidden`, a block at a time. `targets` and `weights` cover every row of its features."""
-    for block in blocks(len(hidden), min(row_size(hidden.layer) // 2, 1024)):
-        rows = hidden.rows[block]
-        columns, counts = targets[rows], weights[rows]
-        uneven = None if (counts == 1).all() else counts
-        yield Factor(
-            weighted_rows(hidden[block], uneven), weighted_rows(columns, uneven), counts @ columns, len(rows)
-        )
+def weighted_factor(hidden: Matrix, targets: Matrix, weights: Vector) -> Factor:
+    uneven = None if (weights == 1).all() else weights
+    return Factor(
+        weighted_rows(hidden, uneven), weighted_rows(targets, uneven), weights @ targets, len(hidden)
+    )
 
 
 def combine(parts: Iterable[Summary], keep_factor: bool) -> Summary:

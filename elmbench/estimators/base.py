@@ -1,5 +1,6 @@
 """Reading `X` and `y`, and predicting: what every classifier and every regressor has in common."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from elmbench.core.arrays import Matrix, Vector
-from elmbench.core.layers import Layer, dense, layer_outputs
+from elmbench.core.layers import Layer, dense
 from elmbench.core.summary import Summary
 from elmbench.estimators.arguments import checked_weights
+from elmbench.estimators.outputs import FEW_ROWS, layer_outputs
 from elmbench.estimators.sample import CLASS_VARIANTS, Sample
 from elmbench.estimators.targets import Calibration, ClassCoding, MultilabelCoding, Targets, ValueCoding
 
@@ -62,13 +64,13 @@ class Network(BaseEstimator):
         self.hidden_, self._summary, self.coef_ = layer, summary, coefficients
 
     def _outputs(self, X: Any) -> Matrix:
-        """`H·W`."""
+        """`H·W`, with one dimension if `coef_` has one."""
         if self._known is not None and X is self._known[0]:
             return self._known[1].copy()
-        if not self._is_ready(X):
-            check_is_fitted(self)
-            X = validate_data(self, X, reset=False, **FEATURES)
-        return layer_outputs(self.hidden_, X, self.coef_.reshape(-1, self.coef_.shape[-1]))
+        if self._is_ready(X):
+            return self.hidden_.transform(X).dot(self.coef_.T)
+        check_is_fitted(self)
+        return layer_outputs(self.hidden_, validate_data(self, X, reset=False, **FEATURES), self.coef_)
 
     def _is_ready(self, X: Any) -> bool:
         """Whether scikit-learn's checks would pass `X` as it is. They take longer than a row's prediction."""
@@ -78,8 +80,8 @@ class Network(BaseEstimator):
             and hasattr(self, "coef_")
             and not hasattr(self, "feature_names_in_")
             and X.shape[1:] == (self.n_features_in_,)
-            and 0 < len(X) <= 256
-            and bool(np.isfinite(X).all())
+            and 0 < len(X) <= FEW_ROWS
+            and math.isfinite(np.vdot(X, X))
         )
 
 
@@ -205,4 +207,4 @@ class Regressor(RegressorMixin, Network):
     def predict(self, X: Any) -> Matrix:
         """`H·W + intercept_`, shaped as `y` was."""
         outputs = self._outputs(X) + self.intercept_
-        return outputs[:, 0] if self._coding.flat else outputs
+        return outputs.ravel() if self._coding.flat else outputs

@@ -1,6 +1,5 @@
 """The splits of a search, and the summary of each training part."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -62,15 +61,13 @@ class Cells:
     def __init__(self, sample: Sample, cell_of: Labels, layer: Layer, keep_factor: bool) -> None:
         self.cell_of, self.keep_factor = cell_of, keep_factor
         self.parts = {
-            cell: combine(sample.weighted(1.0 * (cell_of == cell)).blocks(layer), keep_factor)
+            cell: sample.weighted(1.0 * (cell_of == cell)).summary(layer, keep_factor)
             for cell in np.unique(cell_of[sample.weights > 0])
         }
 
     def summary(self, rows: Indices | slice) -> Summary:
-        return combine(self._among(rows), self.keep_factor)
-
-    def _among(self, rows: Indices | slice) -> Iterator[Summary]:
-        return (self.parts[cell] for cell in np.unique(self.cell_of[rows]) if cell in self.parts)
+        cells = [cell for cell in np.unique(self.cell_of[rows]) if cell in self.parts]
+        return combine((self.parts[cell] for cell in cells), self.keep_factor)
 
 
 def find_cells(sample: Sample, splits: list[Split], n_hidden: int) -> Labels | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from elmbench.core.arrays import Matrix
 from elmbench.core.layers import Layer
-from elmbench.core.summary import Summary, combine
+from elmbench.core.summary import Summary
 from elmbench.core.system import Points, grid_points
 from elmbench.estimators.elm import ClosedForm
 from elmbench.estimators.folds import Cells, Split, counts, find_cells
@@ -85,7 +85,7 @@ class Grid:
                 drawn = model._draw_layer(train, model.random_state)
                 for width in widths:
                     layer = drawn.widened(width)
-                    yield split, width, train, layer, combine(train.blocks(layer), keep_factor)
+                    yield split, width, train, layer, train.summary(layer, keep_factor)
             return
         whole = model._class_weighted(self.sample)
         drawn = model._draw_layer(whole, model.random_state)

@@ -4,13 +4,12 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
-from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 
 from elmbench.core.layers import Layer, radial_layer, scaled_layer
-from elmbench.core.summary import Summary, combine
+from elmbench.core.summary import Summary
 from elmbench.estimators.arguments import check_arguments, generator
 from elmbench.estimators.base import Network
 from elmbench.estimators.sample import Sample
@@ -49,8 +48,9 @@ class Learner(Network):
         with self._fitting():
             if self.__sklearn_is_fitted__():
                 sample = self._class_weighted(self._read(X, y, sample_weight, reset=False, classes=classes))
-                parts = chain([self._summary], sample.blocks(self.hidden_))
-                self._solve(sample, self.hidden_, combine(parts, self._needs_factor()))
+                self._solve(
+                    sample, self.hidden_, sample.summary(self.hidden_, self._needs_factor(), self._summary)
+                )
                 return self
             self._learn(self._read(X, y, sample_weight, classes=classes))
         n_units = self.hidden_.shape[1]
@@ -75,7 +75,7 @@ class Learner(Network):
     def _learn(self, sample: Sample) -> Self:
         sample = self._class_weighted(sample)
         layer = self._draw_layer(sample, generator(self.random_state)).widened(self.width)
-        self._solve(sample, layer, combine(sample.blocks(layer), self._needs_factor()))
+        self._solve(sample, layer, sample.summary(layer, self._needs_factor()))
         return self
 
     def _draw_layer(self, sample: Sample, rng: np.random.Generator) -> Layer:

@@ -11,9 +11,10 @@ import numpy as np
 from sklearn.utils import _safe_indexing
 
 from elmbench.core.arrays import Indices, Matrix, Vector, blocks
-from elmbench.core.layers import Layer, layer_outputs
+from elmbench.core.layers import Layer
 from elmbench.core.summary import Summary
 from elmbench.estimators.elm import ClosedForm
+from elmbench.estimators.outputs import layer_outputs
 from elmbench.estimators.sample import Sample
 
 

@@ -23,7 +23,7 @@ NUMBERS = ("c", "lam", "p", "width", "r", "n_hidden")  # searched in rising orde
 AXES = (*NUMBERS, "variant", "activation")
 ALWAYS_REPORTED = ("c", "lam", "p", "width")
 
-C = (1e-3, 1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3, 1e4, 1e5)
+C = (1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3, 1e4, 1e5)
 LAM = (0.0, 0.01)
 WIDTH = (0.25, 0.5, 1.0, 2.0)
 

@@ -1,38 +1,70 @@
-"""Keeps SciPy's BLAS threads from fighting NumPy's.
+"""Sharing out the BLAS's threads. A fit uses no more of them than `threadpoolctl` or the environment allows."""
 
-Their wheels each bring an OpenBLAS, whose threads spin for a while after every call. A fit alternates between
-the two, and a small factorisation then takes several times as long on all cores as on one.
-"""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
 from threading import Lock
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-SMALL = 2000  # unknowns: a larger factorisation outlasts the spinning
+SMALL_SYSTEM = 2000  # unknowns
+
+Result = TypeVar("Result")
 
 _limiting = Lock()  # two overlapping limits could restore each other's setting for good
 
 
 @cache
+def blas_pools() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@cache
 def scipy_pool() -> ThreadpoolController:
     """Empty where SciPy shares NumPy's BLAS."""
-    pools = ThreadpoolController()
-    paths = [Path(pool["filepath"]) for pool in pools.info()]
+    paths = [Path(pool["filepath"]) for pool in blas_pools().info()]
     own = [path for path in paths if path.parent.name == "scipy.libs" or path.parent.parent.name == "scipy"]
-    return pools.select(filepath=[str(path) for path in own])
+    return blas_pools().select(filepath=[str(path) for path in own])
 
 
 @contextmanager
-def solver_threads(n_unknowns: int) -> Iterator[None]:
-    if n_unknowns > SMALL or not _limiting.acquire(blocking=False):
-        yield
+def one_thread(pools: ThreadpoolController, wanted: bool) -> Iterator[bool]:
+    """Limits the pools, if that is wanted and no other fit is doing so, and says whether it did."""
+    if not wanted or not _limiting.acquire(blocking=False):
+        yield False
         return
     try:
-        with scipy_pool().limit(limits=1):
-            yield
+        with pools.limit(limits=1):
+            yield True
     finally:
         _limiting.release()
+
+
+def solver_threads(n_unknowns: int) -> AbstractContextManager[bool]:
+    """Keeps SciPy's threads from fighting NumPy's.
+
+    Their wheels each bring an OpenBLAS, whose threads spin for a while after every call. A fit alternates
+    between the two, and a small factorisation then takes longer on all cores than on one.
+    """
+    return one_thread(scipy_pool(), n_unknowns <= SMALL_SYSTEM)
+
+
+def map_blocks(
+    work: Callable[[slice], Result], blocks: Sequence[slice], most_at_once: int
+) -> Generator[Result, None, None]:
+    """In order. Given enough blocks, each thread takes whole ones, so that the activations run in parallel too."""
+    n_threads = min((pool["num_threads"] for pool in blas_pools().info()), default=1)
+    with one_thread(blas_pools(), 1 < n_threads <= min(most_at_once, len(blocks) // 2)) as limited:
+        if not limited:
+            yield from map(work, blocks)
+            return
+        with ThreadPoolExecutor(n_threads) as executor:
+            running = deque(executor.submit(work, block) for block in blocks[:n_threads])
+            for block in blocks[n_threads:]:
+                running.append(executor.submit(work, block))
+                yield running.popleft().result()
+            yield from (future.result() for future in running)

@@ -6,6 +6,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from elmbench import ELMClassifier, ELMRegressor, OrthogonalELMClassifier
 from elmbench.config import GridConfig, ModelConfig
@@ -93,6 +94,17 @@ def test_plain_elm_streams_where_the_gram_matrix_has_lost_the_answer():
     assert np.linalg.cond(hidden) > 1e9
     expected = hidden @ literal.output_weights("elm", hidden.T, y)
     assert_allclose(stream.decision_function(X), expected, atol=1e-3)
+
+
+def test_threads_that_take_whole_blocks_change_no_answer():
+    X, y = blobs(12_000)
+    model = ELMClassifier(activation="tanh", n_hidden=1000, c=0.01, random_state=0)
+    with threadpool_limits(2):
+        before = threadpool_info()
+        outputs = model.fit(X, y).decision_function(X)
+        assert threadpool_info() == before
+    hidden = model.hidden_.transform(X)
+    assert_allclose(outputs, hidden @ literal.output_weights("relm", hidden.T, y, c=0.01), atol=1e-8)
 
 
 def test_partial_fit_goes_on_from_fit_and_a_refused_batch_changes_nothing():

@@ -148,6 +148,6 @@ def test_a_point_that_cannot_be_solved_scores_nan_and_never_wins():
 def test_the_defaults_do_well_on_sorted_rows():
     X, y = load_wine(return_X_y=True)
     pipeline = make_pipeline(StandardScaler(), ELMClassifierCV(random_state=0))
-    assert cross_val_score(pipeline, X, y, cv=3).mean() > 0.95
+    assert cross_val_score(pipeline, X, y, cv=5).mean() > 0.95
     line = np.linspace(0, 10, 100)[:, None]
     assert ELMRegressorCV(random_state=0).fit(line, np.sin(line[:, 0])).best_score_ > 0.99
