@@ -13,7 +13,7 @@ import warnings
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -35,12 +35,13 @@ with warnings.catch_warnings(action="ignore"):
     import skelm
 
 PENALTIES = np.logspace(-6, 6, 13)
+BATCHES = (2000, 5000, 12_500)  # rows: each peer that works in batches gets the fastest
 N_CLASSES = 10
 N_TEST = 2000
 PAUSE = 0.25  # seconds, for the threads of the last contestant's BLAS to stop spinning
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Problem:
     features: Matrix
     labels: Labels
@@ -52,6 +53,7 @@ class Problem:
         return "{:,} × {:,} → {:,} units".format(*self.features.shape, self.n_hidden)
 
 
+@cache
 def problem(n_rows: int, n_features: int, n_hidden: int) -> Problem:
     features, labels = make_classification(
         n_rows + N_TEST,
@@ -129,10 +131,10 @@ class LayerAndRidge(Peer):
 
 
 def seconds(call: Callable[[], object], budget: float = 1.5) -> float:
-    """The least time of as many calls as fit in the budget, and at least one."""
+    """The least time of as many calls as fit in the budget. A short call runs at least twice, to warm up."""
     time.sleep(PAUSE)
     times: list[float] = []
-    while sum(times) < budget:
+    while sum(times) < budget or (len(times) == 1 and times[0] < 5):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
@@ -143,11 +145,10 @@ def fit_seconds(model: Any, data: Problem, budget: float = 1.5) -> float:
     return seconds(partial(model.fit, data.features, data.labels), budget)
 
 
+@cache
 def with_best_batch(kind: type[Peer], data: Problem, **settings: Any) -> Peer:
-    n_rows = len(data.labels)
-    models = [
-        kind(data.n_hidden, batch=size, **settings) for size in {min(n_rows, n) for n in (2000, 4000, 50_000)}
-    ]
+    sizes = {min(len(data.labels), size) for size in BATCHES}
+    models = [kind(data.n_hidden, batch=size, **settings) for size in sizes]
     return models[0] if len(models) == 1 else min(models, key=lambda model: fit_seconds(model, data, 0.5))
 
 
@@ -176,7 +177,7 @@ def print_table(title: str, data: Problem, models: dict[str, Any], times: dict[s
 
 def one_fit(shape: str, data: Problem) -> None:
     models = single_fits(data)
-    times = {name: fit_seconds(model, data, 2.5) for name, model in models.items()}
+    times = {name: fit_seconds(model, data, 4.0) for name, model in models.items()}
     print_table(f"One fit, {shape}: {data}", data, models, times)
 
 

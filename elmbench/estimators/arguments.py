@@ -1,6 +1,7 @@
 """Checks on the estimators' arguments."""
 
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from math import inf
 from numbers import Integral, Real
 from typing import Any
@@ -58,6 +59,7 @@ def checked_weights(weights: Any, n_rows: int, name: str = "sample_weight") -> V
 
 
 def generator(random_state: Any) -> np.random.Generator:
+    """A new one, even from a generator, which other models may hold too."""
     if not isinstance(random_state, Integral | np.random.Generator):
         random_state = check_random_state(random_state).randint(2**31 - 1)
-    return np.random.default_rng(random_state)
+    return np.random.default_rng(deepcopy(random_state))

@@ -200,6 +200,8 @@ class Regressor(RegressorMixin, Network):
 
     def _default_scores(self, outputs: Matrix, summary: Summary, truth: Any, weights: Vector) -> Vector:
         """`score` for many models at once: the R² of outputs of shape (n_rows, n_models, n_outputs)."""
+        if len(truth) < 2:
+            raise ValueError("R² needs two rows in each test part. Pass scoring='neg_mean_squared_error'.")
         errors = np.tensordot(weights, (outputs - (truth - self._intercepts(summary))[:, None]) ** 2, 1)
         spread = weights @ (truth - np.average(truth, axis=0, weights=weights)) ** 2
         return np.where(spread > 0, 1 - errors / np.where(spread > 0, spread, 1.0), errors == 0).mean(axis=1)

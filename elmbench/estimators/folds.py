@@ -43,7 +43,7 @@ def dealt_splits(sample: Sample, labels: Labels | None, rng: np.random.Generator
         )
     if labels is not None:
         rows = rows[np.argsort(labels[rows], kind="stable")]
-    folds = np.arange(len(rows)) % N_FOLDS
+    folds = np.arange(len(rows)) % np.clip(len(rows) // 2, 2, N_FOLDS)  # R² needs two rows in a fold
     return [(np.sort(rows[folds != fold]), np.sort(rows[folds == fold])) for fold in range(folds.max() + 1)]
 
 

@@ -79,7 +79,7 @@ class Learner(Network):
         return self
 
     def _draw_layer(self, sample: Sample, rng: np.random.Generator) -> Layer:
-        """The layer at width 1. It draws from a copy of `rng`, which other models may hold too."""
+        """The layer at width 1. It draws from a copy of `rng`, so that every split gets the same numbers."""
         if not sample.weights.any():
             raise ValueError("Every row's weight is zero. Give at least one a positive weight.")
         n_features = sample.features.shape[1]

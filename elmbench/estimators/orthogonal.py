@@ -68,7 +68,7 @@ class OrthogonalELMClassifier(Classifier, Learner):
                 fit = solve_orthogonal_gram(summary.gram, summary.class_sums, summary.class_weights.sum())
         except UserError as error:
             raise ValueError(str(error)) from None
-        # A child generator: independent of the layer's draws, and no draw from a generator that others hold.
+        # A child generator, whose draws are independent of the layer's.
         self.orthonormal_coef_ = fit.completed(generator(self.random_state).spawn(1)[0]).T
         self.loss_, self.loss_curve_, self.gap_ = fit.loss, fit.losses, fit.gap
         self._adopt(layer, summary, fit.weights.T)

@@ -94,6 +94,13 @@ def test_regression_with_several_outputs_and_an_offset(scoring):
     assert_same_search(search, ELMRegressor(random_state=0), X, np.column_stack([y + 1e6, X[:, 0]]))
 
 
+def test_r2_is_never_taken_on_a_single_row():
+    X, y = make_friedman1(7, random_state=0)
+    assert ELMRegressorCV(random_state=0).fit(X, y).n_splits_ == 3
+    with pytest.raises(ValueError, match="neg_mean_squared_error"):
+        ELMRegressorCV(cv=LeaveOneOut()).fit(X, y)
+
+
 def test_several_labels_a_row():
     X, _ = blobs(80)
     assert_same_search(*pair(), X, (X[:, :3] > X[:, :3].mean(axis=0)).astype(int))
