@@ -63,6 +63,8 @@ def hydra_errors() -> Iterator[None]:
         yield
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         reason = str(error) or str(error.__cause__)
+        if reason.startswith("Could not override 'timing."):
+            reason = "the timing keys belong to experiment=timing. Add that, or leave them out."
         for tail in ("Config search path:", "full_key:", "To append to your config"):
             reason = reason.partition(tail)[0]
         raise UserError(" ".join(reason.split())) from None

@@ -6,10 +6,11 @@ import sys
 from pathlib import Path
 
 from elmbench.cli.folders import HOW_IT_RUNS, check_folder, new_folder, reserved
-from elmbench.cli.overrides import key_of
+from elmbench.cli.overrides import key_of, named_datasets
 from elmbench.cli.study import load_study, report_failures
 from elmbench.config import Config
 from elmbench.data.load import describe
+from elmbench.errors import UserError
 from elmbench.experiment.models import complete_models
 from elmbench.files import expanded
 
@@ -27,7 +28,10 @@ def run_job(config: Config, overrides: list[str], config_dir: str | None, folder
     folder = folder or (expanded(config.output_dir) if config.output_dir else None)
     if folder:
         check_folder(folder, config)
-    study = load_study(config, required=config.data is not None or "dataset" in map(key_of, overrides))
+    named = named_datasets(overrides)
+    study = load_study(config, required=config.dataset.keys() <= set(named))
+    if lacking := [name for name in named if name in study.unavailable]:  # added by `+dataset=`
+        raise UserError(f"{lacking[0]}: {study.unavailable[lacking[0]]}")
     for dataset in study.datasets:
         print(describe(dataset), flush=True)
     folder = folder or new_folder(re.sub(r"\W+", "_", config.name))

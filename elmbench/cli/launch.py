@@ -36,6 +36,7 @@ def launch(arguments: Namespace) -> int:
     overrides = prepare(arguments.words, read_catalogue(config_dir), arguments.multirun)
     shown = {"--cfg": arguments.cfg, "--info": arguments.info, "--hydra-help": arguments.hydra_help}
     if any(shown.values()):
+        overrides = [] if arguments.hydra_help else expand(overrides)[0]
         compose_config(overrides, config_dir)
         shown |= {"--package": arguments.package, "--resolve": arguments.resolve and bool(arguments.cfg)}
         flags = [flag if value is True else f"{flag}={value}" for flag, value in shown.items() if value]

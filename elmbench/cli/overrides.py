@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from typing import get_origin
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
@@ -22,6 +23,12 @@ def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
 
 
+def named_datasets(overrides: list[str]) -> list[str]:
+    """The datasets that a job's prepared overrides ask for by name."""
+    values = [override.partition("=")[2] for override in overrides if re.match(r"\+?dataset=", override)]
+    return [name.strip('"') for value in values for name in _items(value)]
+
+
 def quote(text: str) -> str:
     """Text in the form that Hydra reads back unchanged."""
     if re.fullmatch(f"{PLAIN}|{QUOTED}", text):
@@ -31,7 +38,8 @@ def quote(text: str) -> str:
 
 def prepare(typed: list[str], catalogue: Catalogue, sweep: bool = False) -> list[str]:
     """Overrides that Hydra will take. Of two with the same key, the later stands."""
-    prepared = {key_of(override): _prepare(override, catalogue, sweep) for override in typed}
+    each = (_prepare(override, catalogue, sweep) for override in typed)
+    prepared = {override.partition("=")[0]: override for override in each}
     if "data" in prepared and "dataset" in prepared:
         raise UserError("data= replaces the datasets, so it can't go with dataset=. Give one of the two.")
     return list(prepared.values())
@@ -87,9 +95,9 @@ def _prepare(override: str, catalogue: Catalogue, sweep: bool) -> str:
         value = ",".join(f"[{','.join(map(quote, _items(one)))}]" for one in lists)
     prepared = f"{head}={value}"
     if _parse(prepared).is_sweep_override() and not sweep:
-        raise UserError(
-            f"{override} has several values. Write '{key}=[{value}]' for a list, or add -m to sweep."
-        )
+        is_list = key in (*NESTED, "scale") or get_origin(kind) is list
+        remedy = f"Write '{key}=[{value}]' for a list, or add" if is_list else "Give one, or add"
+        raise UserError(f"{override} has several values. {remedy} -m to sweep.")
     return prepared
 
 

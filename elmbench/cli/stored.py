@@ -68,6 +68,10 @@ def check(folders: list[str], overrides: list[str], config_dir: str | None) -> i
 
 def _repeat(run: Results, overrides: list[str], config_dir: str | None) -> Config:
     """The settings that the run's own command gives today, under further overrides."""
+    if not run.provenance["command"]:
+        raise UserError(
+            "a run that was saved from Python has no command to repeat. Name one of the command's."
+        )
     stored = parse(shlex.split(run.provenance["command"])[1:])
     config = compose_config([*stored.words, *overrides, "cache=false"], config_dir or stored.config_dir)
     if "dataset" in map(key_of, overrides):

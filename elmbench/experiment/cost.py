@@ -1,12 +1,14 @@
 """Rough costs of a task. They order the tasks, fill the progress bar and size the pool.
 
-The factors were fitted to times and peaks measured on one core, from Iris to 20,000 rows. They move no result.
+The factors were fitted to times and peaks measured on one core, from Iris to 56,200 rows. They move no result.
 """
 
 from collections.abc import Iterable
 
 from elmbench.config import CrossValidationConfig, ModelConfig
+from elmbench.core.arrays import BLOCK_ENTRIES
 from elmbench.core.basis import capacity
+from elmbench.core.penalties import GRAPH_VARIANTS
 from elmbench.core.system import RIDGES
 from elmbench.experiment.foreign import takes_kernel
 from elmbench.experiment.models import grid_points, kind_of
@@ -25,7 +27,9 @@ def task_seconds(case: Case, n_train: int, names: Iterable[str]) -> float:
     seconds = sum(_model_seconds(case, n_train, model) for model in models)
     if any(map(_is_radial, models)):
         units, n_features = min(n_train, case.settings.n_hidden), case.dataset.features.shape[1]
-        seconds += len(case.settings.grid.width) * 5e-11 * n_train * units * (units + n_features + 300)
+        graphs = n_train * any(model.penalty in GRAPH_VARIANTS for model in models)
+        per_entry = 5e-11 * (units + n_features + 300) + 3e-11 * graphs
+        seconds += len(case.settings.grid.width) * n_train * units * per_entry
     return seconds
 
 
@@ -49,7 +53,7 @@ def _model_seconds(case: Case, n_train: int, model: ModelConfig) -> float:
         return n_systems * len(grid.p) * n_masked * (0.01 + passes * n_train * units)
     if case.settings.solver == "direct":
         return len(points) * (5e-5 + 1e-11 * units**3)
-    return n_systems * (len(points) / n_systems) ** 0.3 * (1.2e-3 + 3.8e-8 * units**2 * n_classes**0.55)
+    return n_systems * (len(points) / n_systems) ** 0.3 * (3e-4 + 3.8e-8 * units**2 * n_classes**0.55)
 
 
 def task_bytes(case: Case) -> Needs:
@@ -71,7 +75,7 @@ def task_bytes(case: Case) -> Needs:
         n_systems = len({model.penalty for model in radial} - {*RIDGES, None}) * len(settings.grid.r)
         if any(kind_of(model) == "masks" for model in radial):
             n_systems += len(settings.grid.p)
-            outputs += n_classes * max(n_points) * n_test
+            outputs += 3 * BLOCK_ENTRIES + n_classes * max(n_points) * n_test
         layer = 2 * n_rows * units + (5 + 2 * n_systems) * units**2
         if any(model.drop for model in radial) and settings.solver == "auto":
             layer += 3 * capacity(units, n_classes - 1) * units * (n_classes - 1)

@@ -8,11 +8,12 @@ import psutil
 
 from elmbench.config import Config
 from elmbench.errors import UserError
-from elmbench.experiment.cost import scoring_bytes, task_bytes
+from elmbench.experiment.cost import Needs, scoring_bytes, task_bytes
 from elmbench.experiment.records import Case
 
 GB = 2**30
 IDLE_WORKER = 0.08 * GB  # Python, NumPy and SciPy
+REPORT, REPORT_ADDRESSES = 0.12 * GB, 0.45 * GB  # pandas, Matplotlib and the figures
 BLAS_BUFFERS = 0.07 * GB  # addresses that are reserved on first use, and mostly never touched
 # For versions 2 and 1 of Linux's control groups: the controller, its mount, and the names of the limit,
 # the usage and the part of the usage that the kernel can take back.
@@ -36,19 +37,27 @@ def workers_that_fit(cases: list[Case], wanted: int, config: Config) -> int:
     else:
         room, limit = config.memory_gb * GB - used.rss, f"are left of memory_gb={config.memory_gb:g}"
     addresses = _address_limit() - used.vms - BLAS_BUFFERS  # for each process, so fewer workers don't help
-    largest = 0.0
-    for case in cases:
-        fitting = task_bytes(case)
-        largest = max(largest, sum(fitting.values()))
-        for needs in (fitting, scoring_bytes(case, config.cv)):
-            need = sum(needs.values())
-            for left, which in ((room, limit), (addresses, "are left under ulimit -v")):
-                if need > left:
-                    raise UserError(
-                        f"{case.name} needs about {need / GB:.2f} GB, and {max(left, 0) / GB:.2f} GB {which}. "
-                        f"{max(needs, key=needs.__getitem__)}, or give the run more memory."
-                    )
+    fitting = {case: task_bytes(case) for case in cases}
+    for left, which, report in (
+        (room, limit, REPORT),
+        (addresses, "are left under ulimit -v", REPORT_ADDRESSES),
+    ):
+        for case, needs in fitting.items():
+            _refuse_above(left, which, case.name, needs)
+        _refuse_above(left, which, "the report", {"": report})
+        for case in cases:
+            _refuse_above(left, which, f"scoring {case.name}", scoring_bytes(case, config.cv), report)
+    largest = max((sum(needs.values()) for needs in fitting.values()), default=0)
     return max(1, min(wanted, int(room / (largest + IDLE_WORKER))))
+
+
+def _refuse_above(left: float, which: str, what: str, needs: Needs, besides: float = 0) -> None:
+    if (need := sum(needs.values()) + besides) > left:
+        advice = max(needs, key=needs.__getitem__)
+        raise UserError(
+            f"{what} needs about {need / GB:.2f} GB, and {max(left, 0) / GB:.2f} GB {which}. "
+            f"{f'{advice}, or give' if advice else 'Give'} the run more memory."
+        )
 
 
 def control_group_room(root: Path = Path("/")) -> float:

@@ -1,6 +1,7 @@
 """Fits whatever the store lacks, and stores each fold as it ends."""
 
 import warnings
+from collections import Counter
 from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
@@ -20,7 +21,8 @@ from elmbench.experiment.store import Store
 from elmbench.experiment.timing import time_models
 from elmbench.experiment.workers import LocalPool, Outcome, Pool, Task
 
-WORKER_START_SECONDS = 0.8
+WORKER_START_SECONDS = 1.0
+MOST_DEATHS = 2  # then a model is left out of the case's other folds: it can have no score there anyway
 DIED = "its worker died, also when the model ran alone. It crashed, or was killed for lack of memory"
 
 
@@ -96,17 +98,27 @@ def _survive(
 ) -> Generator[tuple[Task, Outcome], None, None]:
     """Every task's outcome. joblib can't say which one killed a worker, so those under way run again."""
     waiting = dict.fromkeys(tasks)
+    deaths: Counter[tuple[Case, str]] = Counter()
+
+    def spared(task: Task) -> Task:
+        return replace(
+            task, models=tuple(name for name in task.models if deaths[task.case, name] < MOST_DEATHS)
+        )
+
     while waiting:
+        sent = {spared(task): task for task in waiting}
         try:
-            for task, outcome in pool.run(list(waiting)):
-                del waiting[task]
-                yield task, outcome
+            for part, outcome in pool.run(list(sent)):
+                del waiting[sent[part]]
+                yield sent[part], outcome
         except BrokenExecutor:
             for task in list(waiting)[: pool.in_flight]:
                 del waiting[task]
                 place = f"{task.case.name}, repeat {task.split.repeat}, fold {task.split.fold}"
                 progress.say(f"A worker died while {place} was under way. Running that fold again, alone.")
-                yield task, _alone(pool, task)
+                outcome = _alone(pool, spared(task))
+                deaths.update((task.case, name) for name, fit in outcome.items() if fit == DIED)
+                yield task, outcome
 
 
 def _alone(pool: Pool, task: Task) -> Outcome:
@@ -115,8 +127,8 @@ def _alone(pool: Pool, task: Task) -> Outcome:
         [(_, outcome)] = pool.run([task])
         return outcome
     except BrokenExecutor:
-        if len(task.models) == 1:
-            return {task.models[0]: DIED}
+        if len(task.models) <= 1:
+            return dict.fromkeys(task.models, DIED)
     half = len(task.models) // 2
     first, second = (replace(task, models=part) for part in (task.models[:half], task.models[half:]))
     return _alone(pool, first) | _alone(pool, second)

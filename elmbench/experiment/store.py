@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from elmbench.config import Config
+from elmbench.errors import UserError
 from elmbench.experiment.fingerprint import fingerprint
 from elmbench.experiment.models import grid_points
 from elmbench.experiment.records import Case, Fit, Split
@@ -40,7 +41,13 @@ class Store:
         np.savez_compressed(
             content, predictions=fit.predictions, about=json.dumps(about, default=float).encode()
         )
-        write_atomically(self._path(key), content.getvalue())
+        try:
+            write_atomically(self._path(key), content.getvalue())
+        except OSError as error:
+            raise UserError(
+                f"can't store a fold in {self.folder} ({error.strerror}). "
+                "Make room there or pass another cache_dir, and run the same command to go on."
+            ) from None
 
     def load(self, case: Case, split: Split, model: str) -> Fit | None:
         """The stored fit, or None if it is missing or damaged."""

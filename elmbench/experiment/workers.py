@@ -99,6 +99,7 @@ class LocalPool:
 def _follow(parent: int) -> None:
     """In a worker: leave Ctrl-C to the parent, and end when it does, even by `kill -9`."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.environ.setdefault("PYTHONFAULTHANDLER", "")  # or joblib prints the stack at each crash and each retry
 
     def watch() -> None:
         while psutil.Process().ppid() == parent and psutil.pid_exists(parent):

@@ -125,7 +125,8 @@ def test_a_sweep_has_a_folder_per_job_and_an_index_even_with_no_faces(lab):
     [
         (["-m", "dataset=iris", "model=relm", "grid.p=0.5,2"], "grid.p can't be 2"),
         (["dataset=iris", "+typo=1"], "unknown key 'typo'"),
-        (["dataset=orl"], "orl"),
+        (["dataset=orl"], "orl: Unpack"),
+        (["experiment=dropelm_faces", "+dataset=usps"], "error: usps:"),
         (["--multi"], "unrecognized arguments: --multi"),
         (["hydra/launcher=none_such", "-m", "model=relm"], "submitit|basic"),
     ],

@@ -50,6 +50,10 @@ def test_names_keep_the_order_typed():
     assert (list(config.dataset), list(config.model)) == (["tae", "iris", "heart"], ["relm", "elm"])
 
 
+def test_a_plus_adds_to_the_experiments_own():
+    assert set(compose_config(["+model=[svm,oelm]"]).model) == {*TWELVE, "svm", "oelm"}
+
+
 def test_a_scalar_stands_for_a_list_of_one():
     config = compose_config([*SMALL, "grid.c=1", "grid.lam=1e-3", "cv.train_per_class=4"])
     assert (config.grid.c, config.grid.lam, config.cv.train_per_class) == ([1.0], [0.001], [4])
@@ -85,6 +89,8 @@ def test_an_override_reaches_a_key_that_the_file_leaves_out():
         ("grid.c=[]", "at least one"),
         ("grid.c=1,10", r"'grid.c=\[1,10\]' for a list, or add -m"),
         ("grid.c=[1,", "can't read"),
+        ("seed=1,2", "Give one, or add -m"),
+        ("timing.repeats=1", "belong to experiment=timing"),
         ("cv.folds=1", "2 or more"),
         ("cv.folds=2.5", "whole number"),
         ("cv=3", "cv.KEY=VALUE"),
