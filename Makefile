@@ -37,6 +37,7 @@ bench: .venv/.bench
 	$(BIN)/python scripts/bench_sweep.py --data-dir '$(DATA_DIR)'
 	$(BIN)/python scripts/bench_oelm.py --data-dir '$(DATA_DIR)'
 	$(BIN)/python scripts/bench_estimators.py
+	$(BIN)/python scripts/compare_with_svm.py --data-dir '$(DATA_DIR)'
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -69,7 +69,7 @@ class Fold:
                 self.features()[0], self.settings.n_hidden, self.rng("centres"), self.weights
             ),
         )
-        return replace(layer, radius=layer.radius * width)
+        return layer.widened(width)
 
     def hidden(self, width: float) -> Matrix:
         """`H`: the training rows on the RBF layer."""
