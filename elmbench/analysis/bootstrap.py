@@ -39,7 +39,7 @@ def out_of_bag_scores(
     """For each metric, a score per resample. Resamples with no tested sample in or out of the bag are dropped."""
     tested = draws[:, tally.n_tests > 0]
     draws = draws[tested.any(axis=1) & ~tested.all(axis=1)]
-    scores = {metric: np.empty(len(draws)) for metric in metrics}
+    scores: dict[str, Vector] = {metric: np.empty(len(draws)) for metric in metrics}
     for block in blocks(len(draws), draws.shape[1] // 8):
         best = best_point(tally.score(choose_by, draws[block].astype(np.float32)))
         points, which = np.unique(best, return_inverse=True)
