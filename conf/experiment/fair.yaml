@@ -8,3 +8,5 @@ defaults:
 
 name: fair
 title: A fair comparison
+cv:
+  repeats: 1  # the wide grid makes one repeat cost several times the whole of dropelm_uci
