@@ -1,0 +1,52 @@
+from dataclasses import replace
+
+import pytest
+
+from elmbench.analysis.reference import compare
+from elmbench.analysis.results import load_results
+from elmbench.cli.compose import compose_config
+from elmbench.cli.study import compute
+from elmbench.core import system
+from elmbench.experiment import closed_form
+from elmbench.files import shipped
+
+REFERENCE = shipped("results") / "dropelm_uci"
+
+
+def fresh():
+    overrides = ["dataset=tae", "model=[relm,drop_relm,drop_geelm]", "cache=false", "n_jobs=1"]
+    return compute(compose_config(["experiment=dropelm_uci", *overrides]))
+
+
+@pytest.fixture(scope="module")
+def right():
+    return fresh()
+
+
+def test_a_fresh_run_matches_the_reference_and_says_what_it_skipped(right):
+    comparison = compare(right, load_results(REFERENCE))
+    assert (comparison.compared, comparison.moved) == (9, [])
+    assert "madelon: this run doesn't have its data" in comparison.skipped
+
+
+def test_the_check_fails_with_the_papers_slip_in_the_drop_penalty(monkeypatch):
+    def slipped(c, lam, p):
+        """Eq. A.3 has q²·D where eq. 25 has p·q·D."""
+        points = system.grid_points(c, lam, p)
+        return replace(points, a=points.a * (1 - p) / p)
+
+    monkeypatch.setattr(closed_form, "grid_points", slipped)
+    moved = compare(fresh(), load_results(REFERENCE)).moved
+    assert {line.split(":")[0] for line in moved} == {"tae, drop_relm", "tae, drop_geelm"}
+
+
+def test_other_data_is_never_compared(right):
+    other = replace(right, cases={"tae": replace(right.cases["tae"], digest="other")})
+    comparison = compare(other, load_results(REFERENCE))
+    assert comparison.compared == 0
+    assert "tae: its data differs from the reference's" in comparison.skipped
+
+
+def test_a_score_that_went_missing_counts_as_moved(right):
+    failed = replace(right, summary=right.summary.assign(status=["failed", "ok", "ok"]))
+    assert [line[:9] for line in compare(failed, right).moved] == ["tae, relm"] * 3
