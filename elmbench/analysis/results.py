@@ -4,6 +4,7 @@ import gzip
 import json
 import zlib
 from dataclasses import asdict, dataclass, field
+from math import nan
 from pathlib import Path
 from typing import Any
 
@@ -95,6 +96,12 @@ def save_results(results: Results, folder: Path) -> None:
     write_atomically(folder / FILE_NAME, gzip.compress(json.dumps(content).encode(), 6, mtime=0))
 
 
+def _stored_frame(columns: dict[str, list[Any]]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {name: [nan if value is None else value for value in columns[name]] for name in columns}
+    )
+
+
 def load_results(folder: Path) -> Results:
     path = folder / FILE_NAME
     try:
@@ -105,6 +112,6 @@ def load_results(folder: Path) -> Results:
         raise UserError(f"{path} can't be read ({error}). Run its command again to rebuild it.") from None
     if content["format"] > FORMAT:
         raise UserError(f"{path} has format {content['format']}, from a newer elmbench. Upgrade to read it.")
-    frames = {name: pd.DataFrame(content[name]).fillna(float("nan")).infer_objects() for name in COLUMNS}
+    frames = {name: _stored_frame(content[name]) for name in COLUMNS}
     cases = {name: CaseInfo(**case) for name, case in content["cases"].items()}
     return Results(content["config"], content["provenance"], cases, content["failures"], **frames)

@@ -18,7 +18,7 @@ def test_results_come_back_whole(tmp_path):
     loaded = load_results(tmp_path)
     assert (loaded.config, loaded.cases) == (results.config, results.cases)
     for name in ("summary", "points", "pairs", "confusion"):
-        expected = getattr(results, name).fillna(float("nan"))
+        expected = getattr(results, name).map(lambda value: float("nan") if value is None else value)
         pd.testing.assert_frame_equal(getattr(loaded, name), expected, check_dtype=False, check_exact=True)
 
 
