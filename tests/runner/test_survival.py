@@ -37,7 +37,9 @@ def test_a_stopped_run_leaves_no_worker_and_goes_on_to_the_same_scores(lab, undi
     assert lab.scores("out") == undisturbed
 
 
-def test_a_failed_write_is_one_line_and_the_run_goes_on_afterwards(lab, undisturbed):
+def test_a_failed_write_is_one_line_and_the_run_goes_on_afterwards(lab, undisturbed, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # or the limit would leave cut-off bytecode behind
+
     def no_room_for_the_results():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1500, 1500))
 
