@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from elmbench.analysis.results import Results
+from elmbench.analysis.results import CaseInfo, Results
 
-# In percentage points. docs/methods.md gives the drift between BLAS kernels that these are derived from.
-TOLERANCES = {"best_on_test": 0.05, "corrected": 0.05, "nested": 0.05, "grid_mean": 0.01}
+SCORES = ["best_on_test", "corrected", "nested", "grid_mean"]
+# docs/methods.md gives the drift between BLAS kernels that these two are derived from.
+PREDICTIONS = 1.5  # a score may move by one changed prediction, and not by two
+PLAIN_ELM = 0.35  # percentage points
 
 
 @dataclass
@@ -21,33 +23,40 @@ class Comparison:
 def checked_scores(results: Results) -> pd.DataFrame:
     """By case and model. The mean over the whole grid shows a fault that spares the best point."""
     scores = results.summary.query("status == 'ok'").set_index(["case", "model"])
-    return scores.assign(grid_mean=results.points.groupby(["case", "model"]).score.mean())[list(TOLERANCES)]
+    return scores.assign(grid_mean=results.points.groupby(["case", "model"]).score.mean())[SCORES]
+
+
+def tolerances(reference: Results) -> pd.DataFrame:
+    """In percentage points, like `checked_scores`. Chance changes average out over a grid."""
+    n_points = reference.points.groupby(["case", "model"]).size()
+    allowed = 100 * PREDICTIONS / reference.confusion.groupby(["case", "model"])["count"].sum()
+    is_plain = allowed.index.get_level_values("model") == "elm"
+    allowed[is_plain] = allowed[is_plain].clip(lower=PLAIN_ELM)
+    return pd.DataFrame(dict.fromkeys(SCORES, allowed) | {"grid_mean": allowed / np.sqrt(n_points)})
+
+
+def missing_data(fresh: CaseInfo | None, stored: CaseInfo) -> str | None:
+    if fresh is None or fresh.unavailable:
+        return "this run doesn't have its data"
+    return "its data differs from the reference's" if fresh.digest != stored.digest else None
 
 
 def compare(fresh: Results, reference: Results) -> Comparison:
     comparison = Comparison()
-    for name, stored in reference.cases.items():
-        case = fresh.cases.get(name)
-        if stored.unavailable:
-            continue
-        if case is None or case.unavailable:
-            comparison.skipped.append(f"{name}: this run doesn't have its data")
-        elif case.digest != stored.digest:
-            comparison.skipped.append(f"{name}: its data differs from the reference's")
+    new, allowed = checked_scores(fresh), tolerances(reference)
+    skipped = {}
+    for (case, model), stored in checked_scores(reference).iterrows():
+        if reason := missing_data(fresh.cases.get(case), reference.cases[case]):
+            skipped[reference.cases[case].dataset] = reason
+        elif model not in fresh.config["model"]:
+            skipped[model] = "this run doesn't have the model"
         else:
-            compare_case(name, checked_scores(fresh), checked_scores(reference), fresh, comparison)
+            for score, before in stored.dropna().items():
+                after = new[score].get((case, model), np.nan)
+                comparison.compared += 1
+                if not abs(after - before) <= allowed[score][case, model]:
+                    comparison.moved.append(
+                        f"{case}, {model}: {score} moved from {before:.3f} to {after:.3f}"
+                    )
+    comparison.skipped = [f"{name}: {reason}" for name, reason in skipped.items()]
     return comparison
-
-
-def compare_case(name: str, new: pd.DataFrame, old: pd.DataFrame, fresh: Results, into: Comparison) -> None:
-    for (case, model), stored in old.iterrows():
-        if case != name:
-            continue
-        if model not in fresh.config["model"]:
-            into.skipped.append(f"{name}, {model}: this run doesn't have the model")
-            continue
-        for score, before in stored.dropna().items():
-            after = new[score].get((case, model), np.nan)
-            into.compared += 1
-            if not abs(after - before) <= TOLERANCES[score]:
-                into.moved.append(f"{name}, {model}: {score} moved from {before:.3f} to {after:.3f}")
