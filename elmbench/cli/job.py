@@ -7,7 +7,7 @@ from pathlib import Path
 
 from elmbench.cli.folders import HOW_IT_RUNS, check_folder, new_folder, reserved
 from elmbench.cli.overrides import key_of, named_datasets
-from elmbench.cli.study import load_study, report_failures
+from elmbench.cli.study import load_study, report_failures, report_skipped
 from elmbench.config import Config
 from elmbench.data.load import describe
 from elmbench.errors import UserError
@@ -46,7 +46,6 @@ def run_job(config: Config, overrides: list[str], config_dir: str | None, folder
     write_report(results, folder)
     print(f"\n{terminal_summary(results).strip()}\n")
     print(f"Report: {folder / 'report.html'}\nTables, figures and summary.csv are beside it.")
-    for name, remedy in study.unavailable.items():
-        print(f"Skipped {name}: {remedy}")
+    report_skipped(study.unavailable)
     sys.stdout.flush()
     return report_failures(results)

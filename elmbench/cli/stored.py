@@ -10,7 +10,7 @@ from elmbench.cli.arguments import parse
 from elmbench.cli.compose import compose_config
 from elmbench.cli.folders import check_index
 from elmbench.cli.overrides import key_of
-from elmbench.cli.study import load_study, report_failures
+from elmbench.cli.study import load_study, report_failures, report_skipped
 from elmbench.config import Config
 from elmbench.errors import UserError
 from elmbench.files import expanded
@@ -37,8 +37,11 @@ def draw_index(folder: Path, first: Sequence[str] = ()) -> None:
         _subfolders(folder), key=lambda path: first.index(path.name) if path.name in first else len(first)
     )
     if found:
-        write_index({path.name: load_results(path) for path in found}, folder)
+        runs = {path.name: load_results(path) for path in found}
+        write_index(runs, folder)
+        cases = [case for run in runs.values() for case in run.cases.values()]
         print(f"\nAll reports: {folder / 'index.html'}")
+        report_skipped({case.dataset: case.unavailable for case in cases if case.unavailable})
 
 
 def check(folders: list[str], overrides: list[str], config_dir: str | None) -> int:

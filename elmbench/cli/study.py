@@ -60,6 +60,11 @@ def compute(config: Config) -> "Results":
     return load_study(config).run()
 
 
+def report_skipped(unavailable: dict[str, str]) -> None:
+    for name, remedy in unavailable.items():
+        print(f"Skipped {name}: {remedy}")
+
+
 def report_failures(results: "Results") -> bool:
     """Print a line for each failure. Returns whether there were none."""
     for failure in results.failures:

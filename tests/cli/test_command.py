@@ -115,7 +115,7 @@ def test_a_sweep_has_a_folder_per_job_and_an_index_even_with_no_faces(lab):
     [root] = (lab.folder / "outputs").iterdir()
     assert {path.name for path in root.iterdir()} == {"dropelm_faces", "timing", "index.html"}
     assert {row["status"] for row in lab.scores(root / "dropelm_faces")} == {"unavailable"}
-    assert "Skipped orl" in swept.stdout
+    assert "Skipped orl" in swept.stdout.partition("All reports")[2]
     assert len(load_results(root / "timing").timings) == 4
     assert not lab.stored()
 
