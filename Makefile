@@ -1,6 +1,6 @@
 # Every target installs what it needs into .venv, at the versions in constraints.txt.
 PYTHON ?= python3
-DATA_DIR ?= data
+data_dir ?= data
 ARGS ?=
 
 BIN := .venv/bin
@@ -9,7 +9,7 @@ PAPERS := dropelm_uci timing dropelm_faces oelm masks
 EXPERIMENTS ?= $(PAPERS) fair
 CHECKED ?= $(filter-out timing,$(PAPERS))
 RUN := $(BIN)/elmbench
-DATA := 'data_dir=$(DATA_DIR)'
+DATA := 'data_dir=$(data_dir)'
 
 .PHONY: tables fair test lint check reference bench
 
@@ -31,13 +31,13 @@ check: .venv/.run  ## Recompute, and compare with results/
 	$(RUN) check $(addprefix results/,$(CHECKED)) $(DATA) $(ARGS)
 
 reference: .venv/.run  ## Rewrite results/
-	$(BIN)/python scripts/reference.py --data-dir '$(DATA_DIR)' $(EXPERIMENTS)
+	$(BIN)/python scripts/reference.py --data-dir '$(data_dir)' $(EXPERIMENTS)
 
 bench: .venv/.bench
-	$(BIN)/python scripts/bench_sweep.py --data-dir '$(DATA_DIR)'
-	$(BIN)/python scripts/bench_oelm.py --data-dir '$(DATA_DIR)'
+	$(BIN)/python scripts/bench_sweep.py --data-dir '$(data_dir)'
+	$(BIN)/python scripts/bench_oelm.py --data-dir '$(data_dir)'
 	$(BIN)/python scripts/bench_estimators.py
-	$(BIN)/python scripts/compare_with_svm.py --data-dir '$(DATA_DIR)'
+	$(BIN)/python scripts/compare_with_svm.py --data-dir '$(data_dir)'
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
