@@ -7,25 +7,42 @@ SCALES = ("auto", "none", "standard", "range", "unit")
 METRICS = ("accuracy", "balanced_accuracy", "macro_f1")
 CLASS_WEIGHTS = ("auto", "none", "balanced")
 SOLVERS = ("auto", "direct")
+TASKS = ("auto", "classification", "regression")
 HEADLINES = ("corrected", "best_on_test")
 
 
 @dataclass
-class DatasetConfig:
+class DataOptions:
+    """How to read one source of data. They describe `data=`, or stand in a dataset's own file."""
+
+    target: str | None = None  # the label column: a name, `first`, `last` or a position from 1
+    task: str = "auto"  # one of TASKS
+    groups: str | None = None  # a column whose equal values stay in one fold
+    order: str | None = None  # a column that puts the rows in time order
+    test: str | None = None  # a file or folder of test rows, in place of cross-validation
+    ignore: list[str] = field(default_factory=list)  # columns to leave out
+    keep: list[str] = field(default_factory=list)  # columns to keep although they look like identifiers
+    categorical: list[str] = field(default_factory=list)  # columns whose numbers are codes
+    sheet: str | None = None  # of a workbook
+    separator: str | None = None  # this and the next four replace what the reader would infer
+    header: bool | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    missing: list[str] | None = None  # the words that stand for a missing value
+    image_size: list[int] | None = None  # rows and columns
+    colour: bool | None = None  # by default the user's own images keep their colour
+
+
+@dataclass
+class DatasetConfig(DataOptions):
     """One file of `conf/dataset/`."""
 
     title: str | None = None  # the name in tables
     path: str | None = None  # a file or folder; without it the dataset is looked for by name
     openml_id: int | None = None
-    target: str | None = None  # the label column; by default the last
-    groups: str | None = None  # a column whose equal values stay in one fold
-    ignore: list[str] = field(default_factory=list)  # columns to leave out
-    keep: list[str] = field(default_factory=list)  # columns to keep although they look like identifiers
-    sheet: str | None = None  # of a workbook
     codes_as_numbers: bool = False  # read nominal codes such as 1, 2, 3 as plain numbers
     images: bool = False  # the columns of a table are pixels
     layout: str | None = None  # the official layout of an image folder; by default a subfolder per class
-    image_size: list[int] | None = None  # rows and columns
     options: dict[str, Any] = field(default_factory=dict)  # particular to the layout
     source: str | None = None  # where a user gets it
 
@@ -35,11 +52,14 @@ class ModelConfig:
     """One file of `conf/model/`."""
 
     title: str | None = None  # the name in tables
-    kind: str | None = None  # a key of `experiment.models.KINDS`; by default `sklearn` or `closed_form`
+    kind: str | None = None  # how the output weights are found; by default `sklearn` or `closed_form`
+    layer: str | None = None  # a layer's name, or the import path of a scikit-learn transformer
     penalty: str | None = None  # closed form: a variant's name, or the import path of a function
+    weights: str | None = None  # `balanced`, or the import path of a function that weights the rows
     drop: bool = False  # closed form: add the Drop penalty
     base: str | None = None  # the model that this one claims to improve
-    estimator: str | None = None  # the import path of a scikit-learn classifier
+    estimator: Any = None  # the import path of a scikit-learn estimator or, from Python, the object itself
+    regressor: str | None = None  # the import path of the estimator's counterpart for a numeric target
     params: dict[str, Any] = field(default_factory=dict)  # fixed arguments
     grid: dict[str, list[Any]] = field(default_factory=dict)  # arguments to search
     only_on: list[str] | None = None  # the datasets to run on; by default all
@@ -60,6 +80,8 @@ class GridConfig:
 class CrossValidationConfig:
     folds: int = 5
     repeats: int = 5
+    one_repeat_above: int | None = None  # a dataset with more rows than this gets a single repeat
+    given_splits: bool = False  # use the splits that a suite's datasets were published with
     inner_folds: int = 5  # of nested cross-validation
     keep_identical_together: bool = True
     train_per_class: list[int] = field(default_factory=list)  # random splits of these sizes replace the folds
@@ -77,7 +99,7 @@ class TimingConfig:
 
 
 @dataclass
-class Config:
+class Config(DataOptions):
     name: str = "study"  # of the experiment
     title: str = "Study"
     headline: str = "corrected"
@@ -85,12 +107,6 @@ class Config:
 
     dataset: dict[str, DatasetConfig] = field(default_factory=dict)
     data: str | None = None  # a path, `openml:ID` or `openml-suite:ID`; replaces `dataset`
-    target: str | None = None  # this and the next five describe `data`, as in `DatasetConfig`
-    groups: str | None = None
-    ignore: list[str] = field(default_factory=list)
-    keep: list[str] = field(default_factory=list)
-    sheet: str | None = None
-    image_size: list[int] | None = None
 
     model: dict[str, ModelConfig] = field(default_factory=dict)
     grid: GridConfig = field(default_factory=GridConfig)
@@ -103,6 +119,8 @@ class Config:
     nested: bool = False
     solver: str = "auto"
     seed: int = 0
+    focus: str | None = None  # the model that the report leads with; by default the user's own
+    stored_baselines: bool = True  # false fits the models whose scores ship with elmbench too
 
     n_jobs: int = -1
     scheduler: str | None = None  # the address of a Dask scheduler

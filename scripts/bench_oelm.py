@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 from elmbench.cli.compose import compose_config
 from elmbench.core.arrays import Matrix
 from elmbench.core.layers import uniform_layer
-from elmbench.core.procrustes import default_layer_size, orthonormality_error, polar, solve_orthogonal
-from elmbench.core.procrustes_iteration import iterate_spectrum
+from elmbench.core.solvers.procrustes import default_layer_size, orthonormality_error, polar, solve_orthogonal
+from elmbench.core.solvers.procrustes_iteration import iterate_spectrum
 from elmbench.core.training import indicators
 from elmbench.data.load import load_datasets
 from elmbench.experiment.plan import plan_cases

@@ -5,7 +5,8 @@ import numpy as np
 from elmbench.analysis.scores import summarise
 from elmbench.config import ModelConfig
 from elmbench.core.layers import radial_layer
-from elmbench.core.training import TrainingSet, moments
+from elmbench.core.penalties.training_set import TrainingSet
+from elmbench.core.training import moments
 from elmbench.data.dataset import Dataset
 from elmbench.experiment.plan import plan_cases
 from elmbench.experiment.task import fit_split

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from elmbench.core.arrays import Matrix, Vector
-from elmbench.core.least_squares import compress
+from elmbench.core.solvers.least_squares import compress
 from elmbench.core.training import Moments, weighted_rows
 
 

@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
-from elmbench.core.arrays import Labels, Matrix, Rows, Vector
-from elmbench.core.graphs import class_laplacians, graph_scatter
+from elmbench.core.arrays import Labels, Matrix, Vector
 
 
 def indicators(labels: Labels, n_classes: int) -> Matrix:
@@ -61,33 +59,3 @@ def moments(hidden: Matrix, labels: Labels, n_classes: int, weights: Vector | No
     hidden = weighted_rows(hidden, weights)
     targets = weighted_rows(indicators(labels, n_classes), weights)
     return Moments(hidden.T @ hidden, hidden.T @ targets, np.bincount(labels, weights, n_classes) * 1.0)
-
-
-@dataclass(frozen=True, eq=False)
-class TrainingSet:
-    """The argument of a penalty. The graphs are built when first asked for, and ignore row weights."""
-
-    hidden: Rows
-    labels: Labels
-    moments: Moments
-    neighbours: int = 5
-
-    @cached_property
-    def laplacians(self) -> tuple[sparse.csr_array, ...]:
-        return class_laplacians(self.hidden, self.labels, self.neighbours)
-
-    @cached_property
-    def own_class_scatter(self) -> Matrix:
-        """`Sᵢ`, over each row's nearest of its own class."""
-        return graph_scatter(self.hidden, self.laplacians[0])
-
-    @cached_property
-    def other_class_scatter(self) -> Matrix:
-        """`Sₚ`, over each row's nearest of other classes."""
-        return graph_scatter(self.hidden, self.laplacians[1])
-
-    @cached_property
-    def other_class_spectrum(self) -> tuple[Vector, Matrix]:
-        """The eigenvalues and eigenvectors of `Sₚ`, which serve every `r`."""
-        values, vectors = np.linalg.eigh(self.other_class_scatter)
-        return np.maximum(values, 0.0), vectors

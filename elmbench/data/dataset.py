@@ -3,10 +3,12 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from elmbench.core.arrays import Labels, Matrix
+from elmbench.core.arrays import Indices, Labels, Matrix, Vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,8 +17,8 @@ class Dataset:
 
     name: str
     features: Matrix  # NaN where a value is missing; a text column holds codes 0, 1, …
-    labels: Labels
-    classes: tuple[str, ...]
+    labels: NDArray[Any]  # classes as 0 … C − 1, or the values of a numeric target
+    classes: tuple[str, ...]  # empty for a numeric target
     title: str = ""
     groups: Labels | None = None  # rows with equal values stay in one fold
     categorical: tuple[int, ...] = ()  # the columns that hold codes
@@ -24,15 +26,25 @@ class Dataset:
     origin: str = ""  # "snapshot", "OpenML 61" or a file's name, without its folder
     target: str = ""  # the label column
     notes: tuple[str, ...] = ()  # what the reader dropped or encoded
+    test_rows: Indices | None = None  # of a given split, which trains on all the other rows
+    order: Vector | None = None  # each row's time, where the past must predict what follows
+    published_splits: dict[str, Indices] | None = (
+        None  # of a suite's dataset: tune_train, tune_val, train0, test0 …
+    )
+    is_own: bool = False  # the user's own data, and not a named set or a suite's
+
+    @property
+    def is_regression(self) -> bool:
+        return not self.classes
 
     @cached_property
     def digest(self) -> str:
         """A hash of all that a result depends on, whichever file it came from."""
         digest = hashlib.sha256(repr((self.features.shape, self.categorical, self.images)).encode())
         digest.update(np.ascontiguousarray(np.nan_to_num(self.features + 0.0, nan=np.inf), "<f8").data)
-        for codes in (self.labels, self.groups):
-            if codes is not None:
-                digest.update(codes.astype("<i8").data)
+        for column in (self.labels, self.groups, self.test_rows, self.order):
+            if column is not None:
+                digest.update(column.astype("<f8" if column.dtype.kind == "f" else "<i8").data)
         return digest.hexdigest()
 
     @cached_property

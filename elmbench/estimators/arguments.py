@@ -11,7 +11,7 @@ from sklearn.utils import check_array, check_random_state
 
 from elmbench.core.arrays import Vector
 from elmbench.core.layers import ACTIVATIONS, Layer
-from elmbench.core.system import VARIANTS
+from elmbench.core.solvers.system import VARIANTS
 
 Rule = tuple[Callable[[Any], bool], str]  # a test, and what passes it
 

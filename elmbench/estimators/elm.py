@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.utils.metaestimators import available_if
 
 from elmbench.core.layers import Layer
-from elmbench.core.penalties import GRAPH_VARIANTS
-from elmbench.core.solutions import Solved, is_plain, n_unknowns, solutions
+from elmbench.core.penalties.scatters import GRAPH_VARIANTS
+from elmbench.core.solvers.solutions import Solved, is_plain, n_unknowns, solutions
+from elmbench.core.solvers.system import Points, grid_points
 from elmbench.core.summary import Summary
-from elmbench.core.system import Points, grid_points
 from elmbench.estimators.base import Classifier, Regressor
 from elmbench.estimators.learner import Learner
 from elmbench.estimators.sample import Sample

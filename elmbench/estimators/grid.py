@@ -9,8 +9,8 @@ import numpy as np
 
 from elmbench.core.arrays import Matrix
 from elmbench.core.layers import Layer
+from elmbench.core.solvers.system import Points, grid_points
 from elmbench.core.summary import Summary
-from elmbench.core.system import Points, grid_points
 from elmbench.estimators.elm import ClosedForm
 from elmbench.estimators.folds import Cells, Split, counts, find_cells
 from elmbench.estimators.sample import Sample

@@ -6,7 +6,7 @@ import numpy as np
 
 from elmbench.core.arrays import Matrix
 from elmbench.core.layers import Layer, uniform_layer
-from elmbench.core.procrustes import default_layer_size, solve_orthogonal, solve_orthogonal_gram
+from elmbench.core.solvers.procrustes import default_layer_size, solve_orthogonal, solve_orthogonal_gram
 from elmbench.core.summary import Factor, Summary
 from elmbench.errors import UserError
 from elmbench.estimators.arguments import check_arguments, generator

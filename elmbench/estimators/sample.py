@@ -10,9 +10,10 @@ import numpy as np
 from elmbench.core.arrays import BLOCK_ENTRIES, Rows, Vector, blocks
 from elmbench.core.distinct import Features
 from elmbench.core.layers import HiddenRows, Layer, row_size
-from elmbench.core.penalties import GRAPH_VARIANTS
+from elmbench.core.penalties.scatters import GRAPH_VARIANTS
+from elmbench.core.penalties.training_set import TrainingSet
 from elmbench.core.summary import Summary, as_moments, combine, weighted_factor
-from elmbench.core.training import Moments, TrainingSet
+from elmbench.core.training import Moments
 from elmbench.estimators.targets import ClassCoding, Targets
 from elmbench.estimators.threads import map_blocks
 

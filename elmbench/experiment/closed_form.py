@@ -4,11 +4,11 @@ import numpy as np
 
 from elmbench.config import GridConfig, ModelConfig
 from elmbench.core.arrays import Matrix
-from elmbench.core.family import FAMILY, Member, family_outputs
-from elmbench.core.least_squares import minimum_norm
-from elmbench.core.penalties import GRAPH_VARIANTS, Scatter
-from elmbench.core.sweep import sweep, winners
-from elmbench.core.system import RIDGES, VARIANTS, Points, System, grid_points, variant_system
+from elmbench.core.penalties.scatters import GRAPH_VARIANTS, Scatter
+from elmbench.core.solvers.family import FAMILY, Member, family_outputs
+from elmbench.core.solvers.least_squares import minimum_norm
+from elmbench.core.solvers.sweep import sweep, winners
+from elmbench.core.solvers.system import RIDGES, VARIANTS, Points, System, grid_points, variant_system
 from elmbench.core.training import contrasts, indicators, weighted_rows
 from elmbench.data.dataset import Dataset
 from elmbench.errors import UserError

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 
 from elmbench.config import CrossValidationConfig, ModelConfig
 from elmbench.core.arrays import BLOCK_ENTRIES
-from elmbench.core.basis import capacity
-from elmbench.core.penalties import GRAPH_VARIANTS
-from elmbench.core.system import RIDGES
+from elmbench.core.penalties.scatters import GRAPH_VARIANTS
+from elmbench.core.solvers.basis import capacity
+from elmbench.core.solvers.system import RIDGES
 from elmbench.experiment.foreign import takes_kernel
 from elmbench.experiment.models import grid_points, kind_of
 from elmbench.experiment.orthogonal import KINDS as ORTHOGONAL

@@ -13,7 +13,7 @@ from pathlib import Path
 from elmbench.config import ModelConfig
 from elmbench.files import PACKAGE
 
-NUMERICAL = ("core/*.py", "experiment/*.py", "data/dataset.py")
+NUMERICAL = ("core/**/*.py", "engine/**/*.py", "experiment/*.py", "data/dataset.py")
 KNOWN = ("elmbench", "numpy", "scipy", "sklearn")  # `own_code` and their versions stand for these
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from elmbench.config import GridConfig, ModelConfig
 from elmbench.core.arrays import Matrix
 from elmbench.core.layers import RadialLayer, radial_layer
-from elmbench.core.training import TrainingSet, balanced_weights, moments
+from elmbench.core.penalties.training_set import TrainingSet
+from elmbench.core.training import balanced_weights, moments
 from elmbench.data.dataset import Dataset
 from elmbench.experiment.records import FitSettings, Point, Predictions, Split
 from elmbench.experiment.scaling import prepare

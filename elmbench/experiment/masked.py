@@ -6,10 +6,10 @@ import numpy as np
 
 from elmbench.config import GridConfig, ModelConfig
 from elmbench.core.arrays import Matrix
-from elmbench.core.masks import METHODS, limit_penalty, output_groups, sampled_penalties
-from elmbench.core.masks_descent import descend
-from elmbench.core.sweep import sweep
-from elmbench.core.system import System
+from elmbench.core.penalties.masks import METHODS, limit_penalty, output_groups, sampled_penalties
+from elmbench.core.solvers.masks_descent import descend
+from elmbench.core.solvers.sweep import sweep
+from elmbench.core.solvers.system import System
 from elmbench.core.training import indicators, signs, weighted_rows
 from elmbench.data.dataset import Dataset
 from elmbench.experiment.arguments import COUNT, POSITIVE, Rule, check_arguments

@@ -5,9 +5,14 @@ import numpy as np
 from elmbench.config import GridConfig, ModelConfig
 from elmbench.core.arrays import Matrix
 from elmbench.core.layers import RandomLayer, uniform_layer
-from elmbench.core.procrustes import OrthogonalFit, default_layer_size, orthonormality_error, solve_spectrum
-from elmbench.core.procrustes_iteration import iterate_spectrum
-from elmbench.core.procrustes_spectrum import Spectrum, layer_spectrum
+from elmbench.core.solvers.procrustes import (
+    OrthogonalFit,
+    default_layer_size,
+    orthonormality_error,
+    solve_spectrum,
+)
+from elmbench.core.solvers.procrustes_iteration import iterate_spectrum
+from elmbench.core.solvers.procrustes_spectrum import Spectrum, layer_spectrum
 from elmbench.core.training import indicators
 from elmbench.data.dataset import Dataset
 from elmbench.errors import UserError

@@ -13,7 +13,7 @@ from elmbench.data.dataset import Dataset
 FAILED = -1  # the prediction of a grid point that couldn't be solved
 
 Point = dict[str, Any]  # a grid point, by argument name
-Predictions = NDArray[np.signedinteger]  # classes, shape (n_points, n_test)
+Predictions = NDArray[Any]  # shape (n_points, n_test): classes, or values with NaN in the place of FAILED
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,7 @@ class FitSettings:
     neighbours: int
     solver: str
     seed: int
+    keep_outputs: bool = False  # the metric needs each class's output, and not only the winning class
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,7 @@ class Fit:
     predictions: Predictions
     seconds: float = 0.0  # what this grid costs when run alone, shared work included
     details: dict[str, list[float]] = field(default_factory=dict)  # a solver's own measurements
+    outputs: NDArray[np.float32] | None = None  # shape (n_points, n_classes, n_test), under `keep_outputs`
 
 
 @dataclass(frozen=True)

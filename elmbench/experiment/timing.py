@@ -7,7 +7,7 @@ from typing import Any
 
 from elmbench.config import ModelConfig, TimingConfig
 from elmbench.core.arrays import Matrix
-from elmbench.core.system import solve_point, variant_system
+from elmbench.core.solvers.system import solve_point, variant_system
 from elmbench.core.training import signs
 from elmbench.errors import UserError
 from elmbench.experiment.closed_form import plain_weights, variant_of

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from elmbench.core import arrays, graphs
+from elmbench.core import arrays
 from elmbench.core.layers import radial_layer
-from elmbench.core.least_squares import minimum_norm
+from elmbench.core.penalties import graphs
+from elmbench.core.penalties.training_set import TrainingSet
 from elmbench.core.selection import best_point
-from elmbench.core.system import VARIANTS, System, solve_point, variant_system
-from elmbench.core.training import TrainingSet, moments, signs
+from elmbench.core.solvers.least_squares import minimum_norm
+from elmbench.core.solvers.system import VARIANTS, System, solve_point, variant_system
+from elmbench.core.training import moments, signs
 from tests import literal
 from tests.samples import blobs, training_set
 

@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from elmbench.core import arrays
-from elmbench.core.masks import limit_penalty, output_groups, sampled_penalties
-from elmbench.core.masks_descent import descend
+from elmbench.core.penalties.masks import limit_penalty, output_groups, sampled_penalties
+from elmbench.core.solvers.masks_descent import descend
 
 HIDDEN = np.random.default_rng(0).random((70, 6))
 TARGETS = 2 * np.eye(3)[np.arange(70) % 3] - 1

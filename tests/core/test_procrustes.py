@@ -7,14 +7,14 @@ from numpy.testing import assert_allclose
 from scipy.linalg import null_space
 from scipy.linalg import polar as scipy_polar
 
-from elmbench.core.procrustes import (
+from elmbench.core.solvers.procrustes import (
     default_layer_size,
     orthonormality_error,
     solve_orthogonal,
     solve_orthogonal_gram,
 )
-from elmbench.core.procrustes_iteration import iterate_spectrum
-from elmbench.core.procrustes_spectrum import layer_spectrum
+from elmbench.core.solvers.procrustes_iteration import iterate_spectrum
+from elmbench.core.solvers.procrustes_spectrum import layer_spectrum
 from elmbench.errors import UserError
 
 SHAPES = {  # rows, units, classes, rank

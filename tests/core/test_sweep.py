@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from elmbench.core import basis
-from elmbench.core.family import family_outputs
-from elmbench.core.sweep import choose_strategy, sweep, winners
-from elmbench.core.system import System, grid_points, solve_point, variant_system
+from elmbench.core.solvers import basis
+from elmbench.core.solvers.family import family_outputs
+from elmbench.core.solvers.sweep import choose_strategy, sweep, winners
+from elmbench.core.solvers.system import System, grid_points, solve_point, variant_system
 from elmbench.core.training import contrasts
 from tests.samples import training_set
 

@@ -4,7 +4,7 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from elmbench import ELMClassifier, ELMClassifierCV, ELMRegressor, ELMRegressorCV, OrthogonalELMClassifier
-from elmbench.core.penalties import GRAPH_VARIANTS
+from elmbench.core.penalties.scatters import GRAPH_VARIANTS
 
 pytestmark = pytest.mark.filterwarnings("ignore:The first batch fixes the RBF layer")
 

@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from elmbench import ELMClassifier, ELMRegressor, OrthogonalELMClassifier
 from elmbench.config import GridConfig, ModelConfig
 from elmbench.core import arrays
-from elmbench.core.penalties import GRAPH_VARIANTS
-from elmbench.core.system import VARIANTS
+from elmbench.core.penalties.scatters import GRAPH_VARIANTS
+from elmbench.core.solvers.system import VARIANTS
 from elmbench.estimators import sample
 from elmbench.experiment.fold import Fold
 from elmbench.experiment.records import FitSettings, Split

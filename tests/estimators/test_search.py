@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from elmbench import ELMClassifier, ELMClassifierCV, ELMRegressor, ELMRegressorCV
-from elmbench.core.system import VARIANTS
+from elmbench.core.solvers.system import VARIANTS
 from tests.samples import blobs
 
 GRID = {"c": [0.1, 30.0], "lam": [0.0, 0.5], "p": [0.3], "width": [0.5, 1.0]}

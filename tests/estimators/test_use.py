@@ -37,7 +37,7 @@ def test_the_examples_in_the_manual_print_what_it_shows():
 @pytest.mark.parametrize(
     ("statement", "absent"),
     [
-        ("import elmbench.core.sweep", {"sklearn", "pandas", "hydra", "openml", "matplotlib"}),
+        ("import elmbench.core.solvers.sweep", {"sklearn", "pandas", "hydra", "openml", "matplotlib"}),
         ("from elmbench import ELMClassifier", {"hydra", "openml", "matplotlib"}),
     ],
 )

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from elmbench.cli.compose import compose_config
-from elmbench.core.masks_descent import descend
+from elmbench.core.solvers.masks_descent import descend
 from elmbench.errors import UserError
 from elmbench.experiment.fold import Fold
 from elmbench.experiment.masked import largest

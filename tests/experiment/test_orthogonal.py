@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
 from elmbench.cli.compose import compose_config
-from elmbench.core.procrustes import solve_orthogonal
+from elmbench.core.solvers.procrustes import solve_orthogonal
 from elmbench.errors import UserError
 from elmbench.experiment.fold import Fold
 from elmbench.experiment.models import complete_models, grid_points

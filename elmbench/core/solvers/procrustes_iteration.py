@@ -4,8 +4,8 @@ from time import perf_counter
 
 import numpy as np
 
-from elmbench.core.procrustes import TOLERANCE, OrthogonalFit, Stop, polar, solve_spectrum
-from elmbench.core.procrustes_spectrum import Spectrum
+from elmbench.core.solvers.procrustes import TOLERANCE, OrthogonalFit, Stop, polar, solve_spectrum
+from elmbench.core.solvers.procrustes_spectrum import Spectrum
 
 
 def iterate_spectrum(

@@ -13,9 +13,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from elmbench.core.arrays import Indices, Matrix
-from elmbench.core.penalties import total_pooling, within_class_pooling
-from elmbench.core.sweep import sweep
-from elmbench.core.system import RIDGES, Points, System
+from elmbench.core.penalties.scatters import total_pooling, within_class_pooling
+from elmbench.core.solvers.sweep import sweep
+from elmbench.core.solvers.system import RIDGES, Points, System
 from elmbench.core.training import Moments, contrasts
 
 POOLINGS = {"mvelm": total_pooling, "mcvelm": within_class_pooling}

@@ -8,7 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from elmbench.core.arrays import Matrix
-from elmbench.core.training import Moments, TrainingSet
+from elmbench.core.penalties.training_set import TrainingSet
+from elmbench.core.training import Moments
 
 Scatter = Callable[[TrainingSet, float], Matrix]
 

@@ -12,7 +12,7 @@ from scipy import linalg
 from scipy.linalg import lapack
 
 from elmbench.core.arrays import BLOCK_ENTRIES, Indices, Matrix, Vector, blocks
-from elmbench.core.system import System
+from elmbench.core.solvers.system import System
 
 TOLERANCE = 1e-4  # of the error's bound, relative to the solution, both in the norm of A
 BATCH = 24  # points tried between two extensions of the basis

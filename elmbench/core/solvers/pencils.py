@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from elmbench.core.arrays import Indices, Matrix, Vector
-from elmbench.core.system import System
+from elmbench.core.solvers.system import System
 
 
 def pencils(a: Vector, b: Vector) -> list[Indices]:

@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 
 from elmbench.core.arrays import Indices, Matrix, Vector
 from elmbench.core.layers import squared_lengths
-from elmbench.core.least_squares import compress, solve_compressed
-from elmbench.core.pencils import pencils
+from elmbench.core.penalties.training_set import TrainingSet
+from elmbench.core.solvers.least_squares import compress, solve_compressed
+from elmbench.core.solvers.pencils import pencils
+from elmbench.core.solvers.sweep import sweep
+from elmbench.core.solvers.system import RIDGES, Points, System, variant_system
 from elmbench.core.summary import Factor, Summary, as_moments
-from elmbench.core.sweep import sweep
-from elmbench.core.system import RIDGES, Points, System, variant_system
-from elmbench.core.training import Moments, TrainingSet
+from elmbench.core.training import Moments
 
 Solved = Iterator[tuple[Indices, Matrix]]  # point numbers and their weights, shape (n, n_outputs, n_hidden)
 

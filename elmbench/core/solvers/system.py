@@ -15,8 +15,8 @@ from numpy.typing import ArrayLike
 from scipy.linalg import blas, lapack
 
 from elmbench.core.arrays import Matrix, Vector
-from elmbench.core.penalties import SCATTERS, Scatter
-from elmbench.core.training import TrainingSet
+from elmbench.core.penalties.scatters import SCATTERS, Scatter
+from elmbench.core.penalties.training_set import TrainingSet
 
 RIDGES = {"elm": 0.0, "relm": 1.0}  # the variants whose penalty is a multiple of the identity
 VARIANTS = (*RIDGES, *SCATTERS)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.core.arrays import Indices, Matrix, Vector, blocks
-from elmbench.core.basis import Uses, basis_outputs, capacity, derivative_order
-from elmbench.core.pencils import pencil_outputs, pencils
-from elmbench.core.system import System
+from elmbench.core.solvers.basis import Uses, basis_outputs, capacity, derivative_order
+from elmbench.core.solvers.pencils import pencil_outputs, pencils
+from elmbench.core.solvers.system import System
 
 
 def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b: Vector) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from elmbench.core.arrays import Matrix
-from elmbench.core.masks import draw
+from elmbench.core.penalties.masks import draw
 
 STEPS_AT_ONCE = 64
 

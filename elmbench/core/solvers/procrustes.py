@@ -12,8 +12,8 @@ from typing import Literal
 import numpy as np
 
 from elmbench.core.arrays import Matrix, Vector
-from elmbench.core.procrustes_dual import DualPoint, ascend
-from elmbench.core.procrustes_spectrum import Spectrum, gram_spectrum, layer_spectrum, quadratic
+from elmbench.core.solvers.procrustes_dual import DualPoint, ascend
+from elmbench.core.solvers.procrustes_spectrum import Spectrum, gram_spectrum, layer_spectrum, quadratic
 
 TOLERANCE = 1e-9  # of the gap, relative to ‖Y‖²
 MAX_DESCENT_STEPS = 500

@@ -1,0 +1,1 @@
+"""Splits, folds, models, the grid search and the metrics, under the benchmark and the estimators alike."""
