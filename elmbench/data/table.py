@@ -1,15 +1,27 @@
 """A table as a file holds it, before its columns are given a meaning."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from elmbench.core.arrays import Vector
+import numpy as np
+
+from elmbench.core.arrays import Indices, Vector
 from elmbench.errors import UserError
 
 Column = Vector | Sequence[str]  # numbers, or cells that are still to be understood
 
 MAX_VALUES = 250_000_000  # rows times columns: 2 GB in float64
+
+
+@dataclass
+class Schema:
+    """What a training file tells the reader about later files of the same kind."""
+
+    names: list[str]
+    has_header: bool = True
+    decimal: str | None = None
+    target: str | None = None
 
 
 @dataclass
@@ -23,11 +35,24 @@ class Table:
     images: bool = False
     target: str | None = None  # the label column, where the file names one
     notes: list[str] = field(default_factory=list)
+    has_header: bool = True  # otherwise the reader made the names up
+    test_rows: Indices | None = None  # where one file holds a training part and a test part
+    gaps_declared: bool = False  # the file or the user named the missing values, and they are now empty
+    read_cells: Callable[[int], Sequence[str]] | None = None  # reads a column of numbers again, as text
 
     def __post_init__(self) -> None:
         if not self.columns or not len(self.columns[0]):
             raise UserError(f"{self.place} has no rows of data. Check that it was saved in full.")
         self.lines = self.lines or range(1, len(self.columns[0]) + 1)
+
+    @property
+    def schema(self) -> Schema:
+        return Schema(self.names, self.has_header, self.decimal, self.target)
+
+    def as_written(self, index: int) -> Column:
+        """The column as the file spells it, so that 1.1 and 1.10 differ. Binary formats give numbers."""
+        column = self.columns[index]
+        return self.read_cells(index) if self.read_cells and isinstance(column, np.ndarray) else column
 
     def find(self, name: str, setting: str) -> int:
         """The position of the column that `setting` names, forgiving letter case and punctuation."""
