@@ -20,7 +20,7 @@ fair: .venv/.run  ## The twelve models beside an SVM, kernel ELM, logistic regre
 	$(RUN) experiment=fair $(DATA) $(ARGS)
 
 test: .venv/.test
-	ELMBENCH_OFFLINE=1 $(BIN)/pytest $(ARGS)
+	ELMBENCH_OFFLINE=1 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile $(ARGS)
 
 lint: .venv/.test
 	$(BIN)/ruff check .

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 SCALES = ("auto", "none", "standard", "range", "unit")
-METRICS = ("accuracy", "balanced_accuracy", "macro_f1")
+METRICS = ("auto", "accuracy", "balanced_accuracy", "macro_f1", "g_mean", "roc_auc", "r2", "rmse", "mae")
 CLASS_WEIGHTS = ("auto", "none", "balanced")
 SOLVERS = ("auto", "direct")
 TASKS = ("auto", "classification", "regression")
@@ -106,7 +106,7 @@ class Config(DataOptions):
     timing: TimingConfig | None = None  # when set, the run times single fits and scores nothing
 
     dataset: dict[str, DatasetConfig] = field(default_factory=dict)
-    data: str | None = None  # a path, `openml:ID` or `openml-suite:ID`; replaces `dataset`
+    data: str | list[str] | None = None  # paths, `suite:NAME` or `openml:ID`; replaces `dataset`
 
     model: dict[str, ModelConfig] = field(default_factory=dict)
     grid: GridConfig = field(default_factory=GridConfig)
@@ -114,7 +114,7 @@ class Config(DataOptions):
     neighbours: int = 5  # of the graphs
     cv: CrossValidationConfig = field(default_factory=CrossValidationConfig)
     scale: Any = "auto"  # one of SCALES, or a list of them to run side by side
-    metric: str = "accuracy"
+    metric: str = "auto"  # one of METRICS; `auto` suits it to each dataset
     class_weight: str = "auto"  # balanced unless the metric is accuracy
     nested: bool = False
     solver: str = "auto"
@@ -134,9 +134,15 @@ class Config(DataOptions):
     output_dir: str | None = None
 
     @property
+    def sources(self) -> list[str]:
+        """What `data` names, always as a list."""
+        return [self.data] if isinstance(self.data, str) else list(self.data or [])
+
+    @property
     def scales(self) -> list[str]:
         return [self.scale] if isinstance(self.scale, str) else list(self.scale)
 
     @property
     def balances_classes(self) -> bool:
-        return self.class_weight == "balanced" or (self.class_weight == "auto" and self.metric != "accuracy")
+        weighs_classes = self.metric not in ("auto", "accuracy")
+        return self.class_weight == "balanced" or (self.class_weight == "auto" and weighs_classes)

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from elmbench.cli.catalogue import read_catalogue
-from elmbench.config import CLASS_WEIGHTS, METRICS, SCALES, SOLVERS
+from elmbench.config import CLASS_WEIGHTS, METRICS, SCALES, SOLVERS, TASKS
 from elmbench.errors import UserError
 from elmbench.files import expanded
 
@@ -23,7 +23,15 @@ Examples
   elmbench check FOLDER ... [KEY=VALUE ...]    recompute stored runs and name each score that moved
 
 Settings, as KEY=VALUE
-  data, target, groups, ignore                 your data, its label column, a grouping column, columns to skip
+  data                                         files, folders, a glob, suite:NAME or openml:ID; one or a list
+  target                                       the column to predict: a name, first, last or a position
+  task                                         {", ".join(TASKS)}
+  groups, order, test                          a column of people, a column of times, a file of test rows
+  ignore, keep, categorical                    columns to leave out, to use although they look like IDs, of codes
+  separator, header, decimal, encoding         how to read a text file, where elmbench guesses wrong
+  missing, sheet, image_size, colour           the words for a missing value, a workbook's sheet, and images
+  focus                                        the model that the report compares with all the others
+  stored_baselines                             false fits the models whose scores ship with elmbench too
   grid.c, .lam, .p, .width, .r                 the values to search
   cv.folds, cv.repeats, nested, seed           the cross-validation
   scale                                        {", ".join(SCALES)}

@@ -43,8 +43,9 @@ def to_config(composed: DictConfig) -> Config:
 
 
 def for_hydra(overrides: list[str]) -> list[str]:
-    """Let an override set a key that a dataset's or model's file leaves at its default."""
-    return [f"++{override}" if _entry(override) else override for override in overrides]
+    """Let an override set a key that a file leaves out, and `dataset=` replace an experiment's `data`."""
+    cleared = ["data=null"] if any(override.startswith("dataset=") for override in overrides) else []
+    return [f"++{override}" if _entry(override) else override for override in overrides] + cleared
 
 
 def check_entries(overrides: list[str], config_dir: str | None) -> None:

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from elmbench.config import Config
+from elmbench.config import Config, DataOptions, ModelConfig
 from elmbench.errors import UserError
 from elmbench.files import write_atomically
 
@@ -17,12 +17,9 @@ OUTPUTS = ("results.json.gz", "summary.csv", "provenance.json", "report.html", "
 INDEX_MARK = b'<meta name="generator" content="elmbench">'
 
 HOW_IT_RUNS = ("n_jobs", "scheduler", "memory_gb", "cache", "cache_dir", "output_dir")  # these move no result
-WHERE_DATA_IS = (
-    "data_dir",
-    "offline",
-    "force_openml",
-    "download_seconds",
-)  # the data's hash stands for these
+WHERE_DATA_IS = ("data", "dataset", "data_dir", "offline", "force_openml", "download_seconds")
+# The data's hash stands for where it is and how it is read, and the last two settings change no score.
+MAY_CHANGE = (*HOW_IT_RUNS, *WHERE_DATA_IS, *vars(DataOptions()), "focus", "stored_baselines")
 
 
 def new_folder(name: str, parent: Path = Path("outputs")) -> Path:
@@ -53,7 +50,7 @@ def check_folder(folder: Path, config: Config, digests: dict[str, str] | None = 
                 f"{folder} already holds {found[0]}, which this run would overwrite. {remedy}"
             ) from None
         return
-    if changed := [key for key, value in _settings(config).items() if owner["settings"].get(key) != value]:
+    if changed := _changed_settings(owner["settings"], _settings(config)):
         raise UserError(f"{folder} holds a run of other settings ({', '.join(changed)}). {remedy}")
     if digests is not None and (
         changed := [name for name, old in owner["data"].items() if digests.get(name) != old]
@@ -92,6 +89,18 @@ def _outputs_in(folder: Path) -> list[str]:
     return [name for name in OUTPUTS if (folder / name).exists()]
 
 
+def _changed_settings(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    """The settings that differ. A run may gain models, and a key that an earlier version lacked had its default."""
+    defaults = _settings(Config())
+    old = defaults | old
+    old["cv"] = defaults["cv"] | old["cv"]
+    old["model"] = {name: asdict(ModelConfig()) | model for name, model in old["model"].items()}
+    new = new | {"model": {name: new["model"].get(name) for name in old["model"]}}
+    if (old["metric"], new["metric"]) == ("accuracy", "auto"):  # the default of version 0.1.0
+        old["metric"] = "auto"
+    return [key for key in new if old[key] != new[key]]
+
+
 def _settings(config: Config) -> dict[str, Any]:
-    settings = {key: value for key, value in asdict(config).items() if key not in HOW_IT_RUNS + WHERE_DATA_IS}
+    settings = {key: value for key, value in asdict(config).items() if key not in MAY_CHANGE}
     return json.loads(json.dumps(settings))

@@ -40,7 +40,7 @@ def prepare(typed: list[str], catalogue: Catalogue, sweep: bool = False) -> list
     """Overrides that Hydra will take. Of two with the same key, the later stands."""
     each = (_prepare(override, catalogue, sweep) for override in typed)
     prepared = {override.partition("=")[0]: override for override in each}
-    if "data" in prepared and "dataset" in prepared:
+    if "data" in prepared and {"dataset", "+dataset"} & prepared.keys():
         raise UserError("data= replaces the datasets, so it can't go with dataset=. Give one of the two.")
     return list(prepared.values())
 
@@ -87,10 +87,10 @@ def _prepare(override: str, catalogue: Catalogue, sweep: bool) -> str:
     if key in GROUPS:
         head = head if key in NESTED else key
         value = _names(key, value, catalogue[key])
-    elif kind is str:
+    elif kind is str and not (key == "data" and _is_list(value) and not expanded(value).exists()):
         is_one = not sweep or key in NEVER_SWEPT or expanded(value).exists()
         value = quote(value) if is_one else ",".join(map(quote, _split(value)))
-    elif kind == list[str]:
+    elif kind in (str, list[str]):
         lists = re.split(r"(?<=\]),(?=\[)", value) if sweep else [value]
         value = ",".join(f"[{','.join(map(quote, _items(one)))}]" for one in lists)
     prepared = f"{head}={value}"
@@ -105,9 +105,13 @@ def _split(text: str) -> list[str]:
     return [item.strip() for item in re.findall(rf"\s*(?:{QUOTED})\s*(?=,|$)|[^,]+", text)]
 
 
+def _is_list(text: str) -> bool:
+    return text.startswith("[") and text.endswith("]")
+
+
 def _items(text: str) -> list[str]:
     """The items of `[a,b]`. Anything else is one item."""
-    return _split(text[1:-1]) if text.startswith("[") and text.endswith("]") else [text]
+    return _split(text[1:-1]) if _is_list(text) else [text]
 
 
 def _names(group: str, value: str, choices: list[str]) -> str:

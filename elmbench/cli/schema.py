@@ -1,6 +1,7 @@
 """From composed YAML to a `Config` whose every key, type and range has been checked."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import is_dataclass
 from functools import cache, reduce
@@ -8,15 +9,21 @@ from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from elmbench.cli.messages import unknown
-from elmbench.config import CLASS_WEIGHTS, HEADLINES, METRICS, SCALES, SOLVERS, Config
+from elmbench.config import CLASS_WEIGHTS, HEADLINES, METRICS, SCALES, SOLVERS, TASKS, Config
 from elmbench.errors import UserError
 
 TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text, in quotes"}
-CHOICES = {"metric": METRICS, "class_weight": CLASS_WEIGHTS, "solver": SOLVERS, "headline": HEADLINES}
+CHOICES = {
+    "metric": METRICS,
+    "class_weight": CLASS_WEIGHTS,
+    "solver": SOLVERS,
+    "headline": HEADLINES,
+    "task": TASKS,
+}
 RANGES: dict[str, tuple[Callable[[float], bool], str]] = {
     "above 0": (lambda x: x > 0, "grid.c grid.width grid.r timing.c memory_gb download_seconds"),
     "in (0, 1]": (lambda x: 0 < x <= 1, "grid.p timing.p"),
-    "0 or more": (lambda x: x >= 0, "grid.lam timing.lam seed"),
+    "0 or more": (lambda x: x >= 0, "grid.lam timing.lam seed cv.one_repeat_above"),
     "1 or more": (
         lambda x: x >= 1,
         "n_hidden neighbours image_size cv.repeats cv.resamples cv.train_per_class timing.repeats",
@@ -30,15 +37,14 @@ _hints = cache(get_type_hints)
 
 def build_config(values: dict[str, Any]) -> Config:
     config = _convert(values, Config, "")
-    for key, choices in CHOICES.items():
-        if values[key] not in choices:
-            raise unknown(key, values[key], choices)
     _check_scales(config)
     for key, searched in vars(config.grid).items():
         if not searched or len(set(searched)) < len(searched):
             raise UserError(f"grid.{key} is {searched}. Give it at least one value, and none twice.")
     if not config.model:
         raise UserError("there is no model to run. Name some, as in 'model=[relm,drop_relm]'.")
+    if config.data == []:
+        raise UserError("data lists nothing. Name some files, as in 'data=[a.csv,b.csv]'.")
     if config.data is not None:
         config.dataset = {}
     elif not config.dataset:
@@ -71,7 +77,7 @@ def _member(kind: Any, name: str, place: str) -> Any:
 def _convert(value: Any, kind: Any, place: str) -> Any:
     if kind is Any or (value is None and isinstance(kind, UnionType)):
         return value
-    kind = _required(kind)
+    kind = list[str] if isinstance(value, list) and list[str] in get_args(kind) else _required(kind)
     if get_origin(kind) is list:
         items = value if isinstance(value, list) else [value]
         return [_convert(item, get_args(kind)[0], place) for item in items]
@@ -94,8 +100,11 @@ def _scalar(value: Any, kind: type, place: str) -> Any:
         value = kind(value)
     elif is_number or type(value) is not kind:
         raise UserError(f"{place} can't be {value!r}. It must be {TYPE_NAMES[kind]}.")
+    key = re.sub(r"^dataset\..*\.", "", place)  # a dataset's own keys follow the rules of those for `data`
+    if key in CHOICES and value not in CHOICES[key]:
+        raise unknown(place, value, CHOICES[key])
     for wording, (allows, keys) in RANGES.items():
-        if place in keys.split() and not allows(value):
+        if key in keys.split() and not allows(value):
             raise UserError(f"{place} can't be {value:g}. It must be {wording}.")
     return value
 

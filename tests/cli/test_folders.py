@@ -1,9 +1,10 @@
+import json
 from dataclasses import replace
 
 import pytest
 
-from elmbench.cli.folders import check_folder, check_index, claim, new_folder, reserved
-from elmbench.config import Config
+from elmbench.cli.folders import CLAIM, check_folder, check_index, claim, new_folder, reserved
+from elmbench.config import Config, ModelConfig
 from elmbench.errors import UserError
 
 
@@ -40,3 +41,21 @@ def test_a_run_that_stops_with_nothing_written_gives_its_folder_back(tmp_path):
             check_folder(folder, Config(seed=1))
         raise KeyboardInterrupt
     assert not folder.exists()
+
+
+def test_a_run_may_gain_a_model_but_not_lose_or_change_one(tmp_path):
+    relm, elm = ModelConfig(penalty="relm"), ModelConfig(penalty="elm")
+    claim(tmp_path, Config(model={"relm": relm}), {})
+    claim(tmp_path, Config(model={"elm": elm, "relm": relm}, focus="elm"), {})
+    for models in ({"relm": relm}, {"relm": elm, "elm": elm}):
+        with pytest.raises(UserError, match=r"other settings \(model\)"):
+            check_folder(tmp_path, Config(model=models))
+
+
+def test_a_folder_of_the_first_release_may_be_reused(tmp_path):
+    settings = {"metric": "accuracy", "cv": {"folds": 5}, "model": {"relm": {"penalty": "relm"}}}
+    (tmp_path / CLAIM).write_text(json.dumps({"settings": settings, "data": {}}))
+    config = Config(model={"relm": ModelConfig(penalty="relm")})
+    check_folder(tmp_path, config)
+    with pytest.raises(UserError, match=r"other settings \(metric\)"):
+        check_folder(tmp_path, replace(config, metric="macro_f1"))

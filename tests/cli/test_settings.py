@@ -166,3 +166,15 @@ def test_a_users_file_that_hydra_would_misread_is_refused(tmp_path, name, text, 
     write(tmp_path / name, text)
     with pytest.raises(UserError, match=re.escape(message)):
         compose_config(["dataset=iris", "model=mine"], str(tmp_path))
+
+
+def test_data_takes_a_list_and_an_experiments_data_gives_way_to_what_is_typed(tmp_path):
+    write(tmp_path / "experiment/mine.yaml", "# @package _global_\ndata: suite:uci\n")
+
+    def composed(*typed):
+        config = compose_config(["experiment=mine", "model=relm", *typed], str(tmp_path))
+        return config.sources, list(config.dataset)
+
+    assert composed() == (["suite:uci"], [])
+    assert composed("dataset=iris") == ([], ["iris"])
+    assert composed("data=[a b.csv,~/é.dat]") == (["a b.csv", "~/é.dat"], [])
