@@ -1,6 +1,7 @@
 """CSV, TSV and their relatives."""
 
 import csv
+import lzma
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -21,7 +22,9 @@ _PLAIN_NUMBER = re.compile(r" *[-+]?(\d{1,15}([.,]\d*)?|\.\d+)([eE][-+]?\d+)? *"
 
 
 def read_text(path: Path) -> str:
-    return path.read_text("utf-8-sig", "backslashreplace")
+    opener = lzma.open if path.suffix == ".xz" else open
+    with opener(path, "rt", encoding="utf-8-sig", errors="backslashreplace") as file:
+        return file.read()
 
 
 def read_delimited(path: Path) -> Table:

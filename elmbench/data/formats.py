@@ -7,7 +7,7 @@ from zipfile import BadZipFile
 from elmbench.config import DatasetConfig
 from elmbench.data.delimited import read_delimited, read_text
 from elmbench.data.matrices import read_mat, read_npz
-from elmbench.data.table import Table
+from elmbench.data.table import Table, plain
 from elmbench.errors import UserError
 
 TEXT = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat")
@@ -17,8 +17,16 @@ SUFFIXES = (".csv", ".mat", *TEXT[1:], *WORKBOOKS, *PARQUET, ".arff", ".npz")
 MAX_MEGABYTES = dict.fromkeys((*TEXT, ".arff"), 500) | dict.fromkeys(WORKBOOKS, 100)  # parsed cell by cell
 
 
+def format_suffix(path: Path) -> str:
+    return Path(path.name.removesuffix(".xz")).suffix.lower()
+
+
+def table_name(path: Path) -> str:
+    return plain(Path(path.name.removesuffix(".xz")).stem)
+
+
 def read_table(path: Path, spec: DatasetConfig) -> Table:
-    suffix = path.suffix.lower() or ".csv"
+    suffix = format_suffix(path) or ".csv"
     if suffix not in SUFFIXES:
         raise UserError(
             f"{path.name}: can't read {suffix} files. "

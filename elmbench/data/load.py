@@ -1,47 +1,60 @@
 """Finding each dataset of a run, and saying what was read."""
 
+import glob
 import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from elmbench.config import Config, DatasetConfig
+from elmbench.config import Config, DataOptions, DatasetConfig
 from elmbench.data.assemble import assemble
 from elmbench.data.dataset import Dataset
 from elmbench.data.formats import SUFFIXES, read_table
-from elmbench.data.table import counted, listed, plain
+from elmbench.data.paths import Source, find_sources
+from elmbench.data.suites import suite_members
+from elmbench.data.table import counted, listed
 from elmbench.errors import Unavailable, UserError
 from elmbench.files import expanded, shipped
 
 if TYPE_CHECKING:
     from elmbench.data.download import OpenML
 
-_ABOUT_DATA = ("target", "groups", "ignore", "keep", "sheet", "image_size")
-
 
 def load_datasets(config: Config, required: bool) -> tuple[list[Dataset], dict[str, str]]:
     """The datasets in order, and how to supply each that can't be had. With `required` that is an error."""
-    sources = _Sources(config)
-    settings = {key: getattr(config, key) for key in _ABOUT_DATA if getattr(config, key)}
+    unavailable: dict[str, str] = {}
+    return list(iterate_datasets(config, required, unavailable)), unavailable
+
+
+def iterate_datasets(config: Config, required: bool, unavailable: dict[str, str]) -> Iterator[Dataset]:
+    """Reads each dataset when it is asked for. Those that can't be had are entered in `unavailable`."""
+    sources = _Sources(config, unavailable)
+    options = _given_options(config)
     if config.data is not None:
-        return sources.own(config.data, DatasetConfig(**settings))
-    if settings:
-        key = next(iter(settings))
+        yield from sources.requested(config.data, options)
+        return
+    if options:
+        key = next(iter(options))
         raise UserError(
             f"{key}= describes data=PATH, which isn't given. For a named set, use dataset.NAME.{key}=."
         )
-    datasets, unavailable = [], {}
     for name, spec in config.dataset.items():
         try:
-            datasets.append(replace(sources.named(name, spec), title=spec.title or name))
+            yield replace(sources.named(name, spec, required), title=spec.title or name)
         except Unavailable as error:
             if required:
                 raise Unavailable(f"{name}: {error}") from None
             unavailable[name] = str(error)
-    return datasets, unavailable
+
+
+def _given_options(config: Config) -> dict[str, Any]:
+    defaults = vars(DataOptions())
+    return {key: getattr(config, key) for key in defaults if getattr(config, key) != defaults[key]}
 
 
 def describe(dataset: Dataset) -> str:
@@ -67,11 +80,12 @@ def describe(dataset: Dataset) -> str:
 
 
 class _Sources:
-    """The places that data comes from: a path, `data_dir`, the snapshots and OpenML."""
+    """The places that data comes from: a path, the suites, `data_dir`, the snapshots and OpenML."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, unavailable: dict[str, str]) -> None:
         self.config = config
         self.data_dir = expanded(config.data_dir)
+        self.unavailable = unavailable
 
     @cached_property
     def openml(self) -> "OpenML":
@@ -79,36 +93,65 @@ class _Sources:
 
         return OpenML(self.config)
 
-    def own(self, data: str, spec: DatasetConfig) -> tuple[list[Dataset], dict[str, str]]:
-        remote = re.fullmatch(r"(openml|openml-suite):(.*)", data, re.IGNORECASE)
-        if not remote:
-            path = expanded(data)
-            if not data or not path.exists():
-                raise UserError(
-                    f"data={data}: there is no such file or folder. Paths start from {Path.cwd()}."
-                )
-            name = plain(path.absolute().name if path.is_dir() else path.stem)
-            return [_read(path, name, spec)], {}
-        if not remote[2].isdecimal():
-            raise UserError(f"data={data}: OpenML's IDs are numbers, as in openml:61 or openml-suite:99.")
-        if remote[1].lower() == "openml":
-            return [self._download(int(remote[2]), None, spec)], {}
-        return self._suite(int(remote[2]), spec)
+    def requested(self, data: str | Sequence[str], options: dict[str, Any]) -> Iterator[Dataset]:
+        """The datasets of `data=`. Every entry is looked for before the first is read."""
+        entries = [data] if isinstance(data, str) else list(dict.fromkeys(map(str, data)))
+        if not entries:
+            raise UserError("data=[] names no data. List files, folders or suites, as in data=[a.csv,b.csv].")
+        spec = DatasetConfig(**options)
+        readers: dict[object, Callable[[], Dataset | None]] = {}  # an entry that is named twice runs once
+        reserved: set[str] = set()  # the sets of a suite keep their names
+        for entry in entries:
+            scheme, _, rest = entry.partition(":")
+            if scheme.lower() == "suite":
+                members = suite_members(rest)
+                readers |= {(rest.lower().startswith("uci"), name): members[name] for name in members}
+                reserved |= {name.lower() for name in members}
+            elif scheme.lower() in ("openml", "openml-suite"):
+                readers |= self._on_openml(entry, spec)
+            else:
+                readers |= {
+                    found.path.resolve(): partial(_read_own, found, spec) for found in find_sources(entry)
+                }
+        if options and all(entry.lower().startswith("suite:") for entry in entries):
+            raise UserError(
+                f"{next(iter(options))}= can't change a suite, whose sets are fixed. Leave it out."
+            )
+        if spec.test and len(readers) > 1:
+            raise UserError(f"test= holds the test rows of one dataset, but data= names {len(readers)}.")
 
-    def named(self, name: str, spec: DatasetConfig) -> Dataset:
+        taken: set[str] = set()
+        for read in readers.values():
+            if dataset := read():
+                name = _free_name(dataset, taken | reserved if dataset.is_own else taken)
+                taken.add(name.lower())
+                yield replace(dataset, name=name, title=name)
+        if not taken:
+            reason = next(iter(self.unavailable.values()), "It is empty.")
+            raise Unavailable(f"data={entries[0]} gave no dataset. {reason}")
+
+    def named(self, name: str, spec: DatasetConfig, required: bool) -> Dataset:
         if spec.openml_id is not None and self.config.force_openml:
             return self._download(spec.openml_id, name, spec)
+        snapshot = next(shipped("datasets").glob(f"{glob.escape(name)}.csv*"), None)
         if spec.path:
             for path in (expanded(spec.path), self.data_dir / spec.path):
                 if path.exists():
-                    return _read(path, name, spec)
+                    return replace(_read(Source(name, path), spec), is_own=True)
             remedy = (
                 f"There is no {spec.path}, here or in {self.data_dir}. Put it there, or correct its path."
             )
         elif found := self._in_data_dir(name, spec):
-            return _read(found, name, spec)
-        elif (snapshot := shipped("datasets") / f"{name}.csv").exists():
-            return replace(_read(snapshot, name, spec), origin="snapshot")
+            try:
+                return _read(Source(name, found), spec)
+            except UserError as error:
+                if required or not snapshot:
+                    raise
+                # Some other file of the user's has this name. It must not stop an experiment.
+                dataset = _read(Source(name, snapshot), spec)
+                return replace(dataset, origin="snapshot", notes=(*dataset.notes, f"passed over {error}"))
+        elif snapshot:
+            return replace(_read(Source(name, snapshot), spec), origin="snapshot")
         else:
             place = self.data_dir / name
             remedy = f"Unpack it into {place}/" if spec.layout else f"Save it as {place}.csv or {place}.mat"
@@ -140,26 +183,38 @@ class _Sources:
         dataset = assemble(table, name, replace(spec, ignore=[*spec.ignore, *ignore]))
         return replace(dataset, title=name, origin=origin)
 
-    def _suite(self, number: int, spec: DatasetConfig) -> tuple[list[Dataset], dict[str, str]]:
-        """One member that can't be had or classified doesn't stop the others."""
-        datasets: dict[str, Dataset] = {}
-        unavailable = {}
-        for member in dict.fromkeys(self.openml.suite(number)):
+    def _on_openml(self, entry: str, spec: DatasetConfig) -> dict[object, Callable[[], Dataset | None]]:
+        scheme, _, number = entry.partition(":")
+        if not number.isdecimal():
+            raise UserError(f"data={entry}: OpenML's IDs are numbers, as in openml:61 or openml-suite:99.")
+        in_suite = scheme.lower() == "openml-suite"
+
+        def read(member: int) -> Dataset | None:
             try:
-                dataset = self._download(member, None, spec)
+                return replace(self._download(member, None, spec), is_own=True)
             except UserError as error:
-                unavailable[f"openml_{member}"] = str(error)
-                continue
-            name = f"{dataset.name}_{member}" if dataset.name in datasets else dataset.name
-            datasets[name] = replace(dataset, name=name, title=name)
-        if not datasets:
-            raise Unavailable(
-                f"OpenML suite {number} gave no dataset. {next(iter(unavailable.values()), 'It is empty.')}"
-            )
-        return list(datasets.values()), unavailable
+                if not in_suite:
+                    raise
+                self.unavailable[f"openml_{member}"] = str(error)  # it doesn't stop the other members
+                return None
+
+        members = self.openml.suite(int(number)) if in_suite else [int(number)]
+        return {member: partial(read, member) for member in members}
 
 
-def _read(path: Path, name: str, spec: DatasetConfig) -> Dataset:
+def _free_name(dataset: Dataset, taken: set[str]) -> str:
+    """The dataset's name, with OpenML's ID or a count after it if another dataset of the run has it."""
+    endings = [f"_{dataset.origin.split()[1]}"] if re.fullmatch(r"OpenML \d+", dataset.origin) else []
+    names = (dataset.name + ending for ending in chain([""], endings, (f"_{n}" for n in count(2))))
+    return next(name for name in names if name.lower() not in taken)
+
+
+def _read_own(source: Source, spec: DatasetConfig) -> Dataset:
+    return replace(_read(source, spec), is_own=True)
+
+
+def _read(source: Source, spec: DatasetConfig) -> Dataset:
+    path, name = source.path, source.name
     try:
         if path.is_dir():
             from elmbench.data.folders import read_folder
