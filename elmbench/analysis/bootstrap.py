@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from elmbench.analysis.metrics import Tally
 from elmbench.core.arrays import Labels, Vector, blocks
 from elmbench.core.selection import best_point
-from elmbench.experiment.splits import class_counts
+from elmbench.engine.splits import class_counts
 
 Draws = NDArray[np.uint8]  # how often each resample holds each sample, shape (n_resamples, n_samples)
 

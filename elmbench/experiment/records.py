@@ -7,22 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.config import GridConfig, ModelConfig
-from elmbench.core.arrays import Indices, Labels
+from elmbench.core.arrays import Labels
 from elmbench.data.dataset import Dataset
+from elmbench.engine.splits import Split
 
 FAILED = -1  # the prediction of a grid point that couldn't be solved
 
 Point = dict[str, Any]  # a grid point, by argument name
 Predictions = NDArray[Any]  # shape (n_points, n_test): classes, or values with NaN in the place of FAILED
-
-
-@dataclass(frozen=True, eq=False)
-class Split:
-    repeat: int
-    fold: int
-    train: Indices
-    test: Indices
-    inner: int | None = None  # set on a split of the fold's training part, for nested cross-validation
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,124 @@
+"""Tells rows that were copied from rows that are equal by chance.
+
+A copy in the training part gives a test row's answer away, so copies must stay in one fold. In a table of a
+few categories, equal rows are separate samples, and holding them out together would hide a whole category
+from the model. A pattern here is a set of rows with equal features.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from elmbench.core.arrays import Indices, Labels, blocks
+from elmbench.core.distinct import Features
+
+MOST_COLUMNS = 200  # rows that agree in more varying columns than this are not equal by chance
+UNEXPLAINED_SHARE = 0.25  # of the repeats, that shuffled columns may fail to reproduce
+LARGE_PATTERN = 10  # rows
+MOST_TABLE_COPIES = 5  # a table that holds every row more often than this is taken for a balanced design
+
+Hashes = NDArray[np.uint64]
+
+
+def first_copies(features: Features, labels: NDArray[Any] | None) -> Indices:
+    """For each row, the first row that it is a copy of, or itself."""
+    rows = np.arange(features.shape[0])
+    patterns = number_by_appearance(row_hashes(features))
+    if patterns.max() == rows[-1]:
+        return rows
+    first = np.unique(patterns, return_index=True)[1]
+    records = patterns  # equal in the label too
+    if labels is not None:
+        codes = np.unique(labels, axis=0 if labels.ndim > 1 else None, return_inverse=True)[1]
+        records = number_by_appearance(patterns * len(rows) + codes.ravel())
+    is_mixed = np.bincount(patterns[np.unique(records, return_index=True)[1]]) > 1
+
+    originals = _undo_repeated_table(records)
+    sizes = np.bincount(patterns[originals == rows])
+    if sizes.max() == 1:
+        return first[patterns]
+    if is_mixed[sizes > 1].mean() > 0.5 or _shuffling_repeats_as_often(features[first], sizes):
+        return originals
+    is_chance = is_mixed & (sizes >= LARGE_PATTERN)
+    return np.where(is_chance[patterns], originals, first[patterns])
+
+
+def number_by_appearance(values: NDArray[Any]) -> Labels:
+    """0 for the first distinct value, 1 for the second, and so on."""
+    _, first, inverse = np.unique(values, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse]
+
+
+def row_hashes(features: Features) -> Hashes:
+    """64 bits for each row, the same for dense and sparse input. Missing values equal each other."""
+    keys = np.random.default_rng(0).integers(2**64, size=features.shape[1], dtype=np.uint64) | np.uint64(1)
+    if isinstance(features, np.ndarray):
+        parts = blocks(len(features), 32 * len(keys))  # small enough to stay in the processor's cache
+        return np.concatenate([_value_hashes(features[part], keys).sum(axis=1) for part in parts])
+    matrix = sparse.csr_array(features, copy=True)
+    matrix.sum_duplicates()
+    running = np.insert(np.cumsum(_value_hashes(matrix.data, keys[matrix.indices])), 0, 0)
+    return np.diff(running[matrix.indptr])
+
+
+def _value_hashes(values: NDArray[Any], keys: Hashes) -> Hashes:
+    """Mixes each value's bits with its column's key. Zero stays zero."""
+    numbers = np.add(values, 0.0, dtype=np.float64)  # the sum turns −0 into 0
+    numbers[np.isnan(numbers)] = np.nan
+    bits = numbers.view(np.uint64)
+    for _ in range(2):
+        bits ^= bits >> np.uint64(32)
+        bits *= keys
+    return bits
+
+
+def _undo_repeated_table(records: Labels) -> Indices:
+    """Where the table holds every record k times, each row's original. Otherwise each row itself."""
+    times = int(np.gcd.reduce(np.bincount(records)))
+    originals = np.arange(len(records))
+    if 1 < times <= MOST_TABLE_COPIES:
+        order = np.argsort(records, kind="stable")
+        originals[order] = order[::times].repeat(times)
+    return originals
+
+
+def _shuffling_repeats_as_often(distinct: Features, sizes: Labels) -> bool:
+    """Whether a table with each column shuffled by itself has about as few distinct rows as the real one."""
+    n_rows, n_patterns = int(sizes.sum()), len(sizes)
+    entries = sparse.csc_array(distinct) if sparse.issparse(distinct) else distinct
+    lowest, highest = (
+        sparse.coo_array(end.reshape(1, -1)).toarray()[0] for end in (entries.min(0), entries.max(0))
+    )
+    varying = np.flatnonzero(lowest != highest)
+    if len(varying) > MOST_COLUMNS:
+        return False
+    rng = np.random.default_rng(0)
+    shuffled = np.zeros((np.clip(20_000 // n_rows, 1, 20), n_rows), dtype=np.uint64)
+    allowed = n_patterns + UNEXPLAINED_SHARE * min(n_patterns, n_rows - n_patterns)
+    for codes in _variables(entries, varying):
+        keys = rng.integers(2**64, size=codes.max() + 1, dtype=np.uint64)
+        shuffled += rng.permuted(np.broadcast_to(keys[codes].repeat(sizes), shuffled.shape), axis=1)
+        if 1 + np.count_nonzero(np.diff(np.sort(shuffled))) / len(shuffled) > allowed:
+            return False
+    return True
+
+
+def _variables(distinct: Features, columns: Indices) -> Iterator[Labels]:
+    """Codes for each column. A run of one-hot columns counts as one, and so does a category given twice."""
+    seen: set[bytes] = set()
+    run = np.zeros(distinct.shape[0], dtype=np.intp)
+    for column in columns:
+        values = distinct[:, column] if isinstance(distinct, np.ndarray) else distinct[:, [column]].toarray()
+        codes = np.unique(values.ravel(), return_inverse=True)[1]
+        if codes.max() == 1:
+            if (run[codes == 1] > 0).any():
+                yield run
+                run = np.zeros_like(run)
+            run[codes == 1] = run.max() + 1
+        elif (name := number_by_appearance(codes).tobytes()) not in seen or 2 * codes.max() >= len(codes):
+            seen.add(name)
+            yield codes
+    yield run

@@ -1,0 +1,86 @@
+"""Stratified folds that never part a unit. A unit is a set of rows joined by a group or by being copies."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from elmbench.core.arrays import Indices, Labels
+from elmbench.core.distinct import Features
+from elmbench.engine.copies import first_copies, number_by_appearance
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    repeat: int
+    fold: int
+    train: Indices
+    test: Indices
+    inner: int | None = None  # set on a split that only serves to choose the grid point
+
+
+def sample_units(features: Features, labels: NDArray[Any] | None, groups: NDArray[Any] | None) -> Labels:
+    """A number for each row. Rows share one when a chain of groups and copies joins them.
+
+    `labels` are classes or numeric targets. They help to tell copies from rows that are equal by chance.
+    """
+    copies = first_copies(features, labels)
+    if groups is None:
+        return number_by_appearance(copies)
+    rows = np.arange(len(copies))
+    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    links = (np.tile(rows, 2), np.concatenate([copies, first[group]]))
+    graph = sparse.coo_array((np.ones(2 * len(rows)), links), (len(rows), len(rows)))
+    return sparse.csgraph.connected_components(graph, directed=False)[1].astype(np.intp)
+
+
+def class_counts(labels: Labels | None, units: Labels) -> Labels:
+    """The rows of each unit in each class, shape (n_units, n_classes). Without labels there is one class."""
+    if labels is None:
+        return np.bincount(units)[:, None]
+    n_units, n_classes = int(units.max()) + 1, int(labels.max()) + 1
+    return np.bincount(units * n_classes + labels, minlength=n_units * n_classes).reshape(n_units, n_classes)
+
+
+def assign_folds(labels: Labels | None, units: Labels, n_folds: int, rng: np.random.Generator) -> Labels:
+    """Each row's fold. Units go, the largest first, to the fold that has least of their classes.
+
+    Among folds that have equally many of those classes, the smallest takes the unit. With fewer units than
+    folds, the last folds stay empty.
+    """
+    units = np.unique(units, return_inverse=True)[1]
+    counts = class_counts(labels, units)
+    sizes, main_class = counts.sum(axis=1), counts.argmax(axis=1)
+    order = np.lexsort((rng.permutation(len(counts)), main_class, -sizes))
+    class_sizes = np.maximum(counts.sum(axis=0), 1)
+    is_mixed = counts.max(axis=1) < sizes
+    kinds = np.where(is_mixed, -1 - np.arange(len(counts)), sizes * counts.shape[1] + main_class)[order]
+
+    held = np.zeros((n_folds, counts.shape[1]))
+    fold_of = np.empty(len(counts), dtype=np.intp)
+    for start, stop in pairwise([0, *np.flatnonzero(np.diff(kinds)) + 1, len(order)]):
+        unit = order[start]
+        if is_mixed[unit]:
+            crowding = held @ (counts[unit] / class_sizes + 0.1 / len(units) ** 2)
+            folds = crowding.round(14).argmin(keepdims=True)
+        else:
+            # Units of one size and class take the folds' next free places, the least crowded first.
+            added = sizes[unit] * np.arange(stop - start)
+            in_class, in_all = held[:, [main_class[unit]]] + added, held.sum(axis=1, keepdims=True) + added
+            places = np.argsort(in_class * 2 * len(units) + in_all, axis=None, kind="stable")
+            folds = places[: stop - start] // (stop - start)
+        fold_of[order[start:stop]] = folds
+        held += np.bincount(folds, minlength=n_folds)[:, None] * counts[unit]
+    return fold_of[units]
+
+
+def few_per_class(
+    labels: Labels, units: Labels, size: int, rng: np.random.Generator
+) -> tuple[Indices, Indices]:
+    """`size` training rows of each class. The test rows are all those of the other units."""
+    order = rng.permutation(len(labels))
+    train = np.sort(np.concatenate([order[labels[order] == label][:size] for label in np.unique(labels)]))
+    return train, np.flatnonzero(~np.isin(units, units[train]))
