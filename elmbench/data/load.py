@@ -14,15 +14,15 @@ import numpy as np
 from elmbench.config import Config, DataOptions, DatasetConfig
 from elmbench.data.assemble import assemble
 from elmbench.data.dataset import Dataset
-from elmbench.data.formats import SUFFIXES, read_table
+from elmbench.data.formats import COMPRESSED, READER_OPTIONS, SUFFIXES, options_used, read_table
 from elmbench.data.paths import Source, find_sources
 from elmbench.data.suites import suite_members
-from elmbench.data.table import counted, listed
+from elmbench.data.table import Table, counted, listed
 from elmbench.errors import Unavailable, UserError
 from elmbench.files import expanded, shipped
 
 if TYPE_CHECKING:
-    from elmbench.data.download import OpenML
+    from elmbench.data.openml import OpenML
 
 
 def load_datasets(config: Config, required: bool) -> tuple[list[Dataset], dict[str, str]]:
@@ -33,6 +33,14 @@ def load_datasets(config: Config, required: bool) -> tuple[list[Dataset], dict[s
 
 def iterate_datasets(config: Config, required: bool, unavailable: dict[str, str]) -> Iterator[Dataset]:
     """Reads each dataset when it is asked for. Those that can't be had are entered in `unavailable`."""
+    try:
+        yield from _datasets(config, required, unavailable)
+    except OSError as error:
+        place = error.filename or "The data"
+        raise UserError(f"{place} can't be read ({error.strerror}). Check its permissions.") from error
+
+
+def _datasets(config: Config, required: bool, unavailable: dict[str, str]) -> Iterator[Dataset]:
     sources = _Sources(config, unavailable)
     options = _given_options(config)
     if config.data is not None:
@@ -45,7 +53,9 @@ def iterate_datasets(config: Config, required: bool, unavailable: dict[str, str]
         )
     for name, spec in config.dataset.items():
         try:
-            yield replace(sources.named(name, spec, required), title=spec.title or name)
+            dataset = sources.named(name, spec, required)
+            sources.check_options_were_used(spec)
+            yield replace(dataset, title=spec.title or name)
         except Unavailable as error:
             if required:
                 raise Unavailable(f"{name}: {error}") from None
@@ -86,10 +96,11 @@ class _Sources:
         self.config = config
         self.data_dir = expanded(config.data_dir)
         self.unavailable = unavailable
+        self.options_used: set[str] = set()  # those of the readers' options that a file had a use for
 
     @cached_property
     def openml(self) -> "OpenML":
-        from elmbench.data.download import OpenML
+        from elmbench.data.openml import OpenML
 
         return OpenML(self.config)
 
@@ -111,7 +122,8 @@ class _Sources:
                 readers |= self._on_openml(entry, spec)
             else:
                 readers |= {
-                    found.path.resolve(): partial(_read_own, found, spec) for found in find_sources(entry)
+                    found.path.resolve(): partial(self._read_own, found, spec)
+                    for found in find_sources(entry)
                 }
         if options and all(entry.lower().startswith("suite:") for entry in entries):
             raise UserError(
@@ -129,6 +141,7 @@ class _Sources:
         if not taken:
             reason = next(iter(self.unavailable.values()), "It is empty.")
             raise Unavailable(f"data={entries[0]} gave no dataset. {reason}")
+        self.check_options_were_used(spec)
 
     def named(self, name: str, spec: DatasetConfig, required: bool) -> Dataset:
         if spec.openml_id is not None and self.config.force_openml:
@@ -137,21 +150,21 @@ class _Sources:
         if spec.path:
             for path in (expanded(spec.path), self.data_dir / spec.path):
                 if path.exists():
-                    return replace(_read(Source(name, path), spec), is_own=True)
+                    return replace(self._read(Source(name, path), spec), is_own=True)
             remedy = (
                 f"There is no {spec.path}, here or in {self.data_dir}. Put it there, or correct its path."
             )
         elif found := self._in_data_dir(name, spec):
             try:
-                return _read(Source(name, found), spec)
+                return self._read(Source(name, found), spec)
             except UserError as error:
                 if required or not snapshot:
                     raise
                 # Some other file of the user's has this name. It must not stop an experiment.
-                dataset = _read(Source(name, snapshot), spec)
+                dataset = self._read(Source(name, snapshot), spec)
                 return replace(dataset, origin="snapshot", notes=(*dataset.notes, f"passed over {error}"))
         elif snapshot:
-            return replace(_read(Source(name, snapshot), spec), origin="snapshot")
+            return replace(self._read(Source(name, snapshot), spec), origin="snapshot")
         else:
             place = self.data_dir / name
             remedy = f"Unpack it into {place}/" if spec.layout else f"Save it as {place}.csv or {place}.mat"
@@ -164,24 +177,58 @@ class _Sources:
         except Unavailable as error:
             raise Unavailable(f"{error} {remedy}") from None
 
+    def check_options_were_used(self, spec: DatasetConfig) -> None:
+        for key in (*READER_OPTIONS, "missing"):
+            if getattr(spec, key) is not None and key not in self.options_used:
+                raise UserError(f"{key}= has no meaning for the format of this data. Leave it out.")
+        self.options_used = set()
+
+    def _read_own(self, source: Source, spec: DatasetConfig) -> Dataset:
+        return replace(self._read(source, spec), is_own=True)
+
+    def _read(self, source: Source, spec: DatasetConfig) -> Dataset:
+        if source.path.is_dir():
+            from elmbench.data.folders import read_folder
+
+            dataset = read_folder(source.path, source.name, spec)
+        else:
+            dataset = self._assemble(read_table(source.path, spec), source, spec)
+        return replace(dataset, title=source.name, origin=source.path.absolute().name)
+
+    def _assemble(self, table: Table, source: Source, spec: DatasetConfig) -> Dataset:
+        """The table's dataset, with the rows of `test=`, or of the test file beside it, as a given split."""
+        self.options_used |= {"missing", *options_used(table)}
+        path = source.test
+        if spec.test:
+            places = (expanded(spec.test), self.data_dir / spec.test)
+            if not (path := next((place for place in places if place.is_file()), None)):
+                raise UserError(f"test={spec.test}: there is no such file. Paths start from {Path.cwd()}.")
+            if path.samefile(source.path):
+                raise UserError(f"test={spec.test} is the training file. Pass a file of other rows.")
+        if not path:
+            return assemble(table, source.name, spec)
+        test = read_table(path, spec, table.schema)
+        self.options_used |= set(options_used(test))
+        for part in (table, test):
+            if part.test_rows is not None:
+                raise UserError(f"{part.place} holds training and test rows of its own. Pass it alone.")
+        return assemble(table, source.name, spec, test)
+
     def _in_data_dir(self, name: str, spec: DatasetConfig) -> Path | None:
         """NAME.csv, NAME.mat or another table, then NAME/ or the official archive's folder."""
         entries = {path.name.lower(): path for path in sorted(self.data_dir.glob("*"))}
-        wanted = [*(name + suffix for suffix in SUFFIXES), name, *spec.options.get("folders", [])]
+        files = [name + suffix + packed for packed in ("", *COMPRESSED) for suffix in SUFFIXES]
+        wanted = [*files, name, *spec.options.get("folders", [])]
         return next((entries[entry.lower()] for entry in wanted if entry.lower() in entries), None)
 
     def _download(self, number: int, name: str | None, spec: DatasetConfig) -> Dataset:
-        from elmbench.data.weka import read_arff
-
-        record, origin = self.openml.dataset(number), f"OpenML {number}"
-        table = read_arff(record["arff"], origin)
-        table.target = record["target"]
+        own_name, table, unwanted = self.openml.table(number, spec)
         if remark := spec.options.get("openml_note"):
             table.notes.append(remark)
-        ignore = [column for column in record["ignore"] if column in table.names and column not in spec.keep]
-        name = name or re.sub(r"[^\w.-]", "_", record["name"])
-        dataset = assemble(table, name, replace(spec, ignore=[*spec.ignore, *ignore]))
-        return replace(dataset, title=name, origin=origin)
+        ignore = [column for column in unwanted if column in table.names and column not in spec.keep]
+        name = name or re.sub(r"[^\w.-]", "_", own_name)
+        dataset = self._assemble(table, Source(name, Path()), replace(spec, ignore=[*spec.ignore, *ignore]))
+        return replace(dataset, title=name, origin=table.place)
 
     def _on_openml(self, entry: str, spec: DatasetConfig) -> dict[object, Callable[[], Dataset | None]]:
         scheme, _, number = entry.partition(":")
@@ -207,23 +254,3 @@ def _free_name(dataset: Dataset, taken: set[str]) -> str:
     endings = [f"_{dataset.origin.split()[1]}"] if re.fullmatch(r"OpenML \d+", dataset.origin) else []
     names = (dataset.name + ending for ending in chain([""], endings, (f"_{n}" for n in count(2))))
     return next(name for name in names if name.lower() not in taken)
-
-
-def _read_own(source: Source, spec: DatasetConfig) -> Dataset:
-    return replace(_read(source, spec), is_own=True)
-
-
-def _read(source: Source, spec: DatasetConfig) -> Dataset:
-    path, name = source.path, source.name
-    try:
-        if path.is_dir():
-            from elmbench.data.folders import read_folder
-
-            dataset = read_folder(path, name, spec)
-        else:
-            dataset = assemble(read_table(path, spec), name, spec)
-    except OSError as error:
-        raise UserError(
-            f"{error.filename or path} can't be read ({error.strerror}). Check its permissions."
-        ) from error
-    return replace(dataset, title=name, origin=path.absolute().name)

@@ -8,14 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from elmbench.data.formats import SUFFIXES, format_suffix, table_name
+from elmbench.data.formats.streams import NO_DATA
 from elmbench.data.table import plain
 from elmbench.errors import UserError
 from elmbench.files import expanded
 
 _PICTURE = re.compile(r"(?i)\.(png|jpe?g|jfif|jp2|bmp|gif|tiff?|p[bgpn]m|webp|avif|tga|hei[cf]|dcm)$")
-_NO_DATA = re.compile(
-    r"(?i)[.~]|(readme|licen[cs]e|copying|changelog|index|makefile|notes?|requirements)(\.\w+)?$"
-)
 _TRAIN = re.compile(r"(?i)(?<![a-z])(training|train|trn|tra)(?![a-z])")
 _TEST = re.compile(r"(?i)(?<![a-z])(testing|test|tst|tes)(?![a-z])")
 
@@ -65,7 +63,7 @@ def _tables_in(folder: Path) -> list[Path]:
 
 def _is_table(path: Path) -> bool:
     known = format_suffix(path) in (*SUFFIXES, "", ".t", ".train", ".test", ".tra", ".tes", ".trn", ".tst")
-    return known and path.is_file() and not _NO_DATA.match(path.name)
+    return known and path.is_file() and not NO_DATA.fullmatch(path.name)
 
 
 def _paired(files: Sequence[Path], folder: Path | None) -> list[Source]:

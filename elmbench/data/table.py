@@ -38,6 +38,8 @@ class Table:
     has_header: bool = True  # otherwise the reader made the names up
     test_rows: Indices | None = None  # where one file holds a training part and a test part
     gaps_declared: bool = False  # the file or the user named the missing values, and they are now empty
+    format: str = ""  # of the file
+    image_shape: tuple[int, ...] | None = None  # where the file holds a stack of images
     read_cells: Callable[[int], Sequence[str]] | None = None  # reads a column of numbers again, as text
 
     def __post_init__(self) -> None:

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from elmbench.config import Config
-from elmbench.data import download
+from elmbench.data import openml
 from elmbench.data.load import load_datasets
 from elmbench.files import shipped
 

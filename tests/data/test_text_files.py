@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from elmbench.data import columns, delimited
+from elmbench.data import columns
+from elmbench.data.formats import delimited
 
 HEADER = "weight,count,city,kind\n"
 ROWS = "1.5,3,Oslo,a1\n-2.25,1,Bern,b1\n1234.5,4,Oslo,a1\n0.75,1,Bern,b1\n8.5,5,Oslo,a1\n3.5,9,Oslo,b1\n"

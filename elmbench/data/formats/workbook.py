@@ -6,21 +6,22 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from elmbench.data.grid import SAMPLE_ROWS, Body, build_table, filled, is_remark, read_top
+from elmbench.data.formats.header import Body, build_table, filled, is_remark, read_top
+from elmbench.data.formats.streams import SAMPLE_ROWS, Request
 from elmbench.data.table import Column, Table, listed
 from elmbench.errors import UserError
 
 _SMALL_SHEET = 10  # rows: beside a longer sheet, this one holds notes
 
 
-def read_workbook(path: Path, sheet: str | None) -> Table:
+def read_workbook(path: Path, request: Request) -> Table:
     try:
-        with CalamineWorkbook.from_path(path) as book:
-            name, rows = _choose_sheet(book, path.name, sheet)
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            name, rows = _choose_sheet(book, request)
             several = len(book.sheet_names) > 1
     except CalamineError as error:
         raise ValueError(error) from error
-    top = read_top([_text(row) for row in rows[:SAMPLE_ROWS]])
+    top = read_top([_text(row) for row in rows[:SAMPLE_ROWS]], request)
     if several:
         top.notes.append(f"read the sheet {name!r} (sheet=NAME picks another)")
     lines: list[int] = []
@@ -31,12 +32,14 @@ def read_workbook(path: Path, sheet: str | None) -> Table:
         elif filled(cells := _text(row)):
             (remarks if is_remark(cells) else lines).append(number)
     grid = np.array([rows[number - 1] for number in lines], object)
-    return build_table(path.name, top, Body([_column(cells.tolist()) for cells in grid.T], lines, remarks))
+    body = Body([_column(cells.tolist()) for cells in grid.T], lines, remarks)
+    return build_table(request, top, body, "workbook")
 
 
-def _choose_sheet(book: CalamineWorkbook, place: str, wanted: str | None) -> tuple[str, list[list[Any]]]:
+def _choose_sheet(book: CalamineWorkbook, request: Request) -> tuple[str, list[list[Any]]]:
     """The sheet asked for, or the only one that is large enough to be the data."""
-    if wanted is None:
+    place, wanted = request.place, request.options.sheet
+    if wanted is None or (request.like and len(book.sheet_names) == 1):
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     else:
         names = [name for name in book.sheet_names if name.casefold() == wanted.casefold()]

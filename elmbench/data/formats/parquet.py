@@ -1,21 +1,33 @@
 """Parquet files."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
-from elmbench.data.grid import SAMPLE_ROWS
+from elmbench.data.formats.streams import SAMPLE_ROWS, Request
 from elmbench.data.numbers import usual_decimal_mark
 from elmbench.data.table import Column, Table, check_size, plain
 from elmbench.errors import UserError
 
 
-def read_parquet(path: Path) -> Table:
-    with ParquetFile(path) as file:
-        check_size(path.name, file.metadata.num_rows, file.metadata.num_columns)
-        stored = file.read()
+def read_parquet(path: Path, request: Request) -> Iterator[Table]:
+    with ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+        n_rows, width = file.metadata.num_rows, len(request.like.names) if request.like else 0
+        size = request.chunk_rows(max(width, file.metadata.num_columns))
+        if not size or not n_rows:
+            check_size(request.place, n_rows, file.metadata.num_columns)
+            yield _table(file.read(), request, 0)
+            return
+        done = 0
+        for batch in file.iter_batches(size):
+            yield _table(pa.Table.from_batches([batch]), request, done)
+            done += len(batch)
+
+
+def _table(stored: pa.Table, request: Request, done: int) -> Table:
     # pandas stores a frame's index after its columns, where the label is looked for.
     index = [
         name
@@ -29,14 +41,16 @@ def read_parquet(path: Path) -> Table:
     columns: list[Column] = []
     for name, column in named:
         if not name.startswith("__index_level_"):
-            parts = _columns(f"{path.name}, column {name!r}", column.combine_chunks())
+            parts = _columns(f"{request.place}, column {name!r}", column.combine_chunks())
             names += (
                 [plain(name)] if len(parts) == 1 else [f"{plain(name)}{part}" for part in range(len(parts))]
             )
             columns += parts
     nominal = {plain(field.name) for field in stored.schema if pa.types.is_dictionary(field.type)}
     text = (cell for column in columns if isinstance(column, list) for cell in column[:SAMPLE_ROWS])
-    return Table(path.name, names, columns, nominal=nominal, decimal=usual_decimal_mark(text))
+    decimal = request.options.decimal or usual_decimal_mark(text)
+    lines = range(done + 1, done + len(stored) + 1)
+    return Table(request.place, names, columns, lines, nominal, decimal)
 
 
 def _columns(place: str, cells: pa.Array) -> list[Column]:

@@ -1,0 +1,211 @@
+"""Finding the table among the rows of a text file or a worksheet: titles, header, units and totals."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+from typing import Any
+
+import numpy as np
+
+from elmbench.data.dates import looks_like_date
+from elmbench.data.formats.streams import Request
+from elmbench.data.numbers import is_no_number, readings, usual_decimal_mark
+from elmbench.data.table import Column, Schema, Table, counted, listed, plain
+
+_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
+_NUMERIC = re.compile(r"[-+−(]?[$€£¥₹]? ?[.,]?\d")
+
+
+@dataclass
+class Top:
+    """What stands above the data."""
+
+    names: list[str] | None  # None if there is no header
+    start: int  # the first row of data
+    decimal: str | None
+    notes: list[str]
+
+
+@dataclass
+class Body:
+    """The rows of data."""
+
+    columns: list[Column]
+    lines: Sequence[int]  # where each row stands in the file
+    remarks: Sequence[int] = ()  # the lines that were skipped although they aren't empty
+    read_cells: Callable[[int], Sequence[str]] | None = None  # reads a column of numbers again, as text
+
+
+def filled(row: Sequence[str]) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def is_number(cell: str) -> bool:
+    return _kind(cell.strip()) == "number"
+
+
+def read_top(rows: Sequence[Sequence[str]], request: Request) -> Top:
+    """Where the data starts, from a file's first rows."""
+    used = {index: [cell.strip() for cell in row] for index, row in enumerate(rows) if filled(row)}
+    sample, like, wanted = _Sample(list(used.values())), request.like, request.options.header
+    first = next(
+        (index for index, row in used.items() if sample.usual_fill < 2 or not is_remark(row)),
+        min(used, default=0),
+    )
+    header = _known_header(used, like) if like and like.has_header else None
+    if header is None and wanted is not False and (not like or like.has_header):
+        header = _likely_header(used, sample)
+    if header is None and wanted and used:
+        header = first
+    if header is None:
+        names, start = None, first
+        notes = ["found no header: the columns are named by their position (header=true reads one)"]
+        notes = notes if wanted is None else []
+    else:
+        names, start, notes = [plain(cell) for cell in used[header]], header + 1, []
+        if start in used and sample.is_units(used[start]):
+            start += 1
+    if skipped := sum(index < start for index in used) - (names is not None):
+        notes.append(f"skipped {counted(skipped, 'row')} of titles or units above the data")
+    cells = {cell for index, row in used.items() if index >= start for cell in row[:200]}
+    decimal = request.options.decimal or usual_decimal_mark(cells) or (like.decimal if like else None)
+    return Top(names, start, decimal, notes)
+
+
+def _known_header(rows: dict[int, list[str]], like: Schema) -> int | None:
+    """The first row that mostly holds the training file's names."""
+    names = {name.casefold() for name in like.names}
+    for index, row in rows.items():
+        if 2 * len(names & {plain(cell).casefold() for cell in row}) >= len(names) and "0" not in names:
+            return index
+    return None
+
+
+def _likely_header(rows: dict[int, list[str]], sample: "_Sample") -> int | None:
+    """Of the rows above the data that could be a header, the one with the most names."""
+    candidates = []
+    for index, row in rows.items():
+        if sample.is_header(row):
+            candidates.append(index)
+        elif filled(row) >= sample.usual_fill and not row[0].startswith("#"):
+            break
+    header = max(candidates, key=lambda index: len(set(rows[index]) - {""}), default=None)
+    return None if header is None or 2 * filled(rows[header]) < sample.usual_fill else header
+
+
+def is_remark(row: Sequence[str]) -> bool:
+    """A title, a footnote or a comment: words in one cell, or a line that opens with `# `."""
+    cells = [cell.strip() for cell in row if cell.strip()]
+    return (len(cells) == 1 and not _NUMERIC.match(cells[0])) or row[0].startswith("# ")
+
+
+def build_table(request: Request, top: Top, body: Body, kind: str, is_last: bool = True) -> Table:
+    """Names the columns, and removes those of padding, repeated headers and a closing row of totals."""
+    notes, like = list(top.notes), request.like
+    if body.remarks:
+        notes.append(f"skipped remarks among the data, in row {listed(list(map(str, body.remarks)))}")
+    names = {}
+    for index, (name, column) in enumerate(zip_longest((top.names or [])[: len(body.columns)], body.columns)):
+        made_up = f"{'unnamed' if top.names else 'column'}{index + 1}"
+        if name or not _is_empty(column) or (like and made_up in like.names):
+            names[index] = name or made_up
+    surplus = _surplus_rows({names[index]: body.columns[index] for index in names}, is_last)
+    if surplus:
+        notes.append(f"skipped {counted(len(surplus), 'row')} of totals or repeated column names")
+    positions, read_cells = list(names), body.read_cells
+
+    def kept(column: Any) -> Any:
+        if not surplus:
+            return column
+        if isinstance(column, np.ndarray):
+            return np.delete(column, list(surplus))
+        return [cell for row, cell in enumerate(column) if row not in surplus]
+
+    return Table(
+        request.place,
+        list(names.values()) if top.names else names_by_position(list(names.values()), like),
+        [kept(body.columns[index]) for index in names],
+        kept(body.lines),
+        decimal=top.decimal,
+        notes=notes,
+        has_header=bool(top.names),
+        format=kind,
+        read_cells=(lambda index: kept(read_cells(positions[index]))) if read_cells else None,
+    )
+
+
+def names_by_position(made_up: list[str], like: Schema | None) -> list[str]:
+    """A file without a header has the training file's columns, perhaps without the label."""
+    if like:
+        for names in (like.names, [name for name in like.names if name != like.target]):
+            if len(names) == len(made_up):
+                return list(names)
+    return made_up
+
+
+def _is_empty(column: Column) -> bool:
+    return bool(np.isnan(column).all()) if isinstance(column, np.ndarray) else not any(map(str.strip, column))
+
+
+def _surplus_rows(columns: dict[str, Column], is_last: bool) -> set[int]:
+    """The rows that repeat the header, and a last row of totals."""
+    words = [(name, column) for name, column in columns.items() if not isinstance(column, np.ndarray)]
+    if not words:
+        return set()
+    (first_name, first), (last_name, last) = words[0], words[-1]
+    surplus = set()
+    if len(words) == len(columns):
+        surplus = {row for row, cell in enumerate(last) if cell == last_name and first[row] == first_name}
+    if is_last and _SUMMARY.fullmatch(first[-1].strip()) and first.count(first[-1]) == 1:
+        surplus.add(len(first) - 1)
+    return surplus
+
+
+class _Sample:
+    """The first rows of a file, of which the later half is surely data."""
+
+    def __init__(self, rows: list[list[str]]) -> None:
+        self.rows = rows
+        data = rows[len(rows) // 2 :]
+        self.usual_fill = sorted(map(filled, data))[len(data) // 2] if data else 0
+        self.numeric = set()
+        for index, column in enumerate(zip_longest(*data[:20], fillvalue="")):
+            kinds = Counter(map(_kind, column))
+            if kinds["number"] > kinds["word"]:
+                self.numeric.add(index)
+
+    def is_header(self, row: list[str]) -> bool:
+        cells = [cell for cell in row if cell]
+        if len(cells) > 2 and cells == [str(index) for index in range(len(cells))]:  # as pandas names columns
+            return True
+        words = [index for index, cell in enumerate(row) if _kind(cell) == "word"]
+        misplaced = self.numeric.intersection(words)
+        if not words or 2 * len(misplaced) > len(self.numeric):
+            return bool(words)
+        if 4 * sum(self._recurs(row, index) for index in words) > len(words):
+            return False
+        # Numbers can be names too, such as years or wavelengths, but then they run in order.
+        numbers = [next(iter(values.values())) for cell in cells if (values := readings(cell)[0])]
+        steps = {np.sign(later - earlier) for earlier, later in pairwise(numbers)}
+        return bool(misplaced) or not numbers or (len(numbers) > 2 and steps in ({1}, {-1}))
+
+    def is_units(self, row: list[str]) -> bool:
+        kinds = {_kind(cell) for index, cell in enumerate(row) if index in self.numeric}
+        words = (index for index, cell in enumerate(row) if _kind(cell) == "word")
+        has_units = "word" in kinds or set(row) <= {"-", ""}
+        return has_units and "number" not in kinds and not any(self._recurs(row, index) for index in words)
+
+    def _recurs(self, row: list[str], index: int) -> bool:
+        return any(other[index : index + 1] == [row[index]] and other != row for other in self.rows)
+
+
+def _kind(cell: str) -> str:
+    if is_no_number(cell):
+        return "empty"
+    return (
+        "number"
+        if _NUMERIC.match(cell) or looks_like_date(cell) or cell.lower().lstrip("-") == "inf"
+        else "word"
+    )
