@@ -1,7 +1,9 @@
 """Finding each dataset of a run, and saying what was read."""
 
 import glob
+import mmap
 import re
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -12,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from elmbench.config import Config, DataOptions, DatasetConfig
+from elmbench.core.arrays import Matrix
 from elmbench.data.assemble import assemble
 from elmbench.data.dataset import Dataset
 from elmbench.data.formats import COMPRESSED, READER_OPTIONS, SUFFIXES, options_used, read_table
@@ -23,6 +26,8 @@ from elmbench.files import expanded, shipped
 
 if TYPE_CHECKING:
     from elmbench.data.openml import OpenML
+
+IN_MEMORY_BYTES = 16_000_000  # in a study of several datasets, larger features wait on disk
 
 
 def load_datasets(config: Config, required: bool) -> tuple[list[Dataset], dict[str, str]]:
@@ -44,7 +49,7 @@ def _datasets(config: Config, required: bool, unavailable: dict[str, str]) -> It
     sources = _Sources(config, unavailable)
     options = _given_options(config)
     if config.data is not None:
-        yield from sources.requested(config.data, options)
+        yield from sources.requested(list(dict.fromkeys(config.sources)), options)
         return
     if options:
         key = next(iter(options))
@@ -104,9 +109,8 @@ class _Sources:
 
         return OpenML(self.config)
 
-    def requested(self, data: str | Sequence[str], options: dict[str, Any]) -> Iterator[Dataset]:
+    def requested(self, entries: Sequence[str], options: dict[str, Any]) -> Iterator[Dataset]:
         """The datasets of `data=`. Every entry is looked for before the first is read."""
-        entries = [data] if isinstance(data, str) else list(dict.fromkeys(map(str, data)))
         if not entries:
             raise UserError("data=[] names no data. List files, folders or suites, as in data=[a.csv,b.csv].")
         spec = DatasetConfig(**options)
@@ -137,7 +141,8 @@ class _Sources:
             if dataset := read():
                 name = _free_name(dataset, taken | reserved if dataset.is_own else taken)
                 taken.add(name.lower())
-                yield replace(dataset, name=name, title=name)
+                features = _on_disk(dataset.features) if len(readers) > 1 else dataset.features
+                yield replace(dataset, name=name, title=name, features=features)
         if not taken:
             reason = next(iter(self.unavailable.values()), "It is empty.")
             raise Unavailable(f"data={entries[0]} gave no dataset. {reason}")
@@ -247,6 +252,17 @@ class _Sources:
 
         members = self.openml.suite(int(number)) if in_suite else [int(number)]
         return {member: partial(read, member) for member in members}
+
+
+def _on_disk(features: Matrix) -> Matrix:
+    """Large features as a view of a temporary file, so that they take memory only while they are in use."""
+    if features.nbytes < IN_MEMORY_BYTES:
+        return features
+    with tempfile.TemporaryFile() as file:
+        features.tofile(file)
+        file.flush()
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return np.frombuffer(content, features.dtype).reshape(features.shape)
 
 
 def _free_name(dataset: Dataset, taken: set[str]) -> str:

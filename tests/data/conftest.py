@@ -1,7 +1,8 @@
 import pytest
 from omegaconf import OmegaConf
 
-from elmbench.config import Config, DatasetConfig
+from elmbench.config import Config, DataOptions, DatasetConfig
+from elmbench.data.formats import read_table
 from elmbench.data.load import load_datasets
 from elmbench.errors import UserError
 from elmbench.files import shipped
@@ -21,11 +22,22 @@ def load(tmp_path):
 
 @pytest.fixture
 def load_text(tmp_path, load):
-    def load_text(text, name="table.csv", encoding="utf-8", **settings):
-        (tmp_path / name).write_bytes(text.encode(encoding))
+    def load_text(text, name="table.csv", saved_as="utf-8", **settings):
+        (tmp_path / name).write_bytes(text.encode(saved_as))
         return load(tmp_path / name, **settings)
 
     return load_text
+
+
+@pytest.fixture
+def read_text(tmp_path):
+    """The table in a text, before its columns are given a meaning."""
+
+    def read_text(text, name="table.csv", like=None, **options):
+        (tmp_path / name).write_bytes(text.encode())
+        return read_table(tmp_path / name, DataOptions(**options), like)
+
+    return read_text
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +6,9 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from scipy.io import savemat
 
+from elmbench.config import DataOptions
 from elmbench.data import formats, table
+from elmbench.data.formats import read_table
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(12, 4)).round(2)
@@ -25,7 +28,7 @@ ARFF_HEADER = """% a comment
 @RELATION my data
 @ATTRIBUTE 'petal size'\tINTEGER
 @attribute grade{3,1,2}
-@attribute class {yes,no}
+@attribute class {yes,no} % two kinds, it's said
 @DATA
 """
 
@@ -82,6 +85,8 @@ def test_a_parquet_index_is_neither_label_nor_feature_and_lists_are_spread(index
         "1.5, 3, yes\r\n% halfway\r\n\r\n0, 1, no\r\n?, 2, yes\r\n",
         "1.5,'3','yes'\n0, '1',no\n?,2,yes\n",
         "1.5,'3','yes'\n0,\"1\",no\n?,2,yes\n",
+        "1.5 3 yes % the first\n0\t1\tno\n?  '2' yes\n",
+        "1.5, 3, yes\n0, 1, no\n<null>, 2, yes\n",
         "{0 1.5}\n{1 1, 2 no}\n{0 ?, 1 2}\n",
     ],
 )
@@ -92,9 +97,75 @@ def test_arff_plain_quoted_and_sparse(rows, load_text):
     assert dataset.categorical == (1,)
 
 
-def test_arff_dates(load_text):
-    text = "@relation r\n@attribute t date 'yyyy-MM-dd'\n@attribute c {a,b}\n@data\n'1970-01-02',a\n'1970-01-03',b\n"
-    assert_array_equal(load_text(text, "table.arff").features, [[86400], [172800]])
+@pytest.mark.parametrize(
+    ("form", "day"),
+    [
+        ("'yyyy-MM-dd'", "'1970-01-0{}'"),
+        ('"dd/MM/yyyy HH:mm"', '"0{}/01/1970 00:00"'),
+        ("yyyyMMdd", "1970010{}"),
+        ("\"yyyy-MM-dd'T'HH:mm:ss\"", "1970-01-0{}T00:00:00"),
+        ("", "1970-01-0{}T00:00:00"),
+    ],
+)
+def test_arff_dates_follow_their_declared_format(form, day, read_text):
+    header = f"@relation r\n@attribute t date {form}\n@attribute c {{a,b}}\n@data\n"
+    dates = read_text(f"{header}{day.format(2)},a\n?,a\n{day.format(3)},b\n").columns[0]
+    assert dates == ["1970-01-02T00:00:00", "", "1970-01-03T00:00:00"]
+
+
+@pytest.mark.parametrize("remark", ["'5% of, all'", r"'it\'s'"])
+def test_arff_strings_and_classes_stay_text(remark, read_text):
+    header = "@relation r\n@attribute s string\n@attribute r string\n@attribute c {1.1,1.10,NA}\n@data\n"
+    read = read_text(f"{header}007,{remark},1.1\n8,x,1.10\n?,x,NA\n")
+    assert (read.columns[0], read.columns[2]) == (["007", "8", ""], ["1.1", "1.10", "NA"])
+    assert read.columns[1][0] == remark[1:-1].replace("\\", "")
+    assert read.nominal == {"s", "r", "c"}
+
+
+KEEL = """@relation toy
+@attribute Kind{very calm, windy}
+@attribute size real[0.0,10.0]
+@attribute spare integer [0, 9]
+@attribute flag {a, b}
+@inputs size, flag
+@outputs Kind
+@data
+very calm, 2.5, 1, a
+windy, <null>, 2, a
+windy, 4, 3, b
+very calm, 1, 3, b
+"""
+
+
+def test_keel_declares_its_inputs_and_its_label(load_text, refusal):
+    dataset = load_text(KEEL, "toy.dat")
+    assert (dataset.target, dataset.classes) == ("Kind", ("very calm", "windy"))
+    assert_array_equal(dataset.features, [[2.5, 0], [np.nan, 0], [4, 1], [1, 1]])
+    several = KEEL.replace("@outputs Kind", "@outputs Kind, spare")
+    assert "several targets: Kind, spare" in refusal(load_text, several, "toy.dat")
+    assert load_text(several, "toy.dat", target="kind").digest == dataset.digest
+
+
+LIBSVM = "# counts\n+1 1:14 3:29\n-1 2:20.5 # a remark\n+1\n-1 1:12 2:30 3:1e1\n"
+
+
+@pytest.mark.parametrize("text", [LIBSVM, LIBSVM.replace(" 1:", " 0:").replace(" 2:", " 1:").replace(" 3:", " 2:")])
+def test_libsvm_counts_from_zero_or_one_and_has_its_label_first(text, load_text):
+    dataset = load_text(text, "counts.txt")
+    assert_array_equal(dataset.features, [[14, 0, 29], [0, 20.5, 0], [0, 0, 0], [12, 30, 10]])
+    assert_array_equal(dataset.labels, [1, 0, 1, 0])
+
+
+def test_a_libsvm_test_file_takes_the_training_width(read_text):
+    schema = read_text(LIBSVM).schema
+    for text in ("1 2:7\n", "1 2:7 9:1\n"):
+        assert_array_equal(np.ravel(read_text(text, like=schema).columns), [0, 7, 0, 1])
+
+
+def test_times_of_day_are_not_libsvm_and_a_vast_index_is_refused(read_text, refusal):
+    assert read_text("1 09:30 12:00\n2 10:15 13:00\n").format == "delimited text"
+    assert "the limit is" in refusal(read_text, "1 2000000000:1\n-1 1:1\n")
+    assert "not valid LIBSVM" in refusal(read_text, "1,2 1:1\n3 2:1\n")
 
 
 ARRAYS = {
@@ -105,7 +176,7 @@ ARRAYS = {
     "one-hot labels": {"X": X, "Y": np.eye(3)[CODES]},
     "text labels": {"X": X, "y": np.array(["ant", "bee", "wasp"])[CODES]},
     "a stack of images": {"X": X.reshape(12, 2, 2), "y": Y},
-    "training and test parts": {"x_train": X[:8], "y_train": Y[:8], "x_test": X[8:], "y_test": Y[8:]},
+    "samples and their transpose": {"X": X, "Xt": X.T, "y": Y},
     "an array per column": {**{f"x{index}": column for index, column in enumerate(X.T)}, "kind": Y},
 }
 MATLAB_ONLY = {
@@ -124,6 +195,75 @@ def test_arrays_in_each_convention(form, suffix, tmp_path, load):
     savemat(path, arrays) if suffix == ".mat" else np.savez(path, **arrays)
     assert_array_equal(load(path).features, X)
     assert_array_equal(load(path).labels, CODES)
+
+
+def test_matlab_7_3(tmp_path, load):
+    with h5py.File(tmp_path / "new.mat", "w", userblock_size=512) as file:
+        for name, array in {"fea": X, "gnd": Y[:, None]}.items():
+            file.create_dataset(name, data=array.T).attrs["MATLAB_class"] = np.bytes_("double")
+    with (tmp_path / "new.mat").open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+    assert_array_equal(load(tmp_path / "new.mat").features, X)
+    assert_array_equal(load(tmp_path / "new.mat").labels, CODES)
+
+
+def test_one_matrix_is_a_table_without_a_header(tmp_path, load):
+    savemat(tmp_path / "last.mat", {"toy": np.column_stack([X, Y])}, format="4")
+    savemat(tmp_path / "first.mat", {"toy": np.column_stack([Y, X])})
+    np.save(tmp_path / "last.npy", np.column_stack([X, Y]))
+    for dataset in (load(tmp_path / "last.mat"), load(tmp_path / "first.mat", target="first"), load(tmp_path / "last.npy")):
+        assert_array_equal(dataset.features, X)
+        assert_array_equal(dataset.labels, CODES)
+
+
+PARTS = (X[:8], Y[:8], X[8:], Y[8:])
+SPLITS = [
+    *(
+        dict(zip(names.split(), PARTS, strict=True))
+        for names in (
+            "x_train y_train x_test y_test",
+            "trainX trainY testX testY",
+            "X y Xt yt",
+            "Xtr Ytr Xte Yte",
+            "train_data train_labels test_data test_labels",
+            "train train_labels test test_labels",
+            "fea gnd fea_test gnd_test",
+        )
+    ),
+    {"train": {"X": X[:8], "y": Y[:8]}, "test": {"X": X[8:], "y": Y[8:]}},
+    {"TrainingSet": np.column_stack(PARTS[:2]), "TestingSet": np.column_stack(PARTS[2:])},
+    {"X": X, "y": Y, "X_train": X[:8], "y_train": Y[:8], "X_test": X[8:], "y_test": Y[8:]},
+    {"x_train": X[:5], "y_train": Y[:5], "x_val": X[5:8], "y_val": Y[5:8], "x_test": X[8:], "y_test": Y[8:]},
+]
+
+
+@pytest.mark.parametrize("arrays", SPLITS, ids=" ".join)
+def test_training_and_test_arrays_stay_a_given_split(arrays, tmp_path):
+    savemat(tmp_path / "split.mat", arrays)
+    read = read_table(tmp_path / "split.mat", DataOptions())
+    assert_array_equal(np.transpose(read.columns), np.column_stack([X, Y]))
+    assert_array_equal(read.test_rows, [8, 9, 10, 11])
+
+
+def test_test_rows_without_labels_are_left_out_and_named(tmp_path, load):
+    np.savez(tmp_path / "a.npz", x_train=X[:9], y_train=Y[:9], x_test=X[9:])
+    dataset = load(tmp_path / "a.npz")
+    assert (len(dataset.labels), dataset.test_rows) == (9, None)
+    assert "left out the 3 rows of its unlabelled test part" in dataset.notes
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        {"cells": np.array([X, Y, "text"], object)},
+        {"X": X, "y": np.array([X, Y], object)},
+        {"set": {"name": "toy", "inner": {"empty": []}}},
+        {"cells": np.array([[X, "a"], [Y, "b"]], object)},
+    ],
+)
+def test_a_struct_or_cell_array_that_is_no_table_gets_a_message(stored, tmp_path, load, refusal):
+    savemat(tmp_path / "odd.mat", stored)
+    assert refusal(load, tmp_path / "odd.mat").startswith("odd.mat: can't tell the samples")
 
 
 def test_target_and_groups_name_arrays(tmp_path, load):
@@ -146,7 +286,9 @@ def test_a_matrix_of_pixels_is_recognised_and_bytes_dont_wrap(tmp_path, load):
 @pytest.mark.parametrize(
     ("arrays", "cause"),
     [
-        ({"X": X}, "Its arrays are: X (12, 4)"),
+        ({"a": X, "b": X + 1}, "Its arrays are: a (12, 4), b (12, 4)"),
+        ({"X": X[:7], "y": Y[:7], "X2": X[7:], "y2": Y[7:]}, "X2 looks like more rows of X"),
+        ({"x_train": X, "y_train": Y, "x_test": X[:, :3], "y_test": Y}, "5 columns in its training part"),
         ({"X": X, "y": Y[:9]}, "there are 9 labels"),
         ({"X": X, "y": X}, "not one class per sample"),
         ({"X": X * 1j, "y": Y}, "not real numbers"),
@@ -180,13 +322,19 @@ def test_a_path_may_have_spaces_accents_and_a_tilde(tmp_path, load, monkeypatch)
 
 def test_what_is_no_table_is_refused(tmp_path, load, load_text, refusal):
     assert "no such file or folder" in refusal(load, tmp_path / "absent.csv")
-    assert "can't read .docx files" in refusal(load_text, "text", "report.docx")
+    for text in ("%PDF-1.7", '[{"a": 1}]', "<!DOCTYPE html>", "\x89PNG" + "\0" * 9):
+        assert "is no table in a format" in refusal(load_text, text)
     assert "no @data line" in refusal(load_text, "a,b\n1,2\n", "table.arff")
     assert "not valid ARFF" in refusal(load_text, ARFF_HEADER + "{9 1}\n", "table.arff")
+
+
+def test_an_option_that_the_format_has_no_use_for_is_refused(load_text, refusal):
+    assert "sheet= has no meaning" in refusal(load_text, MIXED.to_csv(index=False), sheet="Data")
+    assert "separator= has no meaning" in refusal(load_text, KEEL, separator=";")
 
 
 def test_the_limits_are_kept(load_text, refusal, monkeypatch):
     monkeypatch.setattr(table, "MAX_VALUES", 50)
     assert "12 × 6 values; the limit is 50" in refusal(load_text, MIXED.to_csv(index=False))
-    monkeypatch.setitem(formats.MAX_MEGABYTES, ".csv", 0)
-    assert "the limit for .csv is 0" in refusal(load_text, MIXED.to_csv(index=False))
+    monkeypatch.setitem(formats.MAX_MEGABYTES, "text", 0)
+    assert "the limit for a text file is 0" in refusal(load_text, MIXED.to_csv(index=False))

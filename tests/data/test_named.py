@@ -12,10 +12,12 @@ from elmbench.files import shipped
 
 SNAPSHOTS = {  # rows, features, classes, and the start of the digest that stored results refer to
     "abalone": (4177, 8, 3, "7e905b40"),
+    "australian": (690, 14, 2, "0184404d"),
     "german": (1000, 24, 2, "60ebd8b9"),
     "heart": (270, 13, 2, "88a459ea"),
     "ionosphere": (351, 34, 2, "704d4f06"),
     "iris": (150, 4, 3, "c21ced89"),
+    "madelon": (2600, 500, 2, "19ffb8c8"),
     "optdigits": (5620, 64, 10, "dafea3ca"),
     "segmentation": (2310, 19, 7, "13a0b0cb"),
     "tae": (151, 5, 3, "08dafd1c"),
@@ -24,7 +26,7 @@ SNAPSHOTS = {  # rows, features, classes, and the start of the digest that store
 
 @pytest.mark.parametrize("name", SNAPSHOTS)
 def test_a_snapshot_is_read_whole_by_name_and_as_own_data(name, load_named, load):
-    dataset, path = load_named(name), shipped("datasets") / f"{name}.csv"
+    dataset, path = load_named(name), next(shipped("datasets").glob(f"{name}.csv*"))
     frame = pd.read_csv(path)
     assert (*dataset.features.shape, len(dataset.classes), dataset.digest[:8]) == SNAPSHOTS[name]
     assert_array_equal(dataset.features, frame.iloc[:, :-1])
@@ -37,15 +39,15 @@ def test_every_named_set_is_shipped_or_says_how_to_supply_it(named_config, tmp_p
     names = sorted(path.stem for path in (shipped("conf") / "dataset").iterdir())
     datasets, unavailable = load_datasets(named_config(*names), required=False)
     assert [dataset.name for dataset in datasets] == list(SNAPSHOTS)
-    assert len(unavailable) == 11
+    assert len(unavailable) == 9
     for name, remedy in unavailable.items():
         assert str(tmp_path / "data" / name) in remedy
         assert "Source: " in remedy
 
 
 def test_a_set_asked_for_by_name_must_be_had(load_named, refusal):
-    assert refusal(load_named, "madelon").startswith(
-        "madelon: OpenML dataset 1485 isn't cached, and this run is offline"
+    assert refusal(load_named, "usps").startswith(
+        "usps: OpenML dataset 41082 isn't cached, and this run is offline"
     )
 
 
@@ -58,6 +60,15 @@ def test_data_dir_comes_first_and_a_named_set_keeps_its_columns(load_named, tmp_
 
     frame.assign(a=0.1 * (frame.a % 7)).to_csv(tmp_path / "data" / "Iris.CSV")
     assert load_named("iris").features.shape == (30, 4)
+
+
+def test_another_file_with_a_named_sets_name_stops_no_experiment(named_config, load_named, refusal, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "heart.txt").write_text("Remember to buy a new heart monitor.\n")
+    (dataset,), _ = load_datasets(named_config("heart"), required=False)
+    assert (dataset.origin, dataset.digest[:8]) == ("snapshot", SNAPSHOTS["heart"][3])
+    assert dataset.notes[-1].startswith("passed over heart.txt")
+    assert "heart.txt" in refusal(load_named, "heart")
 
 
 def test_a_yaml_entry_names_a_file_of_ones_own(tmp_path):

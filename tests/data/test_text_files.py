@@ -1,11 +1,15 @@
+import bz2
+import gzip
+import lzma
 import re
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from elmbench.data import columns
-from elmbench.data.formats import delimited
+from elmbench.data.formats import delimited, streams
 
 HEADER = "weight,count,city,kind\n"
 ROWS = "1.5,3,Oslo,a1\n-2.25,1,Bern,b1\n1234.5,4,Oslo,a1\n0.75,1,Bern,b1\n8.5,5,Oslo,a1\n3.5,9,Oslo,b1\n"
@@ -61,8 +65,93 @@ def test_a_table_reads_the_same_however_it_was_saved(form, load_text):
     assert dataset.categorical == (2,)
 
 
-def test_a_windows_code_page_changes_no_value(load_text):
-    assert_array_equal(load_text(CLEAN.replace("Bern", "Genève"), encoding="cp1252").features, FEATURES)
+@pytest.mark.parametrize("saved_as", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["é", "groß", "5 €", "“so”"])
+def test_an_encoding_changes_no_name_and_no_value(saved_as, text, load_text):
+    dataset = load_text(CLEAN.replace("b1", f"b{text}").replace("\n", "\r\n"), saved_as=saved_as)
+    assert_array_equal(dataset.features, FEATURES)
+    assert dataset.classes == ("a1", f"b{text}")
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8", "utf-16", "cp1252"])
+def test_the_first_accent_may_come_late(saved_as, load_text, monkeypatch):
+    monkeypatch.setattr(streams, "_BLOCK", 41)
+    assert load_text(CLEAN + "2,2,Bern,cß\n" * 2, saved_as=saved_as).classes[-1] == "cß"
+
+
+def test_another_code_page_keeps_its_values_and_can_be_named(load_text, refusal):
+    text = CLEAN.replace("b1", "bťž")
+    assert_array_equal(load_text(text, saved_as="cp1250").features, FEATURES)
+    assert load_text(text, saved_as="cp1250", encoding="cp1250").classes[1] == "bťž"
+    assert "encoding=utf-16-le" in refusal(load_text, CLEAN, saved_as="utf-16-le")
+    assert_array_equal(load_text(CLEAN, saved_as="utf-16-le", encoding="utf-16-le").features, FEATURES)
+    assert "not all in one encoding" in refusal(load_text, text, saved_as="cp1250", encoding="utf-8")
+    assert "is no encoding" in refusal(load_text, CLEAN, encoding="klingon")
+
+
+@pytest.mark.parametrize("name", ["table", "table.tra", "table.all-data", "table.xls", "table.csv.gz"])
+def test_text_is_read_under_any_name(name, load_text):
+    dataset = load_text(CLEAN, name)
+    assert_array_equal(dataset.features, FEATURES)
+    assert dataset.name == "table"
+
+
+@pytest.mark.parametrize(("suffix", "library"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+def test_a_compressed_file_is_read_and_a_cut_one_is_named(suffix, library, tmp_path, load, refusal):
+    path, content = tmp_path / f"table.csv.{suffix}", library.compress(GERMAN.encode("utf-16"))
+    path.write_bytes(content)
+    assert_array_equal(load(path).features, FEATURES)
+    path.write_bytes(content[:-20])
+    assert refusal(load, path).startswith(f"{path.name} can't be read")
+
+
+def test_a_zip_file_holds_one_table_among_its_notes(tmp_path, load, refusal):
+    with ZipFile(tmp_path / "set.zip", "w") as archive:
+        for name in ("set/set.data", "set/set.names", "set/Index", "__MACOSX/set/._set.data"):
+            archive.writestr(name, CLEAN if name == "set/set.data" else "About the data")
+    assert_array_equal(load(tmp_path / "set.zip").features, FEATURES)
+    with ZipFile(tmp_path / "set.zip", "a") as archive:
+        archive.writestr("other.csv", CLEAN)
+    assert "not one table. Unpack it" in refusal(load, tmp_path / "set.zip")
+
+
+@pytest.mark.parametrize(("mark", "setting"), [(":", ":"), ("::", "::"), ("\t", "tab"), ("~", "~")])
+def test_the_separator_can_be_named(mark, setting, load_text, refusal):
+    assert_array_equal(load_text(CLEAN.replace(",", mark), separator=setting).features, FEATURES)
+    assert "doesn't hold the separator" in refusal(load_text, CLEAN, separator=setting)
+
+
+def test_the_header_can_be_declared(read_text):
+    years = "2020,2010,2030\n1,2,0\n3,4,1\n5,6,0\n"
+    assert (len(read_text(years).lines), len(read_text(years, header=True).lines)) == (4, 3)
+    assert read_text(years, header=True).names == ["2020", "2010", "2030"]
+    words = "red,flat,yes\nblue,round,no\ngreen,round,no\n"
+    assert (len(read_text(words).lines), len(read_text(words, header=False).lines)) == (2, 3)
+
+
+def test_the_decimal_mark_can_be_named(load_text, refusal):
+    text = "x\tkind\n1,234\ta\n567\tb\n"
+    assert_array_equal(load_text(text, decimal="comma").features.ravel(), [1.234, 567])
+    assert_array_equal(load_text(text, decimal=".").features.ravel(), [1234, 567])
+    assert "no decimal mark" in refusal(load_text, text, decimal=";")
+
+
+def test_the_missing_values_can_be_named(load_text):
+    text = CLEAN.replace("-2.25", "-999.0").replace(",4,", ",refused,").replace("0.75,1,Bern", "0.75,1,-999")
+    features = load_text(text, missing=["-999", "refused"]).features
+    assert np.argwhere(np.isnan(features)).tolist() == [[1, 0], [2, 1], [3, 2]]
+
+
+@pytest.mark.parametrize("total", ["", "Total,7,\n"])
+def test_a_column_of_numbers_keeps_its_text(total, read_text):
+    table = read_text("name,size,code\np,1,1.1\nq,2,1.10\nr,4,NA\n" + total)
+    assert list(table.as_written(2)) == ["1.1", "1.10", "NA"]
+
+
+def test_a_header_may_leave_out_the_name_of_a_first_column_of_classes(load_text, refusal):
+    dataset = load_text(";;; a note\n\nA,B\n\n" + "calm,1.5,2\nwindy,3.5,1\n" * 3)
+    assert (dataset.features.shape, dataset.classes) == ((6, 2), ("calm", "windy"))
+    assert "3 cells where the table has 2" in refusal(load_text, "size,kind\n1,5,a\n1,7,b\n2,5,a\n")
 
 
 def test_numbers_can_be_column_names(load_text):
@@ -123,10 +212,6 @@ def test_dates_become_seconds(days, load_text):
 )
 def test_a_faulty_file_is_refused_with_the_cause(text, cause, load_text, refusal):
     assert cause in refusal(load_text, text)
-
-
-def test_utf16_is_refused_with_the_remedy(load_text, refusal):
-    assert "Save it as CSV UTF-8" in refusal(load_text, CLEAN, encoding="utf-16")
 
 
 @pytest.mark.parametrize("seed", range(24))

@@ -1,0 +1,151 @@
+import csv
+import hashlib
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from elmbench.config import Config
+from elmbench.data import load as loading
+from elmbench.data import suites
+from elmbench.data.load import iterate_datasets, load_datasets
+from elmbench.files import shipped
+
+SUITE = shipped("datasets") / "suite"
+ROWS = "size,kind\n1.5,a\n2.5,b\n1.25,a\n3.5,b\n"
+MORE_ROWS = "size,kind\n1.75,a\n2.75,b\n"
+
+
+def datasets(data, **settings):
+    return load_datasets(Config(data=data, **settings), required=True)[0]
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def test_the_uci_suite_holds_the_published_values_and_splits():
+    found, digest = datasets("suite:uci"), hashlib.sha256()
+    with (SUITE / "uci.csv").open(encoding="utf-8") as index:
+        entries = list(csv.DictReader(index))
+    assert len(found) == 86
+    for dataset, entry in zip(found, entries, strict=True):
+        sizes = (*dataset.features.shape, len(dataset.classes))
+        assert (dataset.name, *map(str, sizes)) == tuple(entry.values())[:4]
+        splits = dataset.published_splits
+        for train, test in [("tune_train", "tune_val"), *((f"train{n}", f"test{n}") for n in range(4))]:
+            assert not set(splits[train]) & set(splits[test])
+        for array in (dataset.features, dataset.labels, *(splits[name] for name in sorted(splits))):
+            digest.update(array.astype("<f8").tobytes())
+    assert digest.hexdigest()[:16] == "24aca2bb79864395"  # of the study's own files
+
+
+def test_the_small_suite_has_the_sets_of_at_most_1000_rows():
+    found = datasets("suite:uci-small")
+    assert (len(found), max(len(dataset.labels) for dataset in found)) == (64, 1000)
+
+
+def test_the_regression_suite_keeps_every_column():
+    found = datasets("suite:regression")
+    assert len(found) == 9
+    for dataset in found:
+        frame = pd.read_csv(SUITE / "regression" / f"{dataset.name}.csv", float_precision="round_trip")
+        for name in frame.select_dtypes(exclude="number"):
+            frame[name] = frame[name].astype("category").cat.codes
+        assert dataset.is_regression and not dataset.is_own
+        assert_array_equal(np.column_stack([dataset.features, dataset.labels]), frame)
+    assert {dataset.name: dataset.categorical for dataset in found if dataset.categorical} == {
+        "abalone": (0,),
+        "servo": (0, 1),
+    }
+
+
+def test_the_suites_are_under_8_megabytes():
+    assert sum(path.stat().st_size for path in SUITE.rglob("*")) < 8e6
+
+
+def test_a_set_is_read_only_when_it_is_asked_for(monkeypatch):
+    read, names = suites._read_classification, []
+    monkeypatch.setattr(suites, "_read_classification", lambda folder, name: names.append(name) or read(folder, name))
+    datasets("suite:uci/Pittsburg-Bridges-TYPE")
+    next(iterate_datasets(Config(data="suite:uci"), True, {}))
+    assert names == ["pittsburg-bridges-TYPE", "abalone"]
+
+
+def test_large_features_wait_on_disk_unchanged(monkeypatch):
+    before = datasets(["suite:uci/glass", "suite:uci/zoo"])
+    monkeypatch.setattr(loading, "IN_MEMORY_BYTES", 1)
+    after = datasets(["suite:uci/glass", "suite:uci/zoo"])
+    assert [dataset.digest for dataset in after] == [dataset.digest for dataset in before]
+    assert not after[0].features.flags.writeable
+
+
+@pytest.mark.parametrize(
+    ("data", "settings", "cause"),
+    [
+        ("suite:keel", {}, "The suites are: uci, uci-small, regression"),
+        ("suite:uci/glas", {}, "Pass one of: glass."),
+        ("suite:uci-small/abalone", {}, "has no dataset 'abalone'"),
+        ("suite:uci/glass", {"target": "first"}, "target= can't change a suite"),
+        ("nowhere/*.csv", {}, "nothing matches this pattern"),
+    ],
+)
+def test_a_faulty_request_is_refused(data, settings, cause, refusal):
+    assert cause in refusal(datasets, data, **settings)
+
+
+def test_a_list_a_pattern_and_a_folder_are_one_study(tmp_path):
+    write(tmp_path, {"a.csv": ROWS, "b.dat": ROWS, "README.txt": "Two tables", "b.names": "", "plot.png": ""})
+    for data in ([str(tmp_path / "a.csv"), str(tmp_path / "b.dat")], str(tmp_path / "*"), str(tmp_path)):
+        assert [(dataset.name, dataset.is_own) for dataset in datasets(data)] == [("a", True), ("b", True)]
+    assert [dataset.name for dataset in datasets(str(tmp_path / "*.dat"))] == ["b"]
+
+
+def test_every_dataset_gets_a_name_of_its_own_and_a_suite_keeps_its_names(tmp_path):
+    write(tmp_path, {"iris.csv": ROWS, "old/iris.csv": ROWS, "a[1].csv": ROWS})
+    files = [str(tmp_path / name) for name in ("iris.csv", "old/iris.csv", "iris.csv", "a[1].csv")]
+    found = datasets([*files, "suite:uci/iris", "suite:uci-small/iris"])
+    assert [dataset.name for dataset in found] == ["iris_2", "iris_3", "a[1]", "iris"]
+
+
+@pytest.mark.parametrize(
+    ("train", "test"),
+    [
+        ("train.csv", "test.csv"),
+        ("pots_train.csv", "pots_test.csv"),
+        ("pots-10-1tra.dat", "pots-10-1tst.dat"),
+        ("pots.tra", "pots.tes"),
+        ("pots", "pots.t"),
+        ("train/pots.csv", "test/pots.csv"),
+    ],
+)
+def test_a_training_file_beside_its_test_file_is_a_given_split(train, test, tmp_path):
+    write(tmp_path, {train: ROWS, test: MORE_ROWS})
+    (dataset,) = datasets(str(tmp_path))
+    assert_array_equal(dataset.features[dataset.test_rows].ravel(), [1.75, 2.75])
+    assert datasets(str(tmp_path / train), test=str(tmp_path / test))[0].digest == dataset.digest
+
+
+def test_names_that_only_contain_train_or_test_are_separate_tables(tmp_path):
+    write(tmp_path, {"strain.csv": ROWS, "stest.csv": ROWS, "blood_test.csv": ROWS})
+    assert [dataset.test_rows for dataset in datasets(str(tmp_path))] == [None] * 3
+
+
+def test_a_test_file_belongs_to_one_other_file(tmp_path, refusal):
+    write(tmp_path, {"a.csv": ROWS, "b.csv": ROWS})
+    table = str(tmp_path / "a.csv")
+    assert "is the training file" in refusal(datasets, table, test=table)
+    assert "there is no such file" in refusal(datasets, table, test="absent.csv")
+    assert "but data= names 2" in refusal(datasets, str(tmp_path), test=table)
+
+
+def test_a_folder_of_images_may_hold_a_table(tmp_path):
+    from PIL import Image
+
+    write(tmp_path, {"labels.csv": ROWS, "ant/notes.txt": "", "bee/notes.txt": ""})
+    for shade, file in enumerate(["ant/1.png", "ant/2.png", "bee/1.png", "bee/2.png"]):
+        Image.new("L", (4, 4), 50 * shade).save(tmp_path / file)
+    assert [dataset.classes for dataset in datasets(str(tmp_path))] == [("ant", "bee")]
