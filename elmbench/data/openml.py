@@ -190,7 +190,7 @@ def _names(joined: str | None) -> list[str]:
 def _reason(error: Exception) -> str:
     """The client's error in one line. It quotes a web page whole, or fails to find its fields in one."""
     text = " ".join(str(getattr(error, "message", error)).split())
-    if isinstance(error, KeyError | ExpatError) or "Unexpected server error" in text:
+    if isinstance(error, KeyError | ExpatError) or re.search("Unexpected server error|is malformed", text):
         status = re.search(r"Status code: (\d+)", text)
         return f"the server sent an error page{f' (HTTP {status[1]})' if status else ''}. Try again later"
     return text[:200].removesuffix(" - None").rstrip(".")

@@ -42,7 +42,9 @@ def test_the_pieces_add_up_to_the_whole_file(name, tmp_path, monkeypatch):
     assert all(piece.names == whole.names for piece in pieces)
     assert [line for piece in pieces for line in piece.lines] == list(whole.lines)
     for index in range(len(whole.names)):
-        assert_array_equal(np.concatenate([piece.as_written(index) for piece in pieces]), whole.as_written(index))
+        assert_array_equal(
+            np.concatenate([piece.as_written(index) for piece in pieces]), whole.as_written(index)
+        )
 
 
 def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):

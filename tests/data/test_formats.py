@@ -149,7 +149,9 @@ def test_keel_declares_its_inputs_and_its_label(load_text, refusal):
 LIBSVM = "# counts\n+1 1:14 3:29\n-1 2:20.5 # a remark\n+1\n-1 1:12 2:30 3:1e1\n"
 
 
-@pytest.mark.parametrize("text", [LIBSVM, LIBSVM.replace(" 1:", " 0:").replace(" 2:", " 1:").replace(" 3:", " 2:")])
+@pytest.mark.parametrize(
+    "text", [LIBSVM, LIBSVM.replace(" 1:", " 0:").replace(" 2:", " 1:").replace(" 3:", " 2:")]
+)
 def test_libsvm_counts_from_zero_or_one_and_has_its_label_first(text, load_text):
     dataset = load_text(text, "counts.txt")
     assert_array_equal(dataset.features, [[14, 0, 29], [0, 20.5, 0], [0, 0, 0], [12, 30, 10]])
@@ -211,7 +213,11 @@ def test_one_matrix_is_a_table_without_a_header(tmp_path, load):
     savemat(tmp_path / "last.mat", {"toy": np.column_stack([X, Y])}, format="4")
     savemat(tmp_path / "first.mat", {"toy": np.column_stack([Y, X])})
     np.save(tmp_path / "last.npy", np.column_stack([X, Y]))
-    for dataset in (load(tmp_path / "last.mat"), load(tmp_path / "first.mat", target="first"), load(tmp_path / "last.npy")):
+    for dataset in (
+        load(tmp_path / "last.mat"),
+        load(tmp_path / "first.mat", target="first"),
+        load(tmp_path / "last.npy"),
+    ):
         assert_array_equal(dataset.features, X)
         assert_array_equal(dataset.labels, CODES)
 
@@ -256,7 +262,7 @@ def test_test_rows_without_labels_are_left_out_and_named(tmp_path, load):
     "stored",
     [
         {"cells": np.array([X, Y, "text"], object)},
-        {"X": X, "y": np.array([X, Y], object)},
+        {"X": X, "y": np.array([Y[:3], Y], object)},
         {"set": {"name": "toy", "inner": {"empty": []}}},
         {"cells": np.array([[X, "a"], [Y, "b"]], object)},
     ],

@@ -1,21 +1,28 @@
 """The real client against a stand-in server on the loopback interface."""
 
+import gzip
 import hashlib
+import json
 import os
 import subprocess
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from xml.sax.saxutils import escape
 
 import pytest
+import sklearn
 from numpy.testing import assert_array_equal
 
 from elmbench.config import Config
-from elmbench.data import openml
+from elmbench.data import formats, table
 from elmbench.data.load import load_datasets
 from elmbench.files import shipped
 
 API = "/api/v1/xml"
+RECORDINGS = Path(sklearn.__file__).parent / "datasets" / "tests" / "data" / "openml"  # of the real server
 TOY = """@relation toy
 @attribute tag numeric
 @attribute kind {b,a}
@@ -40,10 +47,21 @@ class Handler(BaseHTTPRequestHandler):
         if self.path in self.server.stalled:
             self.server.closing.wait()
             return
-        body = self.server.replies.get(self.path)
-        self.send_response(200 if body else 412)
+        status, body = 200, self.server.replies.get(self.path)
+        if faults := self.server.faults.get(self.path):
+            status, body = faults.pop(0)
+        if status is None:
+            return  # the connection breaks
+        self.send_response(status if body else 412)
+        self.send_header("Content-Type", "text/plain; charset=utf-8")
         self.end_headers()
         self.wfile.write((body or xml("error", code=111, message="Unknown dataset")).encode())
+
+    def do_HEAD(self):
+        if self.path in self.server.stalled:
+            self.server.closing.wait()
+        self.send_response(412)
+        self.end_headers()
 
     def log_message(self, *_):
         pass
@@ -54,6 +72,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.replies, self.stalled, self.requests, self.connections = {}, set(), [], 0
+        self.faults = {}  # for each path, the replies that come before the good one
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -69,6 +88,16 @@ class StandIn(ThreadingHTTPServer):
             md5_checksum=hashlib.md5(arff.encode()).hexdigest(), default_target_attribute=target, **fields,
         )  # fmt: skip
 
+    def replay(self, number):
+        folder = RECORDINGS / f"id_{number}"
+        if not folder.exists():
+            pytest.skip("this scikit-learn comes without its recordings")
+        described = json.loads(gzip.decompress((folder / f"api-v1-jd-{number}.json.gz").read_bytes()))
+        described = described["data_set_description"]
+        text = gzip.decompress(next(folder.glob("*.arff.gz")).read_bytes()).decode()
+        fields = {key: described[key] for key in ("status", "row_id_attribute") if key in described}
+        self.offer(number, text, escape(described.get("default_target_attribute", "")), **fields)
+
     def stop(self):
         self.closing.set()
         self.shutdown()
@@ -81,6 +110,7 @@ def server(monkeypatch):
     monkeypatch.setenv("ELMBENCH_OPENML_SERVER", server.url + API)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("ELMBENCH_OFFLINE", raising=False)
+    monkeypatch.setattr(time, "sleep", lambda _: None)  # between the client's tries
     server.offer(1, row_id_attribute="tag", ignore_attribute="spare,extra")
     yield server
     server.stop()
@@ -91,7 +121,7 @@ def test_a_good_reply_loses_its_target_row_id_and_ignored_columns(server, load):
     assert_array_equal(dataset.features, [[250, 1], [3, 0]])
     assert_array_equal(dataset.labels, [1, 0])
     assert (dataset.name, dataset.origin, dataset.categorical) == ("toy", "OpenML 1", (1,))
-    assert server.requests == [f"{API}/data/1", "/files/1"]
+    assert server.requests == [f"{API}/data/1", f"{API}/data/qualities/1", "/files/1"]
     assert load("openml:1", target="grade").classes == ("1", "5")
 
 
@@ -111,27 +141,90 @@ def test_a_stalled_download_ends_at_the_time_limit(server, load, refusal):
     assert "didn't arrive within 1 s. Raise download_seconds" in refusal(load, "openml:1", download_seconds=1)
 
 
-def test_a_silent_server_is_asked_once(server, named_config):
-    server.stalled.add(f"{API}/data/1485")
-    config = named_config("madelon", "australian", "iris", download_seconds=1)
+@pytest.mark.parametrize("path", [API, f"{API}/data/41082"])
+def test_a_silent_server_is_waited_for_once(path, server, named_config):
+    server.stalled.add(path)
+    config = named_config("usps", "umist", "iris", download_seconds=0.3)
     datasets, unavailable = load_datasets(config, required=False)
     assert [dataset.name for dataset in datasets] == ["iris"]
-    assert "doesn't answer" in unavailable["australian"]
-    assert server.requests == [f"{API}/data/1485"]
+    assert "doesn't answer" in unavailable["umist"]
+    assert server.connections == 1 + (path != API)
 
 
-def test_an_unreachable_network_is_waited_for_once(server, named_config, monkeypatch):
-    attempts = []
+def test_a_server_that_is_down_is_not_retried(server, named_config, monkeypatch):
+    server.stop()
+    monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("the client retried"))
+    _, unavailable = load_datasets(named_config("umist", "usps"), required=False)
+    assert ["can't be reached" in reason for reason in unavailable.values()] == [True] * 2
 
-    def hang(address, _):
-        attempts.append(address)
-        server.closing.wait()
 
-    monkeypatch.setattr(download.socket, "create_connection", hang)
-    monkeypatch.setattr(download, "CONNECT_SECONDS", 0.2)
-    _, unavailable = load_datasets(named_config("madelon", "australian", "usps"), required=False)
-    assert ["can't be reached" in reason for reason in unavailable.values()] == [True] * 3
-    assert attempts == [server.server_address]
+BUSY = (412, xml("error", code=107, message="Database connection error"))
+PAGE = "<html><body><h1>Service Unavailable</h1>{}</body></html>"
+
+
+@pytest.mark.parametrize(
+    ("path", "fault"),
+    [
+        (f"{API}/data/1", BUSY),
+        (f"{API}/data/1", (503, PAGE.format("<br>"))),
+        ("/files/1", (None, None)),
+        ("/files/1", (200, TOY[:-5])),
+    ],
+)
+def test_a_passing_fault_is_retried(path, fault, server, load):
+    server.faults[path] = [fault, fault]
+    assert load("openml:1").features.shape == (2, 2)
+    assert server.requests.count(path) == 3
+
+
+@pytest.mark.parametrize("status", [200, 503])
+@pytest.mark.parametrize("page", [PAGE.format(""), PAGE.format("<br>")])
+def test_an_error_page_gets_one_line(status, page, server, load, refusal):
+    server.faults[f"{API}/data/1"] = [(status, page)] * 5
+    message = refusal(load, "openml:1")
+    assert "the server sent an error page" in message and "<" not in message
+
+
+@pytest.mark.parametrize(
+    ("number", "cause"),
+    [
+        (40589, "declares several targets: amazed.suprised, happy.pleased"),
+        (42074, "declares no target. Pass one as target=NAME: country, description"),
+        (292, "was deactivated"),
+        (40675, "was deactivated"),
+    ],
+)
+def test_a_recorded_set_that_cant_run_gets_one_line(number, cause, server, load, refusal):
+    server.replay(number)
+    assert cause in refusal(load, f"openml:{number}")
+
+
+def test_the_other_targets_are_no_features(server, load):
+    server.replay(40589)
+    assert load("openml:40589", target="happy.pleased").features.shape[1] == 72
+
+
+def test_titanic_loads_although_its_strings_look_numeric(server, load):
+    server.replay(40945)
+    dataset = load("openml:40945")
+    assert (len(dataset.labels), dataset.target, dataset.classes) == (1309, "survived", ("0", "1"))
+
+
+def test_the_limits_apply_before_a_download_where_the_sizes_are_listed(server, load, refusal):
+    sizes = {"NumberOfInstances": 1e6, "NumberOfFeatures": 1e3}
+    listing = "".join(xml("quality", name=name, value=value) for name, value in sizes.items())
+    server.replies[f"{API}/data/qualities/1"] = xml("data_qualities").replace("></", f">{listing}</")
+    assert "1,000,000 × 1,000 values" in refusal(load, "openml:1")
+    assert "/files/1" not in server.requests
+
+
+def test_the_limits_apply_before_parsing(server, load, refusal, monkeypatch):
+    server.offer(1, TOY + "{not valid\n")
+    assert "of memory to be read" in refusal(load, "openml:1", memory_gb=1e-6)
+    monkeypatch.setitem(formats.MAX_MEGABYTES, "text", 0)
+    assert "MB; the limit is 0" in refusal(load, "openml:1")
+    monkeypatch.setattr(table, "MAX_VALUES", 5)
+    assert "values; the limit is 5" in refusal(load, "openml:1")
 
 
 def test_a_warm_cache_needs_no_server(server, load):

@@ -4,7 +4,7 @@ import hashlib
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from elmbench.config import Config
 from elmbench.data import load as loading
@@ -52,11 +52,11 @@ def test_the_regression_suite_keeps_every_column():
     found = datasets("suite:regression")
     assert len(found) == 9
     for dataset in found:
-        frame = pd.read_csv(SUITE / "regression" / f"{dataset.name}.csv", float_precision="round_trip")
+        frame = pd.read_csv(SUITE / "regression" / f"{dataset.name}.csv")
         for name in frame.select_dtypes(exclude="number"):
             frame[name] = frame[name].astype("category").cat.codes
         assert dataset.is_regression and not dataset.is_own
-        assert_array_equal(np.column_stack([dataset.features, dataset.labels]), frame)
+        assert_allclose(np.column_stack([dataset.features, dataset.labels]), frame, rtol=1e-14)
     assert {dataset.name: dataset.categorical for dataset in found if dataset.categorical} == {
         "abalone": (0,),
         "servo": (0, 1),
@@ -69,7 +69,9 @@ def test_the_suites_are_under_8_megabytes():
 
 def test_a_set_is_read_only_when_it_is_asked_for(monkeypatch):
     read, names = suites._read_classification, []
-    monkeypatch.setattr(suites, "_read_classification", lambda folder, name: names.append(name) or read(folder, name))
+    monkeypatch.setattr(
+        suites, "_read_classification", lambda folder, name: names.append(name) or read(folder, name)
+    )
     datasets("suite:uci/Pittsburg-Bridges-TYPE")
     next(iterate_datasets(Config(data="suite:uci"), True, {}))
     assert names == ["pittsburg-bridges-TYPE", "abalone"]

@@ -116,7 +116,7 @@ def _parts(arrays: Arrays) -> dict[str, Arrays]:
             whole = [other for other in arrays if other.lower() in stems(name, part)]
             training = [other for other in arrays if stems(other, "train") & stems(name, part)]
             # X and Xt are a split too, unless one is the other's transpose.
-            if (found := training or whole) and not np.array_equal(arrays[name].T, arrays[found[0]]):
+            if (found := training or whole) and not _is_transpose(arrays[name], arrays[found[0]]):
                 pairs[found[0]] = name
                 pooled += whole if training else []
         if any(arrays[name].ndim > 1 and not _is_vector(arrays[name]) for name in pairs.values()):
@@ -124,6 +124,10 @@ def _parts(arrays: Arrays) -> dict[str, Arrays]:
             elsewhere = {*pairs.values(), *pooled}
             parts["train"] = {name: array for name, array in parts["train"].items() if name not in elsewhere}
     return parts
+
+
+def _is_transpose(array: np.ndarray, other: np.ndarray) -> bool:
+    return not _is_vector(array) and np.array_equal(array.T, other)
 
 
 def _is_vector(array: np.ndarray) -> bool:
