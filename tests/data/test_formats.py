@@ -85,7 +85,7 @@ def test_a_parquet_index_is_neither_label_nor_feature_and_lists_are_spread(index
         "1.5, 3, yes\r\n% halfway\r\n\r\n0, 1, no\r\n?, 2, yes\r\n",
         "1.5,'3','yes'\n0, '1',no\n?,2,yes\n",
         "1.5,'3','yes'\n0,\"1\",no\n?,2,yes\n",
-        "1.5 3 yes % the first\n0\t1\tno\n?  '2' yes\n",
+        "1.5 3 yes % the first\n0\t1\tno%the second\n?  '2' yes\n",
         "1.5, 3, yes\n0, 1, no\n<null>, 2, yes\n",
         "{0 1.5}\n{1 1, 2 no}\n{0 ?, 1 2}\n",
     ],

@@ -18,7 +18,8 @@ from elmbench.errors import UserError
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _VALUE = re.compile(rf"{_QUOTED}|[^\s,]+")
 _UP_TO_COMMA = re.compile(rf"{_QUOTED}|[^\s,](?:[^,]*[^\s,])?")
-_COMMENT = re.compile(rf"({_QUOTED})|(?:^|(?<=[\s}}'\"]))%.*")
+# A comment starts at a % outside quotes, but values such as 50% and a%2Fb are often left unquoted.
+_COMMENT = re.compile(rf"({_QUOTED})|(?:(?<!\S)%|(?<!\d)%(?![0-9A-F]{{2}})).*")
 _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{\[]+)\s*(.*)")
 _JAVA_DATE = {
     **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j", "EEEE": "%A"},
