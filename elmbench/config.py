@@ -141,8 +141,3 @@ class Config(DataOptions):
     @property
     def scales(self) -> list[str]:
         return [self.scale] if isinstance(self.scale, str) else list(self.scale)
-
-    @property
-    def balances_classes(self) -> bool:
-        weighs_classes = self.metric not in ("auto", "accuracy")
-        return self.class_weight == "balanced" or (self.class_weight == "auto" and weighs_classes)

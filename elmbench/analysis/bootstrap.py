@@ -1,27 +1,49 @@
-"""Bootstrap bias-corrected cross-validation (Tsamardinos, Greasidou and Borboudakis, 2018).
+"""Scores with 95% intervals, from resampling the predictions that were already made. It costs no fit.
 
-Resample the samples, pick the best grid point on the resample, and score it on the samples left out. The
-predictions are the ones already made, so it costs no fit.
+Bootstrap bias-corrected cross-validation (Tsamardinos, Greasidou and Borboudakis, 2018) resamples the rows,
+picks the best grid point on the resample, and scores it on the rows left out.
 """
 
-from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri, stdtrit
 
-from elmbench.analysis.metrics import Tally
-from elmbench.core.arrays import Labels, Vector, blocks
+from elmbench.core.arrays import Indices, Labels, Vector, blocks
 from elmbench.core.selection import best_point
+from elmbench.engine.metrics import METRICS, Tally, combine
 from elmbench.engine.splits import class_counts
 
-Draws = NDArray[np.uint8]  # how often each resample holds each sample, shape (n_resamples, n_samples)
+Draws = NDArray[np.uint8]  # how often each resample holds each row, shape (n_resamples, n_rows)
+
+PILOT_RESAMPLES = 50
+HOPELESS = 7  # standard deviations behind the best point, at which a point never wins a resample
+SMALL_TALLY = 200_000  # rows times points, below which leaving out hopeless points saves nothing
 
 
-def resample(labels: Labels, units: Labels, n_resamples: int, rng: np.random.Generator) -> Draws:
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    score: float
+    resampled: Vector  # a score for each resample; the resamples are the same for all models of a case
+
+    def interval(self) -> tuple[float, float]:
+        """The middle 95% of the resamples."""
+        scores = self.resampled[~np.isnan(self.resampled)]
+        low, high = np.percentile(scores, [2.5, 97.5]) if len(scores) else (np.nan, np.nan)
+        return float(np.minimum(low, self.score)), float(np.maximum(high, self.score))
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.score - other.score, self.resampled - other.resampled)
+
+
+def resample(labels: Labels | None, units: Labels, n_resamples: int, rng: np.random.Generator) -> Draws:
     """Draws whole units within each class. Units that mix classes, or are a class's only one, form a stratum."""
     counts = class_counts(labels, units)
     strata = np.where(np.count_nonzero(counts, axis=1) == 1, counts.argmax(axis=1) + 1, 0)
     strata[np.bincount(strata)[strata] == 1] = 0
+    if np.count_nonzero(strata == 0) == 1:  # alone in its stratum, the unit would never be left out
+        strata[strata == 0] = np.bincount(strata).argmax()
     draws = np.empty((n_resamples, len(counts)), dtype=np.uint8)
     for stratum in np.unique(strata):
         members = np.flatnonzero(strata == stratum)
@@ -30,28 +52,60 @@ def resample(labels: Labels, units: Labels, n_resamples: int, rng: np.random.Gen
             n_block = block.stop - block.start
             drawn = rng.integers(size, size=(n_block, size)) + size * np.arange(n_block)[:, None]
             draws[block, members] = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
-    return draws[:, units]
+    return np.take(draws, units, axis=1)
 
 
-def out_of_bag_scores(
-    tally: Tally, draws: Draws, choose_by: str, metrics: Iterable[str]
-) -> dict[str, Vector]:
-    """For each metric, a score per resample. Resamples with no tested sample in or out of the bag are dropped."""
-    tested = draws[:, tally.n_tests > 0]
-    draws = draws[tested.any(axis=1) & ~tested.all(axis=1)]
-    scores: dict[str, Vector] = {metric: np.empty(len(draws)) for metric in metrics}
-    for block in blocks(len(draws), draws.shape[1] // 8):
-        best = best_point(tally.score(choose_by, draws[block].astype(np.float32)))
-        points, which = np.unique(best, return_inverse=True)
-        chosen, left_out = tally.of(points), (draws[block] == 0).astype(np.float32)
-        for metric, values in scores.items():
-            values[block] = chosen.score(metric, left_out)[np.arange(len(best)), which]
-    return scores
+def usable(draws: Draws, tested: Indices) -> Draws:
+    """The resamples that have a tested row both in and out of the bag."""
+    in_bag = np.count_nonzero(np.take(draws, tested, axis=1), axis=1)
+    return draws[(in_bag > 0) & (in_bag < len(tested))]
 
 
-def estimate(scores: Vector) -> tuple[float, float, float]:
-    """The mean over resamples, and the ends of its 95% percentile interval."""
-    if not len(scores):
-        return np.nan, np.nan, np.nan
-    low, high = np.percentile(scores, [2.5, 97.5])
-    return float(scores.mean()), float(low), float(high)
+def winners(tally: Tally, draws: Draws) -> Indices:
+    """The best point on each resample."""
+    n_rows, n_points = draws.shape[1], tally.n_points
+    contenders = np.arange(n_points)
+    if n_rows * n_points > SMALL_TALLY and len(draws) > 2 * PILOT_RESAMPLES:
+        pilot = tally.merit(draws[:PILOT_RESAMPLES].astype(np.float32))
+        behind = pilot[:, [best_point(pilot.mean(axis=0))]] - pilot
+        contenders = np.flatnonzero(~(behind.mean(axis=0) > HOPELESS * behind.std(axis=0)))
+        tally = tally.of(contenders)
+    best = np.zeros(len(draws), dtype=np.intp)
+    for block in blocks(len(draws), n_rows // 4) if len(contenders) > 1 else ():
+        best[block] = best_point(tally.merit(draws[block].astype(np.float32)))
+    return contenders[best]
+
+
+def out_of_bag(tally: Tally, draws: Draws, points: Indices, averages: bool) -> Estimate:
+    """Scores `points[i]` on the rows that resample i left out.
+
+    With `averages` the estimate is the mean of those scores. That mean is biased where a resample can leave
+    out all, or nearly none, of a class, as it does with large units. Otherwise the left-out predictions of
+    all resamples are pooled and scored once, which counts every row about equally often.
+    """
+    if not len(draws):
+        return Estimate(np.nan, np.empty(0))
+    left_out = draws == 0
+    sums = [ratio.sums_at(left_out, points) for ratio in tally.ratios]
+    resampled = combine(tally.metric, sums)
+    if averages:
+        return Estimate(float(resampled.mean()), resampled)
+    pooled = float(combine(tally.metric, [(above.sum(), below.sum()) for above, below in sums]))
+    bias = np.nanmean(resampled) - pooled if METRICS[tally.metric].task == "classification" else 0
+    return Estimate(pooled, resampled - bias)
+
+
+def held_out(tally: Tally, draws: Draws, n_units: int) -> Estimate:
+    """The score of one point's predictions on rows that had no say in choosing it.
+
+    Resamples of a few units, such as blocks of time, spread too little. They are stretched to the width of
+    Student's interval.
+    """
+    score = float(tally.score()[0, 0])
+    if n_units < 2:
+        return Estimate(score, np.full(len(draws), np.nan))
+    resampled = np.concatenate(
+        [tally.score(draws[block].astype(np.float32))[:, 0] for block in blocks(*draws.shape)]
+    )
+    stretch = np.sqrt(n_units / (n_units - 1)) * stdtrit(n_units - 1, 0.975) / ndtri(0.975)
+    return Estimate(score, score + stretch * (resampled - score))

@@ -7,10 +7,13 @@ import pandas as pd
 
 from elmbench.analysis.results import CaseInfo, Results
 
-SCORES = ["best_on_test", "corrected", "nested", "grid_mean"]
-# docs/methods.md gives the drift between BLAS kernels that these two are derived from.
+SCORES = ["best_on_test", "corrected", "nested", "given_splits", "grid_score"]
+# docs/methods.md gives the drift between BLAS kernels that these are derived from.
 PREDICTIONS = 1.5  # a score may move by one changed prediction, and not by two
-PLAIN_ELM = 0.35  # percentage points
+WITHOUT_RIDGE = ("elm", "random_elm")  # their smallest singular values crowd the cut-off
+WITHOUT_RIDGE_POINTS = 0.35
+REGRESSION = 1e-3  # of 1 − R², or of the error
+REGRESSION_WITHOUT_RIDGE = 5e-2
 
 
 @dataclass
@@ -21,18 +24,20 @@ class Comparison:
 
 
 def checked_scores(results: Results) -> pd.DataFrame:
-    """By case and model. The mean over the whole grid shows a fault that spares the best point."""
+    """By case and model. The score of the whole grid shows a fault that spares the best point."""
     scores = results.summary.query("status == 'ok'").set_index(["case", "model"])
-    return scores.assign(grid_mean=results.points.groupby(["case", "model"]).score.mean())[SCORES]
+    return scores.assign(grid_score=results.choices.set_index(["case", "model"])["grid_score"])
 
 
-def tolerances(reference: Results) -> pd.DataFrame:
-    """In percentage points, like `checked_scores`. Chance changes average out over a grid."""
-    n_points = reference.points.groupby(["case", "model"]).size()
-    allowed = 100 * PREDICTIONS / reference.confusion.groupby(["case", "model"])["count"].sum()
-    is_plain = allowed.index.get_level_values("model") == "elm"
-    allowed[is_plain] = allowed[is_plain].clip(lower=PLAIN_ELM)
-    return pd.DataFrame(dict.fromkeys(SCORES, allowed) | {"grid_mean": allowed / np.sqrt(n_points)})
+def tolerance(case: CaseInfo, model: str, row: pd.Series, score: str) -> float:
+    """How far `score` may move from its value in `row`, in its own unit."""
+    if case.task == "regression":
+        share = REGRESSION_WITHOUT_RIDGE if model in WITHOUT_RIDGE else REGRESSION
+        error, scale = (1 - row[score], 1.0) if case.metric == "r2" else (row[score], case.target_std)
+        return share * error + 1e-9 * scale
+    allowed = 100 * PREDICTIONS / (case.n_rows if score == "given_splits" else case.n_predictions)
+    allowed = max(allowed, WITHOUT_RIDGE_POINTS) if model in WITHOUT_RIDGE else allowed
+    return allowed / np.sqrt(row["n_points"]) if score == "grid_score" else allowed  # chance averages out
 
 
 def missing_data(fresh: CaseInfo | None, stored: CaseInfo) -> str | None:
@@ -43,7 +48,7 @@ def missing_data(fresh: CaseInfo | None, stored: CaseInfo) -> str | None:
 
 def compare(fresh: Results, reference: Results) -> Comparison:
     comparison = Comparison()
-    new, allowed = checked_scores(fresh), tolerances(reference)
+    new = checked_scores(fresh)
     skipped = {}
     for (case, model), stored in checked_scores(reference).iterrows():
         if reason := missing_data(fresh.cases.get(case), reference.cases[case]):
@@ -51,12 +56,12 @@ def compare(fresh: Results, reference: Results) -> Comparison:
         elif model not in fresh.config["model"]:
             skipped[model] = "this run doesn't have the model"
         else:
-            for score, before in stored.dropna().items():
+            for score, before in stored[SCORES].dropna().items():
                 after = new[score].get((case, model), np.nan)
                 comparison.compared += 1
-                if not abs(after - before) <= allowed[score][case, model]:
+                if not abs(after - before) <= tolerance(reference.cases[case], model, stored, score):
                     comparison.moved.append(
-                        f"{case}, {model}: {score} moved from {before:.3f} to {after:.3f}"
+                        f"{case}, {model}: {score} moved from {before:.6g} to {after:.6g}"
                     )
     comparison.skipped = [f"{name}: {reason}" for name, reason in skipped.items()]
     return comparison

@@ -1,43 +1,27 @@
 """A run's results, and the file that holds them. Reports and checks read nothing else."""
 
+from __future__ import annotations
+
 import gzip
 import json
 import zlib
 from dataclasses import asdict, dataclass, field
-from math import nan
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
+import numpy as np
 
+from elmbench.analysis.frames import COLUMNS, frame, frame_from_columns, parameter_column
+from elmbench.analysis.migration import from_format_1
 from elmbench.errors import UserError
 from elmbench.files import write_atomically
 
-FORMAT = 1
-FILE_NAME = "results.json.gz"
+if TYPE_CHECKING:
+    import pandas as pd
 
-# Scores are percentages of the run's metric. `case` is the key of `Results.cases`.
-COLUMNS = {
-    # A row per case and model. `status` is "ok", "unavailable" (no data) or "failed" (some fold is missing),
-    # and only "ok" rows have scores. `low` and `high` are the 95% interval of `corrected`.
-    # `balanced_accuracy` is corrected likewise. `point` spells out the best grid point, `on_edge` names its
-    # arguments that lie at an end of their range, and `seconds` is the mean cost of the grid on one fold.
-    "summary": [
-        *("dataset", "model", "best_on_test", "std", "corrected", "low", "high", "nested"),
-        *("c", "lam", "p", "width", "r", "point", "on_edge", "balanced_accuracy", "majority_rate"),
-        *("n_points", "n_failed_points", "seconds", "status", "case", "scale", "train_per_class"),
-    ],
-    # Each grid point's mean test score. An argument that the model lacks is empty.
-    "points": ["case", "model", "c", "lam", "p", "width", "r", "score"],
-    # `first` minus `second` in corrected score, on the same resamples, for every ordered pair.
-    "pairs": ["case", "first", "second", "difference", "low", "high"],
-    # Test predictions at the best point, summed over all folds. Classes are positions in `CaseInfo.classes`.
-    "confusion": ["case", "model", "true", "predicted", "count"],
-    # `Fit.details` of every outer split: `step` is the position in the list called `name`.
-    "details": ["case", "model", "repeat", "fold", "name", "step", "value"],
-    # One fit from scratch, in seconds: the median, the fastest and the slowest.
-    "timings": ["case", "model", "seconds", "fastest", "slowest", "n_train", "n_hidden"],
-}
+FORMAT = 2
+FILE_NAME = "results.json.gz"
 
 
 @dataclass(frozen=True)
@@ -54,15 +38,23 @@ class CaseInfo:
     n_repeated: int = 0
     classes: list[str] = field(default_factory=list)
     class_counts: list[int] = field(default_factory=list)
-    majority_score: float = 0.0  # the run's metric for always answering the largest class
+    majority_score: float = 0.0  # the run's metric for always answering the largest class, or the mean
     scale: str = ""
     train_per_class: int | None = None
     notes: list[str] = field(default_factory=list)
-
-
-def frame(name: str, rows: Any = ()) -> pd.DataFrame:
-    """One of the frames of `COLUMNS`, from tuples or dictionaries."""
-    return pd.DataFrame(list(rows), columns=COLUMNS[name])
+    task: str = "classification"  # or "regression"
+    metric: str = "accuracy"
+    class_weights: bool = False  # whether the fits weighted each class equally
+    label: str = ""  # the column that was predicted
+    dropped: list[str] = field(default_factory=list)  # the columns that were left out
+    groups: str = ""  # the column whose equal values stayed in one fold
+    order: str = ""  # the column that put the rows in time order
+    protocol: str = "folds"  # or "per_class", "given" or "order"
+    repeats: int = 1
+    n_test: int = 0  # the rows that were tested
+    n_predictions: int = 0  # of one grid point, over all scored splits
+    target_std: float = 0.0  # of a numeric target
+    code: str = ""  # the Python that rebuilds the best model, if one was saved
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,13 +65,37 @@ class Results:
     failures: list[str] = field(default_factory=list)  # a line each
     summary: pd.DataFrame = field(default_factory=lambda: frame("summary"))
     points: pd.DataFrame = field(default_factory=lambda: frame("points"))
+    choices: pd.DataFrame = field(default_factory=lambda: frame("choices"))
     pairs: pd.DataFrame = field(default_factory=lambda: frame("pairs"))
     confusion: pd.DataFrame = field(default_factory=lambda: frame("confusion"))
+    predicted: pd.DataFrame = field(default_factory=lambda: frame("predicted"))
     details: pd.DataFrame = field(default_factory=lambda: frame("details"))
     timings: pd.DataFrame = field(default_factory=lambda: frame("timings"))
 
     def model_title(self, model: str) -> str:
         return self.config["model"][model]["title"] or model
+
+    def parameters(self, case: str, model: str) -> dict[str, Any]:
+        """The model's best grid point on the case."""
+        return dict(self._best_points[case, model])
+
+    def axes(self, model: str) -> list[str]:
+        """The columns of `summary` and `points` that hold the model's parameters."""
+        points = (point for (_, name), point in self._best_points.items() if name == model)
+        return list(dict.fromkeys(parameter_column(axis) for point in points for axis in point))
+
+    def class_scores(self, case: str, model: str) -> pd.DataFrame:
+        """Each class's precision and recall in percent. One that was never predicted has no precision."""
+        classes = self.cases[case].classes
+        cells = self.confusion[(self.confusion["case"] == case) & (self.confusion["model"] == model)]
+        correct = cells[cells["true"] == cells["predicted"]].set_index("true")["count"]
+        correct = 100 * correct.reindex(range(len(classes)), fill_value=0)
+        precision, recall = (correct / cells.groupby(side)["count"].sum() for side in ("predicted", "true"))
+        return precision.to_frame("precision").assign(recall=recall).set_axis(classes)
+
+    @cached_property
+    def _best_points(self) -> dict[tuple[str, str], dict[str, Any]]:
+        return {(row.case, row.model): row.parameters for row in self.choices.itertuples()}
 
 
 def save_results(results: Results, folder: Path) -> None:
@@ -91,27 +107,34 @@ def save_results(results: Results, folder: Path) -> None:
         "failures": results.failures,
     }
     for name in COLUMNS:
-        table = getattr(results, name)
-        content[name] = table.astype(object).where(table.notna(), None).to_dict("list")
-    write_atomically(folder / FILE_NAME, gzip.compress(json.dumps(content).encode(), 6, mtime=0))
+        columns = getattr(results, name).items()
+        content[name] = {column: cells.to_numpy(object, na_value=None).tolist() for column, cells in columns}
+    text = json.dumps(content, separators=(",", ":"), default=_plain)
+    write_atomically(folder / FILE_NAME, gzip.compress(text.encode(), 6, mtime=0))
 
 
-def _stored_frame(columns: dict[str, list[Any]]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {name: [nan if value is None else value for value in columns[name]] for name in columns}
-    )
+def _plain(value: object) -> object:
+    """What JSON lacks, such as an estimator that was passed from Python, is kept as its description."""
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else repr(value)
 
 
-def load_results(folder: Path) -> Results:
+def read_content(folder: Path) -> dict[str, Any]:
+    """The file's JSON, brought up to today's format."""
     path = folder / FILE_NAME
     try:
         content = json.loads(gzip.decompress(path.read_bytes()))
+        version = content["format"]
     except FileNotFoundError:
         raise UserError(f"{folder} holds no {FILE_NAME}. Name the output folder of a finished run.") from None
-    except (OSError, EOFError, ValueError, zlib.error) as error:
+    except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error) as error:
         raise UserError(f"{path} can't be read ({error}). Run its command again to rebuild it.") from None
-    if content["format"] > FORMAT:
-        raise UserError(f"{path} has format {content['format']}, from a newer elmbench. Upgrade to read it.")
-    frames = {name: _stored_frame(content[name]) for name in COLUMNS}
+    if version > FORMAT:
+        raise UserError(f"{path} has format {version}, from a newer elmbench. Upgrade to read it.")
+    return from_format_1(content) if version == 1 else content
+
+
+def load_results(folder: Path) -> Results:
+    content = read_content(folder)
+    frames = {name: frame_from_columns(name, content[name]) for name in COLUMNS}
     cases = {name: CaseInfo(**case) for name, case in content["cases"].items()}
     return Results(content["config"], content["provenance"], cases, content["failures"], **frames)

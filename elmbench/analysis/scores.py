@@ -1,27 +1,31 @@
-"""From stored predictions to a run's results. Nothing is fitted here."""
+"""From the fits of a run to its results. Nothing is fitted here."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from elmbench.analysis.bootstrap import Draws, estimate, out_of_bag_scores, resample
-from elmbench.analysis.metrics import plain_scores, tally
-from elmbench.analysis.results import COLUMNS, CaseInfo, Results, frame
+from elmbench.analysis.baselines import signature, stored_rows
+from elmbench.analysis.bootstrap import Draws, Estimate, resample, usable
+from elmbench.analysis.frames import COLUMNS, Rows, frame
+from elmbench.analysis.model_scores import ModelScores, unit_of
+from elmbench.analysis.points import edges, parameter_cells, spell
+from elmbench.analysis.results import CaseInfo, Results
 from elmbench.config import Config
-from elmbench.core.arrays import Vector
-from elmbench.core.selection import TIE, best_point
+from elmbench.core.selection import best_point
+from elmbench.engine.metrics import METRICS, tally
+from elmbench.engine.splits import Split
 from elmbench.experiment.models import grid_points
-from elmbench.experiment.records import FAILED, Case, Failure, Fit, Point, Split
+from elmbench.experiment.plan import resolve_metric
+from elmbench.experiment.records import Case, Failure, Fit
 from elmbench.experiment.seeds import named_rng
 
 Load = Callable[[Case, Split, str], Fit | None]
-Rows = dict[str, list[Any]]  # of each frame in `COLUMNS`
 
-ARGUMENTS = ("c", "lam", "p", "width", "r")
+MOST_PREDICTED = 500  # rows of a numeric target whose predictions are kept for the plots
 
 
 def summarise(
@@ -32,41 +36,38 @@ def summarise(
     failures: list[Failure],
     provenance: dict[str, str],
     timings: Sequence[dict[str, Any]] = (),
+    scored: Mapping[Case, Rows] | None = None,
 ) -> Results:
+    """`scored` holds what `score_case` gave for the cases that were scored while others were being fitted."""
     rows: Rows = defaultdict(list, timings=list(timings))
-    infos = {case.name: describe(case, config.metric) for case in cases}
+    infos = {case.name: describe(case) for case in cases}
     for name, remedy in unavailable.items():
         title = config.dataset[name].title if name in config.dataset else None
         infos[name] = CaseInfo(name, title or name, unavailable=remedy)
-        rows["summary"] += [
-            {"dataset": name, "case": name, "model": model, "status": "unavailable"} for model in config.model
-        ]
+        shared = {"dataset": name, "case": name, "status": "unavailable", "stored": False}
+        rows["summary"] += [shared | {"model": model} for model in config.model]
+    for case in cases if config.timing is None else ():
+        for name, more in ((scored or {}).get(case) or score_case(config, case, load)).items():
+            rows[name] += more
+
     lines = [
         f"{failure.case}, {failure.model}, repeat {failure.repeat}, fold {failure.fold}: {failure.reason}"
         for failure in failures
     ]
-    for case in cases if config.timing is None else ():
-        unscored = score_case(config, case, load, rows)
-        explained = {failure.model for failure in failures if failure.case == case.name}
-        lines += [
-            f"{case.name}, {name}: no grid point has every fold" for name in unscored if name not in explained
-        ]
-
+    explained = {(failure.case, failure.model) for failure in failures}
+    lines += [
+        f"{row['case']}, {row['model']}: no grid point has every fold"
+        for row in rows["summary"]
+        if row["status"] == "failed" and (row["case"], row["model"]) not in explained
+    ]
     place = {name: position for position, name in enumerate(config.dataset)}
     infos = dict(sorted(infos.items(), key=lambda item: place.get(item[1].dataset, len(place))))
     rows["summary"].sort(key=lambda row: place.get(row["dataset"], len(place)))
-    return Results(
-        asdict(config), provenance, infos, lines, **{name: frame(name, rows[name]) for name in COLUMNS}
-    )
+    settings = asdict(config) | {"metric": cases[0].metric if cases else resolve_metric(config, [])}
+    return Results(settings, provenance, infos, lines, **{name: frame(name, rows[name]) for name in COLUMNS})
 
 
-def majority_score(case: Case, metric: str) -> float:
-    labels = case.dataset.labels
-    always = np.full((1, len(labels)), np.bincount(labels).argmax())
-    return float(plain_scores(metric, labels, len(case.dataset.classes), always)[0])
-
-
-def describe(case: Case, metric: str) -> CaseInfo:
+def describe(case: Case) -> CaseInfo:
     dataset = case.dataset
     return CaseInfo(
         dataset=dataset.name,
@@ -77,129 +78,149 @@ def describe(case: Case, metric: str) -> CaseInfo:
         n_features=dataset.features.shape[1],
         n_repeated=dataset.n_repeated,
         classes=list(dataset.classes),
-        class_counts=np.bincount(dataset.labels).tolist(),
-        majority_score=majority_score(case, metric),
+        class_counts=[] if dataset.is_regression else np.bincount(dataset.labels).tolist(),
+        majority_score=baseline_score(case, case.metric),
         scale=case.settings.scale,
         train_per_class=case.train_per_class,
-        notes=list(dataset.notes),
+        notes=[*dataset.notes, *case.notes],
+        task=METRICS[case.metric].task,
+        metric=case.metric,
+        class_weights=case.settings.balance_classes,
+        label=dataset.target,
+        dropped=list(getattr(dataset, "dropped", ())),
+        groups=getattr(dataset, "group_column", ""),
+        order=getattr(dataset, "order_column", ""),
+        protocol=case.protocol,
+        repeats=len({split.repeat for split in case.scored_splits}),
+        n_test=len(case.tested_rows),
+        n_predictions=sum(len(split.test) for split in case.scored_splits),
+        target_std=float(dataset.labels.std()) if dataset.is_regression else 0.0,
     )
 
 
-def score_case(config: Config, case: Case, load: Load, rows: Rows) -> list[str]:
-    """Adds the case's rows, and returns the models that have no score."""
-    draws = resample(
-        case.dataset.labels, case.units, config.cv.resamples, named_rng(config.seed, "bootstrap")
+def baseline_score(case: Case, metric: str) -> float:
+    """The score of always answering the largest class or, for a numeric target, the mean."""
+    labels = case.dataset.labels
+    if metric == "roc_auc":
+        return 50.0
+    rows = np.arange(len(labels)) if case.is_cross_validated else case.tested_rows
+    if not case.dataset.is_regression:
+        answers = [(rows, np.bincount(labels[rows]).argmax())]
+    elif case.is_cross_validated:
+        answers = [(rows, labels.mean())]
+    else:
+        answers = [(split.test, labels[split.train].mean()) for split in case.scored_splits]
+    tests = [(rows, np.full((1, len(rows)), answer)) for rows, answer in answers]
+    return unit_of(metric) * float(
+        tally(metric, labels, tests, own_means=case.dataset.order is not None).score()[0, 0]
     )
-    shared = {"dataset": case.dataset.name, "case": case.name, "scale": case.settings.scale}
-    facts = {"train_per_class": case.train_per_class, "majority_rate": majority_score(case, "accuracy")}
-    resampled = {}
+
+
+def score_case(config: Config, case: Case, load: Load) -> Rows:
+    """The case's rows of every frame. Call it once all the folds of the case have been fitted."""
+    stored = stored_rows(config, case)
+    rows: Rows = defaultdict(list)
+    shared = {
+        "dataset": case.dataset.name,
+        "case": case.name,
+        "scale": case.settings.scale,
+        "train_per_class": case.train_per_class,
+        "majority_rate": np.nan if case.dataset.is_regression else baseline_score(case, "accuracy"),
+    }
+    draws = _draw_resamples(config, case) if case.models.keys() - stored else np.empty((0, 0), np.uint8)
+    estimates = {}
     for name in case.models:
-        row: dict[str, Any] = {**shared, **facts, "model": name, "status": "failed"}
+        if name in stored:
+            for frame_name, more in stored[name].items():
+                rows[frame_name] += more
+            continue
+        row = shared | {"model": name, "status": "failed", "stored": False}
         rows["summary"].append(row)
-        model = ModelScores(config.metric, case, name, load)
-        if model.is_whole:
-            resampled[name] = model.report(row, rows, draws)
-    for first, second in combinations(resampled, 2):
-        difference, low, high = estimate(resampled[first] - resampled[second])
-        rows["pairs"].append((case.name, first, second, difference, low, high))
-        rows["pairs"].append((case.name, second, first, -difference, -high, -low))
-    return [name for name in case.models if name not in resampled]
+        fits = {split: fit for split in case.splits if (fit := load(case, split, name)) is not None}
+        if len(fits) == len(case.splits) and len((model := ModelScores(case, fits)).solved):
+            estimates[name] = _add_scores(row, model, draws)
+            _add_points(row, rows, model, signature(config, case, name))
+            _add_predictions(rows, model, name)
+
+    unit = unit_of(case.metric)
+    for first, second in combinations(estimates, 2):
+        estimate = estimates[first] - estimates[second]
+        difference, low, high = (unit * value for value in (estimate.score, *estimate.interval()))
+        for values in (first, second, difference, low, high), (second, first, -difference, -high, -low):
+            rows["pairs"].append(dict(zip(COLUMNS["pairs"], (case.name, *values), strict=True)))
+    return rows
 
 
-class ModelScores:
-    """One model on one case. A point that failed on any fold has no score."""
-
-    def __init__(self, metric: str, case: Case, name: str, load: Load) -> None:
-        self.metric, self.case, self.name = metric, case, name
-        self.points = grid_points(case.models[name], case.settings.grid)
-        self.fits: dict[Split, Fit] = {}
-        self.inner: dict[tuple[int, int], list[Vector]] = defaultdict(list)
-        outer = []
-        self.is_whole = False
-        for split in case.splits:
-            fit = load(case, split, name)
-            if fit is None:
-                return
-            scores = plain_scores(
-                metric, case.dataset.labels[split.test], len(case.dataset.classes), fit.predictions
-            )
-            scores[fit.predictions[:, 0] == FAILED] = np.nan
-            if split.inner is None:
-                self.fits[split] = fit
-                outer.append(scores)
-            else:
-                self.inner[split.repeat, split.fold].append(scores)
-        self.by_fold = np.array(outer)
-        self.means = self.by_fold.mean(axis=0)
-        self.is_whole = not np.isnan(self.means).all()
-
-    def report(self, row: dict[str, Any], rows: Rows, draws: Draws) -> Vector:
-        """Fills in the summary row, adds to the other frames, and returns the out-of-bag scores."""
-        dataset, key = self.case.dataset, (self.case.name, self.name)
-        solved = np.flatnonzero(~np.isnan(self.means))
-        tests = [(split.test, fit.predictions[solved]) for split, fit in self.fits.items()]
-        counted = tally(dataset.labels, len(dataset.classes), tests)
-        resampled = out_of_bag_scores(counted, draws, self.metric, {self.metric, "balanced_accuracy"})
-
-        best = int(best_point(self.means))
-        repeats = np.array([split.repeat for split in self.fits])
-        by_repeat = [self.by_fold[repeats == repeat, best].mean() for repeat in np.unique(repeats)]
-        row.update(zip(("corrected", "low", "high"), estimate(resampled[self.metric]), strict=True))
-        row.update(
-            numeric_arguments(self.points[best]),
-            status="ok",
-            best_on_test=self.means[best],
-            std=np.std(by_repeat, ddof=1) if len(by_repeat) > 1 else np.nan,
-            nested=self.nested(),
-            balanced_accuracy=estimate(resampled["balanced_accuracy"])[0],
-            point=", ".join(f"{name}={spell(value)}" for name, value in self.points[best].items()),
-            on_edge=", ".join(edges(self.points, self.means, best)),
-            n_points=len(self.points),
-            n_failed_points=len(self.points) - len(solved),
-            seconds=np.mean([fit.seconds for fit in self.fits.values()]),
-        )
-
-        for point, score in zip(self.points, self.means, strict=True):
-            rows["points"].append((*key, *numeric_arguments(point).values(), score))
-        confusion = np.zeros((len(dataset.classes),) * 2, dtype=int)
-        for split, fit in self.fits.items():
-            np.add.at(confusion, (dataset.labels[split.test], fit.predictions[best]), 1)
-            for name, values in fit.details.items():
-                rows["details"] += [
-                    (*key, split.repeat, split.fold, name, *step) for step in enumerate(values)
-                ]
-        rows["confusion"] += [(*key, *cell, confusion[*cell]) for cell in np.argwhere(confusion)]
-        return resampled[self.metric]
-
-    def nested(self) -> float:
-        """The mean test score of the point that each fold's inner folds choose."""
-        if not self.inner:
-            return np.nan
-        inner = np.array([np.mean(self.inner[split.repeat, split.fold], axis=0) for split in self.fits])
-        inner[np.isnan(self.by_fold)] = np.nan
-        return float(self.by_fold[np.arange(len(inner)), best_point(inner)].mean())
+def _draw_resamples(config: Config, case: Case) -> Draws:
+    rng, tested = named_rng(config.seed, "bootstrap"), case.tested_rows
+    if case.is_cross_validated:
+        labels = None if case.dataset.is_regression else case.dataset.labels
+        return usable(resample(labels, case.units, config.cv.resamples, rng), tested)
+    draws = np.zeros((config.cv.resamples, len(case.units)), dtype=np.uint8)
+    draws[:, tested] = resample(None, np.unique(case.units[tested], return_inverse=True)[1], len(draws), rng)
+    return draws
 
 
-def is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
+def _add_scores(row: dict[str, Any], model: ModelScores, draws: Draws) -> Estimate:
+    metric, is_regression = model.case.metric, model.case.dataset.is_regression
+    metrics = [metric] if is_regression or metric == "balanced_accuracy" else [metric, "balanced_accuracy"]
+    estimates = model.estimates(draws, metrics)
+    limits = -np.inf if metric == "r2" else 0, 1 if METRICS[metric].higher_is_better else np.inf
+    corrected, low, high = np.clip([estimates[0].score, *estimates[0].interval()], *limits)
+    scores = {
+        "best_on_test": model.on_test[best_point(model.merit(model.on_test))],
+        "std": model.std(),
+        "corrected": corrected,
+        "low": low,
+        "high": high,
+        "nested": model.nested(),
+        "given_splits": model.published(),
+        "balanced_accuracy": np.nan if is_regression else estimates[-1].score,
+    }
+    row.update({name: unit_of(metric) * float(value) for name, value in scores.items()}, status="ok")
+    row["seconds"] = np.mean([model.fits[split].seconds for split in model.case.scored_splits])
+    return estimates[0]
 
 
-def numeric_arguments(point: Point) -> dict[str, float]:
-    return {name: point[name] if is_number(point.get(name)) else np.nan for name in ARGUMENTS}
+def _add_points(row: dict[str, Any], rows: Rows, model: ModelScores, signed: str) -> None:
+    case, key = model.case, {"case": row["case"], "model": row["model"]}
+    points = grid_points(case.models[row["model"]], case.settings.grid)
+    scores = np.full(len(points), np.nan)
+    scores[model.solved] = unit_of(case.metric) * model.for_choosing
+    best = points[model.best]
+    row.update(
+        parameter_cells(best),
+        point=", ".join(f"{name}={spell(value)}" for name, value in best.items()),
+        on_edge=", ".join(edges(points, model.merit(scores), model.best)),
+        n_points=len(points),
+        n_failed_points=len(points) - len(model.solved),
+    )
+    rows["points"] += [
+        key | parameter_cells(point) | {"score": score}
+        for point, score in zip(points, scores.tolist(), strict=True)
+    ]
+    average = np.nanmedian if case.dataset.is_regression else np.nanmean  # errors have no upper limit
+    rows["choices"].append(key | {"parameters": best, "grid_score": average(scores), "signature": signed})
 
 
-def spell(value: object) -> str:
-    return f"{value:g}" if is_number(value) else str(value)
-
-
-def edges(points: list[Point], scores: Vector, best: int) -> list[str]:
-    """The arguments, of three values or more, that reach the best score only at an end of their range."""
-    tied = np.flatnonzero(scores >= scores[best] - TIE)
-    found = []
-    for name in points[best]:
-        values = [point[name] for point in points]
-        if all(map(is_number, values)) and len(set(values)) >= 3:
-            ends = min(values), max(values)
-            if all(values[point] in ends for point in tied):
-                found.append(name)
-    return found
+def _add_predictions(rows: Rows, model: ModelScores, name: str) -> None:
+    dataset, key = model.case.dataset, {"case": model.case.name, "model": name}
+    tested = np.concatenate([split.test for split in model.reported])
+    predicted = np.concatenate([model.fits[split].predictions[at[0]] for split, at in model.reported.items()])
+    truth = dataset.labels[tested]
+    if dataset.is_regression:
+        first = np.unique(tested, return_index=True)[1]
+        kept = first[np.linspace(0, len(first) - 1, min(len(first), MOST_PREDICTED)).round().astype(int)]
+        rows["predicted"] += [key | {"true": truth[at], "predicted": float(predicted[at])} for at in kept]
+    else:
+        cells, counts = np.unique(truth * len(dataset.classes) + predicted, return_counts=True)
+        rows["confusion"] += [
+            key | {"true": true, "predicted": called, "count": count}
+            for true, called, count in zip(*np.divmod(cells, len(dataset.classes)), counts, strict=True)
+        ]
+    for split in model.reported:
+        place = key | {"repeat": split.repeat, "fold": split.fold}
+        for detail, values in model.fits[split].details.items():
+            rows["details"] += [
+                place | {"name": detail, "step": step, "value": value} for step, value in enumerate(values)
+            ]

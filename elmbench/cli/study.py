@@ -43,7 +43,6 @@ class Study:
             from elmbench.analysis.scores import summarise
 
             stored = replace(config, output_dir=None)  # results move, so they don't say where they lie
-            stored.metric = "accuracy" if config.metric == "auto" else config.metric
             return summarise(
                 stored, self.cases, store.load, self.unavailable, failures, provenance(command), timings
             )

@@ -40,7 +40,8 @@ def first_copies(features: Features, labels: NDArray[Any] | None) -> Indices:
     sizes = np.bincount(patterns[originals == rows])
     if sizes.max() == 1:
         return first[patterns]
-    if is_mixed[sizes > 1].mean() > 0.5 or _shuffling_repeats_as_often(features[first], sizes):
+    labels_vary = sizes.mean() > MOST_TABLE_COPIES and is_mixed[sizes > 1].mean() > 0.5
+    if labels_vary or _shuffling_repeats_as_often(features[first], sizes):
         return originals
     is_chance = is_mixed & (sizes >= LARGE_PATTERN)
     return np.where(is_chance[patterns], originals, first[patterns])

@@ -5,14 +5,14 @@ A `Tally` holds each row's share of those sums, so a fold, a whole run and a res
 Scores are in scikit-learn's units: accuracy is a fraction.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from elmbench.core.arrays import Indices, Labels, Matrix, Vector
+from elmbench.core.arrays import Indices, Labels, Matrix, Vector, blocks
 
 Tests = Sequence[tuple[Indices, NDArray[Any]]]  # each split's test rows, and what every point says of them
 
@@ -51,6 +51,19 @@ class Ratio:
         denominators = (weights if self.is_over_all_rows else own) @ self.denominators
         return (own @ self.numerators).astype(float), denominators.astype(float)
 
+    def sums_at(self, weights: NDArray[Any], points: Indices) -> tuple[Vector, Vector]:
+        """The sums of `points[i]` under `weights[i]` alone, for each i."""
+
+        def paired(shares: Matrix, rows: Indices | slice) -> Vector:
+            by_point, sums = np.ascontiguousarray(shares.T), np.empty(len(points))
+            for block in blocks(len(points), 16 * len(shares)):
+                chosen = by_point[points[block]] if len(by_point) > 1 else by_point
+                sums[block] = np.vecdot(weights[block][:, rows].astype(np.float32), chosen)
+            return sums
+
+        below = slice(None) if self.is_over_all_rows else self.rows
+        return paired(self.numerators, self.rows), paired(self.denominators, below)
+
     def of(self, points: Indices) -> "Ratio":
         is_shared = self.denominators.shape[1] == 1
         denominators = self.denominators if is_shared else self.denominators[:, points]
@@ -65,6 +78,13 @@ class Tally:
     ratios: list[Ratio]
     n_tests: Vector  # how often each row was tested
 
+    @property
+    def n_points(self) -> int:
+        return self.ratios[0].numerators.shape[1]
+
+    def merit(self, weights: Matrix) -> Matrix:
+        return merit(self.metric, self.score(weights))
+
     def of(self, points: Indices) -> "Tally":
         return replace(self, ratios=[ratio.of(points) for ratio in self.ratios])
 
@@ -74,7 +94,13 @@ class Tally:
         return combine(self.metric, (ratio.sums(weights) for ratio in self.ratios))
 
 
-def combine(metric: str, sums: Iterator[tuple[Matrix, Matrix]]) -> Matrix:
+def merit(metric: str, scores: Matrix) -> Matrix:
+    """Scores of which the highest is the best. Errors count by their ratio, so ties don't depend on the unit."""
+    with np.errstate(divide="ignore"):
+        return scores if METRICS[metric].higher_is_better else -np.log(scores)
+
+
+def combine(metric: str, sums: Iterable[tuple[Matrix, Matrix]]) -> Matrix:
     """The score from each ratio's numerator and denominator. A class without rows doesn't count."""
     total: Any = 0.0
     n_present: Any = 0
@@ -95,6 +121,8 @@ def score(
 
     Classes are 0 … C − 1. `roc_auc` takes an output for each class or, of two classes, for the second.
     """
+    if metric == "accuracy" and weights is None and truth.ndim == 1:
+        return np.count_nonzero(predictions == truth.astype(predictions.dtype), axis=1) / len(truth)
     counted = tally(metric, truth, [(np.arange(len(truth)), predictions)], weights)
     return counted.score(None if weights is None else weights[None])[0]
 
@@ -138,14 +166,14 @@ def _class_ratios(metric: str, truth: Labels, tests: Tests, n_tests: Vector) -> 
         return _row_sums(len(truth), tests, share, np.min_scalar_type(len(tests)).type).astype(np.float32)
 
     def is_right(rows: Indices, predicted: NDArray[Any]) -> NDArray[np.bool_]:
-        equal = predicted == truth[rows]
+        equal = predicted == truth[rows].astype(predicted.dtype)
         return equal.all(axis=2) if equal.ndim == 3 else equal
 
     hits = counts(is_right)
     if metric == "accuracy":
         return [Ratio(hits, n_tests[:, None], slice(None))]
     ratios = []
-    for label in range(max(truth.max(), *(predicted.max() for _, predicted in tests)) + 1):
+    for label in range(int(max(truth.max(), *(predicted.max(initial=0) for _, predicted in tests))) + 1):
         rows = np.flatnonzero(truth == label)
         if metric == "macro_f1":
             called = counts(lambda _, predicted, label=label: predicted == label)  # type: ignore[misc]

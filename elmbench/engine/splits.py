@@ -12,6 +12,8 @@ from elmbench.core.arrays import Indices, Labels
 from elmbench.core.distinct import Features
 from elmbench.engine.copies import first_copies, number_by_appearance
 
+PUBLISHED = -1  # the `repeat` of the splits that a dataset was published with
+
 
 @dataclass(frozen=True, eq=False)
 class Split:
@@ -20,6 +22,10 @@ class Split:
     train: Indices
     test: Indices
     inner: int | None = None  # set on a split that only serves to choose the grid point
+
+    @property
+    def is_published(self) -> bool:
+        return self.repeat == PUBLISHED
 
 
 def sample_units(features: Features, labels: NDArray[Any] | None, groups: NDArray[Any] | None) -> Labels:

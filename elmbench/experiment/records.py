@@ -1,13 +1,14 @@
 """What the runner hands to a worker, and what comes back."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.config import GridConfig, ModelConfig
-from elmbench.core.arrays import Labels
+from elmbench.core.arrays import Indices, Labels
 from elmbench.data.dataset import Dataset
 from elmbench.engine.splits import Split
 
@@ -42,6 +43,22 @@ class Case:
     splits: list[Split]
     units: Labels  # rows with equal values stay together, in folds and in the bootstrap
     train_per_class: int | None = None
+    metric: str = "accuracy"
+    protocol: str = "folds"  # as `experiment.protocols` names them
+    notes: list[str] = field(default_factory=list)  # what planning decided or noticed, for the user to read
+
+    @property
+    def is_cross_validated(self) -> bool:
+        """Whether the scored splits also choose the grid point, so that their best score needs correcting."""
+        return self.protocol in ("folds", "per_class")
+
+    @cached_property
+    def scored_splits(self) -> list[Split]:
+        return [split for split in self.splits if split.inner is None and not split.is_published]
+
+    @cached_property
+    def tested_rows(self) -> Indices:
+        return np.unique(np.concatenate([split.test for split in self.scored_splits]))
 
 
 @dataclass(frozen=True, eq=False)

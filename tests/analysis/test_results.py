@@ -5,7 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from elmbench.analysis.results import COLUMNS, FILE_NAME, FORMAT, load_results, save_results
+from elmbench.analysis.frames import COLUMNS
+from elmbench.analysis.results import FILE_NAME, FORMAT, load_results, save_results
 from elmbench.config import Config
 from elmbench.errors import UserError
 from elmbench.report.write import write_report

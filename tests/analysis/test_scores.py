@@ -3,10 +3,11 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import metrics
 
-from elmbench.analysis.bootstrap import out_of_bag_scores, resample
-from elmbench.analysis.metrics import tally
-from elmbench.analysis.scores import edges, summarise
+from elmbench.analysis.bootstrap import out_of_bag, resample, winners
+from elmbench.analysis.points import edges
+from elmbench.analysis.scores import summarise
 from elmbench.config import Config, CrossValidationConfig, GridConfig
+from elmbench.engine.metrics import tally
 from elmbench.experiment.fold import product
 from elmbench.experiment.plan import plan_cases
 from elmbench.experiment.records import FAILED
@@ -37,7 +38,8 @@ def test_the_corrected_score_equals_a_loop_over_resamples(metric):
     expected = [
         score(1 * (draw == 0), max(range(6), key=lambda at: round(score(draw, at), 9))) for draw in draws
     ]
-    assert_allclose(out_of_bag_scores(tally(labels, 3, tests), draws, metric, [metric])[metric], expected)
+    counted = tally(metric, labels, tests)
+    assert_allclose(100 * out_of_bag(counted, draws, winners(counted, draws), True).resampled, expected)
 
 
 def test_resamples_keep_class_sizes_and_draw_units_whole():
@@ -50,7 +52,9 @@ def test_resamples_keep_class_sizes_and_draw_units_whole():
 
 
 def test_best_on_test_and_nested_equal_loops_over_the_predictions():
-    config = Config(model=closed_form("drop_relm"), grid=GRID, nested=True, cv=CrossValidationConfig(3, 2, 3))
+    config = Config(
+        model=closed_form("drop_relm"), grid=GRID, nested=True, cv=CrossValidationConfig(3, 2, inner_folds=3)
+    )
     (case,) = cases = plan_cases(config, [dataset(*blobs(80))])
     fits = fit_all(cases)
     accuracy = {

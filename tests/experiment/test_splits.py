@@ -7,7 +7,7 @@ from elmbench.errors import UserError
 from elmbench.experiment.plan import plan_cases
 from elmbench.experiment.records import Split
 from elmbench.experiment.scaling import prepare
-from tests.samples import blobs, dataset
+from tests.samples import blobs, closed_form, dataset, run
 
 
 def splits_of(data, nested=False, **cv):
@@ -48,9 +48,12 @@ def test_few_per_class_trains_on_exactly_that_many():
         assert (np.bincount(data.labels[split.train]).tolist(), len(split.test)) == ([2, 2, 2], 54)
 
 
-def test_a_class_smaller_than_the_fold_count_is_named():
-    with pytest.raises(UserError, match=r"class '1' has 3 row.*cv.folds=3"):
-        splits_of(dataset(blobs(23)[0], np.array([0] * 20 + [1] * 3)))
+def test_a_class_smaller_than_the_fold_count_is_named_and_runs():
+    labels = np.repeat([0, 1, 2, 3], [10, 10, 3, 1])
+    results = run(Config(model=closed_form("relm")), dataset(blobs(24)[0], labels))
+    assert "'2' (3), '3' (1)" in results.cases["made_up"].notes[0]
+    assert results.summary.low[0] <= results.summary.corrected[0] < 100 * 23 / 24
+    assert results.class_scores("made_up", "relm").recall["3"] == 0
 
 
 def test_rows_that_are_all_the_same_are_refused():

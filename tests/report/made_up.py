@@ -6,7 +6,8 @@ from itertools import permutations, product
 import numpy as np
 
 from elmbench.analysis.published import GRID, VARIANTS
-from elmbench.analysis.results import CaseInfo, Results, frame
+from elmbench.analysis.frames import frame
+from elmbench.analysis.results import CaseInfo, Results
 from elmbench.config import Config, CrossValidationConfig, GridConfig, ModelConfig, TimingConfig
 
 TWELVE = [model for variant in VARIANTS for model in (variant, f"drop_{variant}")]

@@ -1,0 +1,69 @@
+"""The tables in a run's results. docs/results.md describes each column."""
+
+from __future__ import annotations
+
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = dict[str, Any]
+Rows = dict[str, list[Row]]  # of each frame, by its name
+
+COMMON_PARAMETERS = ("c", "lam", "p", "width", "r")
+
+# `summary` and `points` also have a column for every other parameter of the run's models, after these.
+COLUMNS = {
+    # A row for each case and model. Only rows whose `status` is "ok" have scores.
+    "summary": [
+        *("dataset", "model", "best_on_test", "std", "corrected", "low", "high", "nested"),
+        *(*COMMON_PARAMETERS, "point", "on_edge", "balanced_accuracy", "majority_rate"),
+        *("n_points", "n_failed_points", "seconds", "status", "case", "scale", "train_per_class"),
+        *("given_splits", "stored"),
+    ],
+    # Each grid point's score on the splits that choose the best point.
+    "points": ["case", "model", *COMMON_PARAMETERS, "score"],
+    # The best point as a dictionary, the whole grid's typical score, and the hash that stored baselines match.
+    "choices": ["case", "model", "parameters", "grid_score", "signature"],
+    # `first` minus `second` in corrected score, on the same resamples, for every ordered pair.
+    "pairs": ["case", "first", "second", "difference", "low", "high"],
+    # Test predictions at the chosen point, summed over all folds. Classes are positions in `CaseInfo.classes`.
+    "confusion": ["case", "model", "true", "predicted", "count"],
+    # The same for a numeric target: one prediction for each of some evenly spaced rows.
+    "predicted": ["case", "model", "true", "predicted"],
+    # `Fit.details` of every scored split: `step` is the position in the list called `name`.
+    "details": ["case", "model", "repeat", "fold", "name", "step", "value"],
+    # One fit from scratch, in seconds: the median, the fastest and the slowest.
+    "timings": ["case", "model", "seconds", "fastest", "slowest", "n_train", "n_hidden"],
+}
+RESERVED = frozenset(COLUMNS["summary"] + COLUMNS["points"]) - frozenset(COMMON_PARAMETERS)
+
+
+def parameter_column(name: str) -> str:
+    """A parameter's column has its name, unless that is another column's."""
+    return f"param_{name}" if name in RESERVED else name
+
+
+def frame(name: str, rows: list[Row] | None = None) -> pd.DataFrame:
+    return frame_from_columns(name, columns_of(rows or []))
+
+
+def frame_from_columns(name: str, columns: dict[str, list[Any]]) -> pd.DataFrame:
+    """An empty cell is NaN. A column that the frame must have and `columns` lacks is empty."""
+    import pandas as pd
+
+    nan = float("nan")
+    filled = {column: [nan if cell is None else cell for cell in cells] for column, cells in columns.items()}
+    names = list(dict.fromkeys([*COLUMNS[name], *columns]))
+    return (
+        pd.DataFrame(filled).reindex(columns=names) if any(filled.values()) else pd.DataFrame(columns=names)
+    )
+
+
+def rows_of(columns: dict[str, list[Any]]) -> list[Row]:
+    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+
+
+def columns_of(rows: list[Row]) -> dict[str, list[Any]]:
+    return {name: [row.get(name) for row in rows] for name in dict.fromkeys(chain.from_iterable(rows))}

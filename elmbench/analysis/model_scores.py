@@ -1,0 +1,153 @@
+"""The scores of one model on one case, from its fits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from elmbench.analysis.bootstrap import Draws, Estimate, held_out, out_of_bag, winners
+from elmbench.core.arrays import Indices, Vector
+from elmbench.core.selection import best_point
+from elmbench.engine.metrics import METRICS, Tally, merit, score, tally
+from elmbench.engine.splits import Split
+from elmbench.experiment.protocols import choosing_splits
+from elmbench.experiment.records import FAILED, Case, Fit
+
+SMALL_UNIT = 5  # rows
+
+Choice = Mapping[Split, Indices]  # the grid points to take from each split
+
+
+def unit_of(metric: str) -> int:
+    """Classification is scored in percent, and regression in the metric's own unit."""
+    return 100 if METRICS[metric].task == "classification" else 1
+
+
+@dataclass(frozen=True, eq=False)
+class ModelScores:
+    """Scores are fractions here. A point that failed on any split has none, and is never chosen."""
+
+    case: Case
+    fits: dict[Split, Fit]
+
+    @cached_property
+    def solved(self) -> Indices:
+        return self._solved_on([split for split in self.fits if not split.is_published])
+
+    @cached_property
+    def averages(self) -> bool:
+        """Whether a score is the mean over folds or resamples, as in the papers, or that of all predictions.
+
+        The two agree for accuracy on folds of equal size. Any other metric is distorted by folds that lack
+        a class, and accuracy is by large units, which make small folds count as much as large ones.
+        """
+        is_even = self.case.is_cross_validated and np.bincount(self.case.units).max() <= SMALL_UNIT
+        return self.case.metric == "accuracy" and bool(is_even)
+
+    @cached_property
+    def on_test(self) -> Vector:
+        """Each solved point's score on the test rows."""
+        return self.scores(dict.fromkeys(self.case.scored_splits, self.solved))
+
+    @cached_property
+    def for_choosing(self) -> Vector:
+        """Each solved point's score on the splits that choose the point to recommend."""
+        if self.case.is_cross_validated:
+            return self.on_test
+        splits = [split for split in self.fits if split.inner is not None or self.case.protocol == "order"]
+        return self.scores(dict.fromkeys(splits, self.solved))
+
+    @cached_property
+    def best(self) -> int:
+        return int(self.solved[best_point(self.merit(self.for_choosing))])
+
+    @cached_property
+    def chosen_without_test(self) -> Choice:
+        """For each scored split, the point that its own training rows choose."""
+        if self.case.protocol == "given":
+            return dict.fromkeys(self.case.scored_splits, np.array([self.best]))
+        choosers = {
+            outer: choosing_splits(outer, self.case.splits, self.case.protocol)
+            for outer in self.case.scored_splits
+        }
+        points = {splits: self._choose(splits, self.solved) for splits in set(choosers.values()) if splits}
+        return {outer: points[splits] for outer, splits in choosers.items() if splits}
+
+    @cached_property
+    def reported(self) -> Choice:
+        """The point whose predictions are shown for each scored split."""
+        if self.case.is_cross_validated:
+            return dict.fromkeys(self.case.scored_splits, np.array([self.best]))
+        return self.chosen_without_test
+
+    def estimates(self, draws: Draws, metrics: Sequence[str]) -> list[Estimate]:
+        """The corrected score by each of `metrics`. The case's metric chooses the points for all."""
+        if not self.case.is_cross_validated:
+            n_units = len(np.unique(self.case.units[self.case.tested_rows]))
+            return [held_out(self.tally(self.reported, metric), draws, n_units) for metric in metrics]
+        splits = self.case.scored_splits
+        counted = self.tally(dict.fromkeys(splits, self.solved), self.case.metric)
+        points, which = np.unique(winners(counted, draws), return_inverse=True)
+        return [
+            out_of_bag(counted.of(points), draws, which, self.averages)
+            if metric == self.case.metric
+            else out_of_bag(
+                self.tally(dict.fromkeys(splits, self.solved[points]), metric), draws, which, False
+            )
+            for metric in metrics
+        ]
+
+    def std(self) -> float:
+        """The standard deviation over repeats of the reported points' score."""
+        repeats: dict[int, dict[Split, Indices]] = {}
+        for split, point in self.reported.items():
+            repeats.setdefault(split.repeat, {})[split] = point
+        return float(np.std([*map(self.scores, repeats.values())], ddof=1)) if len(repeats) > 1 else np.nan
+
+    def nested(self) -> float:
+        is_nested = self.case.is_cross_validated and self.chosen_without_test
+        return float(self.scores(self.chosen_without_test)[0]) if is_nested else np.nan
+
+    def published(self) -> float:
+        """The mean over the published test splits, at the point that the published tuning split chooses."""
+        splits = [split for split in self.fits if split.is_published]
+        if not splits or not len(solved := self._solved_on(splits)):
+            return np.nan
+        point = self._choose([split for split in splits if split.inner is not None], solved)
+        return float(np.mean([self.scores({split: point}) for split in splits if split.inner is None]))
+
+    def scores(self, choice: Choice) -> Vector:
+        if not self.averages:
+            return self.tally(choice, self.case.metric).score()[0]
+        labels = self.case.dataset.labels
+        by_fold = [
+            score("accuracy", labels[split.test], self.fits[split].predictions[points])
+            for split, points in choice.items()
+        ]
+        return np.mean(by_fold, axis=0)
+
+    def merit(self, scores: Vector) -> Vector:
+        return merit(self.case.metric, scores)
+
+    def tally(self, choice: Choice, metric: str) -> Tally:
+        tests = []
+        for split, points in choice.items():
+            fit = self.fits[split]
+            if METRICS[metric].needs == "outputs":
+                assert fit.outputs is not None
+                tests.append((split.test, fit.outputs[points].transpose(0, 2, 1)))
+            else:
+                tests.append((split.test, fit.predictions[points]))
+        return tally(metric, self.case.dataset.labels, tests, own_means=self.case.dataset.order is not None)
+
+    def _choose(self, splits: Sequence[Split], among: Indices) -> Indices:
+        return among[[best_point(self.merit(self.scores(dict.fromkeys(splits, among))))]]
+
+    def _solved_on(self, splits: Sequence[Split]) -> Indices:
+        def failed(fit: Fit) -> Vector:
+            if self.case.dataset.is_regression:
+                return ~np.isfinite(fit.predictions).all(axis=1)
+            return fit.predictions[:, 0] == FAILED
+
+        return np.flatnonzero(~np.any([failed(self.fits[split]) for split in splits], axis=0))
