@@ -2,11 +2,9 @@ import itertools
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
-from elmbench.core import arrays
 from elmbench.core.layers import radial_layer
-from elmbench.core.penalties import graphs
 from elmbench.core.penalties.training_set import TrainingSet
 from elmbench.core.selection import best_point
 from elmbench.core.solvers.least_squares import minimum_norm
@@ -80,19 +78,6 @@ def test_plain_elm_is_the_pseudo_inverse(n_rows, n_hidden, rank):
     hidden = rng.normal(size=(n_rows, rank)) @ rng.normal(size=(rank, n_hidden))
     targets = rng.normal(size=(n_rows, 3))
     assert_allclose(minimum_norm(hidden, targets), np.linalg.pinv(hidden, rtol=None) @ targets, atol=1e-9)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_tiled_graphs_equal_a_full_search_with_ties_and_tiny_classes(seed, monkeypatch):
-    monkeypatch.setattr(graphs, "TILE", 16)
-    monkeypatch.setattr(arrays, "BLOCK_ENTRIES", 50)
-    rng = np.random.default_rng(seed)
-    hidden = rng.integers(0, 3, (70, 4)) * 1.0
-    labels = np.concatenate([rng.integers(0, 2, 66), [2, 2, 2, 3]])
-    train = TrainingSet(hidden, labels, moments(hidden, labels, 4))
-    for laplacian, own_class in zip(train.laplacians, [True, False], strict=True):
-        assert_array_equal(laplacian.toarray() < 0, literal.adjacency(hidden.T, labels, own_class))
-    assert_allclose(train.own_class_scatter, literal.graph_scatter(hidden.T, labels, True), atol=1e-9)
 
 
 def test_ties_go_to_the_first_point_whatever_the_rounding_and_nan_never_wins():

@@ -7,7 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from elmbench.core.arrays import Labels, Matrix, Rows, Vector
-from elmbench.core.penalties.graphs import class_laplacians, graph_scatter
+from elmbench.core.penalties.graphs import graph_laplacian, graph_scatter
+from elmbench.core.penalties.neighbours import NeighbourSearch
+from elmbench.core.penalties.sketch import cheapest_sketch
 from elmbench.core.training import Moments
 
 
@@ -21,18 +23,23 @@ class TrainingSet:
     neighbours: int = 5
 
     @cached_property
-    def laplacians(self) -> tuple[sparse.csr_array, ...]:
-        return class_laplacians(self.hidden, self.labels, self.neighbours)
+    def _search(self) -> NeighbourSearch:
+        sketch = cheapest_sketch(self.hidden, self.moments.gram, self.neighbours)
+        return NeighbourSearch(self.hidden, self.labels, sketch, self.neighbours)
+
+    def laplacian(self, own_class: bool) -> sparse.csr_array:
+        """Of the graph on each row's nearest of its own class, or else on its nearest of other classes."""
+        return graph_laplacian(self._search.nearest(own_class))
 
     @cached_property
     def own_class_scatter(self) -> Matrix:
         """`Sᵢ`, over each row's nearest of its own class."""
-        return graph_scatter(self.hidden, self.laplacians[0])
+        return graph_scatter(self.hidden, self.laplacian(own_class=True))
 
     @cached_property
     def other_class_scatter(self) -> Matrix:
         """`Sₚ`, over each row's nearest of other classes."""
-        return graph_scatter(self.hidden, self.laplacians[1])
+        return graph_scatter(self.hidden, self.laplacian(own_class=False))
 
     @cached_property
     def other_class_spectrum(self) -> tuple[Vector, Matrix]:

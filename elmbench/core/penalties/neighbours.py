@@ -1,0 +1,189 @@
+"""An exact search for each row's nearest rows, within its class or outside it.
+
+The rows are sorted into leaves of nearby rows. For each leaf, bounding boxes rule out distant leaves, the
+sketch's bounds rule out most rows of the others, and float64 distances decide among the rest.
+Those are compared to seven digits, so that equal ones tie however they were rounded, and the earlier row wins.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elmbench.core.arrays import Indices, Labels, Matrix, Rows, Vector, blocks
+from elmbench.core.layers import squared_distances, squared_lengths
+from elmbench.core.penalties.sketch import PAIR_COST, Singles, Sketch
+
+LEAF_ROWS = 256
+BOX_AXES = 12  # the leading coordinates, on which leaves are split and boxed
+FIRST_LEAVES = 4  # that are searched to learn how far the neighbours can be
+NO_ROW = np.iinfo(np.int64).max  # the key that fills the list of a row with too few neighbours
+
+Keys = NDArray[np.int64]
+
+
+def split_into_leaves(rows: Indices, labels: Labels, points: Singles, size: int) -> Iterator[Indices]:
+    """Halves the rows by class, and a single class along its widest axis, until they number `size` at most."""
+    if len(rows) <= size:
+        yield rows
+        return
+    classes = np.unique(labels[rows])
+    if len(classes) > 1:
+        lower = labels[rows] < classes[len(classes) // 2]
+        halves = [rows[lower], rows[~lower]]
+    else:
+        values = points[rows]
+        n_leaves = -(-len(rows) // size)
+        cut = len(rows) * (n_leaves // 2) // n_leaves
+        halves = np.split(rows[np.argpartition(values[:, values.var(axis=0).argmax()], cut)], [cut])
+    for half in halves:
+        yield from split_into_leaves(half, labels, points, size)
+
+
+class LowerBounds:
+    """The lower bounds from some rows to the leaves visited so far, by leaf, row and place in the leaf."""
+
+    def __init__(self, values: Singles, columns: Indices) -> None:
+        self.values, self.columns = values, columns  # `columns` has the row number at each leaf and place
+        self.least = np.full(values.shape[1:], np.inf, dtype=np.float32)  # over the leaves
+        self.n_visited = 0
+
+    def smallest(self, count: int) -> tuple[Singles, Indices]:
+        """For each row, `count` different rows with about the smallest bounds: those bounds, and the rows."""
+        places = np.argpartition(self.least, count - 1)[:, :count]
+        values = self.values[: self.n_visited, np.arange(len(places))[:, None], places]
+        return values.min(axis=0), self.columns[values.argmin(axis=0), places]
+
+    def within(self, reach: Vector) -> tuple[Indices, Indices]:
+        """The pairs whose bound is at most their row's `reach`: positions in `reach`, rising, and row numbers."""
+        limits = np.minimum(reach, np.finfo(np.float32).max).astype(np.float32)
+        rows, places = np.divmod(np.flatnonzero(self.least <= limits[:, None]), self.least.shape[1])
+        entries, leaves = np.nonzero((self.values[: self.n_visited, rows, places] <= limits[rows]).T)
+        return rows[entries], self.columns[leaves, places[entries]]
+
+
+class NeighbourSearch:
+    """Holds the leaves, which serve the searches both within and outside the classes."""
+
+    def __init__(self, hidden: Rows, labels: Labels, sketch: Sketch, n_neighbours: int) -> None:
+        self.hidden, self.labels, self.sketch = hidden, labels, sketch
+        self.n_neighbours = min(n_neighbours, len(labels))
+        # A squared distance under this is rounding, and counts as zero.
+        self.noise = max(1e-12 * sketch.lengths.max(), float(np.finfo(np.float32).tiny))
+        self.size = max(LEAF_ROWS, 2 * self.n_neighbours)
+        points = np.ascontiguousarray(sketch.rows[:, :-2][:, :BOX_AXES])
+        self.leaves = list(split_into_leaves(np.arange(len(labels)), labels, points, self.size))
+        self.columns = np.array([np.resize(leaf, self.size) for leaf in self.leaves])
+        self.lows, self.highs = points[self.columns].min(axis=1), points[self.columns].max(axis=1)
+        self.longest = sketch.lengths[self.columns].max(axis=1)
+        self.first_class, self.last_class = labels[self.columns].min(axis=1), labels[self.columns].max(axis=1)
+        self.sketches = [sketch.rows[leaf] for leaf in self.leaves]
+
+    def nearest(self, own_class: bool) -> Indices:
+        """Each row's nearest rows in any order, shape (n_rows, n_neighbours), with −1 where there are too few."""
+        nearest = np.empty((len(self.labels), self.n_neighbours), dtype=np.intp)
+        workspace = np.empty((len(self.leaves), self.size, self.size), dtype=np.float32)
+        for leaf, rows in enumerate(self.leaves):
+            nearest[rows] = self._decide(rows, self._lower_bounds(leaf, own_class, workspace), own_class)
+        return nearest
+
+    def _lower_bounds(self, leaf: int, own_class: bool, workspace: Singles) -> LowerBounds:
+        """Visits every leaf that can hold a neighbour of this leaf's rows, the nearest first."""
+        rows, first, last = self.leaves[leaf], self.first_class[leaf], self.last_class[leaf]
+        shares_class = (self.first_class <= last) & (self.last_class >= first)
+        others = np.flatnonzero(shares_class if own_class else ~shares_class | (first < last))
+        lows, highs = self.lows[others], self.highs[others]
+        gaps = squared_lengths(np.maximum(np.maximum(lows - self.highs[leaf], self.lows[leaf] - highs), 0))
+        gaps = gaps - self.sketch.margin * (self.longest[leaf] + self.longest[others])
+        order = np.argsort(squared_lengths(lows + highs - self.lows[leaf] - self.highs[leaf]))
+        others, gaps = others[order], gaps[order]
+
+        bounds = LowerBounds(workspace[:, : len(rows)], np.empty_like(self.columns))
+        multipliers, reach = self.sketch.multipliers(rows), np.inf
+        for position, (other, gap) in enumerate(zip(others, gaps, strict=True)):
+            if position == FIRST_LEAVES and gaps.max() > 0:
+                reach = self._reach(rows, *bounds.smallest(self.n_neighbours)).max()
+            if gap > reach:
+                continue
+            values, n_others = bounds.values[bounds.n_visited], len(self.leaves[other])
+            np.matmul(multipliers, self.sketches[other].T, out=values[:, :n_others])
+            values[:, n_others:] = np.inf
+            if other == leaf:
+                values[:, :n_others][~self._allowed(rows, rows, own_class)] = np.inf
+            np.minimum(bounds.least, values, out=bounds.least)
+            bounds.columns[bounds.n_visited] = self.columns[other]
+            bounds.n_visited += 1
+        return bounds
+
+    def _allowed(self, rows: Indices, others: Indices, own_class: bool) -> NDArray[np.bool_]:
+        return ((self.labels[rows, None] == self.labels[others]) == own_class) & (rows[:, None] != others)
+
+    def _reach(self, rows: Indices, lower: Singles, others: Indices) -> Vector:
+        """For each row, a squared distance that none of its `others` exceeds."""
+        return np.maximum((lower + self.sketch.widths(rows[:, None], others)).max(axis=1), self.noise)
+
+    def _decide(self, rows: Indices, bounds: LowerBounds, own_class: bool) -> Indices:
+        """The nearest of these rows, from as few exact distances as the bounds allow."""
+        count = self.n_neighbours
+        if not bounds.n_visited:
+            return np.full((len(rows), count), -1)
+        lower, nearest = bounds.smallest(count)
+        reach = self._reach(rows, lower, nearest)
+        # A row is settled when no other bound is within the reach of those with the smallest bounds.
+        crowded = (bounds.least <= reach[:, None]).sum(axis=1) > count
+        n_within = np.bincount(bounds.within(np.where(crowded, -np.inf, reach))[0], minlength=len(rows))
+        is_open = crowded | (n_within != count)
+        unsettled = np.flatnonzero(is_open)
+        if not len(unsettled):
+            return nearest
+
+        known = self._pair_keys(rows[unsettled].repeat(count), nearest[unsettled].ravel()).reshape(-1, count)
+        known[np.isinf(lower[unsettled])] = NO_ROW
+        furthest = (known.max(axis=1) >> 32).astype(np.int32).view(np.float32)
+        reach[unsettled], reach[~is_open] = (
+            np.fmin(reach[unsettled], np.maximum(furthest, self.noise)),
+            -np.inf,
+        )
+        positions, others = bounds.within(reach)
+        is_new = ((nearest[positions] != others[:, None]) | np.isinf(lower[positions])).all(axis=1)
+        involved = np.flatnonzero(np.bincount(others))
+        if is_new.sum() * PAIR_COST > 3 * len(unsettled) * len(involved):
+            keys = self._block_keys(rows[unsettled], involved, own_class)
+        else:
+            positions, others = positions[is_new], others[is_new]
+            ranks = np.arange(len(positions)) - np.searchsorted(positions, positions)
+            keys = np.full((len(rows), count + ranks.max(initial=0) + 1), NO_ROW)
+            keys[positions, count + ranks] = self._pair_keys(rows[positions], others)
+            keys[unsettled, :count] = known
+            keys = np.partition(keys[unsettled], count - 1)[:, :count]
+        nearest[unsettled] = np.where(keys == NO_ROW, -1, keys & 0xFFFFFFFF)
+        return nearest
+
+    def _keys(self, distances: Matrix, others: Indices) -> Keys:
+        """Integers that sort by the distance rounded to float32, and then by the row number."""
+        rounded = distances.astype(np.float32)
+        rounded[rounded < self.noise] = 0.0
+        return rounded.view(np.int32).astype(np.int64) << 32 | others
+
+    def _pair_keys(self, rows: Indices, others: Indices) -> Keys:
+        """The key of each pair, from the rows' difference. The pieces are small enough to stay in the cache."""
+        distances = np.empty(len(rows))
+        distinct, positions = np.unique(rows, return_inverse=True)
+        left = self.hidden[distinct] if len(rows) else np.empty(0)
+        for start in range(0, len(rows), 32):
+            piece = slice(start, start + 32)
+            differences = np.asarray(self.hidden[others[piece]], dtype=np.float64)
+            differences -= left[positions[piece]]
+            distances[piece] = np.vecdot(differences, differences)
+        return self._keys(distances, others)
+
+    def _block_keys(self, rows: Indices, others: Indices, own_class: bool) -> Keys:
+        """Each row's smallest keys among all of `others`, by matrix products: for bounds that prune little."""
+        left = self.hidden[rows] - self.sketch.origin
+        best = np.full((len(rows), self.n_neighbours), NO_ROW)
+        for block in blocks(len(others), max(left.shape)):
+            distances = squared_distances(left, self.hidden[others[block]] - self.sketch.origin)
+            keys = self._keys(distances, others[block])
+            keys[~self._allowed(rows, others[block], own_class)] = NO_ROW
+            best = np.partition(np.hstack([best, keys]), self.n_neighbours - 1)[:, : self.n_neighbours]
+        return best
