@@ -6,16 +6,19 @@ residual `ρ` bounds the error: `‖e‖²_A ≤ ρᵀΔ⁻¹ρ`. A point is acc
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import numpy as np
-from scipy import linalg
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from elmbench.core.arrays import BLOCK_ENTRIES, Indices, Matrix, Vector, blocks
+from elmbench.core.solvers.pencils import Pencil, pencils
 from elmbench.core.solvers.system import System
 
 TOLERANCE = 1e-4  # of the error's bound, relative to the solution, both in the norm of A
-BATCH = 24  # points tried between two extensions of the basis
+BATCH = 24  # points tried between two extensions of the basis, until a whole batch is accepted
+SPACING = 1.5  # in decades of the penalty, between the anchors that one extension adds
+PENCIL_POINTS = 8  # from which a pencil of the small systems is cheaper than a factorisation of each
 
 # Given point numbers and their `BᵀW'`, the matrices X for which `W'·X` must be accurate, and `B`'s columns
 # as a matrix Q for each. Shapes (n_points, C, C) in; (n_uses, n_points, C, K) and (C, K) out.
@@ -24,13 +27,27 @@ Uses = Callable[[Indices, Matrix], tuple[Matrix, Matrix]]
 
 def derivative_order(n_outputs: int) -> int:
     """Derivatives are cheap beside a factorisation while there are few right-hand sides."""
-    return 3 if n_outputs <= 3 else 2
+    return 4 if n_outputs <= 3 else 3 if n_outputs <= 12 else 2
 
 
 def capacity(n_hidden: int, n_outputs: int) -> int:
     """The most vectors a basis may hold: past that, it neither saves time nor fits in 400 MB."""
     length = n_hidden * n_outputs
     return min(480, length, 8 * BLOCK_ENTRIES // length)
+
+
+def add_product(total: Matrix, left: Matrix, right: Matrix) -> None:
+    """`total += left @ right` without a temporary, for a C-contiguous float64 `total`."""
+    if len(right):
+        blas.dgemm(1.0, right.T, left.T, beta=1.0, c=total.T, overwrite_c=True)
+
+
+def orthonormal(vectors: Matrix) -> Matrix:
+    """Nearly orthonormal rows with the same span, from their inner products. A second call makes them exact."""
+    products = vectors @ vectors.T
+    scales = np.maximum(products.diagonal(), np.finfo(float).tiny) ** -0.5
+    values, mixing = np.linalg.eigh(scales[:, None] * products * scales)
+    return (mixing * scales[:, None] / np.sqrt(np.maximum(values, 1e-15))).T @ vectors
 
 
 class Basis:
@@ -46,27 +63,32 @@ class Basis:
         self.cross_images = np.empty((most, self.n_outputs, self.n_outputs))  # BᵀV
         self.projected = np.empty((3, 0, 0))  # G, D and S̃
 
-    def extend(self, a: float, b: float) -> bool:
-        """Adds the solution at (a, b) and its derivatives, if there is room."""
+    def extend(self, a: Vector, b: Vector) -> bool:
+        """Adds the solutions at these anchors and their derivatives. Returns whether it had room for any."""
         old, order = self.size, derivative_order(self.n_outputs)
-        new = old + (order + 1) * (order + 2) // 2
-        if new > len(self.vectors):
-            return False
-        added = self._taylor_terms(a, b, order)
+        room = (len(self.vectors) - old) // ((order + 1) * (order + 2) // 2)
+        terms = []
+        for anchor in zip(a[:room], b[:room], strict=True):
+            with suppress(np.linalg.LinAlgError):
+                terms += self._taylor_terms(*anchor, order)
+        if not terms:
+            return bool(room and old)
+        added = np.concatenate(terms).reshape(-1, self.cross.size)
+        new = old + len(added)
         for _ in range(2):  # the second pass restores what rounding took from the first
-            added -= (added @ self.vectors[:old].T) @ self.vectors[:old]
-            added = linalg.qr(added.T, mode="economic", overwrite_a=True, check_finite=False)[0].T
+            add_product(added, -(added @ self.vectors[:old].T), self.vectors[:old])
+            added = orthonormal(added)
         rows = added.reshape(-1, self.n_hidden)
         self.vectors[old:new] = added
-        self.gram_images[old:new] = (rows @ self.system.gram).reshape(added.shape)
-        penalised = self.system.ridge * added
-        if self.system.scatter is not None:
-            self.scatter_images[old:new] = (rows @ self.system.scatter).reshape(added.shape)
-            penalised += self.scatter_images[old:new]
+        np.matmul(rows, self.system.gram, out=self.gram_images[old:new].reshape(rows.shape))
         self.cross_images[old:new] = (rows @ self.cross).reshape(len(added), self.n_outputs, -1).mT
-
-        images = np.vstack([self.gram_images[old:new], added * self.diagonal, penalised])
-        border = (images @ self.vectors[:new].T).reshape(3, -1, new)
+        vectors = self.vectors[:new].T
+        border = np.zeros((3, len(added), new))
+        border[0], border[1] = self.gram_images[old:new] @ vectors, (added * self.diagonal) @ vectors
+        border[2, :, old:] = self.system.ridge * np.eye(len(added))
+        if self.system.scatter is not None:
+            np.matmul(rows, self.system.scatter, out=self.scatter_images[old:new].reshape(rows.shape))
+            border[2] += self.scatter_images[old:new] @ vectors
         projected = np.empty((3, new, new))
         projected[:, :old, :old], projected[:, old:], projected[:, :, old:] = (
             self.projected,
@@ -76,7 +98,7 @@ class Basis:
         self.projected, self.size = projected, new
         return True
 
-    def _taylor_terms(self, a: float, b: float, order: int) -> Matrix:
+    def _taylor_terms(self, a: float, b: float, order: int) -> list[Matrix]:
         solve = self.system.factorise(a, b)
         shape = (-1, self.n_outputs, self.n_hidden)
         levels = [solve(self.cross).T.reshape(shape)]
@@ -86,31 +108,41 @@ class Basis:
             right[:-1] = last * self.system.diagonal
             right[1:] += self.system.penalise(last.reshape(-1, self.n_hidden)).reshape(shape)
             levels.append(solve(right.reshape(-1, self.n_hidden).T).T.reshape(shape))
-        return np.concatenate(levels).reshape(-1, self.cross.size)
+        return levels
 
     def solve(self, a: Vector, b: Vector) -> Matrix:
         """Each point's coordinates in the basis, or zeros where its small system can't be factorised."""
         right = np.trace(self.cross_images[: self.size], axis1=1, axis2=2)
         terms = self.projected.reshape(3, -1)
         coordinates = np.zeros((len(a), self.size))
-        for row, factors in enumerate(np.column_stack([np.ones_like(a), a, b])):
-            matrix = (factors @ terms).reshape(self.size, self.size).T
-            _, solution, failed = lapack.dposv(matrix, right, lower=True, overwrite_a=True)
-            if not failed:
-                coordinates[row] = solution
+        for points in pencils(a, b):
+            if len(points) >= PENCIL_POINTS:
+                shifts = a[points] + b[points]
+                penalty = np.tensordot([a[points[0]], b[points[0]]] / shifts[0], self.projected[1:], 1)
+                with suppress(np.linalg.LinAlgError):
+                    pencil = Pencil(self.projected[0], penalty)
+                    solutions = pencil.solve(pencil.forward(right[:, None]), shifts)[:, 0]
+                    coordinates[points] = pencil.backward(np.nan_to_num(solutions).T).T
+                continue
+            for point in points:
+                matrix = ([1.0, a[point], b[point]] @ terms).reshape(self.size, self.size).T
+                _, solution, failed = lapack.dposv(matrix, right, lower=True, overwrite_a=True)
+                if not failed:
+                    coordinates[point] = solution
         return coordinates
 
     def residuals(self, coordinates: Matrix, a: Vector, b: Vector) -> Matrix:
         """`Δ^(−1/2)·ρ` for each point, shape (n_points, C, L)."""
         shape = (len(a), self.n_outputs, self.n_hidden)
         floor = (a[:, None] * self.system.diagonal + b[:, None] * self.system.ridge)[:, None]
-        residuals = (coordinates @ self.vectors[: self.size]).reshape(shape)
+        flat = coordinates @ self.vectors[: self.size]
+        residuals = flat.reshape(shape)
         residuals *= floor
-        residuals += (coordinates @ self.gram_images[: self.size]).reshape(shape)
+        add_product(flat, coordinates, self.gram_images[: self.size])
         if self.system.scatter is not None:
-            residuals += ((b[:, None] * coordinates) @ self.scatter_images[: self.size]).reshape(shape)
+            add_product(flat, b[:, None] * coordinates, self.scatter_images[: self.size])
         residuals -= self.cross.T
-        residuals *= floor**-0.5
+        residuals *= 1 / np.sqrt(floor)
         return residuals
 
     def errors(self, points: Indices, coordinates: Matrix, a: Vector, b: Vector, uses: Uses | None) -> Vector:
@@ -118,13 +150,25 @@ class Basis:
         residuals = self.residuals(coordinates, a, b)
         explained = np.tensordot(coordinates, self.cross_images[: self.size], 1)
         if uses is None:
-            squared, sizes = np.einsum("pcl,pcl->p", residuals, residuals), np.einsum("pcc->p", explained)
+            squared, sizes = np.vecdot(residuals, residuals).sum(axis=1), np.einsum("pcc->p", explained)
         else:
             mixings, targets = uses(points, explained)
             squared = ((residuals @ residuals.mT @ mixings) * mixings).sum(axis=(2, 3))
             sizes = (explained @ mixings * targets).sum(axis=(2, 3))
         relative = np.divide(np.abs(squared), sizes, out=np.full(sizes.shape, np.inf), where=sizes > 0)
         return np.sqrt(np.atleast_2d(relative).max(axis=0))
+
+
+def spaced_anchors(system: System, a: Vector, b: Vector, errors: Vector) -> list[int]:
+    """The worst point, and each next worst that is too far from those before it to gain much from them."""
+    floor = a * system.diagonal.mean() + b * system.ridge
+    scatter = 0.0 if system.scatter is None else abs(system.scatter.diagonal().mean())
+    places = np.log10(np.maximum([floor, floor + b * scatter], np.finfo(float).tiny)).T
+    anchors, left = [], np.argsort(-errors)
+    while len(left):
+        anchors.append(int(left[0]))
+        left = left[np.abs(places[left] - places[left[0]]).max(axis=1) > SPACING]
+    return anchors
 
 
 def basis_outputs(
@@ -136,24 +180,29 @@ def basis_outputs(
     accepted = np.zeros(len(a), dtype=bool)
     # A scattered order, so that every batch speaks for the whole grid.
     waiting = np.argsort(np.arange(len(a)) * (5**0.5 - 1) / 2 % 1)
-    batch = waiting[:0]
-    anchor: int | None = int(np.argmin(a * system.diagonal.mean() + b * system.ridge))
-    while len(waiting) or len(batch):
-        try:
-            if anchor is not None and not basis.extend(a[anchor], b[anchor]):
-                break
-        except np.linalg.LinAlgError:
-            if not basis.size:
-                break
-        room = BATCH - len(batch)
-        batch, waiting = np.concatenate([batch, waiting[:room]]), waiting[room:]
+    anchors = np.argmin(a * system.diagonal.mean() + b * system.ridge, keepdims=True)
+    failing = waiting[:0]
+    while len(waiting) or len(failing):
+        if len(anchors) and not basis.extend(a[anchors], b[anchors]):
+            break
+        # Once the basis needs no extension for a batch, it is likely to serve most of the grid.
+        room = max(0, BATCH - len(failing)) if len(anchors) else len(waiting)
+        batch, waiting = np.concatenate([failing, waiting[:room]]), waiting[room:]
         solved = basis.solve(a[batch], b[batch])
-        errors = basis.errors(batch, solved, a[batch], b[batch], uses)
+        errors = np.concatenate(
+            [
+                basis.errors(batch[block], solved[block], a[batch[block]], b[batch[block]], uses)
+                for block in blocks(len(batch), cross.size // 2)
+            ]
+        )
         coordinates[batch, : basis.size] = solved
         accepted[batch] = errors <= TOLERANCE
-        retry = ~accepted[batch] & (batch != anchor)  # an anchor can get no better
-        batch, errors = batch[retry], errors[retry]
-        anchor = int(batch[errors.argmax()]) if len(batch) else None
+        retry = ~accepted[batch] & ~np.isin(batch, anchors)  # an anchor can get no better
+        failing, errors = batch[retry], errors[retry]
+        anchors = failing[spaced_anchors(system, a[failing], b[failing], errors)]
+        if len(failing) > BATCH:
+            worst = np.isin(failing, anchors) | (errors >= np.sort(errors)[-BATCH])
+            failing, waiting = failing[worst], np.concatenate([waiting, failing[~worst]])
 
     points = np.flatnonzero(accepted)
     vectors = basis.vectors[: basis.size]

@@ -21,20 +21,18 @@ def pencils(a: Vector, b: Vector) -> list[Indices]:
 
 
 class Pencil:
-    """`G + s·E` for `E = a·D + b·S̃`, as the tridiagonal `T + s·I` in the coordinates `Z = F⁻ᵀ·Q`."""
+    """`G + s·E` as the tridiagonal `T + s·I` in the coordinates `Z = F⁻ᵀ·Q`."""
 
-    def __init__(self, system: System, a: float, b: float) -> None:
-        diagonal = a * system.diagonal + b * system.ridge
-        if system.scatter is None:
-            self.factor = np.sqrt(diagonal)[:, None]
-            whitened = (system.gram / self.factor / self.factor.T).T
+    def __init__(self, gram: Matrix, penalty: Matrix | Vector) -> None:
+        """`penalty` is `E`, which is overwritten, or the diagonal of a diagonal `E`."""
+        if penalty.ndim == 1:
+            self.factor = np.sqrt(penalty)[:, None]
+            whitened = (gram / self.factor / self.factor.T).T
         else:
-            penalty = b * system.scatter
-            penalty.ravel()[:: len(penalty) + 1] += diagonal
             self.factor, failed = lapack.dpotrf(penalty.T, lower=True, clean=False, overwrite_a=True)
             if failed:
                 raise np.linalg.LinAlgError("the penalty isn't positive definite")
-            whitened = lapack.dsygst(system.gram.T, self.factor, lower=True)[0]
+            whitened = lapack.dsygst(gram.T, self.factor, lower=True)[0]
         workspace = int(lapack.dsytrd_lwork(len(whitened), lower=True)[0])
         reduced, self.diagonal, self.off_diagonal, self.scales, _ = lapack.dsytrd(
             whitened, lower=True, lwork=workspace, overwrite_a=True
@@ -50,6 +48,14 @@ class Pencil:
         """`Z·columns`. Overwrites its argument."""
         return self._divide(self._rotate(columns, "N"), transposed=True)
 
+    def solve(self, columns: Matrix, shifts: Vector) -> Matrix:
+        """`((T + s·I)⁻¹·columns)ᵀ` for each shift `s`, or NaN where that isn't positive definite."""
+        solutions = np.empty((len(shifts), *columns.T.shape))
+        for row, shift in enumerate(shifts):
+            *_, solution, failed = lapack.dptsv(self.diagonal + shift, self.off_diagonal, columns)
+            solutions[row] = np.nan if failed else solution.T
+        return solutions
+
     def _divide(self, columns: Matrix, transposed: bool) -> Matrix:
         if self.factor.shape[1] == 1:
             return columns / self.factor
@@ -61,6 +67,16 @@ class Pencil:
         return columns
 
 
+def penalty_matrix(system: System, a: float, b: float) -> Matrix | Vector:
+    """`a·D + b·S̃`, or only its diagonal if there is no scatter."""
+    diagonal = a * system.diagonal + b * system.ridge
+    if system.scatter is None:
+        return diagonal
+    penalty = b * system.scatter
+    penalty.ravel()[:: len(penalty) + 1] += diagonal
+    return penalty
+
+
 def pencil_outputs(
     system: System, cross: Matrix, readout: Matrix, a: Vector, b: Vector
 ) -> Iterator[tuple[Indices, Matrix]]:
@@ -68,21 +84,16 @@ def pencil_outputs(
     n_hidden, n_outputs = cross.shape
     both = np.vstack([cross.T, readout]).T
     for points in pencils(a, b):
-        shifts = a[points] + b[points]
+        shifts, first = a[points] + b[points], points[0]
         try:
-            pencil = Pencil(system, a[points[0]] / shifts[0], b[points[0]] / shifts[0])
+            pencil = Pencil(system.gram, penalty_matrix(system, a[first] / shifts[0], b[first] / shifts[0]))
         except np.linalg.LinAlgError:
             continue
         # Either the readout goes into the pencil's coordinates or the solutions come out: whichever is fewer.
         read_inside = len(readout) < len(points) * n_outputs
         inside = pencil.forward(both if read_inside else both[:, :n_outputs])
-        solutions = np.empty((len(points), n_outputs, n_hidden))
-        solved = np.empty(len(points), dtype=bool)
-        for row, shift in enumerate(shifts):
-            *_, solution, failed = lapack.dptsv(
-                pencil.diagonal + shift, pencil.off_diagonal, inside[:, :n_outputs]
-            )
-            solutions[row], solved[row] = solution.T, not failed
+        solutions = pencil.solve(inside[:, :n_outputs], shifts)
+        solved = ~np.isnan(solutions[:, 0, 0])
         rows = solutions.reshape(-1, n_hidden)
         outputs = rows @ inside[:, n_outputs:] if read_inside else pencil.backward(rows.T).T @ readout.T
         yield points[solved], outputs.reshape(len(points), n_outputs, -1)[solved]
