@@ -108,8 +108,7 @@ def _shuffling_repeats_as_often(distinct: Features, sizes: Labels) -> bool:
 
 
 def _variables(distinct: Features, columns: Indices) -> Iterator[Labels]:
-    """Codes for each column. A run of one-hot columns counts as one, and so does a category given twice."""
-    seen: set[bytes] = set()
+    """Codes for each column. A run of one-hot columns counts as one."""
     run = np.zeros(distinct.shape[0], dtype=np.intp)
     for column in columns:
         values = distinct[:, column] if isinstance(distinct, np.ndarray) else distinct[:, [column]].toarray()
@@ -119,7 +118,6 @@ def _variables(distinct: Features, columns: Indices) -> Iterator[Labels]:
                 yield run
                 run = np.zeros_like(run)
             run[codes == 1] = run.max() + 1
-        elif (name := number_by_appearance(codes).tobytes()) not in seen or 2 * codes.max() >= len(codes):
-            seen.add(name)
+        else:
             yield codes
     yield run
