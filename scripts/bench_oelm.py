@@ -14,10 +14,10 @@ from elmbench.core.layers import uniform_layer
 from elmbench.core.solvers.procrustes import default_layer_size, orthonormality_error, polar, solve_orthogonal
 from elmbench.core.solvers.procrustes_iteration import iterate_spectrum
 from elmbench.core.training import indicators
+from elmbench.data.encoder import prepare
 from elmbench.data.load import load_datasets
 from elmbench.experiment.plan import plan_cases
 from elmbench.experiment.records import Case
-from elmbench.experiment.scaling import prepare
 
 SAME_LOSS = 1e-6  # of ‖Y‖²
 COLUMNS = (

@@ -18,9 +18,9 @@ from elmbench import ELMClassifierCV
 from elmbench.cli.compose import compose_config
 from elmbench.core.arrays import Labels, Matrix
 from elmbench.data.dataset import Dataset
+from elmbench.data.encoder import prepare
 from elmbench.data.load import load_datasets
 from elmbench.experiment.records import Split
-from elmbench.experiment.scaling import prepare
 
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 SVM_C = (0.1, 1.0, 10.0, 100.0, 1000.0)

@@ -55,3 +55,25 @@ def run(config, *datasets):
     cases = plan_cases(config, list(datasets))
     fits = fit_all(cases)
     return summarise(config, cases, lambda case, split, name: fits[case, split][name], {}, [], {})
+
+
+def messy_table(n_rows, seed):
+    """Customers with an ID, a date, categories and gaps. `churn` is a class and `spend` a number."""
+    import pandas as pd
+
+    rng = np.random.default_rng(seed)
+    usage, age = rng.normal(size=n_rows).round(3), rng.integers(18, 80, n_rows)
+    plan = rng.choice(["basic", "plus", "pro"], n_rows)
+    signal = usage + (plan == "pro") + (age - 50) / 30
+    days = pd.to_timedelta(rng.integers(0, 900, n_rows), "D")
+    return pd.DataFrame(
+        {
+            "customer_id": [f"{seed}{row:06}" for row in range(n_rows)],
+            "joined": (pd.Timestamp("2021-01-01") + days).strftime("%Y-%m-%d"),
+            "plan": np.where(rng.random(n_rows) < 0.05, None, plan),
+            "age": age,
+            "usage": np.where(rng.random(n_rows) < 0.05, np.nan, usage),
+            "churn": np.where(signal + rng.normal(0, 0.7, n_rows) > 0.5, "yes", "no"),
+            "spend": (100 + 20 * signal + rng.normal(0, 10, n_rows)).round(2),
+        }
+    )

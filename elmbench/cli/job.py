@@ -9,7 +9,7 @@ from elmbench.cli.folders import HOW_IT_RUNS, check_folder, new_folder, reserved
 from elmbench.cli.overrides import key_of, named_datasets
 from elmbench.cli.study import load_study, report_failures, report_skipped
 from elmbench.config import Config
-from elmbench.data.load import describe
+from elmbench.data.description import describe
 from elmbench.errors import UserError
 from elmbench.experiment.models import complete_models
 from elmbench.files import expanded

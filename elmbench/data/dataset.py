@@ -3,12 +3,14 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.core.arrays import Indices, Labels, Matrix, Vector
+from elmbench.data.schema import InputSchema, Reading, class_values
+from elmbench.data.table import Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,21 @@ class Dataset:
         None  # of a suite's dataset: tune_train, tune_val, train0, test0 …
     )
     is_own: bool = False  # the user's own data, and not a named set or a suite's
+    dropped: tuple[str, ...] = ()  # the names of the columns that are no features
+    group_column: str = ""  # where the groups came from
+    order_column: str = ""
+    schema: InputSchema | None = None  # how the reader read each column
+
+    @property
+    def input_schema(self) -> InputSchema:
+        """How to read new rows. Where no reader recorded it, the columns are x1, x2, … and hold numbers."""
+        if self.schema:
+            return self.schema
+        features = [Reading(f"x{column + 1}") for column in range(self.features.shape[1])]
+        kind: Literal["number", "category"] = "category" if self.classes else "number"
+        label = Reading(self.target or "y", kind, categories=list(self.classes), exact=True)
+        file = Schema([reading.name for reading in (*features, label)], False, target=label.name)
+        return InputSchema(file, features, label, class_values(self.classes))
 
     @property
     def is_regression(self) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-_ISO = "ISO 8601"
+ISO = "ISO 8601"
 _DAYS = [
     *(
         mark.join(order)
@@ -26,7 +26,7 @@ _DAYS = [
     ),
 ]
 _TIMES = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"]
-_FORMATS = [_ISO, *_DAYS, *_TIMES, *(f"{day} {time}" for day in _DAYS for time in _TIMES)]
+_FORMATS = [ISO, *_DAYS, *_TIMES, *(f"{day} {time}" for day in _DAYS for time in _TIMES)]
 _SHAPE = re.compile(
     r"\d{4}-\d\d|\d+[-/.]\d+[-/.]\d\d?|\d\d?[- ][A-Za-z]{3,9}[- ]\d\d|[A-Za-z]{3,9} \d\d?, \d{4}|\d\d?:\d\d"
 )
@@ -36,27 +36,30 @@ def looks_like_date(cell: str) -> bool:
     return bool(_SHAPE.match(cell))
 
 
-def date_readings(cells: Sequence[str]) -> list[dict[str, float]]:
-    """The distinct readings that fit most cells. Two mean that day and month can't be told apart."""
+def date_readings(cells: Sequence[str]) -> dict[str, dict[str, float]]:
+    """The distinct readings that fit most cells, by format. Two mean that day and month can't be told apart."""
     sample = cells[:: max(1, len(cells) // 4)]
     if 2 * sum(map(looks_like_date, sample)) <= len(sample):
-        return []
+        return {}
     forms = (
-        [_ISO]
-        if len(_read(sample, _ISO)) == len(sample)
-        else [form for form in _FORMATS if _read(sample, form)]
+        [ISO]
+        if len(read_dates(sample, ISO)) == len(sample)
+        else [form for form in _FORMATS if read_dates(sample, form)]
     )
-    found = [_read(cells, form) for form in forms]
-    most = max(map(len, found), default=0)
-    best = [reading for reading in found if len(reading) == most and 2 * most > len(cells)]
-    return [reading for index, reading in enumerate(best) if reading not in best[:index]]
+    found = {form: read_dates(cells, form) for form in forms}
+    most = max(map(len, found.values()), default=0)
+    best: dict[str, dict[str, float]] = {}
+    for form, reading in found.items():
+        if len(reading) == most and 2 * most > len(cells) and reading not in best.values():
+            best[form] = reading
+    return best
 
 
-def _read(cells: Sequence[str], form: str) -> dict[str, float]:
+def read_dates(cells: Sequence[str], form: str) -> dict[str, float]:
     seconds = {}
     for cell in cells:
         try:
-            moment = datetime.fromisoformat(cell) if form == _ISO else datetime.strptime(cell, form)
+            moment = datetime.fromisoformat(cell) if form == ISO else datetime.strptime(cell, form)
         except ValueError:
             continue
         seconds[cell] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

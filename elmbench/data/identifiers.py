@@ -1,78 +1,155 @@
-"""Columns that name or count the rows. In a sorted file they would give the label away."""
+"""Columns that name or count the rows. As features they could give the label away."""
 
 import re
+from enum import Enum, auto
 
 import numpy as np
 
-from elmbench.core.arrays import Labels, Vector
-from elmbench.data.columns import FEW
+from elmbench.core.arrays import Labels
+from elmbench.data.categories import TRUTH_WORDS, as_text
+from elmbench.data.columns import FEW, ParsedColumn
 
-_ID = re.compile(
-    r"^(id|uuid|guid) | (id|uuid|guid)$"
-    r"|^(row|sample|patient|subject|user|customer|record|case)?(id|uuid|guid)$"
-)
+PEOPLE = "patient|subject|subj|participant|person|speaker|customer|client|user|volunteer|respondent|donor"
+# These may head a column of kinds too, such as `student` or `device`, so alone they need many values.
+_MAYBE_PEOPLE = "student|employee|member|individual|writer|author|driver|player|signer"
+_THINGS = "animal|mouse|rat|specimen|sample|case|record|recording|device|household|account|invoice"
+_NUMBERED = "no|nr|num|number|code|name|key|ref|identifier|id|uuid|guid"
+
 _PERSON = re.compile(
-    r"(patient|subject|participant|person|speaker|customer|user)( (no|nr|num|number|code|name))?"
+    rf"(\w+ )?({PEOPLE}|{_MAYBE_PEOPLE}|pat|pt) ?({_NUMBERED})|id (of )?({PEOPLE})|{PEOPLE}|mrn"
+)
+_ID = re.compile(
+    rf"^(id|uuid|guid) | (id|uuid|guid|identifier)$|^(row|{_THINGS}|session|store|product|visit)?(id|uuid|guid)$"
+)
+_ID_IF_MANY = re.compile(
+    rf"{_MAYBE_PEOPLE}|(full )?name|[psu]id|identifier|({_THINGS})( ?({_NUMBERED}))?"
+    rf"|(batch|lot|order|session|serial) ?({_NUMBERED})"
 )
 _SERIAL = re.compile(
     r"(^| )(no|nr|idx|row|rownames|serial|key|code)$|^unnamed|^(sample|case|record|obs)$"
     r"|(^|(row|sample|case|record|serial|code|order|account|invoice|item) )(index|number|num)$"
 )
+_CLOCK = re.compile(r"(^| )(date|datetime|timestamp|epoch)( |$)")
 
 
-def _words(name: str) -> str:
+class Role(Enum):
+    FEATURE = auto()
+    CATEGORY = auto()  # an ID with so few values that they are kinds, such as four plans
+    PERSON = auto()  # it names a person with several rows
+    REPEATING_ID = auto()
+    ROW_ID = auto()
+    FREE_TEXT = auto()
+
+
+def words(name: str) -> str:
+    """`PatientID` and `patient_id` both become `patient id`."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
-def is_named_as_id(name: str, values: Vector) -> bool:
-    """`values` are the column's numbers or codes. Fractions are measurements, whatever their name."""
-    words = _words(name)
-    if not (_ID.search(words) or _PERSON.fullmatch(words)):
+def is_named_as_id(name: str) -> bool:
+    return bool(_PERSON.fullmatch(words(name)) or _ID.search(words(name)))
+
+
+def role_of(column: ParsedColumn, classes: Labels | None) -> Role:
+    """What the column is. `classes` holds each row's class, and is None for a numeric target."""
+    name, n_values = words(column.reading.name), len(column.sizes)
+    if column.reading.kind == "date" or column.reading.unit or not column.is_whole:
+        return Role.FEATURE  # fractions are measurements, whatever their name
+    repeats = n_values < len(column.present)
+    if _PERSON.fullmatch(name) and n_values > 1 and not _is_flag(column):
+        return Role.PERSON if repeats else Role.ROW_ID
+    if _ID.search(name) or (n_values >= FEW and (_ID_IF_MANY.fullmatch(name) or _is_spelled_as_id(column))):
+        return Role.ROW_ID if not repeats else Role.REPEATING_ID if n_values >= FEW else Role.CATEGORY
+    if column.is_category:
+        is_mostly_unique = 2 * np.count_nonzero(column.sizes == 1) > len(column.present)
+        return Role.FREE_TEXT if n_values > FEW and is_mostly_unique else Role.FEATURE
+    if _SERIAL.search(name) and n_values >= 0.9 * len(column.present):
+        return Role.REPEATING_ID if repeats and n_values >= FEW else Role.ROW_ID
+    return Role.ROW_ID if _counts_rows(column, classes) else Role.FEATURE
+
+
+def suspicion(column: ParsedColumn, classes: Labels | None, is_unnamed: bool) -> str | None:
+    """Why a feature may be an ID or a clock that leaks the label, where only the user can tell."""
+    values, n_values = column.present, len(column.sizes)
+    if n_values < FEW:
+        return None
+    is_serial = column.reading.kind == "number" and column.is_whole and n_values >= 0.9 * len(values)
+    is_long_serial = is_unnamed and is_serial and np.median(values) >= 1e5
+    if is_long_serial and column.index == 0:
+        return "may be an ID, since it holds long whole numbers that hardly repeat"
+    if classes is None:
+        return None
+    classes = classes[~np.isnan(column.values)]
+    if column.is_category:
+        return (
+            "may name individuals, since each value has one class"
+            if _has_one_class_each(column, classes)
+            else None
+        )
+    is_unix_time = any(((unit <= values) & (values < 4 * unit)).all() for unit in (1e9, 1e12))
+    if column.reading.kind == "date" or is_unix_time or _CLOCK.search(words(column.reading.name)):
+        return "is a date or time that separates the classes alone" if _separates(column, classes) else None
+    steps = np.diff(values)
+    if ((steps >= 0).all() or (steps <= 0).all()) and _is_sorted(classes) and 2 * n_values >= len(values):
+        if column.is_whole or np.allclose(steps, steps[0], rtol=0.01, atol=0):
+            return "follows the order of the rows, as an ID or a clock would, and separates the classes alone"
+    elif is_long_serial and _separates(column, classes):
+        return "may be an ID, and separates the classes alone"
+    return None
+
+
+def _is_flag(column: ParsedColumn) -> bool:
+    """Whether it says yes or no, as a column `patient` does that tells patients from controls."""
+    if len(column.sizes) != 2:
         return False
-    distinct = np.unique(values[~np.isnan(values)])
-    return _whole(distinct) and (bool(_ID.search(words)) or len(distinct) > FEW)
+    names = column.reading.categories or as_text(np.unique(column.present))
+    return {name.lower() for name in names} <= TRUTH_WORDS
 
 
-def is_free_text(codes: Vector) -> bool:
-    """Whether most cells of a text column are alone with their value, as names and comments are."""
-    sizes = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
-    return len(sizes) > FEW and 2 * np.count_nonzero(sizes == 1) > sizes.sum()
+def _is_spelled_as_id(column: ParsedColumn) -> bool:
+    """Whether the values are hashes, or one stem with a padded number, such as P001 and P002."""
+    names = column.reading.categories
+    if not names or all(re.fullmatch(r"[\da-f-]{12,}", name.lower()) for name in names):
+        return bool(names)
+    stem = re.fullmatch(r"(\D+)(\d{3,})", names[0])
+    return stem is not None and all(
+        re.fullmatch(rf"{re.escape(stem[1])}\d{{{len(stem[2])}}}", name) for name in names
+    )
 
 
-def counts_rows(name: str, values: Vector, labels: Labels) -> bool:
-    """Whether a number column is a row number, a serial number, or a clock that follows a sorted label."""
-    values = values[~np.isnan(values)]
-    n_rows, n_classes = len(values), labels.max() + 1
-    if _SERIAL.search(_words(name)) and _whole(values) and len(np.unique(values)) >= 0.9 * n_rows:
-        return True
+def _counts_rows(column: ParsedColumn, classes: Labels | None) -> bool:
+    """Whether whole numbers count the rows, of the file or of each class, perhaps shuffled since."""
+    values, n_values = column.present, len(column.sizes)
+    n_rows, steps = len(values), np.diff(values)
     if n_rows < FEW:
         return False
-    steps = np.diff(values)
-    in_order = (steps >= 0).all() or (steps <= 0).all()
-    if not in_order and not (_whole(values) and np.ptp(values) + 1 >= 0.8 * n_rows / n_classes):
-        return False
-
-    n_distinct = len(np.unique(values))
-    if _whole(values):
-        if max(np.mean(steps == 1), np.mean(steps == -1)) >= 0.8 and n_distinct >= 0.8 * n_rows / n_classes:
-            return True
-        # Shuffled serial numbers: measurements over this span would coincide in n² / (2·span) pairs.
-        span = np.ptp(values) + 1
-        if n_distinct == n_rows and (span == n_rows or n_rows**2 / (2 * span) > 15):
-            return True
-    is_sorted = np.count_nonzero(np.diff(labels)) < min(3 * n_classes, len(labels) / 3)
-    is_clock = _whole(values) or values.min() > 1e9 or np.allclose(steps, steps[0], rtol=0.01, atol=0)
-    return bool(in_order and is_sorted and is_clock and 2 * n_distinct >= n_rows)
+    n_runs = 1 if classes is None else classes.max() + 1
+    if max(np.mean(steps == 1), np.mean(steps == -1)) >= 0.8 and n_values >= 0.8 * n_rows / n_runs:
+        return True
+    # Measurements over this span would coincide in about n² / (2·span) pairs.
+    span = np.ptp(values) + 1
+    return bool(n_values == n_rows and (span == n_rows or n_rows**2 / (2 * span) > 15))
 
 
-def names_individuals(values: Vector, labels: Labels) -> bool:
-    """Whether an ID repeats because one individual, of one class, gave several rows."""
-    present = ~np.isnan(values)
-    pairs = np.unique(np.column_stack([values, labels])[present], axis=0)
-    per_class = np.bincount(pairs[:, 1].astype(np.intp), minlength=labels.max() + 1)
-    one_class_each = len(np.unique(pairs[:, 0])) == len(pairs)
-    return bool(one_class_each and len(pairs) < np.count_nonzero(present) and per_class.min() >= FEW)
+def _is_sorted(classes: Labels) -> bool:
+    return bool(0 < np.count_nonzero(np.diff(classes)) < min(3 * (classes.max() + 1), len(classes) / 3))
 
 
-def _whole(values: Vector) -> bool:
-    return bool((values == np.rint(values)).all())
+def _separates(column: ParsedColumn, classes: Labels) -> bool:
+    """Whether rows that are neighbours in this column share their class far more often than by chance."""
+    ties = np.random.default_rng(0).permutation(len(classes))  # the file's own order must not break ties
+    ordered = classes[np.lexsort((ties, column.present))]
+    by_chance = 1 - np.sum((np.bincount(classes) / len(classes)) ** 2)
+    return bool(np.mean(ordered[1:] != ordered[:-1]) < 0.4 * by_chance)
+
+
+def _has_one_class_each(column: ParsedColumn, classes: Labels) -> bool:
+    """Whether each class has many values of its own, as it has many patients. A few slips are allowed."""
+    pairs, sizes = np.unique(
+        column.present.astype(np.intp) * (classes.max() + 1) + classes, return_counts=True
+    )
+    value, label = np.divmod(pairs, classes.max() + 1)
+    by_size = np.lexsort((-sizes, value))
+    commonest = by_size[np.unique(value[by_size], return_index=True)[1]]
+    is_pure = sizes[commonest].sum() >= 0.98 * len(classes)
+    return bool(is_pure and np.bincount(label[commonest], minlength=2).min() >= FEW)

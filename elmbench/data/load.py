@@ -13,14 +13,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from elmbench.config import Config, DataOptions, DatasetConfig
+from elmbench.config import Config, DatasetConfig
 from elmbench.core.arrays import Matrix
 from elmbench.data.assemble import assemble
 from elmbench.data.dataset import Dataset
 from elmbench.data.formats import COMPRESSED, READER_OPTIONS, SUFFIXES, options_used, read_table
 from elmbench.data.paths import Source, find_sources
+from elmbench.data.schema import given_options
 from elmbench.data.suites import suite_members
-from elmbench.data.table import Table, counted, listed
+from elmbench.data.table import Table
 from elmbench.errors import Unavailable, UserError
 from elmbench.files import expanded, shipped
 
@@ -47,7 +48,7 @@ def iterate_datasets(config: Config, required: bool, unavailable: dict[str, str]
 
 def _datasets(config: Config, required: bool, unavailable: dict[str, str]) -> Iterator[Dataset]:
     sources = _Sources(config, unavailable)
-    options = _given_options(config)
+    options = given_options(config)
     if config.data is not None:
         yield from sources.requested(list(dict.fromkeys(config.sources)), options)
         return
@@ -65,33 +66,6 @@ def _datasets(config: Config, required: bool, unavailable: dict[str, str]) -> It
             if required:
                 raise Unavailable(f"{name}: {error}") from None
             unavailable[name] = str(error)
-
-
-def _given_options(config: Config) -> dict[str, Any]:
-    defaults = vars(DataOptions())
-    return {key: getattr(config, key) for key in defaults if getattr(config, key) != defaults[key]}
-
-
-def describe(dataset: Dataset) -> str:
-    """What was read: a line of counts, then a line for each thing dropped or encoded."""
-    n_rows, n_features = dataset.features.shape
-    sizes = np.bincount(dataset.labels)
-    facts = [
-        counted(n_rows, "row"),
-        counted(n_features, "feature") + (" (pixels)" if dataset.images else ""),
-        f"{len(sizes):,} classes",
-        counted(dataset.n_repeated, "repeated row"),
-    ]
-    if dataset.groups is not None:
-        facts.append(counted(int(dataset.groups.max()) + 1, "group"))
-    classes = listed([f"{name} ({size:,})" for name, size in zip(dataset.classes, sizes, strict=True)], 5)
-    lines = [
-        f"label column {dataset.target}: {classes}" if dataset.target else f"classes: {classes}",
-        *dataset.notes,
-    ]
-    if missing := int(np.isnan(dataset.features).sum()):
-        lines.append(f"{counted(missing, 'missing value')}, imputed within each fold")
-    return "\n  ".join([f"{dataset.title or dataset.name} ({dataset.origin}): {', '.join(facts)}", *lines])
 
 
 class _Sources:
@@ -193,7 +167,7 @@ class _Sources:
 
     def _read(self, source: Source, spec: DatasetConfig) -> Dataset:
         if source.path.is_dir():
-            from elmbench.data.folders import read_folder
+            from elmbench.data.images.folders import read_folder
 
             dataset = read_folder(source.path, source.name, spec)
         else:

@@ -14,8 +14,8 @@ from elmbench.core.layers import RadialLayer, radial_layer
 from elmbench.core.penalties.training_set import TrainingSet
 from elmbench.core.training import balanced_weights, moments
 from elmbench.data.dataset import Dataset
+from elmbench.data.encoder import prepare
 from elmbench.experiment.records import FitSettings, Point, Predictions, Split
-from elmbench.experiment.scaling import prepare
 from elmbench.experiment.seeds import named_rng
 
 Value = TypeVar("Value")

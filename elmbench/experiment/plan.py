@@ -4,6 +4,7 @@ import numpy as np
 
 from elmbench.config import Config, CrossValidationConfig
 from elmbench.data.dataset import Dataset
+from elmbench.data.encoder import resolve_scale
 from elmbench.engine.metrics import METRICS
 from elmbench.errors import UserError
 from elmbench.experiment.models import check_model
@@ -15,7 +16,6 @@ from elmbench.experiment.protocols import (
     units_of,
 )
 from elmbench.experiment.records import Case, FitSettings
-from elmbench.experiment.scaling import resolve_scale
 
 IMBALANCED = 0.8  # the largest class's share of the rows, above which accuracy misleads
 

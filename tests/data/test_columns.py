@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from elmbench.data.load import describe
+from elmbench.data.description import describe
 
 N = 60
 RANDOM = np.random.default_rng(0)
-SORTED = pd.DataFrame({"x": RANDOM.normal(size=N).round(3), "kind": np.repeat(["a", "b"], N // 2)})
+SORTED = pd.DataFrame({"x": RANDOM.normal(size=N).round(3), "label": np.repeat(["a", "b"], N // 2)})
 ROW = np.arange(N)
 
 
@@ -32,6 +32,7 @@ def beside(name, values):
         ("id", [f"{row}b" if row == 7 else str(row) for row in ROW]),
         ("Sample code number", 10**6 + ROW**3),
         ("file", [f"scan_{row}.png" for row in ROW]),
+        ("who", [f"P{row // 3:03}" for row in ROW]),
         ("animal", [f"mouse {row // 3}" for row in ROW]),
     ],
 )
@@ -43,19 +44,41 @@ def test_an_identifier_is_dropped(name, values, shuffled, load_frame):
 
 
 @pytest.mark.parametrize(
-    "values",
+    "values", [np.where(ROW < 30, 1000 + ROW, 200 + ROW), np.where(ROW == 5, np.nan, ROW)]
+)
+def test_a_broken_row_counter_is_dropped_unless_kept(values, load_frame):
+    assert load_frame(beside("t", values)).dropped == ("t",)
+    assert load_frame(beside("t", values), keep=["t"]).features.shape == (N, 2)
+
+
+@pytest.mark.parametrize(
+    ("values", "shuffled"),
     [
-        np.cumsum(RANDOM.integers(1, 900, N)),
-        np.where(ROW < 30, 1000 + ROW, 200 + ROW),
-        np.where(ROW == 5, np.nan, ROW),
-        ROW * 0.25,
-        1.7e9 + np.cumsum(RANDOM.random(N)),
-        pd.date_range("2024-01-01", periods=N),
+        (np.cumsum(RANDOM.integers(1, 900, N)), False),
+        (ROW * 0.25, False),
+        (1.7e9 + np.cumsum(RANDOM.random(N)), True),
+        (pd.date_range("2024-01-01", periods=N), True),
+        ([f"{'xy'[row // 30]}{chr(97 + row % 10) * 3}" for row in ROW], True),
     ],
 )
-def test_a_column_that_follows_the_rows_of_a_sorted_file_is_dropped(values, load_frame):
-    assert_array_equal(load_frame(beside("t", values)).features, SORTED[["x"]])
-    assert load_frame(beside("t", values), keep=["t"]).features.shape == (N, 2)
+def test_a_clock_or_an_id_that_separates_the_classes_needs_a_choice(values, shuffled, load_frame, refusal):
+    frame = beside("t", values).sample(frac=1, random_state=0) if shuffled else beside("t", values)
+    assert "'ignore=[t]' to leave it out, or 'keep=[t]'" in refusal(load_frame, frame)
+    assert load_frame(frame, ignore=["t"]).features.shape == (N, 1)
+    assert load_frame(frame, keep=["t"]).features.shape == (N, 2)
+    unrelated = beside("t", values).assign(label=np.random.default_rng(1).permutation(SORTED.label))
+    assert load_frame(unrelated).features.shape == (N, 2)
+
+
+def test_a_sorted_file_does_not_make_a_harmless_date_suspect(load_frame):
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(ROW % 10, "D")
+    assert load_frame(beside("day", days)).features.shape == (N, 2)
+
+
+def test_long_unnamed_serial_numbers_need_a_choice(load_text, refusal):
+    serials = np.random.default_rng(0).choice(10**6, N, replace=False) + 10**6
+    assert "'ignore=[column1]'" in refusal(load_text, beside("", serials).to_csv(index=False, header=False))
+    assert load_text(beside("", serials // 1000).to_csv(index=False, header=False)).features.shape == (N, 2)
 
 
 @pytest.mark.parametrize(
@@ -65,6 +88,9 @@ def test_a_column_that_follows_the_rows_of_a_sorted_file_is_dropped(values, load
         ("Reynolds number", RANDOM.choice(10**6, N, replace=False)),
         ("acid", RANDOM.integers(0, 50, N)),
         ("stamp", 1_700_000_000_000 + RANDOM.integers(0, 10**5, N)),
+        ("patient age", RANDOM.integers(20, 45, N)),
+        ("customers", RANDOM.integers(0, 25, N)),
+        ("patient", ROW % 2),
         ("length", np.sort(RANDOM.normal(size=N)).round(4)),
         ("month", ROW % 12 + 1),
         ("constant", np.ones(N)),
@@ -74,9 +100,81 @@ def test_a_measurement_is_kept_exactly(name, values, load_frame):
     assert_array_equal(load_frame(beside(name, values)).features[:, 0], values)
 
 
-def test_the_rows_of_a_repeated_id_stay_together(load_frame):
-    assert_array_equal(load_frame(beside("patient_id", ROW // 3)).groups, ROW // 3)
-    assert load_frame(beside("class_id", ROW // 30)).groups is None
+@pytest.mark.parametrize(
+    ("name", "n_groups"),
+    [
+        ("patient_id", 20),
+        ("Subject", 6),
+        ("CustomerNo", 5),
+        ("subject#", 4),
+        ("device_id", 10),
+        ("specimen", 12),
+    ],
+)
+@pytest.mark.parametrize("spelled", [int, "no. {}a".format])
+def test_the_rows_of_a_person_or_a_repeating_id_stay_together(name, n_groups, spelled, load_frame):
+    frame = beside(name, [spelled(row % n_groups) for row in ROW])
+    dataset = load_frame(frame)
+    assert_array_equal(dataset.groups, ROW % n_groups)
+    assert (dataset.group_column, dataset.features.shape) == (name, (N, 1))
+
+
+def test_inferred_groups_can_be_overridden_but_not_lost_by_accident(load_frame):
+    frame = beside("patient_id", ROW % 12)
+    assert_array_equal(load_frame(frame, ignore=["patient_id"]).groups, ROW % 12)
+    assert load_frame(frame, groups="none").groups is None
+    kept = load_frame(frame, keep=["patient_id"])
+    assert (kept.groups, kept.features.shape) == (None, (N, 2))
+
+
+def test_several_ids_are_joined_where_they_nest_and_a_person_wins_where_they_cross(load_frame, refusal):
+    nested = beside("patient_id", ROW // 2).assign(clinic_id=ROW // 6)
+    assert_array_equal(load_frame(nested).groups, ROW // 6)
+    crossed = beside("customer", ROW // 3).assign(product_id=ROW % 11)
+    assert_array_equal(load_frame(crossed).groups, ROW // 3)
+    assert "groups=NAME" in refusal(load_frame, crossed.rename(columns={"customer": "store_id"}))
+
+
+def test_an_id_with_few_values_and_a_column_named_in_categorical_are_categories(load_frame):
+    assert load_frame(beside("plan_id", ROW % 4)).categorical == (0,)
+    frame = beside("zone", np.resize(["1.1", "1.10", "2"], N))
+    assert load_frame(frame).categorical == ()
+    assert_array_equal(load_frame(frame, categorical=["zone"]).features[:, 0], ROW % 3)
+
+
+def test_missing_values_are_printed_by_column(load_frame):
+    frame = beside("town", np.resize(["p", "q", ""], N)).assign(x=SORTED.x.mask(ROW < 2))
+    assert "22 missing values, imputed within each fold: town (20), x (2)" in describe(load_frame(frame))
+
+
+def test_order_is_read_as_time_and_is_no_feature(load_frame, refusal):
+    frame = beside("day", pd.date_range("2024-01-01", periods=N)[::-1].strftime("%d.%m.%Y"))
+    dataset = load_frame(frame, order="day")
+    assert_array_equal(np.diff(dataset.order), -86400)
+    assert (dataset.order_column, dataset.features.shape) == ("day", (N, 1))
+    assert "no value in row 5" in refusal(load_frame, frame.assign(day=frame.day.mask(ROW == 3)), order="day")
+    assert "holds text" in refusal(load_frame, frame.assign(day="soon"), order="day")
+
+
+def test_a_test_file_is_read_as_the_training_file_was(tmp_path, load_text, refusal):
+    train = "code;seen;weight;subject;label\n007;13/02/2024;1,5 kg;1;no\nA1;14/02/2024;2,5 kg;1;Yes\n"
+    test = tmp_path / "new.csv"
+    test.write_text("label;weight;subject;seen;code\nyes.;3,5 kg;2;01/03/2024;007\nmaybe;;1;02/03/2024;8\n")
+    dataset = load_text(train, test=str(test), categorical=["code"], groups="subject")
+    assert_array_equal(dataset.test_rows, [2, 3])
+    assert_array_equal(dataset.features[:, [0, 2]], [[0, 1.5], [1, 2.5], [0, 3.5], [2, np.nan]])
+    assert_array_equal(np.diff(dataset.features[:, 1]) / 86400, [1, 16, 1])
+    assert (dataset.labels.tolist(), dataset.classes) == ([0, 1, 1, 2], ("no", "Yes", "maybe"))
+    assert "puts 1 group in both parts" in describe(dataset)
+
+    for text, cause in {
+        "code;weight;label\n007;1,5;no\n": "lacks the column 'seen'",
+        "code;seen;weight\n007;01/03/2024;1,5\n": "elmbench predict",
+        "code;seen;weight;label\n007;01/03/2024;1,5;0\n": "Spell them alike",
+        "code;seen;weight;label\n007;01/03/2024;1,5 lb;no\n": "'1,5 lb' is not a number like those in training",
+    }.items():
+        test.write_text(text)
+        assert cause in refusal(load_text, train, test=str(test), categorical=["code"], groups="subject")
 
 
 def test_groups_are_no_feature_and_a_row_without_one_stands_alone(load_text):
@@ -97,53 +195,5 @@ def test_levels_that_resemble_numbers_or_gaps_are_categories(levels, load_frame)
 
 def test_rare_categories_are_pooled_beyond_the_limit(load_frame):
     towns = [f"town {town}" for town in range(150) for _ in range(4 if town < 99 else 2)]
-    dataset = load_frame(pd.DataFrame({"town": towns, "kind": np.resize(["a", "b"], len(towns))}))
+    dataset = load_frame(pd.DataFrame({"town": towns, "label": np.resize(["a", "b"], len(towns))}))
     assert_array_equal(np.bincount(dataset.features[:, 0].astype(int)), [4] * 99 + [2 * 51])
-
-
-def test_target_forgives_case_and_ignore_leaves_out(load_text):
-    dataset = load_text("Tumour Type,x,y\nb,1,7\na,2,8\n", target="tumour_type", ignore=["y"])
-    assert_array_equal(dataset.features, [[1], [2]])
-    assert_array_equal(dataset.labels, [1, 0])
-
-
-@pytest.mark.parametrize(
-    ("labels", "classes"),
-    [
-        (["10", "2", "2.0", "-1"], ("-1", "2", "10")),
-        (["s10", "s2", "s1"], ("s1", "s2", "s10")),
-        (["Yes", "Yes", "yes ", "no", "no", "No", "yes."], ("no", "Yes")),
-        (["caf\u00e9", "cafe\u0301", "tea"], ("café", "tea")),
-        (["EU", "NA", "SA"], ("EU", "NA", "SA")),
-        (["+", "-"], ("+", "-")),
-        (["None", "mild"], ("mild", "None")),
-    ],
-)
-def test_classes(labels, classes, load_frame):
-    assert load_frame(SORTED.assign(kind=np.resize(labels, N))).classes == classes
-
-
-@pytest.mark.parametrize("gap", ["", "?", "NA", "-"])
-def test_rows_without_a_label_are_dropped_and_named(gap, load_frame):
-    dataset = load_frame(SORTED.assign(kind=SORTED.kind.mask(ROW == 3, gap)))
-    assert_array_equal(dataset.features, SORTED[["x"]].drop(3))
-    assert "dropped 1 row with a missing label: 5" in dataset.notes
-
-
-@pytest.mark.parametrize(
-    ("frame", "settings", "cause"),
-    [
-        (SORTED, {"target": "diagnosis"}, "has no column 'diagnosis'. Its columns are: x, kind."),
-        (SORTED, {"target": "kind", "groups": "kind"}, "both target and groups"),
-        (SORTED, {"target": "x"}, "is continuous"),
-        (SORTED.assign(kind=RANDOM.integers(0, 90, N)), {}, "is continuous"),
-        (SORTED.assign(kind="a"), {}, "single class 'a'"),
-        (SORTED.assign(kind=None), {}, "is empty in 60 of 60 rows"),
-        (SORTED.assign(kind=np.resize([1, np.inf], N)), {}, "infinite"),
-        (SORTED.assign(kind=[f"note {row}" for row in ROW]), {}, "too many to be classes"),
-        (SORTED.assign(x=1.5), {}, "all its rows are identical"),
-        (SORTED.assign(x=ROW), {}, "no column is left to learn from; dropped x"),
-    ],
-)
-def test_a_table_that_is_no_classification_problem_is_refused(frame, settings, cause, load_frame, refusal):
-    assert cause in refusal(load_frame, frame, **settings)

@@ -21,7 +21,7 @@ MIXED = pd.DataFrame(
         "colour": np.resize(["red", "dark blue", None, "red"], 12),
         "smoker": np.resize([True, False], 12),
         "seen": pd.to_datetime("2024-01-01") + pd.to_timedelta(RANDOM.integers(0, 900, 12), "D"),
-        "kind": Y,
+        "target": Y,
     }
 )
 ARFF_HEADER = """% a comment

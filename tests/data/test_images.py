@@ -1,4 +1,3 @@
-import shutil
 from collections import Counter
 
 import numpy as np
@@ -6,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import ExifTags, Image
 
-from elmbench.data.layouts import EXPRESSIONS
+from elmbench.data.images.layouts import EXPRESSIONS
+from elmbench.data.images.pixels import resize_rows
 
 PICTURE = np.add.outer(np.arange(8) * 20, np.arange(6) * 15).astype(np.uint8)
 
@@ -79,7 +79,7 @@ def test_large_images_are_reduced_in_proportion_or_as_asked(tmp_path, load):
         ["cat/2.png", "cat/10.png", "dog/1.png"],
         ["wrapper/pets/cat/2.png", "wrapper/pets/cat/10.png", "wrapper/pets/dog/1.png"],
         ["cat/May/1.png", "cat/more/1.png", "dog/1.png"],
-        ["test/cat/1.png", "train/cat/1.png", "train/dog/1.png"],
+        ["train/cat/1.png", "train/cat/2.png", "train/dog/1.png"],
     ],
 )
 def test_classes_are_found_among_wrappers_and_stray_files(files, tmp_path, load):
@@ -163,6 +163,7 @@ def test_jaffe_keeps_three_takes_and_groups_by_person(tmp_path, load_named):
     assert class_sizes(dataset) == dict.fromkeys(EXPRESSIONS.values(), 6)
     assert_array_equal(dataset.features[:, 0], [index for index in range(56) if index % 4 < 3])
     assert_array_equal(dataset.groups, np.repeat([0, 1], 21))
+    assert "took 42 images and passed over 14 files" in dataset.notes[1]
 
 
 def test_bu_keeps_the_strongest_intensity_and_neutral(tmp_path, load_named, load):
@@ -202,10 +203,105 @@ def test_cohn_kanade_draws_peaks_and_first_frames(folder, tmp_path, load_named, 
     assert_array_equal(dataset.groups, np.unique(people, return_inverse=True)[1])
     assert dataset.digest == load_named("cohn_kanade").digest
 
-    shutil.rmtree(root / "Emotion")
+    (root / "Emotion").rename(tmp_path / "labels")
+    (root / "Emotion").symlink_to(tmp_path / "labels")
+    assert dataset.digest == load_named("cohn_kanade").digest
+
+    (root / "Emotion").unlink()
     assert "Unpack Emotion/" in refusal(load_named, "cohn_kanade")
 
 
 def test_a_named_folder_in_another_layout_is_refused(tmp_path, load_named, refusal):
     save_all(tmp_path / "data/ar", ["a/1.png", "b/1.png"])
     assert "no image named like M-001-01.bmp" in refusal(load_named, "ar")
+
+
+def test_colour_is_kept_in_own_images_only(tmp_path, load, load_named):
+    red, green = (np.full((2, 2, 3), colour, np.uint8) for colour in ((200, 0, 0), (0, 102, 0)))
+    for file, image in (("s1/1.png", red), ("s2/1.png", green), ("s2/2.png", PICTURE[:2, :2])):
+        save(tmp_path / "data/orl" / file, image)
+    own = load(tmp_path / "data/orl").features.reshape(3, 3, 4)
+    assert_array_equal(own[:2, :, 0], [[200, 0, 0], [0, 102, 0]])
+    assert_array_equal(own[2], [PICTURE[:2, :2].ravel()] * 3)
+    assert load(tmp_path / "data/orl", colour=False).features.shape == (3, 4)
+    assert load_named("orl").features.shape == (3, 1200)
+
+
+def test_rows_of_pixels_are_averaged_to_another_size():
+    expected = PICTURE.reshape(4, 2, 2, 3).mean(axis=(1, 3))
+    assert_allclose(resize_rows(PICTURE.reshape(1, -1), (8, 6), (4, 2)), [expected.ravel()])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "n_people"),
+    [
+        ("{label}/patient{person}/{take}.png", 4),
+        ("{label}/scans/Patient_{person}/T1/{take}.png", 4),
+        ("{label}/subject{person}_slice{take}.png", 4),
+        ("CK+48/{label}/S{person:03}_001_0000001{take}.png", 4),
+        ("{label}/ward {person}/{take}.png", 10),
+    ],
+)
+def test_the_images_of_one_person_stay_together(pattern, n_people, tmp_path, load):
+    files = [
+        pattern.format(label="ab"[2 * person >= n_people], person=person, take=take)
+        for person in range(n_people)
+        for take in (1, 2)
+    ]
+    save_all(tmp_path / "set", files)
+    assert_array_equal(load(tmp_path / "set").groups, np.repeat(range(n_people), 2))
+    assert load(tmp_path / "set", groups="none").groups is None
+
+
+def test_a_person_in_two_classes_is_one_group(tmp_path, load):
+    save_all(tmp_path / "set", [f"{label}/patient{person}/1.png" for label in "ab" for person in (1, 2)])
+    assert_array_equal(load(tmp_path / "set").groups, [0, 1, 0, 1])
+
+
+@pytest.mark.parametrize("pattern", ["{label}/view {take}/1.png", "subject{label}/subject{label}_{take}.png"])
+def test_a_few_views_and_people_who_are_the_classes_are_no_groups(pattern, tmp_path, load):
+    save_all(
+        tmp_path / "set", [pattern.format(label=label, take=take) for label in range(6) for take in (1, 2)]
+    )
+    assert load(tmp_path / "set").groups is None
+
+
+def test_people_above_the_classes_need_a_choice(tmp_path, load, refusal):
+    save_all(tmp_path / "set", [f"patient{person}/{label}/1.png" for person in range(3) for label in "ab"])
+    assert "target=last" in refusal(load, tmp_path / "set")
+    dataset = load(tmp_path / "set", target="last")
+    assert (dataset.classes, dataset.groups.tolist()) == (("a", "b"), [0, 0, 1, 1, 2, 2])
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "other"),
+    [
+        ("train/{}", "test/{}", "notes"),
+        ("seg_train/seg_train/{}", "seg_test/seg_test/{}", "seg_pred/seg_pred"),
+        ("set/Training/{}", "set/valid/{}", "set/test/images"),
+        ("{}/train", "{}/test", "pred"),
+    ],
+)
+def test_train_beside_test_is_a_given_split(train, test, other, tmp_path, load):
+    files = [f"{part.format(label)}/1.png" for part in (train, test) for label in ("ant", "bee")]
+    save_all(tmp_path / "set", [*files, f"{other}/1.png"])
+    dataset = load(tmp_path / "set")
+    assert dataset.classes == ("ant", "bee")
+    assert_array_equal(dataset.features[:, 0], range(4))
+    assert_array_equal(dataset.test_rows, [2, 3])
+
+
+def test_an_unlabelled_test_folder_is_no_class_and_a_class_named_train_is_no_split(tmp_path, load):
+    save_all(tmp_path / "one", ["train/ant/1.png", "train/bee/1.png", "test/1.png"])
+    save_all(tmp_path / "other", ["train/1.png", "car/1.png"])
+    for folder, classes in (("one", ("ant", "bee")), ("other", ("car", "train"))):
+        dataset = load(tmp_path / folder)
+        assert (dataset.classes, dataset.test_rows) == (classes, None)
+
+
+def test_a_test_folder_can_be_named(tmp_path, load, refusal):
+    save_all(tmp_path, ["old/ant/1.png", "old/bee/1.png", "new/bee/1.png", "flat/1.png"])
+    dataset = load(tmp_path / "old", test=str(tmp_path / "new"))
+    assert (dataset.labels.tolist(), dataset.test_rows.tolist()) == ([0, 1, 1], [2])
+    assert "elmbench predict" in refusal(load, tmp_path / "old", test=str(tmp_path / "flat"))
+    assert "Leave out order=" in refusal(load, tmp_path / "old", order="date")

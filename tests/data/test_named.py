@@ -7,7 +7,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from elmbench.config import Config, DatasetConfig
-from elmbench.data.load import describe, load_datasets
+from elmbench.data.description import describe
+from elmbench.data.load import load_datasets
 from elmbench.files import shipped
 
 SNAPSHOTS = {  # rows, features, classes, and the start of the digest that stored results refer to
@@ -77,7 +78,7 @@ def test_a_yaml_entry_names_a_file_of_ones_own(tmp_path):
     (dataset,), _ = load_datasets(Config(dataset={"trial": spec}, data_dir=str(tmp_path)), required=True)
     assert describe(dataset).splitlines() == [
         "Our trial (trial.csv): 4 rows, 1 feature, 2 classes, 0 repeated rows, 2 groups",
-        "  label column outcome: a (2), b (2)",
+        "  label column outcome: a (2), b (2); the task is classification",
         "  rows with the same site stay in one fold",
     ]
 

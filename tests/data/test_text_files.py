@@ -57,6 +57,12 @@ SAME_TABLE = {
 }
 
 
+@pytest.fixture
+def load(load):
+    """The label is the last column, which the text column before it would put in doubt."""
+    return lambda data, **settings: load(data, **{"target": "last"} | settings)
+
+
 @pytest.mark.parametrize("form", SAME_TABLE)
 def test_a_table_reads_the_same_however_it_was_saved(form, load_text):
     dataset = load_text(SAME_TABLE[form])
@@ -149,7 +155,7 @@ def test_a_column_of_numbers_keeps_its_text(total, read_text):
 
 
 def test_a_header_may_leave_out_the_name_of_a_first_column_of_classes(load_text, refusal):
-    dataset = load_text(";;; a note\n\nA,B\n\n" + "calm,1.5,2\nwindy,3.5,1\n" * 3)
+    dataset = load_text(";;; a note\n\nA,B\n\n" + "calm,1.5,2\nwindy,3.5,1\n" * 3, target="first")
     assert (dataset.features.shape, dataset.classes) == ((6, 2), ("calm", "windy"))
     assert "3 cells where the table has 2" in refusal(load_text, "size,kind\n1,5,a\n1,7,b\n2,5,a\n")
 

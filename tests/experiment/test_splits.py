@@ -3,10 +3,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from elmbench.config import Config, CrossValidationConfig
+from elmbench.data.encoder import prepare
 from elmbench.errors import UserError
 from elmbench.experiment.plan import plan_cases
 from elmbench.experiment.records import Split
-from elmbench.experiment.scaling import prepare
 from tests.samples import blobs, closed_form, dataset, run
 
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from elmbench.data.categories import natural_order
+from elmbench.data.images.files import walk
 from elmbench.errors import UserError
 
 EXPRESSIONS = {
@@ -72,7 +74,7 @@ def _cohn_kanade(matches: Matches, root: Path, options: dict[str, Any]) -> list[
 
 
 def _emotions(root: Path) -> dict[tuple[str, str], str | None]:
-    files = [*root.rglob("S*_emotion.txt")] or [*(root.parent / "Emotion").rglob("S*_emotion.txt")]
+    files = _emotion_files(root) or _emotion_files(root.parent / "Emotion")
     if not files:
         raise UserError(
             f"{root} has no labels such as S005_001_00000011_emotion.txt. Unpack Emotion/ into it."
@@ -85,6 +87,13 @@ def _emotions(root: Path) -> dict[tuple[str, str], str | None]:
         except (ValueError, KeyError):
             raise UserError(f"{file} doesn't hold an emotion from 1 to 7. Unpack it again.") from None
     return emotions
+
+
+def _emotion_files(folder: Path) -> list[Path]:
+    """`Path.rglob` would not follow a linked folder."""
+    return (
+        [folder / file for file in walk(folder) if file.endswith("_emotion.txt")] if folder.is_dir() else []
+    )
 
 
 @dataclass(frozen=True)
@@ -115,3 +124,28 @@ LAYOUTS = {
         _cohn_kanade,
     ),
 }
+
+
+def recognise(images: list[str]) -> str | None:
+    """The layout of a known set given as own data, unless its files were sorted into other classes."""
+    for name, layout in LAYOUTS.items():
+        matches = layout.matches(images)
+        if name != "orl" and 10 * len(matches) > len(images):  # ORL's names could be anyone's
+            folders = {match.string.rpartition("/")[0].rpartition("/")[2].lower() for match in matches}
+            own = {part.lower() for match in matches for part in match.groupdict().values()}
+            if len(folders) == 1 or folders <= own:
+                return name
+    return None
+
+
+def official_samples(root: Path, images: list[str], name: str, options: dict[str, Any]) -> list[Sample]:
+    if name not in LAYOUTS:
+        raise UserError(f"There is no layout {name!r}. Choose from: {', '.join(LAYOUTS)}.")
+    layout = LAYOUTS[name]
+    # A second copy of an image, in another folder or format, would end up on both sides of a split.
+    once = {match["name"].lower(): match for match in reversed(layout.matches(images))}
+    if not once:
+        raise UserError(
+            f"{root} has no image named like {layout.example}. Unpack the official archive there."
+        )
+    return layout.select([once[key] for key in sorted(once, key=natural_order)], root, options)

@@ -1,0 +1,127 @@
+"""Arrays and data frames as tables, so that Python's data is read exactly as a file's is."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from elmbench.config import DataOptions, DatasetConfig
+from elmbench.data.assemble import assemble
+from elmbench.data.columns import distinct_names, read_as
+from elmbench.data.dataset import Dataset
+from elmbench.data.formats import with_options
+from elmbench.data.numbers import usual_decimal_mark
+from elmbench.data.schema import InputSchema
+from elmbench.data.table import Column, Table, check_size, plain
+from elmbench.errors import UserError
+
+_ABOUT_FILES = ("test", "sheet", "separator", "header", "decimal", "encoding", "image_size", "colour")
+
+
+def dataset_from_arrays(
+    X: Any, y: Any = None, groups: Any = None, spec: DataOptions | None = None, name: str = "data"
+) -> Dataset:
+    """`y` and `groups` hold a value for each row of `X`, or name one of its columns."""
+    spec = DatasetConfig(**{key: getattr(spec or DataOptions(), key) for key in vars(DataOptions())})
+    if unusable := [key for key in _ABOUT_FILES if getattr(spec, key) is not None]:
+        raise UserError(f"{unusable[0]}= says how to read a file, but X is already in memory. Leave it out.")
+    table = table_from_frame(X)
+    named = {}
+    for setting, argument, values in (("groups", "groups", groups), ("target", "y", y)):
+        if values is not None and getattr(spec, setting):
+            raise UserError(f"{argument} and the setting {setting} are both given. Leave one out.")
+        if values is not None:
+            named[setting] = values if isinstance(values, str) else _append(table, values, argument)
+    table = with_options(table, spec)
+    dataset = assemble(table, name, replace(spec, **named))
+    schema = dataset.input_schema
+    if dataset.classes and (y is not None or isinstance(X, pd.DataFrame)):
+        index = distinct_names(table.names).index(dataset.target)
+        own = X.iloc[:, index] if y is None or isinstance(y, str) else y
+        schema = replace(schema, class_values=_own_class_values(table, index, np.ravel(own), schema))
+    return replace(dataset, title=name, origin="Python", is_own=True, schema=schema)
+
+
+def table_from_frame(X: Any) -> Table:
+    """Columns without names of their own are called x1, x2, …. A stack of images gives a row for each."""
+    images = False
+    if sparse.issparse(X):
+        check_size("X", *X.shape)
+        X = X.toarray()
+    elif isinstance(X, np.ndarray) and X.ndim > 2:
+        X, images = X.reshape(len(X), -1), True
+    if np.ndim(X) != 2 or not np.prod(np.shape(X)):
+        raise UserError(f"X has the shape {np.shape(X)}. It needs a row per sample and a column per feature.")
+    frame = X.to_pandas() if hasattr(X, "to_pandas") else pd.DataFrame(X)
+    has_header = frame.columns.tolist() != list(range(frame.shape[1]))
+    names = [plain(str(name)) if has_header else f"x{name + 1}" for name in frame.columns]
+    columns = [_column(series) for _, series in frame.items()]
+    nominal = {name for name, kind in zip(names, frame.dtypes, strict=True) if kind == "category"}
+    text = (cell for column in columns if isinstance(column, list) for cell in column[:100])
+    return Table(
+        "X",
+        names,
+        columns,
+        nominal=nominal,
+        decimal=usual_decimal_mark(text),
+        images=images,
+        has_header=has_header,
+    )
+
+
+def table_like(X: Any, schema: InputSchema) -> Table:
+    """New rows for a fitted model. If they or the training data have no column names, positions count."""
+    table = with_options(table_from_frame(X), DataOptions(missing=schema.options.get("missing")))
+    if table.has_header and schema.file.has_header:
+        return table
+    names = distinct_names(schema.file.names)
+    unlabelled = [name for name in names if name != schema.label.name]
+    ungrouped = [name for name in unlabelled if name != schema.options.get("groups")]
+    for wanted in (ungrouped, unlabelled, [reading.name for reading in schema.features]):
+        if len(wanted) == len(table.names):
+            return replace(table, names=wanted)
+    raise UserError(f"X has {len(table.names)} columns, but had {len(ungrouped)} in training.")
+
+
+def _column(series: pd.Series) -> Column:
+    series = series.infer_objects() if series.dtype == object else series
+    kind = series.dtype.kind
+    if kind == "c":
+        raise UserError(f"The column {series.name!r} holds complex numbers. Split it into two real ones.")
+    if kind == "m":
+        series, kind = series.dt.total_seconds(), "f"
+    if kind in "iuf":
+        values = series.to_numpy(float, na_value=np.nan)
+        if kind == "f" or not (np.abs(values) >= 2**53).any():  # longer whole numbers are IDs
+            return values
+    return [
+        "" if is_gap else str(cell)
+        for cell, is_gap in zip(series.tolist(), series.isna().tolist(), strict=True)
+    ]
+
+
+def _append(table: Table, values: Any, argument: str) -> str:
+    """Adds `y` or `groups` to the table as its last column, and returns the column's name."""
+    if np.shape(values) not in ((len(table.lines),), (len(table.lines), 1)):
+        raise UserError(
+            f"{argument} has the shape {np.shape(values)}. "
+            f"It needs one value for each of the {len(table.lines):,} rows of X."
+        )
+    series = pd.DataFrame(values).iloc[:, 0]
+    name = plain(series.name) if isinstance(series.name, str) else argument
+    while name in table.names:
+        name += "_"
+    table.names.append(name)
+    table.columns.append(_column(series))
+    if series.dtype == "category":
+        table.nominal.add(name)
+    return name
+
+
+def _own_class_values(table: Table, index: int, values: np.ndarray, schema: InputSchema) -> list[Any]:
+    """The classes as the user's `y` holds them, so that predictions can be compared with it."""
+    codes = read_as(table, index, schema.label)
+    own = pd.Series(values).groupby(codes).agg(lambda spellings: spellings.value_counts().index[0]).tolist()
+    return own if {type(value) for value in own} in ({str}, {bool}) else schema.class_values

@@ -1,0 +1,178 @@
+"""Folders of images: an official layout, or a subfolder per class."""
+
+from pathlib import Path
+
+import numpy as np
+
+from elmbench.config import DatasetConfig
+from elmbench.data.categories import categorise
+from elmbench.data.dataset import Dataset
+from elmbench.data.groups import NO_GROUPS, numbered
+from elmbench.data.images.files import list_images
+from elmbench.data.images.layouts import Sample, official_samples, recognise
+from elmbench.data.images.pixels import has_colour, read_pixels, usual_size
+from elmbench.data.images.structure import (
+    Folders,
+    find_split,
+    folders_of,
+    with_class_first,
+    with_people,
+)
+from elmbench.data.schema import InputSchema, Reading, class_values, given_options
+from elmbench.data.table import Schema, check_size, counted, listed
+from elmbench.errors import UserError
+from elmbench.files import expanded
+
+
+def read_folder(root: Path, name: str, spec: DatasetConfig) -> Dataset:
+    _check_settings(root, spec)
+    images, files = list_images(root)
+    parts = find_split(folders_of(images))
+    layout = spec.layout or (recognise(images) if len(parts) == 1 and not spec.test else None)
+    notes: list[str] = []
+    tested: set[str] = set()
+    if layout and spec.test:
+        raise UserError(f"{root} is read in the layout of {layout}, which has no test part. Leave out test=.")
+    if layout:
+        samples = official_samples(root, images, layout, spec.options)
+    else:
+        train, test = _train_and_test(root, parts, spec, notes)
+        samples, tested = with_people(train | test, spec.groups), set(test)
+    labels = categorise([sample.label for sample in samples], exact=True, gaps_declared=True)
+    if len(labels.names) < 2:
+        raise UserError(
+            f"{root} holds images of a single class. It needs a subfolder for each of two or more."
+        )
+
+    used = [sample.file for sample in samples]
+    is_test = np.array([file in tested for file in used])
+    trained = [file for file in used if file not in tested]
+    size = _size(spec) or usual_size(root, trained)
+    remedy = "Pass a smaller image_size=[ROWS,COLUMNS]."
+    check_size(str(root), len(used), size[0] * size[1], remedy)
+    wants_colour = not (layout or spec.images) if spec.colour is None else spec.colour
+    shape = [*size, 3 if wants_colour and has_colour(root, trained) else 1]
+    check_size(str(root), len(used), int(np.prod(shape)), remedy)
+    pixels, white = read_pixels(root, used, shape, subsample=spec.layout is not None)
+    if (pixels == pixels[0]).all():
+        raise UserError(f"{root}: all its images are identical as read. It needs images that differ.")
+
+    look = f"{'colour' if shape[2] > 1 else 'grey'}, {size[0]} rows by {size[1]} columns"
+    notes.insert(0, look + (f", in the layout of {layout}" if layout else ""))
+    if unused := sorted(set(files) - set(used)):
+        notes.append(
+            f"took {counted(len(used), 'image')} and passed over {counted(len(unused), 'file')}: {listed(unused, 3)}"
+        )
+    if (expected := spec.options.get("count", len(used))) != len(used):
+        notes.append(f"the full set has {expected:,} images")
+    groups = None if spec.groups == NO_GROUPS else _groups(samples)
+    if groups is not None:
+        notes.append("the images of one person or subfolder stay in one fold (groups=none parts them)")
+    elif spec.groups == "folder":
+        raise UserError(f"{root}: groups=folder needs several subfolders inside a class. Leave it out.")
+    label = Reading("class", "category", categories=list(labels.names), exact=True)
+    return Dataset(
+        name=name,
+        features=pixels,
+        labels=labels.codes,
+        classes=labels.names,
+        groups=groups,
+        images=True,
+        notes=tuple(notes),
+        test_rows=np.flatnonzero(is_test) if tested else None,
+        group_column="" if groups is None else "person",
+        schema=InputSchema(
+            Schema([]),
+            [],
+            label,
+            class_values(labels.names),
+            [],
+            given_options(spec),
+            shape,
+            bool(spec.layout),
+            white,
+        ),
+    )
+
+
+def _train_and_test(
+    root: Path, parts: dict[str, Folders], spec: DatasetConfig, notes: list[str]
+) -> tuple[Folders, Folders]:
+    """The training and the test images, each with its path from the class's folder."""
+    train = with_class_first(root, parts["train"], spec.target)
+    classes = {path[0] for path in train.values()}
+    labelled = {}
+    for part in ("validation", "test"):
+        if part in parts and (found := _if_labelled(root, parts[part], classes, spec)):
+            labelled[part] = found
+        elif part in parts:
+            notes.append(f"the {part} folder has no labels, so it is left for `elmbench predict`")
+    if not spec.test:
+        test = labelled.pop("test", None) or labelled.pop("validation", {})
+        return train | labelled.get("validation", {}), test
+
+    folder = expanded(spec.test).resolve()
+    if not folder.is_dir() or folder.is_relative_to(root.resolve()) or root.resolve().is_relative_to(folder):
+        raise UserError(
+            f"test={spec.test} must be a folder of images beside {root}, with the same subfolders."
+        )
+    if "test" in labelled:
+        raise UserError(f"{root} holds a test folder of its own. Leave out test=.")
+    if not (test := _if_labelled(folder, folders_of(list_images(folder)[0]), classes, spec)):
+        raise UserError(
+            f"{folder} has no subfolder for each class, so it can't be scored. "
+            "Leave out test=, and pass the folder to `elmbench predict` after the run."
+        )
+    return train | labelled.get("validation", {}), {str(folder / file): path for file, path in test.items()}
+
+
+def _if_labelled(root: Path, folders: Folders, classes: set[str], spec: DatasetConfig) -> Folders:
+    """The paths from the folders that are named as the training classes are, or nothing if there are none."""
+    spelling = {name.casefold(): name for name in classes} | {name: name for name in classes}
+    found = with_class_first(root, folders, spec.target or "first")
+    if len({path[0] for path in found.values()}) < 2:  # one class, or a wrapper such as test/images/
+        found = {
+            file: path[index:]
+            for file, path in folders.items()
+            for index in range(len(path))
+            if path[index] in classes
+        }
+    found = {
+        file: [spelling.get(path[0], spelling.get(path[0].casefold(), path[0])), *path[1:]]
+        for file, path in found.items()
+    }
+    if found and not classes & (names := {path[0] for path in found.values()}):
+        raise UserError(
+            f"{root}: the test folders are {listed(sorted(names))}, but the training classes are "
+            f"{listed(sorted(classes))}. Name them alike."
+        )
+    return found
+
+
+def _groups(samples: list[Sample]) -> np.ndarray | None:
+    if not any(sample.person for sample in samples):
+        return None
+    codes = categorise([sample.person or "" for sample in samples], exact=True).codes
+    return numbered(np.where(codes < 0, np.nan, codes))
+
+
+def _check_settings(root: Path, spec: DatasetConfig) -> None:
+    allowed = {"target": ("first", "last"), "groups": ("folder", NO_GROUPS), "task": ("classification",)}
+    for key, value in given_options(spec).items():
+        if key not in ("test", "image_size", "colour") and value not in allowed.get(key, ()):
+            remedy = (
+                f"Pass {key}={' or '.join(allowed[key])}, or leave it out."
+                if key in allowed
+                else f"Leave out {key}=."
+            )
+            raise UserError(f"{root} is a folder, whose subfolders are the classes. {remedy}")
+
+
+def _size(spec: DatasetConfig) -> tuple[int, int] | None:
+    if spec.image_size is None:
+        return None
+    if len(spec.image_size) != 2 or min(spec.image_size) < 1:
+        raise UserError(
+            f"image_size={spec.image_size} is not a size. Give rows and columns: image_size=[40,30]."
+        )
+    return spec.image_size[0], spec.image_size[1]

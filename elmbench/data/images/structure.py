@@ -1,0 +1,101 @@
+"""What the paths of a user's images say: the split, the class and the person."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from elmbench.data.columns import FEW
+from elmbench.data.identifiers import PEOPLE
+from elmbench.data.images.layouts import LAYOUTS, Sample
+from elmbench.data.table import listed, plain
+from elmbench.errors import UserError
+
+Folders = dict[str, list[str]]  # for each file, the folders on its path that are still to be explained
+
+_SPLIT = re.compile(
+    r"(?i)(\w+[-_ ])?((?P<train>train(ing)?)|(?P<test>test(ing)?|holdout)|(?P<validation>val(id(ation)?)?|dev|eval)"
+    r"|(?P<unlabelled>pred(ict(ions?)?)?|unlabell?ed|inference|submission))([-_ ]?(set|data|images|imgs|\d+))*"
+)
+_PERSON = re.compile(rf"(?i)(?<![a-z])({PEOPLE}|sub|case)[-_ ]?(id)?[-_ ]?\d+")
+_COHN_KANADE = re.compile(r"(?i)S\d{3}(?=_\d{3}_\d{8})")
+
+
+def folders_of(images: list[str]) -> Folders:
+    return {file: [plain(part) for part in file.split("/")[:-1]] for file in images}
+
+
+def find_split(folders: Folders) -> dict[str, Folders]:
+    """The files under `train`, `validation`, `test` and `unlabelled`. With no split, all are under `train`."""
+    for depth in range(max(map(len, folders.values()))):
+        parts: dict[str, Folders] = defaultdict(dict)
+        for file, path in folders.items():
+            if depth < len(path) and (match := _SPLIT.fullmatch(path[depth])):
+                part = next(part for part, found in match.groupdict().items() if found)
+                parts[part][file] = path[:depth] + path[depth + 1 :]
+        if "train" in parts and len(parts) > 1:  # alone, `train` may be a class beside `car`
+            return parts
+    return {"train": folders}
+
+
+def _below_wrappers(folders: Folders) -> Folders:
+    """Each path from the first folder at which the paths part. Files that lie above it are left out."""
+    while True:
+        folders = {file: path for file, path in folders.items() if path}
+        tops = {path[0] for path in folders.values()}
+        if len(tops) > 1 or all(len(path) == 1 for path in folders.values()):
+            return folders
+        folders = {file: path[1:] for file, path in folders.items()}
+
+
+def with_class_first(root: Path, folders: Folders, target: str | None) -> Folders:
+    """Each path from the folder that names the class: the first below any wrappers, or with `last` the deepest."""
+    folders = _below_wrappers(folders)
+    if target == "last":
+        return {file: [path[-1], *path[:-1]] for file, path in folders.items()}
+    tops, inner = ({path[end] for path in folders.values()} for end in (0, -1))
+    are_nested = all(len(path) > 1 for path in folders.values())
+    if not target and are_nested and 1 < len(inner) < len(tops) and all(map(_PERSON.search, tops)):
+        raise UserError(
+            f"{root}: the classes may be {listed(sorted(tops), 3)} or {listed(sorted(inner), 3)}. "
+            "Pass target=first for the outer folders, or target=last for the inner ones."
+        )
+    return folders
+
+
+def with_people(folders: Folders, groups: str | None) -> list[Sample]:
+    """The images with their classes, and with a person wherever a file's name or a subfolder shows one."""
+    people = {} if groups else _named_people(folders)
+    if groups == "folder" or (not groups and 2 * len(people) < len(folders)):
+        people = _subfolders(folders, always=groups == "folder") | people
+    classes_of, people_of = defaultdict(set), defaultdict(set)
+    for file, person in people.items():
+        classes_of[person].add(folders[file][0])
+        people_of[folders[file][0]].add(person)
+    if not groups and all(len(found) == 1 for found in (*classes_of.values(), *people_of.values())):
+        people = {}  # the people are the classes, as in face recognition
+    return [Sample(file, path[0], people.get(file)) for file, path in folders.items()]
+
+
+def _named_people(folders: Folders) -> dict[str, str]:
+    """People named as in `patient12`, or as in the file names of CK+, JAFFE and BU-3DFE."""
+    people = {
+        match.string: match["person"]
+        for name in ("jaffe", "bu")
+        for match in LAYOUTS[name].matches(list(folders))
+    }
+    for file, path in folders.items():
+        below_class = "/".join([*path[1:], file.rpartition("/")[2]])
+        if match := _COHN_KANADE.search(below_class) or _PERSON.search(below_class):
+            people[file] = re.sub(r"[-_ ]", "", match[0]).lower()
+    return people
+
+
+def _subfolders(folders: Folders, always: bool) -> dict[str, str]:
+    """The first level of subfolders that are many, as patients or recordings are, and not a few views."""
+    for depth in range(1, max(map(len, folders.values()))):
+        names = {file: path[depth] for file, path in folders.items() if depth < len(path)}
+        n_folders = len({(folders[file][0], name) for file, name in names.items()})
+        n_classes = len({folders[file][0] for file in names})
+        if n_folders > n_classes and (always or (n_folders >= FEW and 2 * len(set(names.values())) >= FEW)):
+            return names
+    return {}

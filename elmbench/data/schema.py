@@ -1,0 +1,56 @@
+"""How a dataset's columns were read, so that test rows and new rows are read in the same way."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+from elmbench.config import DataOptions
+from elmbench.data.table import Schema
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one column's cells become numbers."""
+
+    name: str
+    kind: Literal["number", "date", "category"] = "number"
+    decimal: str = "."
+    unit: str = ""
+    date_format: str = ""
+    categories: list[str] = field(default_factory=list)  # in the order of their codes
+    exact: bool = False  # the file declared the categories, so letter case counts
+
+
+@dataclass(frozen=True)
+class InputSchema:
+    """All that is needed to read new rows. `dataclasses.asdict` makes it fit for JSON."""
+
+    file: Schema
+    features: list[Reading]  # empty for a folder of images
+    label: Reading
+    class_values: list[Any]  # what a fitted model predicts for each class: its name, or the user's own value
+    identifiers: list[str] = field(default_factory=list)  # the columns that tell the rows apart
+    options: dict[str, Any] = field(default_factory=dict)  # the settings that the data was read with
+    image_shape: list[int] | None = None  # rows, columns and channels, for a folder of images
+    subsample: bool = False  # the images were reduced by the nearest pixel, and not by averaging
+    white: float | None = None  # the pixel value of white, which depends on the bit depth
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        parts = {
+            "file": Schema(**stored["file"]),
+            "features": [Reading(**reading) for reading in stored["features"]],
+            "label": Reading(**stored["label"]),
+        }
+        return cls(**stored | parts)
+
+
+def class_values(classes: tuple[str, ...]) -> list[Any]:
+    """Whole numbers where every class is named by one, as pandas would read them, and otherwise the names."""
+    are_whole = all(name.removeprefix("-").isdecimal() and str(int(name[:18])) == name for name in classes)
+    return [int(name) if are_whole else name for name in classes]
+
+
+def given_options(spec: DataOptions) -> dict[str, Any]:
+    """The settings on how to read the data that differ from their defaults."""
+    defaults = vars(DataOptions())
+    return {key: getattr(spec, key) for key in defaults if getattr(spec, key) != defaults[key]}
