@@ -1,48 +1,54 @@
-"""Comparisons across datasets, on corrected scores.
+"""Comparisons of models across datasets.
 
 The unit is the dataset. Its cases (several scalings or split sizes) share their samples, so they are averaged
-into one figure before any test. SciPy and scikit-posthocs load only when there is something to test.
+into one figure before any test. Scores are compared in points, which mean the same on every dataset.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc, stdtrit
 
-from elmbench.analysis.results import Results
+from elmbench.analysis.results import CaseInfo, Results
+from elmbench.core.arrays import Vector
+from elmbench.engine.metrics import METRICS
 
 ALPHA = 0.05
-DIGITS = 2  # scores that are equal as the tables print them are tied
+DIGITS = 2  # scores that are equal to this many decimals of a point are tied
 FEWEST_FOR_INTERVAL = 3  # datasets
-FEWEST_FOR_RANKS = 5  # datasets; with fewer, Friedman's chi-squared approximation is too rough
+FEWEST_FOR_FRIEDMAN = 5  # datasets; with fewer, the chi-squared approximation is too rough
+
+Pair = tuple[str, str]  # a model and its rival
 
 
 @dataclass(frozen=True)
-class Gain:
-    """One model's score minus another's, over the datasets on which both have one."""
+class Comparison:
+    """A model's points minus a rival's, over the datasets on which both have a score."""
 
     model: str
-    base: str
+    rival: str
     wins: int
     ties: int
     losses: int
     mean: float
-    low: float  # the 95% t-interval of the mean; NaN with too few datasets
-    high: float
+    low: float = math.nan  # the 95% t-interval of the mean; NaN with too few datasets
+    high: float = math.nan
+    p: float = math.nan  # Wilcoxon's, two-sided; NaN where even a clean sweep couldn't be significant
+    p_holm: float = math.nan
+    favours_model: bool = False  # the signed ranks lean towards the model
 
     @property
     def n_datasets(self) -> int:
         return self.wins + self.ties + self.losses
 
-
-@dataclass(frozen=True)
-class PairTest:
-    gain: Gain
-    p: float  # Wilcoxon's, two-sided; NaN where even a clean sweep couldn't be significant
-    p_holm: float
-    favours_model: bool  # the signed ranks lean towards the model, not its base
+    @property
+    def is_tested(self) -> bool:
+        return not math.isnan(self.p)
 
     @property
     def significant(self) -> bool:
@@ -52,112 +58,169 @@ class PairTest:
 @dataclass(frozen=True, eq=False)
 class Ranking:
     ranks: pd.Series  # each model's mean rank, the best first
+    counts: pd.Series  # the number of datasets on which each model has a score
     n_datasets: int
-    p: float = math.nan  # Friedman's; NaN with too few datasets or models
-    nemenyi: pd.DataFrame | None = None  # the p-value of each pair
-    critical_difference: float = math.nan
+    n_complete: int  # the datasets on which every ranked model has one, which Friedman's test takes
+    p: float  # Friedman's; NaN with too few datasets or models
+    tests: dict[frozenset[str], Comparison]  # of every pair, with Holm's correction over them all
+
+    @property
+    def is_tested(self) -> bool:
+        return any(test.is_tested for test in self.tests.values())
+
+    def differ(self, first: str, second: str) -> bool:
+        return self.tests[frozenset((first, second))].significant
 
     def level_with_best(self) -> list[str]:
         """The other models that the tests don't separate from the first."""
         best, *others = self.ranks.index
-        if self.nemenyi is None or self.p >= ALPHA:
-            return others
-        return [model for model in others if self.nemenyi.loc[best, model] >= ALPHA]
+        return [model for model in others if not self.differ(best, model)]
+
+    def cliques(self) -> list[list[str]]:
+        """The longest runs of neighbours in the ranking among which no pair differs."""
+        models, runs, end = list(self.ranks.index), [], 0
+        for start in range(len(models)):
+            earlier_end = end = max(end, start + 1)
+            while end < len(models) and not any(self.differ(m, models[end]) for m in models[start:end]):
+                end += 1
+            if end > earlier_end:
+                runs.append(models[start:end])
+        return runs
+
+
+def in_points(score: float, case: CaseInfo) -> float:
+    """A score without the target's unit, where higher is better.
+
+    A point is a percent of a classifier's score, a hundredth of R², or for RMSE and MAE a hundredth of the error
+    that always predicting the mean makes.
+    """
+    metric = METRICS[case.metric]
+    if not metric.higher_is_better:
+        return 100 * (1 - score / (case.majority_score or 1))
+    return 100 * score if metric.task == "regression" else score
+
+
+def by_merit(results: Results, case: str, score: str = "corrected") -> list[str]:
+    """The models that have a score on a case, the best first. Equals keep the order of the run."""
+    points = _case_points(results, score).xs(case, level="case").iloc[0].dropna().round(9)
+    return list(points.sort_values(ascending=False, kind="stable").index)
+
+
+def best_model(results: Results, case: str) -> str:
+    """The model with the best corrected score on a case."""
+    return by_merit(results, case)[0]
 
 
 @lru_cache(maxsize=16)
-def _scores(results: Results, score: str) -> pd.DataFrame:
+def _case_points(results: Results, score: str) -> pd.DataFrame:
     """A row per dataset and case, a column per model, NaN where the model has no score."""
     scored = results.summary[results.summary["status"] == "ok"]
-    table = scored.pivot(index=["dataset", "case"], columns="model", values=score)
-    return table.reindex(columns=list(results.config["model"])).astype(float).round(DIGITS)
+    points = [in_points(value, results.cases[case]) for case, value in scored[["case", score]].to_numpy()]
+    table = scored.assign(points=points).pivot(index=["dataset", "case"], columns="model", values="points")
+    return table.reindex(columns=list(results.config["model"])).astype(float)
 
 
-def _by_dataset(table: pd.DataFrame) -> pd.DataFrame:
-    """The mean over a dataset's cases, leaving out those on which any column is missing."""
-    return table.dropna().groupby("dataset").mean()
+@lru_cache(maxsize=16)
+def dataset_points(results: Results, score: str = "corrected") -> pd.DataFrame:
+    """A row per dataset and a column per model. A model that lacks any case of a dataset has NaN there."""
+    table = _case_points(results, score).round(DIGITS)
+    return table.groupby("dataset").mean().mask(table.isna().groupby("dataset").any()).round(DIGITS)
 
 
-def _differences(results: Results, model: str, base: str, score: str) -> np.ndarray:
-    scores = _by_dataset(_scores(results, score)[[model, base]])
-    return (scores[model] - scores[base]).round(DIGITS).to_numpy()
-
-
-def gain(results: Results, model: str, base: str, score: str = "corrected") -> Gain:
-    differences = _differences(results, model, base, score)
-    count = len(differences)
-    mean, margin = float(differences.mean()) if count else math.nan, math.nan
+def mean_interval(values: Vector) -> tuple[float, float, float]:
+    """The mean, and the ends of Student's 95% interval if there are enough values."""
+    count = len(values)
+    mean, margin = float(values.mean()) if count else math.nan, math.nan
     if count >= FEWEST_FOR_INTERVAL:
-        from scipy import stats
-
-        margin = float(stats.t.ppf(1 - ALPHA / 2, count - 1) * stats.sem(differences))
-    wins, losses = int(np.sum(differences > 0)), int(np.sum(differences < 0))
-    return Gain(model, base, wins, count - wins - losses, losses, mean, mean - margin, mean + margin)
+        margin = float(stdtrit(count - 1, 1 - ALPHA / 2) * values.std(ddof=1) / math.sqrt(count))
+    return mean, mean - margin, mean + margin
 
 
-def drop_pairs(results: Results) -> list[tuple[str, str]]:
-    """The planned comparisons: each Drop model of the run with its base model."""
-    models = results.config["model"]
-    return [(name, m["base"]) for name, m in models.items() if m["drop"] and m["base"] in models]
+def wilcoxon(differences: Vector) -> tuple[float, bool]:
+    """The exact two-sided p-value of the signed-rank test, and whether the ranks lean above zero.
+
+    Zeros are dropped, and equal sizes share their mean rank. The p-value is the share of all sign patterns that
+    are as extreme, so it needs no approximation, whose choice differs between versions of SciPy.
+    """
+    untied = differences[differences != 0]
+    ranks = (2 * pd.Series(np.abs(untied)).rank()).to_numpy(int)  # doubled, so that shared ranks are whole
+    positive, negative = ranks[untied > 0].sum(), ranks[untied < 0].sum()
+    chances = np.zeros(min(positive, negative) + 1)  # of each sum of ranks, up to the one observed
+    chances[0] = 1
+    for rank in ranks:
+        chances[rank:] = chances[rank:] + chances[:-rank]
+        chances /= 2
+    return min(2 * float(chances.sum()), 1.0), bool(positive > negative)
 
 
 def fewest_for_wilcoxon(n_pairs: int) -> int:
     """The datasets needed for a clean sweep, whose p is 2 / 2ⁿ, to survive Holm's first step."""
-    return math.floor(math.log2(2 * n_pairs / ALPHA)) + 1
+    return math.floor(math.log2(2 * max(n_pairs, 1) / ALPHA)) + 1
 
 
-def holm(p_values: np.ndarray) -> np.ndarray:
-    """Holm's step-down adjustment. scikit-posthocs offers it only over all pairs of models."""
+def holm(p_values: Vector) -> Vector:
+    """Holm's step-down adjustment."""
     order = np.argsort(p_values)
     stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(stepped, 1)[np.argsort(order)]
 
 
-def _wilcoxon(differences: np.ndarray) -> tuple[float, bool]:
-    from scipy import stats
-
-    untied = differences[differences != 0]
-    if len(untied) < 2:
-        return 1.0, bool(untied.sum() > 0)
-    lean = np.sign(untied) @ stats.rankdata(np.abs(untied))
-    return float(stats.wilcoxon(untied).pvalue), bool(lean > 0)
-
-
-@lru_cache(maxsize=16)
-def compare_drop_pairs(results: Results) -> list[PairTest]:
-    """Wilcoxon's signed-rank test of every planned pair, with Holm's correction over them all."""
-    gains = [gain(results, model, base) for model, base in drop_pairs(results)]
-    tested = {
-        index: _wilcoxon(_differences(results, pair.model, pair.base, "corrected"))
-        for index, pair in enumerate(gains)
-        if pair.n_datasets >= fewest_for_wilcoxon(len(gains))
-    }
-    adjusted = holm(np.array([tested[index][0] if index in tested else 1.0 for index in range(len(gains))]))
-    return [
-        PairTest(pair, tested[index][0], float(adjusted[index]), tested[index][1])
-        if index in tested
-        else PairTest(pair, math.nan, math.nan, False)
-        for index, pair in enumerate(gains)
+def compare_pairs(results: Results, pairs: Sequence[Pair], score: str = "corrected") -> list[Comparison]:
+    """Each pair's record and Wilcoxon's test, with Holm's correction over these pairs."""
+    points = {model: column.to_numpy() for model, column in dataset_points(results, score).items()}
+    gaps = [np.round(points[model] - points[rival], DIGITS) for model, rival in pairs]
+    gaps = [gap[~np.isnan(gap)] for gap in gaps]
+    tests = [
+        wilcoxon(gap) if len(gap) >= fewest_for_wilcoxon(len(pairs)) else (math.nan, False) for gap in gaps
     ]
+    adjusted = holm(np.array([p for p, _ in tests]))  # NaN sorts last, and stays NaN
+    return [
+        Comparison(
+            *pair,
+            *(int(np.sum(np.sign(gap) == sign)) for sign in (1, 0, -1)),
+            *mean_interval(gap),
+            p=p,
+            p_holm=float(p_holm),
+            favours_model=leans,
+        )
+        for pair, gap, (p, leans), p_holm in zip(pairs, gaps, tests, adjusted, strict=True)
+    ]
+
+
+def base_pairs(results: Results, drop: bool) -> list[Pair]:
+    """Each model with Drop, or each without, that names a `base` which the run has, with that base."""
+    models = results.config["model"]
+    return [(name, m["base"]) for name, m in models.items() if m["drop"] == drop and m["base"] in models]
+
+
+def mean_ranks(points: pd.DataFrame) -> pd.Series:
+    """Each column's mean rank over the rows on which it has a score, the best first.
+
+    A row with gaps has fewer places, so its ranks are stretched to run from 1 to the number of columns.
+    """
+    ranks, n_others = points.rank(axis="columns", ascending=False), points.count(axis="columns") - 1
+    if points.shape[1] > 1:
+        ranks = 1 + (ranks - 1).mul((points.shape[1] - 1) / n_others, axis="index")
+    return ranks.mean().dropna().sort_values(kind="stable")
+
+
+def friedman(points: pd.DataFrame) -> float:
+    """The p-value of Friedman's test with the correction for ties, on rows without gaps."""
+    n_datasets, n_models = points.shape
+    if n_datasets < FEWEST_FOR_FRIEDMAN or n_models < 3:
+        return math.nan
+    centred = points.rank(axis="columns").to_numpy() - (n_models + 1) / 2
+    if not centred.any():
+        return 1.0
+    return float(chdtrc(n_models - 1, (n_models - 1) * np.sum(centred.sum(axis=0) ** 2) / np.sum(centred**2)))
 
 
 @lru_cache(maxsize=16)
 def rank_models(results: Results) -> Ranking:
-    """Friedman's ranks and Nemenyi's test, over the models that have a score on every scored case."""
-    scores = _by_dataset(_scores(results, "corrected").dropna(axis="columns")).round(DIGITS)
-    ranks = scores.rank(axis="columns", ascending=False).mean().sort_values(kind="stable")
-    n_datasets, n_models = scores.shape
-    if n_datasets < FEWEST_FOR_RANKS or n_models < 3:
-        return Ranking(ranks, n_datasets)
-
-    from scikit_posthocs import posthoc_nemenyi_friedman
-    from scipy import stats
-
-    all_tied = (scores.nunique(axis="columns") == 1).all()
-    p = 1.0 if all_tied else float(stats.friedmanchisquare(*scores.to_numpy().T).pvalue)
-    nemenyi = pd.DataFrame(
-        posthoc_nemenyi_friedman(scores.to_numpy()).to_numpy(), scores.columns, scores.columns
-    )
-    quantile = stats.studentized_range.ppf(1 - ALPHA, n_models, np.inf)
-    critical = quantile * math.sqrt(n_models * (n_models + 1) / (12 * n_datasets))  # Demšar 2006
-    return Ranking(ranks, n_datasets, p, nemenyi, float(critical))
+    """The ranks and tests of the models that have a score on at least half of the datasets."""
+    points = dataset_points(results)
+    ranks = mean_ranks(points.loc[:, points.count() >= len(points) / 2])
+    complete = points[ranks.index].dropna()
+    tests = compare_pairs(results, list(combinations(ranks.index, 2)))
+    by_pair = {frozenset((test.model, test.rival)): test for test in tests}
+    return Ranking(ranks, points.count(), len(points), len(complete), friedman(complete), by_pair)

@@ -39,12 +39,12 @@ def run_job(config: Config, overrides: list[str], config_dir: str | None, folder
         results = study.run(repeating_command(overrides, config_dir), show_progress=True)
 
     from elmbench.analysis.results import save_results
-    from elmbench.report.terminal import terminal_summary
-    from elmbench.report.write import write_report
+    from elmbench.papers import build_report
 
     save_results(results, folder)
-    write_report(results, folder)
-    print(f"\n{terminal_summary(results).strip()}\n")
+    report = build_report(results)
+    kept = report.write(folder)
+    print(f"\n{report.terminal_summary().strip()}\n", *kept, sep="\n")
     print(f"Report: {folder / 'report.html'}\nTables, figures and summary.csv are beside it.")
     report_skipped(study.unavailable)
     sys.stdout.flush()

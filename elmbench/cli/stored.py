@@ -14,7 +14,7 @@ from elmbench.cli.study import load_study, report_failures, report_skipped
 from elmbench.config import Config
 from elmbench.errors import UserError
 from elmbench.files import expanded
-from elmbench.report.write import write_index, write_report
+from elmbench.papers import build_report, write_index
 
 
 def redraw(typed: str) -> int:
@@ -24,8 +24,8 @@ def redraw(typed: str) -> int:
     if folder not in runs:
         check_index(folder)
     for path, results in runs.items():
-        write_report(results, path)
-        print(f"Report: {path / 'report.html'}")
+        kept = build_report(results).write(path)
+        print(*kept, f"Report: {path / 'report.html'}", sep="\n")
     if folder not in runs:
         draw_index(folder)
     return 0

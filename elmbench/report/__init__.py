@@ -1,1 +1,1 @@
-"""Tables, figures and the page, drawn from stored results alone."""
+"""The tables, figures and page of any study, drawn from its results alone."""

@@ -2,16 +2,29 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
+import pandas as pd
+
+from elmbench.analysis.frames import parameter_column
 from elmbench.analysis.results import Results
-from elmbench.report.table import Cell
-from elmbench.report.wording import METRICS, NOTHING, SCALES, counted
+from elmbench.analysis.statistics import by_merit, in_points
+from elmbench.engine.metrics import METRICS
+from elmbench.report.tables.table import Cell
+from elmbench.report.wording import (
+    METRIC_NAMES,
+    NOTHING,
+    SCALES,
+    NumberFormat,
+    points,
+    significant_digits,
+)
 
 Row = Any  # a row of one of the frames of `Results`, as a named tuple
 
 MANY_REPEATED = 0.05  # of the rows
-ON_EDGE = "The best grid point lies on an edge of the grid, so a wider grid might score higher."
+ON_EDGE = "The score is still rising at an edge of the grid, so a wider grid might score better."
 SOME_POINTS_FAILED = "Some grid points could not be solved and were left out."
 MODEL_FAILED = "The model failed on at least one fold, so it has no score."
 NO_DATA = "The dataset was not available to this run."
@@ -23,28 +36,57 @@ class View:
         self.config = results.config
         self.cases = results.cases
         self.title = results.model_title
-        self.models = list(self.config["model"])
-        self.metric = METRICS[self.config["metric"]]
         self.rows = {(row.case, row.model): row for row in results.summary.itertuples()}
         self.pairs = {(row.case, row.first, row.second): row for row in results.pairs.itertuples()}
+        run = {model for _, model in self.rows}
+        self.models = [model for model in self.config["model"] if model in run or not run]
         self.scored = [case for case in self.cases if self.finished(case)]
         self.only_case = self.scored[0] if self.scored and len(self.cases) == 1 else None
-        self.leads_with_best_on_test = self.config["headline"] == "best_on_test"
         self.datasets = {info.dataset: info for info in self.cases.values() if not info.unavailable}
-        self.has_several_cases_per_dataset = len(self.scored) > len(self.datasets)
+        metric = METRICS[self.config["metric"]]
+        self.metric = METRIC_NAMES[self.config["metric"]]
+        self.is_regression = metric.task == "regression"
+        self.sign = 1 if metric.higher_is_better else -1
+        self.unit = "" if self.is_regression else "%"
+        self.axis_label = self.metric + " (%)" * bool(self.unit)
+        self.focus = self.config["focus"] if self.config["focus"] in self.models else None
+        self._ranked = {case: by_merit(results, case) for case in self.scored}
+        self._formats = {case: self._number_format(case) for case in self.scored}
 
     def finished(self, case: str) -> dict[str, Row]:
         """The summary row of each model that has a score on `case`."""
         rows = {model: self.rows.get((case, model)) for model in self.models}
         return {model: row for model, row in rows.items() if row and row.status == "ok"}
 
-    def best(self, case: str) -> Row:
-        """The row with the highest corrected score; of equals, the first."""
-        return max(self.finished(case).values(), key=lambda row: round(row.corrected, 9))
+    def ranked(self, case: str) -> list[Row]:
+        """Those rows by corrected score, the best first."""
+        return [self.rows[case, model] for model in self._ranked[case]]
 
-    def beats_majority(self, case: str) -> bool:
-        """Whether the best model's whole interval lies above always answering the largest class."""
-        return self.best(case).low > self.cases[case].majority_score + 1e-9
+    def best(self, case: str) -> Row:
+        return self.rows[case, self._ranked[case][0]]
+
+    def number(self, case: str) -> NumberFormat:
+        """How the scores on `case` are written."""
+        return self._formats.get(case, points)
+
+    def _number_format(self, case: str) -> NumberFormat:
+        if self.sign < 0:
+            return significant_digits(self.best(case).corrected)
+        return NumberFormat(4) if self.is_regression else points
+
+    def baseline(self, case: str) -> tuple[str, float]:
+        """The best way to answer without looking at the features, and its score."""
+        info = self.cases[case]
+        if self.is_regression:
+            return "always predicting the mean", info.majority_score
+        if (chance := 100 / len(info.classes)) > info.majority_score + 1e-9:  # under macro F1 and G-mean
+            return "guessing at random", chance
+        return "always answering the largest class", info.majority_score
+
+    def beats_baseline(self, case: str) -> bool:
+        """Whether the best model's whole interval is better than the baseline."""
+        best, bar = self.best(case), self.baseline(case)[1]
+        return all(self.sign * (end - bar) > 1e-9 * abs(bar) for end in (best.low, best.high))
 
     def label(self, case: str) -> str:
         info = self.cases[case]
@@ -55,12 +97,6 @@ class View:
             parts.append(f"{info.train_per_class} per class")
         return ", ".join(parts)
 
-    def protocol(self) -> str:
-        cv = self.config["cv"]
-        if cv["train_per_class"]:
-            return f"{counted(cv['repeats'], 'random split')} of each size"
-        return f"{cv['folds']}-fold cross-validation, {counted(cv['repeats'], 'repeat')}"
-
     def case_notes(self, case: str) -> tuple[str, ...]:
         """What a reader must know before trusting any score on `case`."""
         info, notes = self.cases[case], []
@@ -70,8 +106,8 @@ class View:
                 f"Of the {info.n_rows:,} rows of {info.title}, {info.n_repeated:,} repeat "
                 "another. The copies are split at random between training and test, which inflates scores."
             )
-        if case in self.scored and not self.beats_majority(case):
-            notes.append("No model clearly beats always answering the largest class.")
+        if case in self.scored and not self.beats_baseline(case):
+            notes.append(f"No model clearly beats {self.baseline(case)[0]}.")
         return tuple(notes)
 
     def case_cell(self, case: str) -> Cell:
@@ -85,23 +121,62 @@ class View:
             return Cell("failed", notes=(MODEL_FAILED,), absent=True)
         return Cell(NOTHING, absent=True)
 
-    def cell(
-        self, case: str, model: str, text: Callable[[Row], str], strong: bool = False, flag: bool = False
-    ) -> Cell:
-        """`text` of the model's summary row, or why there is none. `flag` adds the notes on its grid."""
+    def cell(self, case: str, model: str, text: Callable[[Row], str]) -> Cell:
+        """`text` of the model's summary row, or why there is none."""
         row = self.rows.get((case, model))
-        if not row or row.status != "ok":
-            return self.missing(case, model)
-        notes = {ON_EDGE: words(row.on_edge), SOME_POINTS_FAILED: row.n_failed_points > 0}
-        return Cell(text(row), strong, tuple(note for note, applies in notes.items() if flag and applies))
+        return Cell(text(row)) if row and row.status == "ok" else self.missing(case, model)
 
-    def leaders(self, case: str, models: list[str], score: str) -> set[str]:
-        """Those of `models` with the highest score as printed. Empty where that singles out nobody."""
-        rows = self.finished(case)
-        scores = {model: round(getattr(rows[model], score), 2) for model in models if model in rows}
-        scores = {model: value for model, value in scores.items() if not math.isnan(value)}
-        leaders = {model for model, value in scores.items() if value == max(scores.values())}
-        return leaders if len(leaders) < len(scores) else set()
+    def score_cells(
+        self, case: str, models: list[str], score: str = "corrected", spread: bool = False
+    ) -> list[Cell]:
+        """One score of each model, with the best as printed in bold, unless that singles out nobody.
+
+        `spread` adds the standard deviation over repeats, where there is one, and the footnotes on the grid.
+        """
+        number, rows = self.number(case), self.finished(case)
+        values = {model: getattr(rows[model], score) for model in models if model in rows}
+        merits = [self.sign * round(value, number.digits) for value in values.values()]
+        merits = [merit for merit in merits if not math.isnan(merit)]
+
+        def cell(row: Row) -> Cell:
+            value = values[row.model]
+            is_best = len(set(merits)) > 1 and self.sign * round(value, number.digits) == max(merits)
+            deviation = f" ± {number(row.std)}" if spread and not math.isnan(row.std) else ""
+            notes = self.grid_notes(row) if spread else ()
+            return Cell(number(value) + deviation, is_best, notes, plain=number(value))
+
+        return [cell(rows[model]) if model in rows else self.missing(case, model) for model in models]
+
+    def grid(self, case: str, model: str) -> pd.DataFrame:
+        """The `score` of each of the model's grid points, beside the parameters that it has."""
+        own = self.results.points.iloc[self._grid_rows.get((case, model), [])]
+        return own[[*own.columns.intersection(self.results.axes(model)), "score"]]
+
+    @cached_property
+    def _grid_rows(self) -> dict[Any, Any]:
+        return self.results.points.groupby(["case", "model"]).indices
+
+    def grid_notes(self, row: Row) -> tuple[str, ...]:
+        """An edge gets a footnote only if the step to it gains over a standard error of the score."""
+        notes = [SOME_POINTS_FAILED] * int(row.n_failed_points > 0)
+        own = self._grid_rows.get((row.case, row.model))
+        for name in filter(None, words(row.on_edge).split(", ") if own is not None else ()):
+            values = self.results.points[parameter_column(name)].to_numpy()[own]
+            merits = self.sign * self.results.points["score"].to_numpy()[own]
+            merits[pd.isna(merits)] = -math.inf
+            if merits.max() - merits[values != values[merits.argmax()]].max() > (row.high - row.low) / 4:
+                return (ON_EDGE, *notes)
+        return tuple(notes)
+
+    def clipped(self, case: str, scores: Any) -> Any:
+        """`scores` with those far worse than both the mean and the best model moved in, so that a plot can be read."""
+        if not self.is_regression:
+            return scores
+        info = self.cases[case]
+        worst = 2 * min(in_points(self.best(case).corrected, info), 0) / 100 - 0.25
+        if self.sign > 0:
+            return scores.clip(worst, None)
+        return scores.clip(None, (1 - worst) * (info.majority_score or math.inf))
 
 
 def words(value: Any) -> str:

@@ -1,36 +1,64 @@
-"""How figures and the scores' names are spelled, everywhere in a report."""
+"""How numbers, scores and lists are written, everywhere in a report."""
 
+import hashlib
 import math
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 NOTHING = "–"
-METRICS = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "macro_f1": "macro F1"}
+METRIC_NAMES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "macro_f1": "macro F1",
+    "g_mean": "G-mean",
+    "roc_auc": "ROC AUC",
+    "r2": "R²",
+    "rmse": "RMSE",
+    "mae": "MAE",
+}
 SCALES = {"none": "unscaled", "standard": "standardised", "range": "range 0 to 1", "unit": "unit norm"}
 
 BEST_ON_TEST = (
-    "Best on test is the score of the grid point that did best on the test folds themselves, as the DropELM "
-    "paper reports it. It is optimistic, the more so the larger a model's grid."
+    "Best on test is the score of the grid point that did best on the test rows themselves. It is optimistic, "
+    "the more so the larger a model's grid."
 )
 CORRECTED = (
     "The corrected score picks the grid point on a bootstrap resample and scores it on the samples left "
     "out, so it estimates what tuning delivers on new data."
 )
+HELD_OUT = "The corrected score is the score on the test rows, of a grid point that was chosen without them."
 NESTED = "The nested score picks the grid point on inner folds of each training part."
 
 
-def percent(value: float) -> str:
-    return NOTHING if math.isnan(value) else f"{value:.2f}"
+@dataclass(frozen=True)
+class NumberFormat:
+    """How the scores of one dataset are written."""
+
+    digits: int = 2
+
+    def __call__(self, value: float) -> str:
+        if math.isnan(value):
+            return NOTHING
+        is_huge = abs(value) >= 10.0 ** (8 - self.digits)  # as from a model without a ridge
+        text = f"{value:.2e}" if is_huge else f"{value:z.{self.digits}f}"
+        return text.replace("-", "−", 1) if text.startswith("-") else text
+
+    def signed(self, value: float) -> str:
+        return "+" * (round(value, self.digits) > 0) + self(value)
+
+    def interval(self, low: float, high: float, signed: bool = False) -> str:
+        write = self.signed if signed else self
+        return "" if math.isnan(low) else f"[{write(low)}, {write(high)}]"
 
 
-def signed(value: float, digits: int = 2) -> str:
-    if math.isnan(value):
-        return NOTHING
-    return f"{value:+.{digits}f}".replace("-", "−") if round(value, digits) else f"{0:.{digits}f}"
+points = NumberFormat()  # for percentages and their differences
 
 
-def interval(low: float, high: float, differences: bool = False) -> str:
-    spell = signed if differences else percent
-    return NOTHING if math.isnan(low) else f"[{spell(low)}, {spell(high)}]"
+def significant_digits(value: float) -> NumberFormat:
+    """The format that gives `value` four significant digits."""
+    is_usable = math.isfinite(value) and value != 0
+    return NumberFormat(min(max(3 - math.floor(math.log10(abs(value))), 0), 12) if is_usable else 3)
 
 
 def p_value(value: float) -> str:
@@ -54,3 +82,23 @@ def listed(names: Sequence[str], most: int = 6) -> str:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
     comma = "; " if any("," in name for name in names) else ", "
     return " and ".join(filter(None, [comma.join(names[:-1]), *names[-1:]]))
+
+
+def sentences(*parts: str) -> str:
+    """The parts that aren't empty, as one paragraph."""
+    return " ".join(filter(None, parts))
+
+
+def one_line(text: str) -> str:
+    """`text` without line breaks or the control codes that would steer a terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
+
+
+def slug(name: str) -> str:
+    """A user's name as part of a file's name. Different names never share one."""
+    plain = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:40]
+    return (
+        plain
+        if plain and plain == name
+        else f"{plain}-{hashlib.sha256(name.encode()).hexdigest()[:8]}".lstrip("-")
+    )

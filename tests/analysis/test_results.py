@@ -9,7 +9,7 @@ from elmbench.analysis.frames import COLUMNS
 from elmbench.analysis.results import FILE_NAME, FORMAT, load_results, save_results
 from elmbench.config import Config
 from elmbench.errors import UserError
-from elmbench.report.write import write_report
+from elmbench.papers import build_report
 from tests.samples import blobs, closed_form, dataset, run
 
 
@@ -27,7 +27,7 @@ def test_results_come_back_whole(tmp_path):
 def test_a_file_of_every_released_format_opens_and_draws(version, tmp_path):
     results = load_results(Path(__file__).parent / "formats" / str(version))
     assert all(list(getattr(results, name)) == columns for name, columns in COLUMNS.items())
-    write_report(results, tmp_path)
+    build_report(results).write(tmp_path)
     assert list(pd.read_csv(tmp_path / "summary.csv").model) == ["relm", "drop_relm"]
 
 

@@ -1,39 +1,16 @@
-"""A table as Markdown, LaTeX, CSV and terminal text. Whatever a cell holds stays text in each."""
+"""A table as Markdown, CSV and terminal text. Whatever a cell holds stays text in each."""
 
 import csv
 import io
 import re
 import textwrap
 from collections.abc import Iterable
-from itertools import chain, repeat
 from typing import Any
 
-from elmbench.report.table import Cell, Table
+from elmbench.report.tables.table import Cell, Table
+from elmbench.report.wording import one_line
 
-LATEX_ROWS = 40  # a float can't cross a page, so a longer table continues in another
-LATEX_SYMBOLS = str.maketrans(
-    {
-        **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
-        **{symbol: f"{{{symbol}}}" for symbol in "[]*"},  # `\\` would take these as its arguments
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        "±": r"$\pm$",
-        "−": "$-$",
-        "×": r"$\times$",
-        "λ": r"$\lambda$",
-    }
-)
 NUMBER = re.compile(r"[-+−]?\d+(\.\d+)?(e[-+]?\d+)?%?")
-
-
-def one_line(text: str) -> str:
-    """`text` without line breaks or the control codes that would steer a terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
 
 
 def _markdown_text(text: str) -> str:
@@ -59,50 +36,6 @@ def to_markdown(table: Table) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _latex_text(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", one_line(text).translate(LATEX_SYMBOLS))
-
-
-def _latex_heading(table: Table) -> list[str]:
-    spans, rules, start = [], "", 1
-    for group, width in table.groups:
-        spans.append(rf"\multicolumn{{{width}}}{{c}}{{{_latex_text(group)}}}")
-        rules += rf"\cmidrule(lr){{{start}-{start + width - 1}}}" if group else ""
-        start += width
-    titles = " & ".join(_latex_text(column.title) for column in table.columns) + r" \\"
-    return [" & ".join(spans) + r" \\", rules, titles] if spans else [titles]
-
-
-def to_latex(table: Table) -> str:
-    def cell_text(cell: Cell) -> str:
-        text = rf"\textbf{{{_latex_text(cell.text)}}}" if cell.strong else _latex_text(cell.text)
-        return rf"{text}\rlap{{\textsuperscript{{{table.mark(cell)}}}}}" if cell.notes else text
-
-    title = _latex_text(re.sub(r"^Table \d+\. ", "", table.title))  # LaTeX numbers its own
-    notes = [rf"\textsuperscript{{{mark}}}~{_latex_text(note)}\par" for note, mark in table.marks.items()]
-    notes += [rf"{_latex_text(remark)}\par" for remark in table.remarks]
-    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
-    for start in range(0, len(table.rows), LATEX_ROWS):
-        caption = f"{title}, continued." if start else f"{title}. {_latex_text(table.printed_caption)}"
-        lines += [
-            r"\begin{table}[htbp]",
-            r"\centering\small",
-            rf"\caption{{{caption}}}\smallskip",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{''.join('l' if column.words else 'r' for column in table.columns)}}}",
-            r"\toprule",
-            *_latex_heading(table),
-            r"\midrule",
-            *(" & ".join(map(cell_text, row)) + r" \\" for row in table.rows[start : start + LATEX_ROWS]),
-            r"\bottomrule",
-            r"\end{tabular}}",
-            r"\par\smallskip\footnotesize\raggedright",
-            *(notes if start + LATEX_ROWS >= len(table.rows) else ()),
-            r"\end{table}",
-        ]
-    return "\n".join(lines) + "\n"
-
-
 def _spreadsheet_value(value: Any) -> Any:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
     if not isinstance(value, str):
@@ -120,10 +53,9 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
 
 def to_csv(table: Table) -> str:
     """The cells, and the caption at the top of a last column. Without the byte-order mark, Excel garbles ±."""
-    rows = [[column.full_title for column in table.columns], *([c.text for c in row] for row in table.rows)]
-    rows = [
-        [*row, last] for row, last in zip(rows, chain(["Caption", table.caption], repeat("")), strict=False)
-    ]
+    rows = [[column.full_title for column in table.columns] + ["Caption"]]
+    for index, row in enumerate(table.rows):
+        rows.append([cell.plain or cell.text for cell in row] + ["" if index else table.caption])
     return "\ufeff" + csv_text(map(one_line, row) for row in rows)
 
 

@@ -1,12 +1,13 @@
 """Figures fit to print: sized in inches for a paper's text width, laid out by hand since that is fast."""
 
-import hashlib
 import io
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import matplotlib as mpl
@@ -16,10 +17,11 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import LogLocator
 
-from elmbench.report.formats import one_line
+from elmbench.report.wording import one_line
 
 WIDTH = 6.5  # inches
 DPI = 200
+SCREEN_DPI = 125  # on the page, so that a figure's text matches the tables'
 SMALL = 8.5  # points, of ticks and legends
 INK, GREY = "#1c2430", "#8a93a0"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # Okabe and Ito's, for any eyes
@@ -47,41 +49,56 @@ STYLE: dict[Any, Any] = {
 }
 
 
+@contextmanager
+def _our_style() -> Iterator[None]:
+    """Our style, whatever the user's matplotlibrc says."""
+    with mpl.rc_context(), warnings.catch_warnings():
+        mpl.rcdefaults()
+        mpl.rcParams.update(STYLE)
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # a name in a script that the font lacks
+        yield
+
+
+class Canvas(Figure):
+    """A figure that renders itself in our style, in a notebook too."""
+
+    def render(self, suffix: str, dpi: int = DPI) -> bytes:
+        content = io.BytesIO()
+        with _our_style():
+            self.savefig(content, format=suffix, dpi=dpi, metadata={"CreationDate": None})
+        return content.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.render("png", SCREEN_DPI)
+
+
 @dataclass(frozen=True)
 class Picture:
+    """A figure with its caption. It is drawn only when it is asked for."""
+
     name: str  # of its files
     caption: str
-    draw: Callable[[], Figure]
+    draw: Callable[[], Canvas]
+
+    def figure(self) -> Canvas:
+        with _our_style():
+            return self.draw()
 
     @cached_property
     def files(self) -> dict[str, bytes]:
-        """The figure by file suffix, in our style whatever the user's matplotlibrc says."""
-        with mpl.rc_context(), warnings.catch_warnings():
-            mpl.rcdefaults()
-            mpl.rcParams.update(STYLE)
-            warnings.filterwarnings("ignore", "Glyph .* missing from")  # a name in a script the font lacks
-            figure, png, pdf = self.draw(), io.BytesIO(), io.BytesIO()
-            figure.savefig(png, format="png", dpi=DPI)
-            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-        return {"png": png.getvalue(), "pdf": pdf.getvalue()}
-
-
-def slug(name: str) -> str:
-    """A user's name as part of a file's name. Different names never share one."""
-    plain = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:40]
-    return (
-        plain
-        if plain and plain == name
-        else f"{plain}-{hashlib.sha256(name.encode()).hexdigest()[:8]}".lstrip("-")
-    )
+        """The figure by file suffix."""
+        figure = self.figure()
+        return {suffix: figure.render(suffix) for suffix in ("png", "pdf")}
 
 
 def short(text: str, most: int = 26) -> str:
     return one_line(text if len(text) <= most else f"{text[: most - 1]}…")
 
 
-def compact(value: float) -> str:
+def compact(value: Any) -> str:
     """A grid value as a tick label: 0.001 and 1000, but 1e−5 and 1e4."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return short(str(value), 10)
     return re.sub(r"e\+?(-?)0", r"e\1", f"{value:.4g}").replace("-", "−")
 
 
@@ -101,12 +118,12 @@ def place(figure: Figure, left: float, bottom: float, width: float, height: floa
     )
 
 
-def panels(count: int, per_row: int, legend_rows: int = 1) -> tuple[Figure, list[Axes]]:
+def panels(count: int, per_row: int, legend_rows: int = 1) -> tuple[Canvas, list[Axes]]:
     """Equal panels in rows across the text width, with room for a legend beneath."""
     per_row = min(count, per_row)
     n_rows, cell, foot = -(-count // per_row), WIDTH / max(per_row, 2), 0.12 + 0.19 * legend_rows
     row_height = 2.1 if n_rows < 4 else 1.7
-    figure = Figure((cell * per_row, n_rows * row_height + foot))
+    figure = Canvas((cell * per_row, n_rows * row_height + foot))
     corners = [(i % per_row * cell, foot + (n_rows - 1 - i // per_row) * row_height) for i in range(count)]
     return figure, [place(figure, x + 0.6, y + 0.42, cell - 0.75, row_height - 0.7) for x, y in corners]
 
@@ -141,3 +158,19 @@ def logarithmic(axes: Axes, which: str) -> None:
         )
         axis.set_major_formatter(lambda value, _: compact(value))
     axes.minorticks_off()
+
+
+def draw_against_diagonal(groups: dict[str, tuple[Any, Any]], x_label: str, y_label: str) -> Canvas:
+    """A square scatter of each group's x and y values, with the line on which they would be equal."""
+    figure = Canvas((3.4, 3.3))
+    axes = place(figure, 0.6, 0.5, 2.7, 2.7)
+    for index, (name, (x, y)) in enumerate(groups.items()):
+        look = series(index) | {"linestyle": "none", "markeredgewidth": 0.7}
+        axes.plot(x, y, label=short(name), **look)
+    ends = [*axes.get_xlim(), *axes.get_ylim()]
+    limits = min(ends), max(ends)
+    axes.plot(limits, limits, color=GREY, linewidth=0.6, zorder=0)
+    axes.set(xlim=limits, ylim=limits, xlabel=x_label, ylabel=y_label)
+    if len(groups) > 1:
+        axes.legend(loc="lower right", handletextpad=0.1)
+    return figure

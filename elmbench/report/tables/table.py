@@ -1,4 +1,4 @@
-"""A table as plain text in cells. Every output format is drawn from this one model."""
+"""A table as plain text in cells. Every output format is drawn from this one description."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +12,7 @@ class Cell:
     strong: bool = False
     notes: tuple[str, ...] = ()  # footnotes, in full; equal ones share a mark
     absent: bool = False  # the text says why there is no figure
+    plain: str = ""  # the number for a spreadsheet, where the text is more than a number
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Table:
     rows: list[list[Cell]]
     remarks: list[str] = field(default_factory=list)  # under the table, without a mark
     bold: str = ""  # what a strong cell means
+    n_summary_rows: int = 0  # the last rows, such as the means, stand under a rule
 
     @property
     def printed_caption(self) -> str:
@@ -55,3 +57,22 @@ class Table:
         """Each upper heading with the number of columns under it. Empty if the table has none."""
         groups = [column.group for column in self.columns]
         return [(group, len(list(run))) for group, run in groupby(groups)] if any(groups) else []
+
+
+Record = dict[Column, Cell | str]  # one row, by column
+
+
+def from_records(
+    name: str,
+    title: str,
+    caption: str,
+    records: list[Record],
+    remarks: list[str] | None = None,
+    bold: str = "",
+) -> Table:
+    """A table with the columns that hold something in any of the records."""
+    columns = dict.fromkeys(column for record in records for column in record)
+    filled = [column for column in columns if any(record.get(column) for record in records)]
+    values = [[record.get(column, "") for column in filled] for record in records]
+    rows = [[value if isinstance(value, Cell) else Cell(value) for value in row] for row in values]
+    return Table(name, title, caption, filled, rows, remarks or [], bold)

@@ -1,0 +1,1 @@
+"""The tables of any study, and their file formats."""
