@@ -1,65 +1,173 @@
-"""Rewrite the stored numbers in results/ from fresh runs. A run that lacks a dataset or a fold replaces nothing."""
+"""Rewrite the stored numbers in results/, among them the baselines that ship with the package.
+
+    reference.py fair oelm                         run these experiments whole, and replace their results
+    reference.py field field_regression            the shipped baselines of suite:uci and suite:regression
+    reference.py field 'model=[rvfl,drop_rvfl]'    run some models or datasets, and merge them into the rest
+    reference.py field --from outputs/run          merge a finished run, and fit nothing
+
+Finished folds are kept in the cache, so an interrupted run resumes. A run that fails, or that lacks a stored
+dataset, replaces nothing. Paired differences exist only between models of one run, so run a model with its base.
+"""
 
 import argparse
+import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from elmbench.analysis.results import FILE_NAME, load_results
+import pandas as pd
+
+from elmbench.analysis.baselines import FOLDERS, as_baselines
+from elmbench.analysis.frames import COLUMNS
+from elmbench.analysis.results import FILE_NAME, Results, load_results, save_results
 from elmbench.cli.compose import compose_config
 from elmbench.data.load import load_datasets
+from elmbench.experiment.models import complete_models
 
-ROOT = Path(__file__).resolve().parent.parent
+RESULTS = Path(__file__).resolve().parent.parent / "results"
 KEPT = (FILE_NAME, "summary.csv", "provenance.json", "tables")  # `elmbench report` redraws the rest
-README_FIGURES = {"fair": "ranks.png"}
+README_FIGURES = {"fair": "ranks.png", "field": "ranks.png"}
+COMMANDS = {"field_regression": ["experiment=field", "data=suite:regression"]}  # otherwise experiment=NAME
+PROTOCOL = ("cv", "grid", "n_hidden", "neighbours", "scale", "class_weight", "nested", "solver", "seed")
+PLACES = ("data", "data_dir", "cache", "cache_dir", "n_jobs", "memory_gb", "scheduler", "stored_baselines")
 
 
-def require_data(experiment: str, data_dir: Path) -> None:
-    config = compose_config([f"experiment={experiment}"])
-    config.data_dir = str(data_dir)
-    _, missing = load_datasets(config, required=False)
-    stored = ROOT / "results" / experiment
-    if (stored / FILE_NAME).exists():
-        cases = load_results(stored).cases.values()
-        for name in missing.keys() & {case.dataset for case in cases if not case.unavailable}:
-            sys.exit(f"error: results/{experiment} holds {name}, which would be lost. {missing[name]}")
+def command_of(name: str) -> list[str]:
+    return COMMANDS.get(name, [f"experiment={name}"])
 
 
-def rewrite(experiment: str, data_dir: Path) -> None:
+def elmbench(words: list[str], folder: Path) -> None:
+    if subprocess.run([sys.executable, "-m", "elmbench", *words], cwd=folder, check=False).returncode:
+        sys.exit(f"error: `elmbench {shlex.join(words)}` failed, so its stored results are unchanged.")
+
+
+def require_data(name: str, data_dir: Path) -> None:
+    _, missing = load_datasets(
+        replace(compose_config(command_of(name)), data_dir=str(data_dir)), required=False
+    )
+    if (RESULTS / name / FILE_NAME).exists():
+        cases = load_results(RESULTS / name).cases.values()
+        for dataset in missing.keys() & {case.dataset for case in cases if not case.unavailable}:
+            sys.exit(f"error: results/{name} holds {dataset}, which would be lost. {missing[dataset]}")
+
+
+def run(name: str, overrides: list[str], data_dir: Path) -> Results:
     with tempfile.TemporaryDirectory() as scratch:
-        # The data lies at the default place, so that the stored command names no path.
-        Path(scratch, "data").symlink_to(data_dir)
-        command = [
-            sys.executable,
-            "-m",
-            "elmbench",
-            f"experiment={experiment}",
-            "cache=false",
+        words = [
+            *command_of(name),
+            f"data_dir='{data_dir}'",
+            *overrides,
+            "stored_baselines=false",
             "output_dir=run",
         ]
-        if subprocess.run(command, cwd=scratch, check=False).returncode:
-            sys.exit(f"error: experiment={experiment} failed, so results/{experiment} is unchanged.")
-        run, stored = Path(scratch, "run"), ROOT / "results" / experiment
+        elmbench(words, Path(scratch))
+        return load_results(Path(scratch, "run"))
+
+
+def merge(old: Results, new: Results) -> Results:
+    """`new`, and what `old` has of the other models and cases."""
+    finished = new.summary[new.summary["status"] != "unavailable"]
+    redone = {*zip(finished["case"], finished["model"], strict=True)}
+    redone |= {*zip(new.timings["case"], new.timings["model"], strict=True)}
+
+    def is_redone(table: pd.DataFrame) -> pd.Series:
+        names = [name for name in ("model", "first", "second") if name in table]
+        found = {name: pd.MultiIndex.from_frame(table[["case", name]]).isin(redone) for name in names}
+        return pd.DataFrame(found, index=table.index).any(axis=1)
+
+    frames = {}
+    for name in COLUMNS:
+        before, after = getattr(old, name), getattr(new, name)
+        parts = [part for part in (before[~is_redone(before)], after[is_redone(after)]) if len(part)]
+        frames[name] = pd.concat(parts or [after], ignore_index=True)
+    failures = [line for line in old.failures if tuple(line.split(":")[0].split(", ")[:2]) not in redone]
+    return replace(
+        new,
+        config=new.config | {key: old.config[key] | new.config[key] for key in ("model", "dataset")},
+        cases=old.cases | {name: case for name, case in new.cases.items() if not case.unavailable},
+        failures=failures + new.failures,
+        **frames,
+    )
+
+
+def as_reference(name: str, results: Results) -> Results:
+    """The results as the experiment's own command would give them, so that `elmbench check` can repeat it."""
+    config = compose_config(command_of(name))
+    complete_models(config)
+    settings = asdict(config)
+    if differing := [key for key in PROTOCOL if results.config[key] != settings[key]]:
+        sys.exit(
+            f"error: the run differs from results/{name} in {', '.join(differing)}, so it can't be stored."
+        )
+    if config.sources and {case.origin for case in results.cases.values()} != {*config.sources}:
+        sys.exit(f"error: results/{name} is for {config.data}, and the run has other data.")
+    models = {
+        model: results.config["model"][model] for model in config.model if model in results.config["model"]
+    }
+    cases = dict(sorted(results.cases.items())) if config.sources else results.cases
+    frames = {}
+    for frame in COLUMNS:
+        table = getattr(results, frame)
+        table = table[table.filter(["model", "first", "second"]).isin([*models]).all(axis=1)]
+        places = {"case": [*cases], "model": [*models], "first": [*models]}
+        keys = [column for column in places if column in table]
+        frames[frame] = table.sort_values(keys, key=lambda cells: cells.map(places[cells.name].index))  # noqa: B023
+    frames["summary"] = frames["summary"].assign(stored=False)
+    reference = replace(
+        results,
+        config=results.config | {key: settings[key] for key in PLACES} | {"model": models},
+        provenance=results.provenance | {"command": shlex.join(["elmbench", *command_of(name)])},
+        cases=cases,
+        **frames,
+    )
+    return as_baselines(reference) if config.data in FOLDERS else reference
+
+
+def store(name: str, results: Results, is_part: bool) -> None:
+    stored = RESULTS / name
+    results = as_reference(name, results)
+    if is_part and (stored / FILE_NAME).exists():
+        results = as_reference(name, merge(as_reference(name, load_results(stored)), results))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        save_results(results, folder)
+        elmbench(["report", "."], folder)
         shutil.rmtree(stored / "tables", ignore_errors=True)
         stored.mkdir(exist_ok=True)
-        for name in KEPT:
-            shutil.move(run / name, stored / name)
-        if experiment in README_FIGURES:
-            shutil.move(run / "figures" / README_FIGURES[experiment], stored / README_FIGURES[experiment])
+        for kept in KEPT:
+            shutil.move(folder / kept, stored / kept)
+        if name in README_FIGURES and (figure := folder / "figures" / README_FIGURES[name]).exists():
+            shutil.move(figure, stored / figure.name)
+    n_scores, size = (results.summary["status"] == "ok").sum(), (stored / FILE_NAME).stat().st_size
+    print(f"results/{name}: {n_scores} scores on {len(results.cases)} cases, in {size / 1000:.0f} kB.")
+    for line in results.failures:
+        print(f"failed: {line}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("experiments", nargs="+")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("words", nargs="+", help="folders of results/, then settings such as model=relm")
+    parser.add_argument("--from", dest="finished", type=Path, help="the output folder of a finished run")
     parser.add_argument("--data-dir", type=Path, default=Path("data"))
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
+    names = [word for word in arguments.words if "=" not in word]
+    overrides = [word for word in arguments.words if "=" in word]
+    if not names or (arguments.finished and len(arguments.words) > 1):
+        parser.error("name a folder of results/, and with --from nothing else")
+    if arguments.finished:
+        store(names[0], load_results(arguments.finished), is_part=True)
+        return
     data_dir = arguments.data_dir.expanduser().resolve()
-    for experiment in arguments.experiments:
-        require_data(experiment, data_dir)
-    for experiment in arguments.experiments:
-        rewrite(experiment, data_dir)
+    is_part = any(word.partition("=")[0] in ("model", "data", "dataset") for word in overrides)
+    for name in () if is_part else names:
+        require_data(name, data_dir)
+    for name in names:
+        store(name, run(name, overrides, data_dir), is_part)
 
 
 if __name__ == "__main__":
