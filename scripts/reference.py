@@ -114,7 +114,7 @@ def as_reference(name: str, results: Results) -> Results:
         table = table[table.filter(["model", "first", "second"]).isin([*models]).all(axis=1)]
         places = {"case": [*cases], "model": [*models], "first": [*models]}
         keys = [column for column in places if column in table]
-        frames[frame] = table.sort_values(keys, key=lambda cells: cells.map(places[cells.name].index))  # noqa: B023
+        frames[frame] = table.sort_values(keys, key=lambda cells: cells.map(places[cells.name].index))
     frames["summary"] = frames["summary"].assign(stored=False)
     reference = replace(
         results,

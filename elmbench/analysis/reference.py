@@ -14,6 +14,7 @@ WITHOUT_RIDGE = ("elm", "random_elm")  # their smallest singular values crowd th
 WITHOUT_RIDGE_POINTS = 0.35
 REGRESSION = 1e-3  # of 1 − R², or of the error
 REGRESSION_WITHOUT_RIDGE = 5e-2
+MOST_NAMED = 10  # datasets or models that were skipped for one reason
 
 
 @dataclass
@@ -63,5 +64,8 @@ def compare(fresh: Results, reference: Results) -> Comparison:
                     comparison.moved.append(
                         f"{case}, {model}: {score} moved from {before:.6g} to {after:.6g}"
                     )
-    comparison.skipped = [f"{name}: {reason}" for name, reason in skipped.items()]
+    for reason in dict.fromkeys(skipped.values()):
+        names = [name for name in skipped if skipped[name] == reason]
+        names = names if len(names) <= MOST_NAMED else [f"{names[0]} and {len(names) - 1} others"]
+        comparison.skipped += [f"{name}: {reason}" for name in names]
     return comparison
