@@ -22,6 +22,7 @@ class Schema:
     has_header: bool = True
     decimal: str | None = None
     target: str | None = None
+    image_shape: tuple[int, ...] | None = None  # before `image_size` resized them
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Table:
 
     @property
     def schema(self) -> Schema:
-        return Schema(self.names, self.has_header, self.decimal, self.target)
+        return Schema(self.names, self.has_header, self.decimal, self.target, self.image_shape)
 
     def as_written(self, index: int) -> Column:
         """The column as the file spells it, so that 1.1 and 1.10 differ. Binary formats give numbers."""

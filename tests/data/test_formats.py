@@ -2,9 +2,10 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.io import savemat
+from scipy.ndimage import gaussian_filter
 
 from elmbench.config import DataOptions
 from elmbench.data import formats, table
@@ -278,6 +279,42 @@ def test_target_and_groups_name_arrays(tmp_path, load):
     assert_array_equal(dataset.features, X)
     assert_array_equal(dataset.labels, CODES)
     assert_array_equal(dataset.groups, np.arange(12) // 3)
+
+
+def smooth_images(*shape):
+    return gaussian_filter(RANDOM.normal(size=(12, *shape)), 2, axes=(1, 2)).round(3)
+
+
+@pytest.mark.parametrize("form", ["stack", "rows", "columns", "text"])
+def test_image_size_applies_to_images_in_a_table(form, tmp_path, load):
+    images = smooth_images(28, 20)
+    expected = images.reshape(12, 14, 2, 10, 2).mean(axis=(2, 4))
+    path = tmp_path / ("images.csv" if form == "text" else "images.mat")
+    if form == "text":
+        pd.DataFrame(images.reshape(12, -1), pd.Index(Y, name="label")).add_prefix("p").to_csv(path)
+    elif form == "columns":  # as MATLAB's reshape leaves them
+        savemat(path, {"fea": images.reshape(12, -1, order="F"), "gnd": Y})
+        expected = expected.transpose(0, 2, 1)
+    else:
+        savemat(path, {"X": images if form == "stack" else images.reshape(12, -1), "y": Y})
+    dataset = load(path, image_size=[14, 10])
+    assert_allclose(dataset.features, expected.reshape(12, -1), atol=1e-6)
+    assert_array_equal(dataset.labels, CODES)
+    assert dataset.images
+
+
+@pytest.mark.parametrize("flat", [False, True])
+@pytest.mark.parametrize("axis", [1, 3])
+def test_image_size_keeps_the_colours_apart(flat, axis, tmp_path, load):
+    images = smooth_images(16, 16, 3)
+    stored = np.moveaxis(images, 3, axis)
+    np.savez(tmp_path / "a.npz", X=stored.reshape(12, -1) if flat else stored, y=Y)
+    expected = np.moveaxis(images.reshape(12, 8, 2, 8, 2, 3).mean(axis=(2, 4)), 3, 1)
+    assert_allclose(load(tmp_path / "a.npz", image_size=[8, 8]).features, expected.reshape(12, -1), atol=1e-6)
+
+
+def test_image_size_is_refused_for_a_table_that_holds_no_images(load_text, refusal):
+    assert "needs complete images" in refusal(load_text, MIXED.to_csv(index=False), image_size=[8, 8], target="kind")
 
 
 def test_a_matrix_of_pixels_is_recognised_and_bytes_dont_wrap(tmp_path, load):

@@ -14,7 +14,7 @@ from xml.sax.saxutils import escape
 
 import pytest
 import sklearn
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from elmbench.config import Config
 from elmbench.data import formats, table
@@ -262,6 +262,13 @@ def test_force_openml_fetches_the_sets_that_have_an_id_and_reads_codes_as_number
     forced = load_named("tae", force_openml=True)
     assert (forced.origin, forced.digest) == ("OpenML 48", load_named("tae").digest)
     assert load_named("german", force_openml=True).origin == "snapshot"
+
+
+def test_a_named_sets_image_size_applies_to_its_download(server, load_named):
+    attributes = "".join(f"@attribute p{index} numeric\n" for index in range(112 * 92))
+    rows = "".join(f"{f'{shade},' * 112 * 92}{shade % 2}\n" for shade in range(4))
+    server.offer(41084, f"@relation umist\n{attributes}@attribute kind {{0,1}}\n@data\n{rows}")
+    assert_allclose(load_named("umist").features, [[shade] * 1024 for shade in range(4)], atol=1e-5)
 
 
 def test_a_suite_runs_without_the_members_that_fail_and_is_cached(server, tmp_path):

@@ -68,7 +68,7 @@ def table_name(path: Path) -> str:
     return plain(name.stem)
 
 
-def with_options(table: Table, spec: DataOptions) -> Table:
+def with_options(table: Table, spec: DataOptions, like: Schema | None = None) -> Table:
     """Applies the settings that mean the same for every format."""
     if spec.missing is not None:
         words, read_cells = [str(word).strip() for word in spec.missing], table.read_cells
@@ -78,6 +78,10 @@ def with_options(table: Table, spec: DataOptions) -> Table:
             read_cells=(lambda index: list(_emptied(read_cells(index), words))) if read_cells else None,
             gaps_declared=True,
         )
+    if spec.image_size:
+        from elmbench.data.formats.pixel_rows import resized
+
+        table = resized(table, spec, like)
     return table
 
 
@@ -97,7 +101,7 @@ def _read(path: Path, spec: DataOptions, like: Schema | None, chunk_cells: int |
             )
         for table in _read_format(file, kind, request):
             table.format = table.format or kind
-            yield with_options(table, spec)
+            yield with_options(table, spec, like)
 
 
 def _read_format(file: Path, kind: str, request: Request) -> Iterator[Table]:
