@@ -153,7 +153,7 @@ class _Sources:
             raise Unavailable(remedy)
         try:
             return self._download(spec.openml_id, name, spec)
-        except Unavailable as error:
+        except UserError as error:
             raise Unavailable(f"{error} {remedy}") from None
 
     def check_options_were_used(self, spec: DatasetConfig) -> None:

@@ -330,6 +330,7 @@ def test_a_matrix_of_pixels_is_recognised_and_bytes_dont_wrap(tmp_path, load):
     ("arrays", "cause"),
     [
         ({"a": X, "b": X + 1}, "Its arrays are: a (12, 4), b (12, 4)"),
+        ({"Xtr": X[:7], "y": Y[:7], "Xte": X[7:], "truth": Y[7:]}, "truth may hold the labels of its test"),
         ({"X": X[:7], "y": Y[:7], "X2": X[7:], "y2": Y[7:]}, "X2 looks like more rows of X"),
         ({"x_train": X, "y_train": Y, "x_test": X[:, :3], "y_test": Y}, "5 columns in its training part"),
         ({"X": X, "y": Y[:9]}, "there are 9 labels"),

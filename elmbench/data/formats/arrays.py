@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -76,11 +77,18 @@ def _flattened(stored: dict[str, Any], place: str) -> Arrays:
 def _with_split(arrays: Arrays, request: Request) -> Table:
     """One table, whose last rows are the test rows where the file holds `x_train` and `x_test` or the like."""
     parts = _parts(arrays)
-    table = _table(parts.pop("train"), request)
+    training = parts.pop("train")
+    table = _table(training, request)
     held_out = None
     for part, own in parts.items():
         more = _table(own, replace(request, like=table.schema))
         if not request.like and table.target and more.target is None:
+            spare = [name for name in training if name not in table.names and _is_vector(training[name])]
+            if likely := [name for name in spare if training[name].size == len(more.lines) != len(table.lines)]:
+                raise UserError(
+                    f"{request.place}: {likely[0]} may hold the labels of its {part} part. "
+                    "Name the arrays x_train, y_train, x_test and y_test."
+                )
             table.notes.append(
                 f"left out the {counted(len(more.lines), 'row')} of its unlabelled {part} part"
             )
@@ -90,31 +98,26 @@ def _with_split(arrays: Arrays, request: Request) -> Table:
                 f"{request.place} has {len(table.names):,} columns in its training part and "
                 f"{len(more.names):,} in its {part} part. Save the same in both."
             )
-        columns = [
-            np.concatenate(pair)
-            if all(isinstance(half, np.ndarray) for half in pair)
-            else [*map(str, pair[0]), *map(str, pair[1])]
-            for pair in zip(table.columns, more.columns, strict=True)
-        ]
+        columns = list(map(_joined, table.columns, more.columns))
         held_out = np.arange(len(more.lines)) + len(table.lines)
         table = replace(table, columns=columns, lines=())
     return replace(table, test_rows=held_out)
 
 
+def _joined(first: Column, second: Column) -> Column:
+    joined = np.concatenate([first, second])
+    return joined if joined.dtype.kind == "f" else joined.tolist()
+
+
 def _parts(arrays: Arrays) -> dict[str, Arrays]:
     """The arrays of each part, under the names that they have in the training part."""
-
-    def stems(name: str, part: str) -> set[str]:
-        patterns = (rf"(?:{_PARTS[part]})_?(.*)", rf"(.*?)_?(?:{_PARTS[part]})")
-        return {match[1] for pattern in patterns if (match := re.fullmatch(pattern, name.lower()))}
-
     parts = {"train": arrays}
     pooled: list[str] = []  # X beside X_train and X_test holds the rows of both
     for part in ("validation", "test"):
         pairs = {}
         for name in arrays:
-            whole = [other for other in arrays if other.lower() in stems(name, part)]
-            training = [other for other in arrays if stems(other, "train") & stems(name, part)]
+            whole = [other for other in arrays if other.lower() in _stems(name, part)]
+            training = [other for other in arrays if _stems(other, "train") & _stems(name, part)]
             # X and Xt are a split too, unless one is the other's transpose.
             if (found := training or whole) and not _is_transpose(arrays[name], arrays[found[0]]):
                 pairs[found[0]] = name
@@ -124,6 +127,13 @@ def _parts(arrays: Arrays) -> dict[str, Arrays]:
             elsewhere = {*pairs.values(), *pooled}
             parts["train"] = {name: array for name, array in parts["train"].items() if name not in elsewhere}
     return parts
+
+
+@cache
+def _stems(name: str, part: str) -> set[str]:
+    """What is left of a name without a word for `part` at its start or its end."""
+    patterns = (rf"(?:{_PARTS[part]})_?(.*)", rf"(.*?)_?(?:{_PARTS[part]})")
+    return {match[1] for pattern in patterns if (match := re.fullmatch(pattern, name.lower()))}
 
 
 def _is_transpose(array: np.ndarray, other: np.ndarray) -> bool:
