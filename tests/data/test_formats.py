@@ -162,11 +162,13 @@ def test_libsvm_counts_from_zero_or_one_and_has_its_label_first(text, load_text)
 def test_a_libsvm_test_file_takes_the_training_width(read_text):
     schema = read_text(LIBSVM).schema
     for text in ("1 2:7\n", "1 2:7 9:1\n"):
-        assert_array_equal(np.ravel(read_text(text, like=schema).columns), [0, 7, 0, 1])
+        assert [column[0] for column in read_text(text, like=schema).columns] == [0, 7, 0, "1"]
 
 
 def test_times_of_day_are_not_libsvm_and_a_vast_index_is_refused(read_text, refusal):
     assert read_text("1 09:30 12:00\n2 10:15 13:00\n").format == "delimited text"
+    assert read_text("ann 10:30 12:00\nbob 10:15 13:00\n").format == "delimited text"
+    assert read_text("cat 1:0.5\ndog 2:1\n").columns[-1] == ["cat", "dog"]
     assert "the limit is" in refusal(read_text, "1 2000000000:1\n-1 1:1\n")
     assert "not valid LIBSVM" in refusal(read_text, "1,2 1:1\n3 2:1\n")
 
@@ -314,7 +316,9 @@ def test_image_size_keeps_the_colours_apart(flat, axis, tmp_path, load):
 
 
 def test_image_size_is_refused_for_a_table_that_holds_no_images(load_text, refusal):
-    assert "needs complete images" in refusal(load_text, MIXED.to_csv(index=False), image_size=[8, 8], target="kind")
+    assert "needs complete images" in refusal(
+        load_text, MIXED.to_csv(index=False), image_size=[8, 8], target="kind"
+    )
 
 
 def test_a_matrix_of_pixels_is_recognised_and_bytes_dont_wrap(tmp_path, load):

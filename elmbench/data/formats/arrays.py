@@ -84,7 +84,9 @@ def _with_split(arrays: Arrays, request: Request) -> Table:
         more = _table(own, replace(request, like=table.schema))
         if not request.like and table.target and more.target is None:
             spare = [name for name in training if name not in table.names and _is_vector(training[name])]
-            if likely := [name for name in spare if training[name].size == len(more.lines) != len(table.lines)]:
+            if likely := [
+                name for name in spare if training[name].size == len(more.lines) != len(table.lines)
+            ]:
                 raise UserError(
                     f"{request.place}: {likely[0]} may hold the labels of its {part} part. "
                     "Name the arrays x_train, y_train, x_test and y_test."

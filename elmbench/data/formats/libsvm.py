@@ -11,14 +11,21 @@ from elmbench.data.formats.streams import Request, line_chunks
 from elmbench.data.table import Table, check_size
 from elmbench.errors import UserError
 
-_LINE = re.compile(r"[-+]?[\d.][-+\d.,eE]*(\s+(qid|\d+):[-+\w.]+)*\s*(#.*)?")
-_TIME = re.compile(r"\s0\d:\d\d\b")  # no index has a leading zero
+_LINE = re.compile(r"[^\s:]+(\s+(qid|\d+):[-+\w.]+)*\s*(#.*)?")
+_TIMES = re.compile(r"\S+(\s+[0-2]?\d:[0-5]\d)+")
 
 
 def is_libsvm(lines: list[str]) -> bool:
-    rows = [line for line in lines if ":" in line and _LINE.fullmatch(line)]
-    empty = sum(":" not in line and len(line.split()) == 1 for line in lines)
-    return 2 * len(rows) > len(lines) - empty and not any(map(_TIME.search, rows))
+    rows = [line for line in lines if ":" in line]
+    if (
+        not rows
+        or not _LINE.fullmatch(lines[0])
+        or 2 * sum(bool(_LINE.fullmatch(row)) for row in rows) <= len(rows)
+    ):
+        return False
+    # Pairs such as 1:14 could be times of day, but then an hour has a leading zero or the label is a word.
+    could_be_times = all(map(_TIMES.fullmatch, rows))
+    return not (could_be_times and any(re.search(r"^[^\W\d]|\s0\d:", line) for line in lines))
 
 
 def read_libsvm(text: TextIO, request: Request) -> Iterator[Table]:
@@ -27,11 +34,18 @@ def read_libsvm(text: TextIO, request: Request) -> Iterator[Table]:
 
     like, done = request.like, 0
     for lines in line_chunks(text, request.chunk_rows(len(like.names) if like else 100)):
+        parts = [part for line in lines if (part := line.partition("#")[0].split(None, 1))]
+        if not parts:
+            continue
+        labels = [part[0] for part in parts]  # they stay text, which the parser doesn't take
         try:
-            features, labels = load_svmlight_file(io.BytesIO("\n".join(lines).encode()), zero_based=True)
+            if odd := [label for label in labels if "," in label or ":" in label]:
+                raise ValueError(f"{odd[0]!r} is not one label")
+            pairs = "\n".join(" ".join(["0", *part[1:]]) for part in parts)
+            features, _ = load_svmlight_file(io.BytesIO(pairs.encode()), zero_based=True)
         except ValueError as error:
             raise UserError(
-                f"{request.place} is not valid LIBSVM ({error}). Each line needs one number as its label, "
+                f"{request.place} is not valid LIBSVM ({error}). Each line needs one label, "
                 "then index:value pairs in rising order."
             ) from None
         if like and all(re.fullmatch(r"feature\d+", name) for name in like.names[:-1]):
@@ -42,7 +56,7 @@ def read_libsvm(text: TextIO, request: Request) -> Iterator[Table]:
         check_size(request.place, len(labels), len(indices))
         features.resize(len(labels), indices.max(initial=0) + 1)
         names = [*(f"feature{index}" for index in indices), "target"]
-        columns = [*features[:, indices].T.toarray(), labels]
+        columns = [*features[:, indices].T.toarray(), [label.removeprefix("+") for label in labels]]
         rows = range(done + 1, done + len(labels) + 1)
         done += len(labels)
-        yield Table(request.place, names, columns, rows, target="target", format="LIBSVM")
+        yield Table(request.place, names, columns, rows, decimal=".", target="target", format="LIBSVM")

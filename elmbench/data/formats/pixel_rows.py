@@ -59,7 +59,9 @@ def _pixel_columns(table: Table, spec: DataOptions, like: Schema | None) -> dict
         with suppress(UserError):  # rows to predict need not have them
             others.add(table.find(name, ""))
     if not like:
-        others.add(label := find_label(replace(table, images=True), DatasetConfig(target=spec.target), others))
+        others.add(
+            label := find_label(replace(table, images=True), DatasetConfig(target=spec.target), others)
+        )
         table.target = table.names[label]
     elif like.target in table.names and len(table.names) != math.prod(like.image_shape or ()):
         others.add(table.names.index(like.target))

@@ -138,7 +138,9 @@ def _first_bytes(path: Path) -> bytes:
 def first_lines(text: TextIO, place: str) -> list[str]:
     """The first lines that are neither empty nor comments. The text is rewound."""
     start = text.read(2000)
-    if start.count("\0") > 4 or re.match(r"%PDF|\s*(<[?!]?[a-zA-Z]{3,}[\s>]|\[?\s*\{\s*\")", start):
+    if start.count("\0") > 4 or re.match(
+        r"(?i)%PDF|\s*(<(\?xml|!doctype|html|table)\b|\[?\s*\{\s*\")", start
+    ):
         raise UserError(
             f"{place} is no table in a format that elmbench reads. Save it as CSV or, "
             "if it is text without a byte-order mark, pass encoding=utf-16-le."
