@@ -3,12 +3,16 @@
 import csv
 import difflib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from elmbench.config import DatasetConfig
+from elmbench.data.assemble import assemble
 from elmbench.data.dataset import Dataset
+from elmbench.data.formats import read_table
 from elmbench.errors import UserError
 from elmbench.files import shipped
 
@@ -53,25 +57,8 @@ def _read_classification(folder: Path, name: str) -> Dataset:
 
 
 def _read_regression(folder: Path, name: str) -> Dataset:
-    """The target is the last column, an empty cell is missing, and a column of letters holds categories."""
-    cells = np.loadtxt(folder / f"{name}.csv", str, delimiter=",", encoding="utf-8")
-    names, columns = cells[0], cells[1:].T
-    categorical = tuple(index for index, column in enumerate(columns) if column[0].isalpha())
-    values = np.column_stack(
-        [
-            np.unique(column, return_inverse=True)[1]
-            if index in categorical
-            else np.where(column == "", "nan", column).astype(float)
-            for index, column in enumerate(columns)
-        ]
-    )
-    return Dataset(
-        name=name,
-        title=name,
-        origin="suite:regression",
-        features=np.ascontiguousarray(values[:, :-1]),
-        labels=values[:, -1].copy(),
-        classes=(),
-        categorical=categorical,
-        target=str(names[-1]),
-    )
+    """The target is the last column, and every other column is kept as a feature."""
+    spec = DatasetConfig(target="last", task="regression", header=True)
+    table = read_table(folder / f"{name}.csv", spec)
+    dataset = assemble(table, name, replace(spec, keep=table.names[:-1]))
+    return replace(dataset, title=name, origin="suite:regression")

@@ -283,6 +283,16 @@ def test_target_and_groups_name_arrays(tmp_path, load):
     assert_array_equal(dataset.groups, np.arange(12) // 3)
 
 
+@pytest.mark.parametrize("side", [2, 16])
+def test_an_array_of_subjects_becomes_the_groups_and_no_feature(side, tmp_path, load):
+    samples = RANDOM.normal(size=(12, side, side))
+    samples = samples if side > 2 else samples.reshape(12, 4)
+    np.savez(tmp_path / "a.npz", X=samples, y=Y, subject=np.arange(12) // 2, fine_label=Y)
+    dataset = load(tmp_path / "a.npz")
+    assert_array_equal(dataset.features, samples.reshape(12, -1))
+    assert_array_equal(dataset.groups, np.arange(12) // 2)
+
+
 def smooth_images(*shape):
     return gaussian_filter(RANDOM.normal(size=(12, *shape)), 2, axes=(1, 2)).round(3)
 
@@ -317,7 +327,7 @@ def test_image_size_keeps_the_colours_apart(flat, axis, tmp_path, load):
 
 def test_image_size_is_refused_for_a_table_that_holds_no_images(load_text, refusal):
     assert "needs complete images" in refusal(
-        load_text, MIXED.to_csv(index=False), image_size=[8, 8], target="kind"
+        load_text, MIXED.to_csv(index=False), image_size=[8, 8]
     )
 
 

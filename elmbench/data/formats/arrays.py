@@ -13,6 +13,7 @@ import numpy as np
 from elmbench.core.arrays import Matrix
 from elmbench.data.formats.header import names_by_position
 from elmbench.data.formats.streams import Request
+from elmbench.data.identifiers import is_named_as_id
 from elmbench.data.table import Column, Table, check_size, counted, listed
 from elmbench.errors import UserError
 
@@ -196,6 +197,9 @@ def _table(arrays: Arrays, request: Request) -> Table:
         raise UserError(
             f"{place}: {wrong[0]} doesn't have a value for each of the {len(labels):,} labels. Mend it."
         )
+    # A vector of patients or subjects becomes the groups, as such a column of a table does.
+    unnamed = [name for name in vectors if name not in (target, *extra) and vectors[name].size == len(labels)]
+    extra += filter(is_named_as_id, unnamed)
     table = _of_samples(place, samples, features)
     table.names += [*extra, target]
     table.columns += [*(_column(vectors[name]) for name in extra), labels]

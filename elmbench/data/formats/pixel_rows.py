@@ -8,6 +8,7 @@ import numpy as np
 
 from elmbench.config import DataOptions, DatasetConfig
 from elmbench.core.arrays import Matrix
+from elmbench.data.identifiers import is_named_as_id
 from elmbench.data.images.pixels import resize_rows
 from elmbench.data.label import find_label
 from elmbench.data.table import Schema, Table
@@ -54,14 +55,13 @@ def resized(table: Table, spec: DataOptions, like: Schema | None) -> Table:
 def _pixel_columns(table: Table, spec: DataOptions, like: Schema | None) -> dict[int, np.ndarray]:
     """The columns of numbers that have no other part to play, by position."""
     named = [name for name in (spec.groups, spec.order, *spec.ignore) if name]
-    others = set()
+    others = {index for index, name in enumerate(table.names) if is_named_as_id(name)}
     for name in named:
         with suppress(UserError):  # rows to predict need not have them
             others.add(table.find(name, ""))
     if not like:
-        others.add(
-            label := find_label(replace(table, images=True), DatasetConfig(target=spec.target), others)
-        )
+        label = find_label(replace(table, images=True), DatasetConfig(target=spec.target), others)
+        others.add(label)
         table.target = table.names[label]
     elif like.target in table.names and len(table.names) != math.prod(like.image_shape or ()):
         others.add(table.names.index(like.target))
