@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -79,6 +81,21 @@ def test_the_search_finds_the_graph_of_a_full_search(problem, n_components, coun
     for own_class in (True, False):
         edges = graphs.graph_laplacian(search.nearest(own_class)).toarray() < 0
         assert_array_equal(edges, full_search(hidden, labels, own_class, count))
+
+
+@pytest.mark.parametrize("most_kept", [1000, 10**6])
+@pytest.mark.parametrize("problem", ["lattice", "copies", "many small classes", "narrow units"])
+def test_threads_and_kept_products_leave_the_graph_as_it_is(problem, most_kept, monkeypatch):
+    monkeypatch.setattr(neighbours, "LEAF_ROWS", 10)
+    monkeypatch.setattr(neighbours, "LONG_SKETCH", 0)
+    monkeypatch.setattr(neighbours, "MOST_KEPT", most_kept)
+    hidden, labels = PROBLEMS[problem]()
+    with ThreadPoolExecutor(2) as threads:
+        for own_class in (True, False):
+            nearest = search_on(hidden, labels, None).nearest(own_class, threads.map)
+            assert_array_equal(
+                graphs.graph_laplacian(nearest).toarray() < 0, full_search(hidden, labels, own_class)
+            )
 
 
 @pytest.mark.parametrize("pair_cost", [0, 10**6])

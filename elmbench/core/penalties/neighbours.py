@@ -12,14 +12,17 @@ from numpy.typing import NDArray
 
 from elmbench.core.arrays import Indices, Labels, Matrix, Rows, Vector, blocks
 from elmbench.core.layers import squared_distances, squared_lengths
-from elmbench.core.penalties.sketch import PAIR_COST, Singles, Sketch
+from elmbench.core.penalties.sketch import LONG_SKETCH, PAIR_COST, MapParts, Singles, Sketch
 
 LEAF_ROWS = 256
 BOX_AXES = 12  # the leading coordinates, on which leaves are split and boxed
 FIRST_LEAVES = 4  # that are searched to learn how far the neighbours can be
+BLOCK_COST = 3  # of an exact distance within a matrix product, in the unit of `PAIR_COST`
+MOST_KEPT = 2**25  # lower bounds that wait to be used transposed: 128 MB
 NO_ROW = np.iinfo(np.int64).max  # the key that fills the list of a row with too few neighbours
 
 Keys = NDArray[np.int64]
+Kept = dict[int, dict[int, Singles]]  # for each leaf still to be searched, its known bounds to other leaves
 
 
 def split_into_leaves(rows: Indices, labels: Labels, points: Singles, size: int) -> Iterator[Indices]:
@@ -40,6 +43,11 @@ def split_into_leaves(rows: Indices, labels: Labels, points: Singles, size: int)
         yield from split_into_leaves(half, labels, points, size)
 
 
+def smallest_keys(best: Keys, offered: Keys) -> Keys:
+    """The smallest of both in each row, as many as `best` holds."""
+    return np.partition(np.hstack([best, offered]), best.shape[1] - 1)[:, : best.shape[1]]
+
+
 class LowerBounds:
     """The lower bounds from some rows to the leaves visited so far, by leaf, row and place in the leaf."""
 
@@ -50,9 +58,13 @@ class LowerBounds:
 
     def smallest(self, count: int) -> tuple[Singles, Indices]:
         """For each row, `count` different rows with about the smallest bounds: those bounds, and the rows."""
-        places = np.argpartition(self.least, count - 1)[:, :count]
-        values = self.values[: self.n_visited, np.arange(len(places))[:, None], places]
-        return values.min(axis=0), self.columns[values.argmin(axis=0), places]
+        left, rows = self.least.copy(), np.arange(len(self.least))
+        lower, places = np.empty((len(rows), count), np.float32), np.empty((len(rows), count), np.intp)
+        for rank in range(count):
+            places[:, rank] = place = left.argmin(axis=1)
+            lower[:, rank], left[rows, place] = left[rows, place], np.inf
+        leaves = self.values[: self.n_visited, rows[:, None], places].argmin(axis=0)
+        return lower, self.columns[leaves, places]
 
     def within(self, reach: Vector) -> tuple[Indices, Indices]:
         """The pairs whose bound is at most their row's `reach`: positions in `reach`, rising, and row numbers."""
@@ -79,16 +91,30 @@ class NeighbourSearch:
         self.first_class, self.last_class = labels[self.columns].min(axis=1), labels[self.columns].max(axis=1)
         self.sketches = [sketch.rows[leaf] for leaf in self.leaves]
 
-    def nearest(self, own_class: bool) -> Indices:
+    def nearest(self, own_class: bool, map_parts: MapParts = map) -> Indices:
         """Each row's nearest rows in any order, shape (n_rows, n_neighbours), with −1 where there are too few."""
+        n_leaves, is_long = len(self.leaves), self.sketch.rows.shape[1] >= LONG_SKETCH
+        kept: Kept = {leaf: {} for leaf in range(n_leaves) if is_long}
+
+        def search(part: slice) -> Indices:
+            workspace = np.empty((n_leaves, self.size, self.size), dtype=np.float32)
+            found = []
+            for leaf in range(n_leaves)[part]:
+                bounds = self._lower_bounds(leaf, own_class, workspace, kept)
+                found.append(self._decide(self.leaves[leaf], bounds, own_class))
+            return np.concatenate(found)
+
+        n_parts = int(np.clip(n_leaves // 8, 1, 8))
+        parts = [slice(start, None, n_parts) for start in range(n_parts)]
         nearest = np.empty((len(self.labels), self.n_neighbours), dtype=np.intp)
-        workspace = np.empty((len(self.leaves), self.size, self.size), dtype=np.float32)
-        for leaf, rows in enumerate(self.leaves):
-            nearest[rows] = self._decide(rows, self._lower_bounds(leaf, own_class, workspace), own_class)
+        for part, found in zip(parts, map_parts(search, parts), strict=True):
+            nearest[np.concatenate(self.leaves[part])] = found
         return nearest
 
-    def _lower_bounds(self, leaf: int, own_class: bool, workspace: Singles) -> LowerBounds:
+    def _lower_bounds(self, leaf: int, own_class: bool, workspace: Singles, kept: Kept) -> LowerBounds:
         """Visits every leaf that can hold a neighbour of this leaf's rows, the nearest first."""
+        ready = kept.pop(leaf, {})
+        room = MOST_KEPT // self.size**2 - sum(map(len, list(kept.values())))
         rows, first, last = self.leaves[leaf], self.first_class[leaf], self.last_class[leaf]
         shares_class = (self.first_class <= last) & (self.last_class >= first)
         others = np.flatnonzero(shares_class if own_class else ~shares_class | (first < last))
@@ -106,7 +132,13 @@ class NeighbourSearch:
             if gap > reach:
                 continue
             values, n_others = bounds.values[bounds.n_visited], len(self.leaves[other])
-            np.matmul(multipliers, self.sketches[other].T, out=values[:, :n_others])
+            if other in ready:
+                values[:, :n_others] = ready[other]
+            else:
+                np.matmul(multipliers, self.sketches[other].T, out=values[:, :n_others])
+                if room > 0 and other in kept:
+                    kept.get(other, {})[leaf] = values[:, :n_others].copy().T
+                    room -= 1
             values[:, n_others:] = np.inf
             if other == leaf:
                 values[:, :n_others][~self._allowed(rows, rows, own_class)] = np.inf
@@ -144,19 +176,24 @@ class NeighbourSearch:
             np.fmin(reach[unsettled], np.maximum(furthest, self.noise)),
             -np.inf,
         )
+        best = np.full(nearest.shape, NO_ROW)
+        best[unsettled] = known
         positions, others = bounds.within(reach)
         is_new = ((nearest[positions] != others[:, None]) | np.isinf(lower[positions])).all(axis=1)
-        involved = np.flatnonzero(np.bincount(others))
-        if is_new.sum() * PAIR_COST > 3 * len(unsettled) * len(involved):
-            keys = self._block_keys(rows[unsettled], involved, own_class)
-        else:
-            positions, others = positions[is_new], others[is_new]
-            ranks = np.arange(len(positions)) - np.searchsorted(positions, positions)
-            keys = np.full((len(rows), count + ranks.max(initial=0) + 1), NO_ROW)
-            keys[positions, count + ranks] = self._pair_keys(rows[positions], others)
-            keys[unsettled, :count] = known
-            keys = np.partition(keys[unsettled], count - 1)[:, :count]
-        nearest[unsettled] = np.where(keys == NO_ROW, -1, keys & 0xFFFFFFFF)
+
+        # Rows with very many candidates are compared with all of those at once, if that is cheaper.
+        n_new = np.bincount(positions[is_new], minlength=len(rows))
+        is_busy = n_new * PAIR_COST > BLOCK_COST * np.count_nonzero(np.bincount(others))
+        involved = np.flatnonzero(np.bincount(others[is_busy[positions]]))
+        if n_new[is_busy].sum() * PAIR_COST > (2 * PAIR_COST + BLOCK_COST * is_busy.sum()) * len(involved):
+            best[is_busy] = self._block_keys(rows[is_busy], involved, own_class)
+            is_new &= ~is_busy[positions]
+        positions, others = positions[is_new], others[is_new]
+        ranks = np.arange(len(positions)) - np.searchsorted(positions, positions)
+        keys = np.full((len(rows), ranks.max(initial=0) + 1), NO_ROW)
+        keys[positions, ranks] = self._pair_keys(rows[positions], others)
+        best = smallest_keys(best[unsettled], keys[unsettled])
+        nearest[unsettled] = np.where(best == NO_ROW, -1, best & 0xFFFFFFFF)
         return nearest
 
     def _keys(self, distances: Matrix, others: Indices) -> Keys:
@@ -185,5 +222,5 @@ class NeighbourSearch:
             distances = squared_distances(left, self.hidden[others[block]] - self.sketch.origin)
             keys = self._keys(distances, others[block])
             keys[~self._allowed(rows, others[block], own_class)] = NO_ROW
-            best = np.partition(np.hstack([best, keys]), self.n_neighbours - 1)[:, : self.n_neighbours]
+            best = smallest_keys(best, keys)
         return best

@@ -5,7 +5,9 @@ of two rows then lies between `‖z − z'‖² + (e − e')²` and that plus `4
 most that rounding can move them, so the components decide only how tight they are.
 """
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +17,12 @@ from elmbench.core.arrays import Indices, Matrix, Rows, Vector
 from elmbench.core.layers import squared_distances, squared_lengths
 
 Singles = NDArray[np.float32]
+# Like `map`, over parts of the work that may run at the same time.
+MapParts = Callable[[Callable[[slice], Any], Sequence[slice]], Iterable[Any]]
 
 MOST_ENTRIES = 2**27  # of a sketch: 512 MB
-SAMPLE_ROWS, PROBE_ROWS = 2048, 48  # on which a number of components is tried
+LONG_SKETCH = 128  # components, from which keeping a product for its transpose beats computing that
+SAMPLE_ROWS = 2048  # on which a number of components is tried
 PAIR_COST = 100  # one exact distance from gathered rows takes as long as this many in a float32 product
 
 
@@ -52,7 +57,8 @@ def sketch(hidden: Rows, origin: Vector, components: Matrix | None) -> Sketch:
         centred = hidden[block] - origin
         kept = centred if components is None else centred @ components
         lengths[block] = squared_lengths(centred)
-        rows[block, :-3] = kept
+        # Entries far below the margin become zero, since products that underflow are very slow.
+        rows[block, :-3] = kept * (np.abs(kept) > 1e-10 * np.sqrt(lengths[block, None]))
         rows[block, -3] = np.sqrt(np.maximum(lengths[block] - squared_lengths(kept), 0.0))
     rows[:, -2] = (1 - margin) * lengths
     return Sketch(rows, origin, lengths, margin)
@@ -74,21 +80,28 @@ def cheapest_sketch(hidden: Rows, gram: Matrix, n_neighbours: int) -> Sketch:
     n_rows, n_hidden = len(hidden), len(gram)
     sample = hidden[:: -(-n_rows // SAMPLE_ROWS)]
     origin = sample.mean(axis=0, dtype=np.float64)
-    least, best = n_rows * n_hidden if n_rows * n_hidden <= MOST_ENTRIES else np.inf, None
+
+    def products(count: int) -> float:
+        return count * n_rows * (0.65 if count >= LONG_SKETCH else 1.0)
+
+    least, best = products(n_hidden) if n_rows * n_hidden <= MOST_ENTRIES else np.inf, None
     if n_rows <= SAMPLE_ROWS // 2:
         return sketch(hidden, origin, best)
 
     centred = sample - origin
-    probes = np.arange(PROBE_ROWS) * len(sample) // PROBE_ROWS
+    probes = slice(0, None, max(8, 2**17 // n_rows))  # more of them where a wrong choice costs more
     share = len(sample) / n_rows
     rank = min(max(2, round(n_neighbours * share)), len(sample) - 1)
     reach = np.partition(squared_distances(centred[probes], centred), rank)[:, rank, None]
     count = 24
-    while 2 * count <= n_hidden and (products := count * (n_rows + 4 * n_hidden)) < least:
+    preparing = 4 * n_hidden + 14 * n_hidden**2 / n_rows  # to find one component and project on it
+    while 2 * count <= n_hidden and products(count) + count * preparing < least:
         components = leading_components(gram, count)
         trial = sketch(sample, origin, components)
         passed = (trial.multipliers(probes) @ trial.rows.T <= reach).sum(axis=1).mean() - 1
-        cost = products + 2 * n_neighbours * (passed / rank - 0.8) * PAIR_COST * n_hidden
+        # The bounds prune less among all the rows than in the sample, whose neighbours are further apart.
+        n_exact = 2 * n_neighbours * ((passed / rank - 1) * share**-0.4 + 0.2)
+        cost = products(count) + 4 * count * n_hidden + n_exact * PAIR_COST * n_hidden
         if cost < least:
             least, best = cost, components
         count *= 2

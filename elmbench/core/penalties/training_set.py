@@ -9,7 +9,7 @@ from scipy import sparse
 from elmbench.core.arrays import Labels, Matrix, Rows, Vector
 from elmbench.core.penalties.graphs import graph_laplacian, graph_scatter
 from elmbench.core.penalties.neighbours import NeighbourSearch
-from elmbench.core.penalties.sketch import cheapest_sketch
+from elmbench.core.penalties.sketch import MapParts, cheapest_sketch
 from elmbench.core.training import Moments
 
 
@@ -21,6 +21,7 @@ class TrainingSet:
     labels: Labels
     moments: Moments
     neighbours: int = 5
+    map_parts: MapParts = map  # may share out the graphs' work between threads
 
     @cached_property
     def _search(self) -> NeighbourSearch:
@@ -29,17 +30,17 @@ class TrainingSet:
 
     def laplacian(self, own_class: bool) -> sparse.csr_array:
         """Of the graph on each row's nearest of its own class, or else on its nearest of other classes."""
-        return graph_laplacian(self._search.nearest(own_class))
+        return graph_laplacian(self._search.nearest(own_class, self.map_parts))
 
     @cached_property
     def own_class_scatter(self) -> Matrix:
         """`Sᵢ`, over each row's nearest of its own class."""
-        return graph_scatter(self.hidden, self.laplacian(own_class=True))
+        return graph_scatter(self.hidden, self.laplacian(own_class=True), self.map_parts)
 
     @cached_property
     def other_class_scatter(self) -> Matrix:
         """`Sₚ`, over each row's nearest of other classes."""
-        return graph_scatter(self.hidden, self.laplacian(own_class=False))
+        return graph_scatter(self.hidden, self.laplacian(own_class=False), self.map_parts)
 
     @cached_property
     def other_class_spectrum(self) -> tuple[Vector, Matrix]:

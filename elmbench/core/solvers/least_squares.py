@@ -17,7 +17,8 @@ def compress(hidden: Matrix, targets: Matrix, earlier: Matrix | None = None) -> 
     stacked = np.empty((n_earlier + len(hidden), n_hidden + targets.shape[1]), order="F")
     if earlier is not None:
         stacked[:n_earlier] = earlier
-    stacked[n_earlier:, :n_hidden] = hidden
+    for start in range(0, len(hidden), 256):  # a copy to column order is faster in pieces that fit the cache
+        stacked[n_earlier + start :][:256, :n_hidden] = hidden[start : start + 256]
     stacked[n_earlier:, n_hidden:] = targets
     factored = lapack.dgeqrt(min(64, *stacked.shape), stacked, overwrite_a=True)[0]
     return np.triu(factored[: stacked.shape[1]])

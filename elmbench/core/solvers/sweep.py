@@ -10,6 +10,8 @@ from elmbench.core.solvers.basis import Uses, basis_outputs, capacity, derivativ
 from elmbench.core.solvers.pencils import pencil_outputs, pencils
 from elmbench.core.solvers.system import System
 
+ANCHORS = {4: 10, 3: 18, 2: 30}  # that a basis typically needs, by the order of its derivatives
+
 
 def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b: Vector) -> str:
     """`direct`, `pencils` or `basis`: the one with the fewest operations, as estimated from the sizes alone.
@@ -31,10 +33,11 @@ def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b
     by_pencils += n_points * (250 * size * n_outputs + reading)
 
     order = derivative_order(n_outputs)
-    n_anchors = min(n_points, 14 if n_outputs <= 3 else 32)
-    n_vectors = n_anchors * (order + 1) * (order + 2) // 2
-    building = n_anchors * factorisation + n_vectors * ((6 + 6 * dense) * n_outputs * size**2 + reading)
-    checking = n_points * n_vectors * (n_vectors**2 + (10 + 10 * dense) * size * n_outputs)
+    n_anchors = min(n_points, ANCHORS[order])
+    n_vectors, length = n_anchors * (order + 1) * (order + 2) // 2, n_outputs * size
+    building = n_anchors * (factorisation + 3e7) + 14 * n_vectors**2 * length
+    building += n_vectors * ((6 + 3 * dense) * length * size + reading)
+    checking = min(n_points, 4 * n_pencils) * n_vectors**3 + n_points * n_vectors * (6 + 3 * dense) * length
     by_basis = building + checking if n_vectors <= capacity(size, n_outputs) else np.inf
 
     costs = {"direct": direct, "pencils": by_pencils, "basis": by_basis}
