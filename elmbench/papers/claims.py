@@ -75,8 +75,11 @@ def rule_by_interval(
     summary = [
         f"{view.title(test.model)} minus {view.title(test.rival)}: {points.signed(test.mean)} points on average "
         f"over {counted(test.n_datasets, 'dataset')}"
-        + f" (95% interval {points.signed(test.low)} to {points.signed(test.high)})"
-        * (not math.isnan(test.low))
+        + (
+            f" (95% interval {points.signed(test.low)} to {points.signed(test.high)})"
+            if not math.isnan(test.low)
+            else ""
+        )
         + "."
         for test in tests
         if test.n_datasets

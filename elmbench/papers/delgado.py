@@ -1,7 +1,7 @@
 """Fernández-Delgado, Cernadas, Barro and Amorim's study of 179 classifiers: ours beside its published table."""
 
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import pandas as pd
 
@@ -30,7 +30,8 @@ PROTOCOL = (
 @cache
 def published() -> pd.DataFrame:
     """Accuracy in percent, with a row per dataset and a column per classifier. A failed run is NaN."""
-    return pd.read_csv(shipped("results") / "published" / "delgado_accuracy.csv", index_col="dataset")
+    path = shipped("results") / "published" / "delgado_accuracy.csv"
+    return pd.read_csv(path, index_col="dataset").copy()  # the copy joins the columns into one array
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,23 +43,23 @@ class Rerun:
     ours: pd.Series
     corrected: pd.Series
 
-    @property
+    @cached_property
     def beside_published(self) -> pd.DataFrame:
         """Our score and the published one, on the datasets that have both. Empty for a model that the study lacks."""
         theirs = published().get(PUBLISHED_COLUMNS.get(self.model, ""), float("nan"))
         return pd.DataFrame({"ours": self.ours, "theirs": theirs}).dropna()
 
-    @property
+    @cached_property
     def gaps(self) -> pd.Series:
         return self.beside_published["ours"] - self.beside_published["theirs"]
 
-    @property
+    @cached_property
     def place(self) -> int:
         """Its place by mean rank when it joins the published classifiers, whose scores have one decimal."""
         ranks = mean_ranks(published().loc[self.ours.index].assign(ours=self.ours.round(1)))
         return 1 + int((ranks < ranks["ours"] - 1e-9).sum())
 
-    @property
+    @cached_property
     def flattery(self) -> tuple[float, float, float]:
         """The mean of our score by the study's protocol minus the corrected one, and its 95% interval."""
         return mean_interval((self.ours - self.corrected).to_numpy())
@@ -139,7 +140,7 @@ def _answer(reruns: list[Rerun]) -> Answer:
     flattery, low, high = mean_interval(
         pd.concat([r.ours - r.corrected for r in reruns], axis=1).mean(axis=1).to_numpy()
     )
-    interval = f", with a 95% interval of {points.interval(low, high, signed=True)}" * (low <= high)
+    interval = f", with a 95% interval of {points.interval(low, high, signed=True)}" if low <= high else ""
     facts = [
         Fact(
             "The best place",

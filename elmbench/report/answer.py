@@ -19,7 +19,8 @@ def _titles(view: View, models: list[str]) -> str:
 def _cost(view: View, best: str, level: list[str]) -> Fact:
     """The best model's time, and that of a much cheaper one which is not shown to be worse."""
     seconds = {model: mean_seconds(view, model) for model in [best, *level]}
-    text = f"to search its grid on one split{' of an average dataset' * (len(view.scored) > 1)}, on one core."
+    split = "one split of an average dataset" if len(view.scored) > 1 else "one split"
+    text = f"to search its grid on {split}, on one core."
     cheapest = min(seconds, key=seconds.__getitem__)
     if seconds[cheapest] < seconds[best] / 2:
         text += f" {view.title(cheapest)} takes {duration(seconds[cheapest])} and is not shown to be worse."
@@ -39,7 +40,7 @@ def expected_score(view: View, row: Row) -> Fact:
     )
     text = sentences(
         f"{text}.",
-        "Lower is better." * (view.sign < 0),
+        "Lower is better." if view.sign < 0 else "",
         f"Its balanced accuracy is {number(row.balanced_accuracy)}." if is_unbalanced else "",
         f"{baseline.capitalize()} scores {number(bar)}.",
     )
@@ -61,8 +62,8 @@ def _one_case(view: View, case: str) -> Answer:
     if paired:
         text = sentences(
             "other models scored clearly worse on the same resamples.",
-            f"The data can't tell {name} from {_titles(view, level)}." * bool(level),
-            "Stored scores can't be compared in this way." * (paired != others),
+            f"The data can't tell {name} from {_titles(view, level)}." if level else "",
+            "Stored scores can't be compared in this way." if paired != others else "",
             "The best of several scores is slightly optimistic.",
         )
         facts.append(Fact("How sure that is", f"{len(paired) - len(level)} of {len(paired)}", text))
@@ -71,7 +72,9 @@ def _one_case(view: View, case: str) -> Answer:
     baseline = view.baseline(case)[0]
     if not view.beats_baseline(case):
         return Answer(f"No model clearly beats {baseline}.", facts, warning=True)
-    settings = " and ".join(filter(None, [words(best.point), WEIGHTED * view.cases[case].class_weights]))
+    settings = " and ".join(
+        filter(None, [words(best.point), WEIGHTED if view.cases[case].class_weights else ""])
+    )
     model = f"{name} with {settings}" if settings else name
     return Answer(f"Use {model}." if others else f"{model} beats {baseline}.", facts)
 
@@ -81,7 +84,7 @@ def _mean_score(view: View, model: str) -> Fact:
     own = dataset_points(view.results)[model].dropna()
     mean, scope = fmean(own), f"of {view.title(model)} over {counted(len(own), 'dataset')}."
     weak = [view.label(case) for case in view.scored if not view.beats_baseline(case)]
-    caveat = f"On {listed(weak, 4)}, no model clearly beats the baseline." * bool(weak)
+    caveat = f"On {listed(weak, 4)}, no model clearly beats the baseline." if weak else ""
     if view.sign < 0:
         figure, text = (
             f"{100 - mean:.1f}%",
@@ -118,14 +121,15 @@ def _several_cases(view: View) -> Answer:
     if not any(map(view.beats_baseline, view.scored)):
         return Answer(f"No model clearly beats {view.baseline(view.scored[0])[0]}.", facts, warning=True)
     weighted = [info.title for info in view.datasets.values() if info.class_weights]
-    where = f" on {listed(weighted, 4)}" * (len(weighted) < len(view.datasets))
-    name = view.title(best) + f" with {WEIGHTED}{where}" * bool(weighted)
+    where = f" on {listed(weighted, 4)}" if len(weighted) < len(view.datasets) else ""
+    name = view.title(best) + (f" with {WEIGHTED}{where}" if weighted else "")
     if len(ranking.ranks) == 1:
         return Answer(f"{name} is the only model with scores on most datasets.", facts)
     lacking = [view.label(case) for case in view.scored if best not in view.finished(case)]
     headline = sentences(
-        f"Use {name}. It ranks first{', but not by a clear margin' * bool(level)}.",
-        f"It has no score on {listed(lacking, 3)}." * bool(lacking),
+        f"Use {name}.",
+        "It ranks first, but not by a clear margin." if level else "It ranks first.",
+        f"It has no score on {listed(lacking, 3)}." if lacking else "",
     )
     return Answer(headline, facts)
 

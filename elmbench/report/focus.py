@@ -108,13 +108,13 @@ def _standing(view: View, model: str) -> Fact:
         return expected_score(view, view.rows[view.scored[0], model])
     ranks = rank_models(view.results).ranks
     lacking = [view.label(case) for case in view.scored if model not in view.finished(case)]
-    gaps = f"It has no score on {listed(lacking, 4)}." * bool(lacking)
+    gaps = f"It has no score on {listed(lacking, 4)}." if lacking else ""
     if model not in ranks:
         return Fact("Where it stands", "Not ranked", gaps)
     first = ranks.index[0]
     text = sentences(
         f"is its place by mean rank, which is {ranks[model]:.1f}.",
-        f"{view.title(first)} leads with {ranks[first]:.1f}." * (ranks[first] < ranks[model]),
+        f"{view.title(first)} leads with {ranks[first]:.1f}." if ranks[first] < ranks[model] else "",
         gaps,
     )
     return Fact("Where it stands", f"{1 + (ranks < ranks[model]).sum()} of {len(ranks)}", text)
@@ -125,9 +125,11 @@ def _against(view: View, heading: str, match: Match) -> Fact:
     unit = f"in {view.metric}" if len(view.scored) == 1 else "points on average"
     record = f"It wins {test.wins}, ties {test.ties} and loses {test.losses} of {counted(test.n_datasets, 'dataset')}."
     text = sentences(
-        f"{unit} against {rival}" + f", with a 95% interval of {match.interval}" * bool(match.interval) + ".",
+        f"{unit} against {rival}"
+        + (f", with a 95% interval of {match.interval}" if match.interval else "")
+        + ".",
         record * (len(view.scored) > 1),
-        f"Verdict: {match.verdict}" + f" (Holm's p {p_value(test.p_holm)})" * test.is_tested + ".",
+        f"Verdict: {match.verdict}" + (f" (Holm's p {p_value(test.p_holm)})" if test.is_tested else "") + ".",
     )
     return Fact(heading, match.difference, text)
 
@@ -154,14 +156,16 @@ def focus_answer(view: View, model: str) -> Answer | None:
         Fact("What it costs", duration(mean_seconds(view, model)), "for its grid on one split, on one core.")
     )
     explanation = sentences(
-        f"It beats {listed(rivals[BETTER], 8)}." * bool(rivals[BETTER] and len(found) > 1),
-        f"It loses to {listed(rivals[WORSE], 8)}." * bool(rivals[WORSE] and len(found) > 1),
-        too_few(len(found)) * bool(len(view.scored) > 1 and rivals[UNTESTED]),
+        f"It beats {listed(rivals[BETTER], 8)}." if rivals[BETTER] and len(found) > 1 else "",
+        f"It loses to {listed(rivals[WORSE], 8)}." if rivals[WORSE] and len(found) > 1 else "",
+        too_few(len(found)) if len(view.scored) > 1 and rivals[UNTESTED] else "",
         "A test on one dataset needs both models' predictions: pass stored_baselines=false."
-        * bool(len(view.scored) == 1 and rivals[UNTESTED] and method.stored_scores(view)),
-        f"Its base model, {base}, is not in this run." * bool(base and base not in view.models),
+        if len(view.scored) == 1 and rivals[UNTESTED] and method.stored_scores(view)
+        else "",
+        f"Its base model, {base}, is not in this run." if base and base not in view.models else "",
         f"The models were fitted with {WEIGHTED}."
-        * all(info.class_weights for info in view.datasets.values()),
+        if all(info.class_weights for info in view.datasets.values())
+        else "",
     )
     return Answer(_headline(name, found, rivals), facts, explanation=explanation)
 

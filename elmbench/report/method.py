@@ -43,7 +43,7 @@ def protocol(view: View, case: str | None = None) -> str:
 def measured(view: View, case: str | None = None) -> str:
     """A sentence that names the metric with its unit, and the protocol."""
     text = UNITS.get(view.config["metric"], f"{view.metric} in percent")
-    return text[0].upper() + text[1:] + f" ({protocol(view, case)})" * bool(view.datasets) + "."
+    return text[0].upper() + text[1:] + (f" ({protocol(view, case)})" if view.datasets else "") + "."
 
 
 def corrected_meaning(view: View, case: str | None = None) -> str:
@@ -67,7 +67,7 @@ def point_meaning(view: View) -> str:
     """What a difference between two models is counted in."""
     if view.sign < 0:
         return f"A point is a fall in {view.metric} by 1% of the error that always predicting the mean makes."
-    return "A point is a hundredth of R²." * view.is_regression
+    return "A point is a hundredth of R²." if view.is_regression else ""
 
 
 def as_read(info: CaseInfo) -> str:
@@ -92,9 +92,9 @@ def stored_scores(view: View) -> str:
     ]
     fitted = [view.title(model) for model in view.models if model not in counts]
     return sentences(
-        f"These scores and times are stored ones, which ship with elmbench: {'; '.join(groups)}.",
+        f"Stored scores and times, which ship with elmbench, stand in for {'; '.join(groups)}.",
+        "The column “stored” of summary.csv marks them, and stored_baselines=false recomputes them.",
         f"This run fitted {listed(fitted, len(fitted))} on the same splits." if fitted else "",
-        "The column “stored” of summary.csv marks them, and stored_baselines=false fits them all.",
     )
 
 

@@ -123,7 +123,7 @@ def _main_table(view: View) -> Table:
         return replace(best_on_test_table(view), caption=f"The grid point is {optimistic}")
     caption = sentences(
         method.measured(view),
-        f"Corrected is the estimate; best on test is {optimistic}" * bool(view.only_case),
+        f"Corrected is the estimate; best on test is {optimistic}" if view.only_case else "",
     )
     return replace(main_score_table(view, spread=False), caption=caption)
 

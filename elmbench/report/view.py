@@ -48,7 +48,7 @@ class View:
         self.is_regression = metric.task == "regression"
         self.sign = 1 if metric.higher_is_better else -1
         self.unit = "" if self.is_regression else "%"
-        self.axis_label = self.metric + " (%)" * bool(self.unit)
+        self.axis_label = self.metric + (" (%)" if self.unit else "")
         self.focus = self.config["focus"] if self.config["focus"] in self.models else None
         self._ranked = {case: by_merit(results, case) for case in self.scored}
         self._formats = {case: self._number_format(case) for case in self.scored}

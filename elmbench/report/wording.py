@@ -45,7 +45,7 @@ class NumberFormat:
         return text.replace("-", "−", 1) if text.startswith("-") else text
 
     def signed(self, value: float) -> str:
-        return "+" * (round(value, self.digits) > 0) + self(value)
+        return f"+{self(value)}" if round(value, self.digits) > 0 else self(value)
 
     def interval(self, low: float, high: float, signed: bool = False) -> str:
         write = self.signed if signed else self

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from elmbench.papers.dropelm.accuracy import accuracy_tables, closeness, published_tables, quoted_tables
 from elmbench.papers.dropelm.improves import (
-    STATEMENTS,
     WHY_SCORES_DISAGREE,
-    improvement_ruling,
+    improvement_rulings,
     records_by_both_scores,
 )
 from elmbench.papers.dropelm.masks import masks_pictures, masks_rulings, masks_tables
@@ -23,8 +22,7 @@ __all__ = ["agreement", "extend", "is_rerun", "not_run", "timing_report"]
 
 
 def is_rerun(view: View) -> bool:
-    name = view.config["name"]
-    return name == "field" or (name in (*STATEMENTS, "masks", "timing") and not view.config["data"])
+    return view.config["name"] in (*FIRST_TABLE, "timing", "masks", "fair") and not view.config["data"]
 
 
 def agreement(views: list[View]) -> Answer | None:
@@ -34,7 +32,7 @@ def agreement(views: list[View]) -> Answer | None:
         return None
     records = records_by_both_scores(views)
     changes = dict.fromkeys(sentence for view in views for sentence in departures(view))
-    explanation = sentences(WHY_SCORES_DISAGREE * bool(records), *changes)
+    explanation = sentences(WHY_SCORES_DISAGREE if records else "", *changes)
     return replace(answer, facts=answer.facts + records, explanation=explanation)
 
 
@@ -43,7 +41,7 @@ def not_run(views: list[View]) -> list[Ruling]:
     if any(view.config["name"] == "fair" for view in views):
         return []
     remedy = "“make fair” gives this verdict, with scaled features and wider grids for every model."
-    return [Ruling(STATEMENTS["fair"], "not run", remedy)]
+    return [Ruling("Drop improves each variant, under the fair protocol", "not run", remedy)]
 
 
 def _with_masks(report: Report) -> Report:
@@ -75,8 +73,5 @@ def _with_accuracy_tables(report: Report) -> Report:
 
 def extend(report: Report) -> Report:
     """Adds the masks' tables to any run that has such models, and the paper's own to its experiments."""
-    name = report.view.config["name"]
-    report = _with_masks(report)
-    if name in FIRST_TABLE:
-        report = _with_accuracy_tables(report)
-    return replace(report, rulings=[improvement_ruling(report.view)]) if name in STATEMENTS else report
+    report = _with_accuracy_tables(_with_masks(report))
+    return replace(report, rulings=report.rulings + improvement_rulings(report.view))

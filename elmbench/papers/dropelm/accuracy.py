@@ -25,14 +25,14 @@ def _paper_cells(view: View, case: str, pair: list[str]) -> list[Cell]:
     cells, rows = view.score_cells(case, pair, "best_on_test", spread=True), view.finished(case)
     keeps = [rows[model].p if model in rows else math.nan for model in pair]
     return [
-        replace(cell, text=cell.text + f" ({keep:g})" * (not math.isnan(keep)), plain="")
+        replace(cell, text=cell.text + (f" ({keep:g})" if not math.isnan(keep) else ""), plain="")
         for cell, keep in zip(cells, keeps, strict=True)
     ]
 
 
 def _layout(view: View) -> dict[int, list[list[str]]]:
     """By table number, the pairs of a base model and its Drop version, as far as the run has them."""
-    if view.config["name"] not in published.FIRST_TABLE:
+    if view.config["name"] not in published.FIRST_TABLE or view.is_regression:
         return {}
     tables: dict[int, list[list[str]]] = {}
     for index, variant in enumerate(published.VARIANTS):
@@ -83,13 +83,13 @@ def closeness(views: list[View]) -> Answer | None:
         if own := [(theirs, row.best_on_test) for row, theirs in cells if (row.model == "elm") == is_plain]:
             groups[name] = ([theirs for theirs, _ in own], [ours for _, ours in own])
     draw = partial(draw_against_diagonal, groups, "published accuracy (%)", "our best on test (%)")
-    caption = sentences("Each mark is a cell of the paper's tables.", PLAIN_ELM * has_plain_elm)
+    caption = sentences("Each mark is a cell of the paper's tables.", PLAIN_ELM if has_plain_elm else "")
     text = (
         f"cells lie within one point of the paper's. The largest difference is {max(distances):.1f} points."
     )
     return Answer(
-        f"Our tables differ from the paper's by {fmean(distances):.2f} points on average"
-        f"{', without plain ELM' * has_plain_elm}.",
+        f"Our tables differ from the DropELM paper's by {fmean(distances):.2f} points on average"
+        f"{', without plain ELM' if has_plain_elm else ''}.",
         [Fact("How close", f"{sum(round(size, 2) <= 1 for size in distances)} of {len(distances)}", text)],
         picture=Picture("ours_against_published", caption, draw),
     )

@@ -16,11 +16,11 @@ from elmbench.report.tables.comparisons import WILCOXON
 from elmbench.report.view import View
 from elmbench.report.wording import counted, listed, sentences
 
-STATEMENTS = {
-    "dropelm_uci": "Drop improves each variant, under the paper's protocol, on the UCI sets",
-    "dropelm_faces": "Drop improves each variant, under the paper's protocol, on faces",
-    "fair": "Drop improves each variant, under the fair protocol",
-    "field": "Drop improves each variant and RVFL, on the field's benchmark",
+PROTOCOLS = {  # of the experiments that judge the claim
+    "dropelm_uci": "under the paper's protocol",
+    "dropelm_faces": "under the paper's protocol",
+    "fair": "under the fair protocol",
+    "field": "under the field's benchmark",
 }
 WHY_SCORES_DISAGREE = (
     "Drop can win by one score and lose by the other. The paper reports the grid point that did best on the test "
@@ -40,15 +40,22 @@ def _judge(test: Comparison) -> Verdict:
     return verdict(test.significant and test.favours_model, test.significant or is_negligible)
 
 
-def improvement_ruling(view: View) -> Ruling:
-    tests, missing = compare_planned(view, _planned_pairs(view))
-    fewest = fewest_for_wilcoxon(len(tests))
+def _statement(view: View) -> str:
     name = view.config["name"]
+    own_data = {"dropelm_uci": "the UCI sets", "dropelm_faces": "faces"}.get(name)
+    data = own_data if own_data and not view.config["data"] else counted(len(view.datasets), "dataset")
+    return f"Drop improves each variant{' and RVFL' if name == 'field' else ''}, {PROTOCOLS[name]}, on {data}"
+
+
+def improvement_rulings(view: View) -> list[Ruling]:
+    """The verdict, in a run that has any of the pairs."""
+    tests, missing = compare_planned(view, _planned_pairs(view))
+    if view.config["name"] not in PROTOCOLS or not tests:
+        return []
+    fewest = fewest_for_wilcoxon(len(tests))
     claim = Claim(
         "drop",
-        "Drop improves each variant, on this run's data"
-        if view.config["data"] and name != "field"
-        else STATEMENTS[name],
+        _statement(view),
         f"A variant is judged only if it has a p-value, which takes {fewest} datasets here. Its comparison then holds "
         f"if {WILCOXON} of the corrected scores favours Drop at {ALPHA:.0%} after Holm's correction over these rows. "
         "Otherwise it fails if the test favours the base model at that level, or if the 95% interval of the mean "
@@ -64,7 +71,7 @@ def improvement_ruling(view: View) -> Ruling:
         if bases := [view.title(test.rival) for test in tests if _judge(test) == found]:
             summary.append(f"The claim {phrase} for {listed(bases, len(bases))}.")
     evidence = [evidence_record(view, test, _judge(test)) for test in tests]
-    return claim.ruling(evidence, sentences(*summary, *departures(view)), lacking(missing, tests, fewest))
+    return [claim.ruling(evidence, sentences(*summary, *departures(view)), lacking(missing, tests, fewest))]
 
 
 def records_by_both_scores(views: list[View]) -> list[Fact]:

@@ -90,7 +90,7 @@ def rank_picture(view: View) -> Picture | None:
 def _readable(view: View, scores: pd.DataFrame | pd.Series) -> tuple[pd.DataFrame | pd.Series, str, str]:
     """Scores in points as they are drawn, their unit, and what the caption must say of them."""
     lowest = min(LOWEST_POINTS, 2 * scores.to_numpy().max())
-    note = f"Scores below {lowest:.0f} points are drawn there." * bool((scores.to_numpy() < lowest).any())
+    note = f"Scores below {lowest:.0f} points are drawn there." if (scores.to_numpy() < lowest).any() else ""
     meaning = method.point_meaning(view)
     return scores.clip(lower=lowest), "points" if meaning else "%", sentences(meaning, note)
 
@@ -150,7 +150,7 @@ def time_picture(view: View) -> Picture | None:
         f"Corrected {view.metric} against fitting time on one core"
         + (f", both as means over {len(scores)} datasets." if len(scores) > 1 else "."),
         note,
-        "Stored times were measured on another machine." * bool(method.stored_scores(view)),
+        "Stored times were measured on another machine." if method.stored_scores(view) else "",
     )
     return Picture(
         "score_against_time", caption, partial(_draw_time, view, seconds, means, f"{view.metric} ({unit})")

@@ -11,9 +11,10 @@ from elmbench.analysis.statistics import in_points
 from elmbench.report import method
 from elmbench.report.figures.canvas import COLOURS, INK, WIDTH, Canvas, Picture, compact, panels, place, short
 from elmbench.report.view import View
-from elmbench.report.wording import counted, sentences, slug
+from elmbench.report.wording import sentences, slug
 
 MOST_LABELLED_VALUES = 9  # along an axis
+SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 SYMBOLS = {"lam": "λ"}
 OPTIMISTIC = "These scores choose the grid point, so the best of them is optimistic."
 
@@ -42,7 +43,7 @@ def _best_scores(view: View, grid: pd.DataFrame, names: list[str]) -> pd.Series:
 
 
 def _draw_sensitivity(view: View, grids: dict[str, pd.DataFrame], names: list[str]) -> Canvas:
-    figure, all_axes = panels(len(names), 2 if len(names) == 4 else 3, legend_rows=1)
+    figure, all_axes = panels(len(names), 2 if len(names) == 4 else 3, legend_rows=0)
     for axes, name in zip(all_axes, names, strict=True):
         curves = {case: _best_scores(view, grid, [name]) for case, grid in grids.items()}
         if len(curves) == 1:
@@ -50,14 +51,15 @@ def _draw_sensitivity(view: View, grids: dict[str, pd.DataFrame], names: list[st
             line, label = view.clipped(case, line), view.axis_label
         else:
             table = pd.DataFrame({case: in_points(curve, view.cases[case]) for case, curve in curves.items()})
-            low, line, high = (
-                row for _, row in (table - table.max()).quantile([0.25, 0.5, 0.75], axis=1).iterrows()
-            )
-            axes.fill_between(range(len(line)), low, high, color=COLOURS[0], alpha=0.15, linewidth=0)
+            losses = table - table.max()
+            low, line, high = (losses.quantile(share, axis="columns") for share in (0.25, 0.5, 0.75))
+            axes.vlines(range(len(line)), low, high, COLOURS[0], linewidth=3, alpha=0.25)
             label = "points from the best"
         are_numbers = all(isinstance(value, Real) for value in line.index)
         axes.plot(line.to_numpy(), "o", color=COLOURS[0], linestyle="-" if are_numbers else "none")
-        axes.set_xticks(*_ticks(line.index), rotation=45, ha="right", rotation_mode="anchor")
+        places, labels = _ticks(line.index)
+        axes.set_xticks(places, labels, **(SLANTED if max(map(len, labels)) * len(labels) > 24 else {}))
+        axes.set_xlim(-0.5, len(line) - 0.5)
         axes.set_title(short(SYMBOLS.get(name, name)))
         axes.set_ylabel(label)
     return figure
@@ -74,8 +76,8 @@ def sensitivity_picture(view: View, model: str) -> Picture | None:
     if len(grids) > 1:
         caption = sentences(
             caption,
-            f"The dots are the median loss against the best grid point over {counted(len(grids), 'row')} of the "
-            "table of scores, and the band holds the middle half of them.",
+            "A dot is the median across datasets of the loss against the best grid point, and its bar holds the "
+            "middle half of them.",
             method.point_meaning(view),
         )
     return Picture("sensitivity", f"{caption} {OPTIMISTIC}", partial(_draw_sensitivity, view, grids, names))

@@ -42,7 +42,9 @@ def _draw_intervals(view: View, case: str) -> Canvas:
     if abs(baseline - (start + end) / 2) < end - start:
         axes.axvline(baseline, color=GREY, linestyle="--", label=name)
     axes.set_yticks(places, names)
-    axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=view.axis_label + ", lower is better" * (view.sign < 0))
+    axes.set(
+        ylim=(len(rows) - 0.4, -0.6), xlabel=view.axis_label + (", lower is better" if view.sign < 0 else "")
+    )
     figure.legend(loc="upper center", ncols=3)
     return figure
 
@@ -51,7 +53,7 @@ def interval_picture(view: View, case: str) -> Picture:
     ends = np.array([(row.low, row.high) for row in view.ranked(case)])
     caption = sentences(
         f"Each model's corrected {view.metric} on {view.label(case)}. {BEST_ON_TEST}",
-        CLIPPED * bool(np.any(np.abs(view.clipped(case, ends) - ends) > 0)),
+        CLIPPED if np.any(np.abs(view.clipped(case, ends) - ends) > 0) else "",
     )
     return Picture("scores", caption, partial(_draw_intervals, view, case))
 

@@ -130,7 +130,8 @@ def rank_table(view: View) -> Table | None:
         method.point_meaning(view),
         "The time is that of the whole grid on one split.",
         f"Holm p compares a model with the first, by {WILCOXON} with Holm's correction over all pairs."
-        * ranking.is_tested,
+        if ranking.is_tested
+        else "",
     )
     remarks = [
         friedman,

@@ -33,7 +33,8 @@ def _model_record(view: View, row: Row, corrected: Cell, brief: bool) -> Record:
         Column("95% interval"): number.interval(row.low, row.high),
         Column("Nested"): optional("nested"),
         Column("Balanced accuracy"): optional("balanced_accuracy")
-        * (view.config["metric"] != "balanced_accuracy"),
+        if view.config["metric"] != "balanced_accuracy"
+        else "",
         **{Column(title): optional(score) for score, title in OPTIMISTIC_SCORES.items()},
     }
     if brief:
@@ -67,9 +68,10 @@ def case_table(view: View, case: str, brief: bool = False) -> Table:
         method.corrected_meaning(view, case),
         method.spread_meaning(view, case),
         BEST_ON_TEST,
-        NESTED * view.config["nested"],
+        NESTED if view.config["nested"] else "",
         "The paired interval compares a model with the best on the same resamples."
-        * any(record.get(Column("Paired interval")) for record in records),
+        if any(record.get(Column("Paired interval")) for record in records)
+        else "",
     )
     remarks = [remark, *view.case_notes(case)]
     return from_records("scores", f"Scores on {view.label(case)}", caption, records, remarks, "the best")
@@ -128,8 +130,8 @@ def overview_table(view: View, score: str, title: str, meaning: str, spread: boo
     caption = sentences(
         method.measured(view) if has_baseline else f"In percent ({method.protocol(view)}).",
         meaning,
-        method.spread_meaning(view) * spread,
-        f"The baseline is {baselines}." * bool(baselines and has_baseline),
+        method.spread_meaning(view) if spread else "",
+        f"The baseline is {baselines}." if baselines and has_baseline else "",
     )
     name = "scores" if is_main else score
     return Table(name, title, caption, columns, rows + summary, [], "the best of a row", len(summary))
