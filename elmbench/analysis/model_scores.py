@@ -48,7 +48,13 @@ class ModelScores:
     @cached_property
     def on_test(self) -> Vector:
         """Each solved point's score on the test rows."""
-        return self.scores(dict.fromkeys(self.case.scored_splits, self.solved))
+        if self.averages:
+            return self.scores(dict.fromkeys(self.case.scored_splits, self.solved))
+        return self.test_tally.score()[0]
+
+    @cached_property
+    def test_tally(self) -> Tally:
+        return self.tally(dict.fromkeys(self.case.scored_splits, self.solved), self.case.metric)
 
     @cached_property
     def for_choosing(self) -> Vector:
@@ -60,7 +66,7 @@ class ModelScores:
 
     @cached_property
     def best(self) -> int:
-        return int(self.solved[best_point(self.merit(self.for_choosing))])
+        return int(self.solved[best_point(merit(self.case.metric, self.for_choosing))])
 
     @cached_property
     def chosen_without_test(self) -> Choice:
@@ -82,20 +88,15 @@ class ModelScores:
         return self.chosen_without_test
 
     def estimates(self, draws: Draws, metrics: Sequence[str]) -> list[Estimate]:
-        """The corrected score by each of `metrics`. The case's metric chooses the points for all."""
+        """The corrected score by each of `metrics`. The first is the case's, and chooses the points for all."""
         if not self.case.is_cross_validated:
             n_units = len(np.unique(self.case.units[self.case.tested_rows]))
             return [held_out(self.tally(self.reported, metric), draws, n_units) for metric in metrics]
-        splits = self.case.scored_splits
-        counted = self.tally(dict.fromkeys(splits, self.solved), self.case.metric)
-        points, which = np.unique(winners(counted, draws), return_inverse=True)
+        points, which = np.unique(winners(self.test_tally, draws), return_inverse=True)
+        chosen = dict.fromkeys(self.case.scored_splits, self.solved[points])
         return [
-            out_of_bag(counted.of(points), draws, which, self.averages)
-            if metric == self.case.metric
-            else out_of_bag(
-                self.tally(dict.fromkeys(splits, self.solved[points]), metric), draws, which, False
-            )
-            for metric in metrics
+            out_of_bag(self.test_tally.of(points), draws, which, self.averages),
+            *(out_of_bag(self.tally(chosen, metric), draws, which, False) for metric in metrics[1:]),
         ]
 
     def std(self) -> float:
@@ -127,9 +128,6 @@ class ModelScores:
         ]
         return np.mean(by_fold, axis=0)
 
-    def merit(self, scores: Vector) -> Vector:
-        return merit(self.case.metric, scores)
-
     def tally(self, choice: Choice, metric: str) -> Tally:
         tests = []
         for split, points in choice.items():
@@ -142,7 +140,7 @@ class ModelScores:
         return tally(metric, self.case.dataset.labels, tests, own_means=self.case.dataset.order is not None)
 
     def _choose(self, splits: Sequence[Split], among: Indices) -> Indices:
-        return among[[best_point(self.merit(self.scores(dict.fromkeys(splits, among))))]]
+        return among[[best_point(merit(self.case.metric, self.scores(dict.fromkeys(splits, among))))]]
 
     def _solved_on(self, splits: Sequence[Split]) -> Indices:
         def failed(fit: Fit) -> Vector:

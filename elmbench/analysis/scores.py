@@ -16,7 +16,7 @@ from elmbench.analysis.points import edges, parameter_cells, spell
 from elmbench.analysis.results import CaseInfo, Results
 from elmbench.config import Config
 from elmbench.core.selection import best_point
-from elmbench.engine.metrics import METRICS, tally
+from elmbench.engine.metrics import METRICS, merit, tally
 from elmbench.engine.splits import Split
 from elmbench.experiment.models import grid_points
 from elmbench.experiment.plan import resolve_metric
@@ -87,9 +87,9 @@ def describe(case: Case) -> CaseInfo:
         metric=case.metric,
         class_weights=case.settings.balance_classes,
         label=dataset.target,
-        dropped=list(getattr(dataset, "dropped", ())),
-        groups=getattr(dataset, "group_column", ""),
-        order=getattr(dataset, "order_column", ""),
+        dropped=list(dataset.dropped),
+        groups=dataset.group_column,
+        order=dataset.order_column,
         protocol=case.protocol,
         repeats=len({split.repeat for split in case.scored_splits}),
         n_test=len(case.tested_rows),
@@ -168,7 +168,7 @@ def _add_scores(row: dict[str, Any], model: ModelScores, draws: Draws) -> Estima
     limits = -np.inf if metric == "r2" else 0, 1 if METRICS[metric].higher_is_better else np.inf
     corrected, low, high = np.clip([estimates[0].score, *estimates[0].interval()], *limits)
     scores = {
-        "best_on_test": model.on_test[best_point(model.merit(model.on_test))],
+        "best_on_test": model.on_test[best_point(merit(model.case.metric, model.on_test))],
         "std": model.std(),
         "corrected": corrected,
         "low": low,
@@ -191,7 +191,7 @@ def _add_points(row: dict[str, Any], rows: Rows, model: ModelScores, signed: str
     row.update(
         parameter_cells(best),
         point=", ".join(f"{name}={spell(value)}" for name, value in best.items()),
-        on_edge=", ".join(edges(points, model.merit(scores), model.best)),
+        on_edge=", ".join(edges(points, merit(model.case.metric, scores), model.best)),
         n_points=len(points),
         n_failed_points=len(points) - len(model.solved),
     )

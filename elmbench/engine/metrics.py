@@ -155,7 +155,8 @@ def _row_sums(n_rows: int, tests: Tests, share: Callable[[Indices, Any], Any], d
     """`share` gives shape (n_points, n_test) for one test set. Its sums have shape (n_rows, n_points)."""
     sums: NDArray[Any] = np.zeros((n_rows, len(tests[0][1])), dtype)
     for rows, predicted in tests:
-        sums[rows] += share(rows, predicted).T
+        for block in blocks(len(rows), 32 * len(predicted)):  # transposing is quick within the cache
+            sums[rows[block]] += share(rows[block], predicted[:, block]).T
     return sums
 
 

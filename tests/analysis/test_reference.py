@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from elmbench.analysis.reference import compare
@@ -9,6 +10,7 @@ from elmbench.cli.study import compute
 from elmbench.core.solvers import system
 from elmbench.experiment import closed_form
 from elmbench.files import shipped
+from tests.analysis import neighbours
 
 REFERENCE = shipped("results") / "dropelm_uci"
 
@@ -50,3 +52,13 @@ def test_other_data_is_never_compared(right):
 def test_a_score_that_went_missing_counts_as_moved(right):
     failed = replace(right, summary=right.summary.assign(status=["failed", "ok", "ok"]))
     assert [line[:9] for line in compare(failed, right).moved] == ["tae, relm"] * 3
+
+
+@pytest.mark.parametrize(("metric", "unit"), [("r2", 1), ("rmse", 1e-6), ("mae", 1e6)])
+def test_a_regression_score_may_move_by_rounding_and_not_by_a_percent(metric, unit):
+    features = np.random.default_rng(0).normal(size=(60, 2))
+    stored = neighbours.run(neighbours.numeric(features, unit * features.sum(axis=1)), metric=metric)
+    stored.config["model"]["knn"] = {}
+    for factor, n_moved in (1 + 1e-6, 0), (1.01, 1):
+        moved = replace(stored, summary=stored.summary.assign(corrected=factor * stored.summary.corrected))
+        assert len(compare(moved, stored).moved) == n_moved

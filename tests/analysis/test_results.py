@@ -1,15 +1,21 @@
 import gzip
 import json
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import precision_recall_fscore_support
 
 from elmbench.analysis.frames import COLUMNS
+from elmbench.analysis.points import spell
 from elmbench.analysis.results import FILE_NAME, FORMAT, load_results, save_results
+from elmbench.analysis.scores import summarise
 from elmbench.config import Config
 from elmbench.errors import UserError
 from elmbench.papers import build_report
+from tests.analysis import neighbours
 from tests.samples import blobs, closed_form, dataset, run
 
 
@@ -18,7 +24,7 @@ def test_results_come_back_whole(tmp_path):
     save_results(results, tmp_path)
     loaded = load_results(tmp_path)
     assert (loaded.config, loaded.cases) == (results.config, results.cases)
-    for name in ("summary", "points", "pairs", "confusion"):
+    for name in ("summary", "points", "choices", "pairs", "confusion"):
         expected = getattr(results, name).map(lambda value: float("nan") if value is None else value)
         pd.testing.assert_frame_equal(getattr(loaded, name), expected, check_dtype=False, check_exact=True)
 
@@ -39,3 +45,41 @@ def test_a_damaged_or_newer_file_gets_one_line(content, message, tmp_path):
     (tmp_path / FILE_NAME).write_bytes(content)
     with pytest.raises(UserError, match=message):
         load_results(tmp_path)
+
+
+def test_format_1_gives_up_every_parameter_and_loses_no_cell():
+    folder = Path(__file__).parent / "formats" / "1_other_axes"
+    results, content = load_results(folder), json.loads(gzip.decompress((folder / FILE_NAME).read_bytes()))
+    for name in "summary", "points", "pairs", "confusion", "details":
+        old = pd.DataFrame(content[name]).replace({None: np.nan})
+        pd.testing.assert_frame_equal(getattr(results, name)[old.columns], old, check_dtype=False)
+    for row in results.summary.itertuples():
+        point = results.parameters(row.case, row.model)
+        assert ", ".join(f"{name}={spell(value)}" for name, value in point.items()) == row.point
+        grid = results.points[results.points.model == row.model].set_index(results.axes(row.model))
+        assert grid.index.is_unique
+        assert grid.score.loc[tuple(point.values()) if len(point) > 1 else point["C"]] == row.best_on_test
+    assert results.axes("svm") == ["width", "C"]
+    assert results.axes("dropout_iterative") == ["rate", "p", "width"]
+    assert (results.cases["iris"].repeats, results.cases["iris"].n_predictions) == (1, 150)
+
+
+def test_parameters_of_any_name_and_type_come_back(tmp_path):
+    config, (case,) = neighbours.plan(dataset(*blobs(60)))
+    grid = {"score": [None], "sizes": [[3, 2]], "n": neighbours.SIZES, "flag": [True]}
+    case = replace(case, models={"knn": replace(neighbours.MODEL, grid=grid)})
+    save_results(summarise(config, [case], neighbours.fit, {}, [], {}), tmp_path)
+    results = load_results(tmp_path)
+    point = results.parameters("made_up", "knn")
+    assert repr(point) == repr({"score": None, "sizes": [3, 2], "n": int(results.summary.n[0]), "flag": True})
+    assert results.axes("knn") == ["param_score", "sizes", "n", "flag"]
+    assert results.points.score.max() == results.summary.best_on_test[0]
+
+
+def test_each_class_has_its_precision_and_recall():
+    results = neighbours.run(dataset(*blobs(60, n_features=1)))
+    cells = results.confusion
+    expected = precision_recall_fscore_support(
+        cells["true"], cells["predicted"], sample_weight=cells["count"]
+    )
+    np.testing.assert_allclose(results.class_scores("made_up", "knn").T, 100 * np.array(expected[:2]))

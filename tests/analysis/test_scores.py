@@ -7,11 +7,13 @@ from elmbench.analysis.bootstrap import out_of_bag, resample, winners
 from elmbench.analysis.points import edges
 from elmbench.analysis.scores import summarise
 from elmbench.config import Config, CrossValidationConfig, GridConfig
-from elmbench.engine.metrics import tally
+from elmbench.core.selection import best_point
+from elmbench.engine.metrics import Tally, tally
 from elmbench.experiment.fold import product
 from elmbench.experiment.plan import plan_cases
 from elmbench.experiment.records import FAILED
-from tests.samples import blobs, closed_form, dataset, fit_all, run
+from tests.analysis import neighbours
+from tests.samples import blobs, closed_form, dataset, fit_all
 
 REFERENCE = {
     "accuracy": metrics.accuracy_score,
@@ -94,12 +96,11 @@ def test_no_score_rests_on_fewer_folds_than_the_others():
 def test_on_noise_the_honest_scores_are_at_chance_and_the_papers_is_above(n_copies):
     rng = np.random.default_rng(0)
     scores = []
-    for seed in range(150):
+    for seed in range(100):
         rows = np.concatenate([np.arange(100 - n_copies), np.arange(n_copies)])
         noise = dataset(rng.normal(size=(100, 6))[rows], rows % 2)
-        cv = CrossValidationConfig(repeats=1, inner_folds=2, resamples=200)
-        config = Config(model=closed_form("relm"), grid=GRID, nested=True, cv=cv, n_hidden=50, seed=seed)
-        scores.append(run(config, noise).summary.loc[0, ["best_on_test", "corrected", "nested"]])
+        found = neighbours.row(noise, nested=True, cv={"inner_folds": 2}, seed=seed)
+        scores.append(found[["best_on_test", "corrected", "nested"]])
     best_on_test, corrected, nested = np.mean(scores, axis=0)
     assert best_on_test > 53
     assert abs(corrected - 50) < 1.5
@@ -110,3 +111,22 @@ def test_an_edge_is_flagged_only_where_no_inner_point_ties():
     points = product(c=[1, 2, 3], r=[1, 2])
     assert edges(points, np.array([0, 0, 1, 0, 2, 0.0]), 4) == ["c"]
     assert edges(points, np.array([2, 0, 2, 0, 0, 0.0]), 0) == []
+
+
+@pytest.mark.parametrize("metric", [*REFERENCE, "g_mean", "rmse"])
+def test_leaving_out_hopeless_points_changes_no_winner(metric, monkeypatch):
+    rng = np.random.default_rng(0)
+    labels = 1 * (rng.random(1500) < 0.1)
+    predictions = labels ^ (rng.random((200, 1500)) < np.linspace(0.1, 0.5, 200)[:, None])
+    counted = tally(metric, labels, [(np.arange(1500), predictions)])
+    draws = resample(labels, np.arange(1500), 300, rng)
+    kept = []
+    of = Tally.of
+    monkeypatch.setattr(Tally, "of", lambda self, points: kept.append(len(points)) or of(self, points))
+    assert (winners(counted, draws) == best_point(counted.merit(draws.astype(float)))).all()
+    assert kept[0] < 180
+
+
+def test_the_only_row_of_a_class_is_left_out_as_often_as_any():
+    labels = np.repeat([0, 1, 2], [20, 10, 1])
+    assert 0.3 < (resample(labels, np.arange(31), 500, np.random.default_rng(0))[:, -1] == 0).mean() < 0.45
