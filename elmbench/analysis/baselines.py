@@ -59,7 +59,7 @@ def signature(config: Config, case: Case, name: str) -> str:
     """A hash of all that decides the model's scores on the case, but for the code."""
     model = case.models[name]
     facts = [_data_and_splits(case), case.metric, config.cv.resamples, _stated(case.settings), _stated(model)]
-    text = json.dumps([*facts, grid_points(model, case.settings.grid)], default=repr)
+    text = json.dumps([*facts, grid_points(model, case.settings.grid)], default=repr, skipkeys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 

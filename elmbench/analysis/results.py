@@ -109,7 +109,7 @@ def save_results(results: Results, folder: Path) -> None:
     for name in COLUMNS:
         columns = getattr(results, name).items()
         content[name] = {column: cells.to_numpy(object, na_value=None).tolist() for column, cells in columns}
-    text = json.dumps(content, separators=(",", ":"), default=_plain)
+    text = json.dumps(content, separators=(",", ":"), default=_plain, skipkeys=True)
     write_atomically(folder / FILE_NAME, gzip.compress(text.encode(), 6, mtime=0))
 
 

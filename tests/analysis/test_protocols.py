@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import binomtest
 from sklearn import metrics
 
 from elmbench.analysis.scores import score_case
@@ -36,6 +37,12 @@ def test_a_given_split_is_scored_once_at_the_point_that_its_training_rows_choose
     share = found.corrected / 100
     assert_allclose(found.high - found.low, 392 * np.sqrt(share * (1 - share) / 50), rtol=0.25)
     assert results.confusion["count"].sum() == results.cases["made_up"].n_test == 50
+
+
+def test_ten_right_answers_do_not_prove_a_perfect_model():
+    features, labels = blobs(60)
+    found = row(dataset(features + 100 * labels[:, None], labels, test_rows=np.arange(10)))
+    assert_allclose([found.low, found.corrected], [100 * binomtest(10, 10).proportion_ci().low, 100])
 
 
 def test_the_test_rows_of_a_given_split_have_no_say_in_the_point():
