@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from elmbench.analysis.bootstrap import Draws, Estimate, held_out, out_of_bag, winners
 from elmbench.core.arrays import Indices, Vector
@@ -143,9 +144,9 @@ class ModelScores:
         return among[[best_point(merit(self.case.metric, self.scores(dict.fromkeys(splits, among))))]]
 
     def _solved_on(self, splits: Sequence[Split]) -> Indices:
-        def failed(fit: Fit) -> Vector:
+        def failed(fit: Fit) -> NDArray[np.bool_]:
             if self.case.dataset.is_regression:
-                return ~np.isfinite(fit.predictions).all(axis=1)
+                return np.count_nonzero(~np.isfinite(fit.predictions), axis=1) > 0
             return fit.predictions[:, 0] == FAILED
 
         return np.flatnonzero(~np.any([failed(self.fits[split]) for split in splits], axis=0))

@@ -55,7 +55,8 @@ def number_by_appearance(values: NDArray[Any]) -> Labels:
 
 def row_hashes(features: Features) -> Hashes:
     """64 bits for each row, the same for dense and sparse input. Missing values equal each other."""
-    keys = np.random.default_rng(0).integers(2**64, size=features.shape[1], dtype=np.uint64) | np.uint64(1)
+    keys: Hashes = np.random.default_rng(0).integers(2**64, size=features.shape[1:], dtype=np.uint64)
+    keys |= np.uint64(1)  # an odd factor loses no bit
     if isinstance(features, np.ndarray):
         parts = blocks(len(features), 32 * len(keys))  # small enough to stay in the processor's cache
         return np.concatenate([_value_hashes(features[part], keys).sum(axis=1) for part in parts])

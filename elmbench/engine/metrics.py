@@ -108,7 +108,8 @@ def combine(metric: str, sums: Iterable[tuple[Matrix, Matrix]]) -> Matrix:
         for numerator, denominator in sums:
             is_present, ratio = denominator > 0, numerator / denominator
             if metric == "r2":  # as in scikit-learn, a constant target scores 1 if it is met and 0 if not
-                is_present, ratio = np.True_, np.where(is_present, ratio, np.sign(numerator))
+                ratio = np.where(is_present, ratio, np.sign(numerator))
+                is_present = np.ones_like(is_present)
             total = total + np.where(is_present, METRICS[metric].transform(ratio), 0)
             n_present = n_present + is_present
         return np.exp(total / n_present) if metric == "g_mean" else total / n_present
