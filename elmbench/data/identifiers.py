@@ -61,6 +61,8 @@ def role_of(column: ParsedColumn, classes: Labels | None) -> Role:
     if _ID.search(name) or (n_values >= FEW and (_ID_IF_MANY.fullmatch(name) or _is_spelled_as_id(column))):
         return Role.ROW_ID if not repeats else Role.REPEATING_ID if n_values >= FEW else Role.CATEGORY
     if column.is_category:
+        if n_values > FEW and not repeats and " " not in "".join(column.reading.categories):
+            return Role.ROW_ID
         is_mostly_unique = 2 * np.count_nonzero(column.sizes == 1) > len(column.present)
         return Role.FREE_TEXT if n_values > FEW and is_mostly_unique else Role.FEATURE
     if _SERIAL.search(name) and n_values >= 0.9 * len(column.present):

@@ -34,6 +34,13 @@ class InputSchema:
     subsample: bool = False  # the images were reduced by the nearest pixel, and not by averaging
     white: float | None = None  # the pixel value of white, which depends on the bit depth
 
+    def __repr__(self) -> str:
+        return f"<the columns for predicting {self.label.name}>"  # a pipeline shows this among its arguments
+
+    @property
+    def categorical(self) -> tuple[int, ...]:
+        return tuple(index for index, reading in enumerate(self.features) if reading.kind == "category")
+
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         parts = {
