@@ -188,6 +188,9 @@ class _Sources:
             return assemble(table, source.name, spec)
         test = read_table(path, spec, table.schema)
         self.options_used |= set(options_used(test))
+        if not spec.test and len(test.names) == len(table.names) - 1:  # as competitions hand them out
+            table.notes.append(f"left out {test.place}, which lacks a column: `elmbench predict` takes it")
+            return assemble(table, source.name, spec)
         for part in (table, test):
             if part.test_rows is not None:
                 raise UserError(f"{part.place} holds training and test rows of its own. Pass it alone.")

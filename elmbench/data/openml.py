@@ -81,7 +81,7 @@ class OpenML:
             raise UserError(
                 f"{place} ({found.name}) was deactivated as faulty or superseded. Use an active version."
             )
-        sizes = {}
+        sizes: dict[str, float] = {}
         client.config.set_retry_policy("human", 1)
         with suppress(Exception):  # not every dataset has its sizes listed, and the text is checked too
             sizes = _within(min(self.seconds, REPLY_SECONDS), lambda: found.qualities) or {}

@@ -131,6 +131,13 @@ def test_a_training_file_beside_its_test_file_is_a_given_split(train, test, tmp_
     assert datasets(str(tmp_path / train), test=str(tmp_path / test))[0].digest == dataset.digest
 
 
+def test_a_test_file_without_labels_is_left_out(tmp_path):
+    write(tmp_path, {"train.csv": ROWS, "test.csv": "size\n1.75\n2.75\n"})
+    (dataset,) = datasets(str(tmp_path))
+    assert (len(dataset.labels), dataset.test_rows) == (4, None)
+    assert dataset.notes[0].startswith("left out test.csv")
+
+
 def test_names_that_only_contain_train_or_test_are_separate_tables(tmp_path):
     write(tmp_path, {"strain.csv": ROWS, "stest.csv": ROWS, "blood_test.csv": ROWS})
     assert [dataset.test_rows for dataset in datasets(str(tmp_path))] == [None] * 3

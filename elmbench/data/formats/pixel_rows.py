@@ -17,7 +17,8 @@ from elmbench.errors import UserError
 
 def resized(table: Table, spec: DataOptions, like: Schema | None) -> Table:
     """The table with its pixels at `spec.image_size`. Its label and its columns of text stay as they are."""
-    rows, columns = size = tuple(spec.image_size or ())
+    rows, columns = tuple(spec.image_size or ())
+    size = (rows, columns)
     pixels = _pixel_columns(table, spec, like)
     if len(pixels) == rows * columns and table.image_shape in (None, size):
         return replace(table, images=True)
@@ -32,7 +33,7 @@ def resized(table: Table, spec: DataOptions, like: Schema | None) -> Table:
     planes = stack[:, None] if len(shape) == 2 else stack if shape[-1] > 4 else np.moveaxis(stack, -1, 1)
     height, width = planes.shape[-2:]
     if not table.image_shape and (height - width) * (rows - columns) < 0:  # MATLAB stores images by column
-        size = size[::-1]
+        size = (columns, rows)
     values = resize_rows(planes.reshape(-1, height * width), (height, width), size).reshape(len(values), -1)
 
     before = [index for index in range(min(pixels)) if index not in pixels]
