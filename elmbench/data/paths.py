@@ -9,11 +9,11 @@ from pathlib import Path
 
 from elmbench.data.formats import SUFFIXES, format_suffix, table_name
 from elmbench.data.formats.streams import NO_DATA
+from elmbench.data.images.files import IMAGE
 from elmbench.data.table import plain
 from elmbench.errors import UserError
 from elmbench.files import expanded
 
-_PICTURE = re.compile(r"(?i)\.(png|jpe?g|jfif|jp2|bmp|gif|tiff?|p[bgpn]m|webp|avif|tga|hei[cf]|dcm)$")
 _TRAIN = re.compile(r"(?i)(?<![a-z])(training|train|trn|tra)(?![a-z])")
 _TEST = re.compile(r"(?i)(?<![a-z])(testing|test|tst|tes)(?![a-z])")
 
@@ -55,7 +55,7 @@ def _tables_in(folder: Path) -> list[Path]:
     pictures = 0
     for _, subfolders, files in os.walk(folder, followlinks=True) if tables else ():
         subfolders[:] = [name for name in subfolders if name != "outputs" and not name.startswith(".")]
-        pictures += sum(1 for file in files if _PICTURE.search(file))
+        pictures += sum(1 for file in files if IMAGE.search(file))
         if pictures > len(tables):
             return []
     return tables

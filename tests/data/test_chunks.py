@@ -90,3 +90,13 @@ def test_arrays_to_predict_need_no_labels(tmp_path):
     (table,) = read_chunks(tmp_path / "new.npz", DataOptions(), schema)
     assert table.names == ["fea1", "fea2", "fea3"]
     assert_array_equal(np.transpose(table.columns), samples)
+
+
+def test_images_to_predict_are_resized_as_the_training_images_were(tmp_path):
+    pixels, options = RANDOM.random((6, 12 * 8)).round(2), DataOptions(image_size=[6, 4], target="first")
+    np.savetxt(tmp_path / "train.txt", np.column_stack([np.arange(6) % 2, pixels]))
+    np.savetxt(tmp_path / "new.txt", pixels[:1])
+    train = read_table(tmp_path / "train.txt", options)
+    (new,) = read_chunks(tmp_path / "new.txt", options, train.schema)
+    assert new.names == train.names[1:] and len(new.names) == 24
+    assert_array_equal(np.ravel(new.columns), np.array(train.columns[1:])[:, 0])

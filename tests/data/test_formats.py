@@ -326,9 +326,7 @@ def test_image_size_keeps_the_colours_apart(flat, axis, tmp_path, load):
 
 
 def test_image_size_is_refused_for_a_table_that_holds_no_images(load_text, refusal):
-    assert "needs complete images" in refusal(
-        load_text, MIXED.to_csv(index=False), image_size=[8, 8]
-    )
+    assert "needs complete images" in refusal(load_text, MIXED.to_csv(index=False), image_size=[8, 8])
 
 
 def test_a_matrix_of_pixels_is_recognised_and_bytes_dont_wrap(tmp_path, load):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,7 @@ def read_numpy(path: Path, request: Request) -> Table:
         with path.open("rb") as file:
             stored = np.load(file)
             arrays = {"data": stored} if isinstance(stored, np.ndarray) else dict(stored)
-    except ValueError as error:
+    except (ValueError, NotImplementedError, SyntaxError, TokenError) as error:
         raise UserError(
             f"{request.place} can't be read safely ({error}). Save numbers, or text with astype(str)."
         ) from None
