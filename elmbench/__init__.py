@@ -9,10 +9,28 @@ if TYPE_CHECKING:
         ELMClassifierCV,
         ELMRegressor,
         ELMRegressorCV,
+        ModelClassifier,
+        ModelRegressor,
         OrthogonalELMClassifier,
+        RVFLClassifier,
+        RVFLClassifierCV,
+        RVFLRegressor,
+        RVFLRegressorCV,
     )
 
-__all__ = ["ELMClassifier", "ELMClassifierCV", "ELMRegressor", "ELMRegressorCV", "OrthogonalELMClassifier"]
+__all__ = [
+    "ELMClassifier",
+    "ELMClassifierCV",
+    "ELMRegressor",
+    "ELMRegressorCV",
+    "ModelClassifier",
+    "ModelRegressor",
+    "OrthogonalELMClassifier",
+    "RVFLClassifier",
+    "RVFLClassifierCV",
+    "RVFLRegressor",
+    "RVFLRegressorCV",
+]
 
 
 def __getattr__(name: str) -> Any:

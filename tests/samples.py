@@ -4,8 +4,10 @@ import numpy as np
 
 from elmbench.analysis.scores import summarise
 from elmbench.config import ModelConfig
-from elmbench.core.layers import radial_layer
+from elmbench.core.layers.rbf import radial_layer
+from elmbench.core.penalties.scatters import SCATTERS
 from elmbench.core.penalties.training_set import TrainingSet
+from elmbench.core.solvers.system import RIDGES, System, grid_points
 from elmbench.core.training import moments
 from elmbench.data.dataset import Dataset
 from elmbench.experiment.plan import plan_cases
@@ -77,3 +79,15 @@ def messy_table(n_rows, seed):
             "spend": (100 + 20 * signal + rng.normal(0, 10, n_rows)).round(2),
         }
     )
+
+
+def variant_system(variant, train, r):
+    if variant in RIDGES:
+        return System(train.moments.gram, None, RIDGES[variant])
+    return System(train.moments.gram, np.ascontiguousarray(SCATTERS[variant](train, r)), r)
+
+
+def solve_point(system, cross, c, lam, p):
+    """`W` at one grid point, by one factorisation."""
+    point = grid_points(c, lam, p)
+    return point.scale[0] * system.factorise(point.a[0], point.b[0])(cross)

@@ -1,6 +1,7 @@
 forest:
   title: Random forest
   estimator: sklearn.ensemble.RandomForestClassifier
+  regressor: sklearn.ensemble.RandomForestRegressor
   params:
     n_estimators: 200
   grid:

@@ -1,7 +1,5 @@
 kernel_elm:
   title: Kernel ELM
-  estimator: sklearn.kernel_ridge.KernelRidge
-  params:
-    kernel: precomputed  # the RBF kernel, over grid.width
+  kind: kernel  # the RBF kernel, over grid.width
   grid:
-    alpha: [100.0, 10.0, 1.0, 0.1, 0.01, 0.001, 0.0001]
+    c: [0.01, 0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0]

@@ -1,6 +1,7 @@
 svm:
   title: RBF SVM
   estimator: sklearn.svm.SVC
+  regressor: sklearn.svm.SVR
   params:
     kernel: precomputed  # the RBF kernel, over grid.width
   grid:

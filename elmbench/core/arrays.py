@@ -12,6 +12,9 @@ Indices = NDArray[np.intp]
 Labels = NDArray[np.intp]  # classes as 0 … C − 1
 
 BLOCK_ENTRIES = 2**21  # of the arrays that blockwise work holds at once: 16 MB each
+CACHE_FACTOR = (
+    8  # a block this much smaller stays in the processor's cache, which suits work on single entries
+)
 
 
 class Rows(Protocol):

@@ -1,7 +1,20 @@
 """The models as scikit-learn estimators."""
 
-from elmbench.estimators.elm import ELMClassifier, ELMRegressor
+from elmbench.estimators.any_model import ModelClassifier, ModelRegressor
+from elmbench.estimators.elm import ELMClassifier, ELMClassifierCV, ELMRegressor, ELMRegressorCV
 from elmbench.estimators.orthogonal import OrthogonalELMClassifier
-from elmbench.estimators.search import ELMClassifierCV, ELMRegressorCV
+from elmbench.estimators.rvfl import RVFLClassifier, RVFLClassifierCV, RVFLRegressor, RVFLRegressorCV
 
-__all__ = ["ELMClassifier", "ELMClassifierCV", "ELMRegressor", "ELMRegressorCV", "OrthogonalELMClassifier"]
+__all__ = [
+    "ELMClassifier",
+    "ELMClassifierCV",
+    "ELMRegressor",
+    "ELMRegressorCV",
+    "ModelClassifier",
+    "ModelRegressor",
+    "OrthogonalELMClassifier",
+    "RVFLClassifier",
+    "RVFLClassifierCV",
+    "RVFLRegressor",
+    "RVFLRegressorCV",
+]

@@ -1,67 +1,89 @@
-"""The DropELM family at one grid point."""
+"""The DropELM family, at one grid point or with its arguments chosen by cross-validation."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-import numpy as np
 from sklearn.utils.metaestimators import available_if
 
 from elmbench.core.layers import Layer
-from elmbench.core.penalties.scatters import GRAPH_VARIANTS
-from elmbench.core.solvers.solutions import Solved, is_plain, n_unknowns, solutions
-from elmbench.core.solvers.system import Points, grid_points
-from elmbench.core.summary import Summary
+from elmbench.core.layers.activations import ACTIVATIONS
+from elmbench.core.solvers.family import FAMILY
+from elmbench.core.solvers.system import VARIANTS
+from elmbench.engine.arguments import POSITIVE, Rule, one_of
+from elmbench.engine.definition import check_part, own_axes
+from elmbench.engine.grid import Grid
+from elmbench.engine.models.closed_form import ClosedForm
 from elmbench.estimators.base import Classifier, Regressor
-from elmbench.estimators.learner import Learner
-from elmbench.estimators.sample import Sample
-from elmbench.estimators.threads import solver_threads
+from elmbench.estimators.learner import Learner, Searches, optional
+from elmbench.estimators.search import Search
+
+C = 10.0
+RBF_WIDTH = 0.5
+C_GRID = (1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3, 1e4, 1e5)
+WIDTH_GRID = (0.25, 0.5, 1.0, 2.0)
+
+VARIANT: Rule = (
+    lambda value: callable(value) or value in VARIANTS,
+    f"one of {', '.join(VARIANTS)}, or a function",
+)
+LAYER_AXES: dict[str, Rule | None] = {"width": optional(POSITIVE), "activation": one_of("rbf", *ACTIVATIONS)}
 
 
-class ClosedForm(Learner):
-    """Solves `(G + (λ/c)·R + S̃/c) W = B`."""
-
-    variant: str
-    c: float
-    lam: float
-    p: float
-    r: float
-
-    def _point(self) -> Points:
-        return grid_points(self.c, self.lam, self.p)
-
-    def _needs_factor(self) -> bool:
-        return bool(is_plain(self.variant, self._point())[0])
-
-    def _solutions(self, sample: Sample, layer: Layer, summary: Summary, points: Points) -> Solved:
-        sample.check(self.variant)
-        training_set = sample.training_set(layer, self.variant, getattr(self, "n_neighbors", 0))
-        with solver_threads(n_unknowns(self.variant, summary)):
-            yield from solutions(
-                self.variant, summary, self._target_matrix(summary), training_set, self.r, points
+def layer_source(given: Any, grid: Grid, random: str) -> tuple[Any, Grid]:
+    """The engine's layer for a grid of one activation, and the grid with the default width filled in."""
+    if isinstance(given, Layer):
+        return given, grid
+    if given is not None:
+        if not hasattr(given, "transform"):
+            raise ValueError(f"layer must be a fitted model's hidden_ or a transformer, but is {given!r}.")
+        if any(grid.axes["width"]) or grid.axes["n_hidden"] not in ([None], [1000]):
+            raise ValueError(
+                "a transformer takes the place of width and n_hidden. Set its own arguments instead."
             )
-
-    def _solve(self, sample: Sample, layer: Layer, summary: Summary) -> None:
-        solved = [weights[0] for _, weights in self._solutions(sample, layer, summary, self._point())]
-        if not solved or not np.isfinite(solved[0]).all():
-            raise np.linalg.LinAlgError(
-                f"At c={self.c:g} the system is singular to working precision. "
-                "Standardise the features, or use a smaller c or a larger lam."
-            )
-        self._adopt(layer, summary, solved[0].copy())
+        return given, grid
+    is_rbf = grid.get("activation") == "rbf"
+    widths = [width or (RBF_WIDTH if is_rbf else 1.0) for width in grid.axes["width"]]
+    return "rbf" if is_rbf else random, grid.with_values("width", *widths)
 
 
-def can_stream(model: ClosedForm) -> bool:
-    if model.variant in GRAPH_VARIANTS:
-        raise AttributeError(f"variant '{model.variant}' can't stream: its graph needs all the rows at once.")
+class ELM(Learner):
+    variant: Any
+    layer: Any
+    row_weights: Any
+
+    AXES: ClassVar = (
+        dict.fromkeys(["c", "lam", "p", "width", "r", "n_hidden", "n_neighbors"])
+        | {"variant": VARIANT}
+        | LAYER_AXES
+    )
+
+    def _grid(self, values: dict[str, list[Any]], own: dict[str, list[Any]]) -> Grid:
+        if self.row_weights is not None:
+            check_part("weights", self.row_weights, "row_weights")
+        parts = {"layer": self.layer, "weights": self.row_weights}
+        each = [own_axes(parts | {"penalty": variant}, own) for variant in values["variant"]]
+        return super()._grid(values, each[0] if each else own)
+
+    def _searches(self, grid: Grid) -> Searches:
+        searches: Searches = []
+        for part in grid.by("variant", "activation"):
+            layer, part = layer_source(self.layer, part.with_fixed(shrink_weights=True), "random")
+            searches.append((ClosedForm(layer, self.row_weights, part.get("variant"), drop=True), part))
+        return searches
+
+
+def can_stream(model: ELM) -> bool:
+    if model.variant not in FAMILY or model.row_weights is not None:
+        raise AttributeError("a graph, your own penalty and row weights need all the rows at once.")
     return True
 
 
-class ELMClassifier(Classifier, ClosedForm):
+class ELMClassifier(Classifier, ELM):
     """An Extreme Learning Machine with a closed-form penalty, fitted to ±1 targets.
 
     Parameters
     ----------
-    variant : {"elm", "relm", "mvelm", "mcvelm", "drelm", "geelm", "geelm_published"}
-        The penalty: none, the identity, the total or within-class scatter, or a neighbour graph's.
+    variant : {"elm", "relm", "mvelm", "mcvelm", "drelm", "geelm", "geelm_published"} or function
+        The penalty: none, the identity, the total or within-class scatter, a neighbour graph's, or your own.
     c : float
         The weight of the training error. Smaller values regularise more.
     lam : float
@@ -72,14 +94,19 @@ class ELMClassifier(Classifier, ClosedForm):
         The multiple of the identity that is added to a scatter.
     n_neighbors : int
         Of the graphs.
-    activation : {"rbf", "sigmoid", "tanh", "relu", "sine", "gaussian", "hardlim"}
+    activation : {"rbf", "sigmoid", "tanh", "relu", "selu", "sine", "gaussian", "triangular", "hardlim", "sign"}
         RBF units are centred on training rows. The others are random, and expect standardised features.
     n_hidden : int
         The number of units. An RBF layer has at most one for each distinct row.
-    width : float
+    width : float, optional
         Multiplies the RBF radius, or divides the random weights. Larger values give a smoother model.
-    layer : a fitted model's `hidden_`, optional
-        Used in place of a new layer.
+        By default 0.5 for RBF units, 1 for random ones, and a given layer's own.
+    layer : a fitted model's `hidden_` or a scikit-learn transformer, optional
+        Used in place of a new layer. A transformer is cloned and fitted to the training rows.
+    row_weights : "class_size" or function, optional
+        Further weights for the rows: 1 / the size of a row's class, or a function of `X` and `y`.
+    params : dict, optional
+        The arguments of your own penalty, transformer or row weights.
     class_weight : "balanced" or dict, optional
     random_state : int, RandomState or Generator, optional
 
@@ -92,17 +119,19 @@ class ELMClassifier(Classifier, ClosedForm):
 
     def __init__(
         self,
-        variant: str = "relm",
+        variant: Any = "relm",
         *,
-        c: float = 1.0,
+        c: float = C,
         lam: float = 0.0,
         p: float = 0.5,
         r: float = 0.01,
         n_neighbors: int = 5,
         activation: str = "rbf",
         n_hidden: int = 1000,
-        width: float = 1.0,
-        layer: Layer | None = None,
+        width: float | None = None,
+        layer: Any = None,
+        row_weights: Any = None,
+        params: dict[str, Any] | None = None,
         class_weight: Any = None,
         random_state: Any = None,
     ) -> None:
@@ -110,34 +139,119 @@ class ELMClassifier(Classifier, ClosedForm):
 
     @available_if(can_stream)
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Adds rows. The first call fixes the layer, and needs every class that will come in `classes`."""
-        return self._partial_fit_classes(X, y, classes, sample_weight)
+        """Adds rows. The first call needs every class that will come in `classes`."""
+        return self._partial_fit(X, y, sample_weight, classes)
 
 
-class ELMRegressor(Regressor, ClosedForm):
+class ELMRegressor(Regressor, ELM):
     """An Extreme Learning Machine for one numeric target or several.
 
-    The parameters are those of `ELMClassifier`, with `variant` one of "elm", "relm" and "mvelm". With
+    The parameters are those of `ELMClassifier`, with `variant` one of "elm", "relm" and "mvelm", or your own. With
     `fit_intercept`, the weights are fitted to `y` less its mean, which becomes `intercept_`.
     """
 
     def __init__(
         self,
-        variant: str = "relm",
+        variant: Any = "relm",
         *,
-        c: float = 1.0,
+        c: float = C,
         lam: float = 0.0,
         p: float = 0.5,
         r: float = 0.01,
         activation: str = "rbf",
         n_hidden: int = 1000,
-        width: float = 1.0,
-        layer: Layer | None = None,
+        width: float | None = None,
+        layer: Any = None,
+        row_weights: Any = None,
+        params: dict[str, Any] | None = None,
         fit_intercept: bool = True,
         random_state: Any = None,
     ) -> None:
         self._store(locals())
 
+    @available_if(can_stream)
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Adds rows. The first call fixes the layer."""
+        """Adds rows."""
         return self._partial_fit(X, y, sample_weight)
+
+
+class ELMSearch(Search):
+    width: Any
+    layer: Any
+
+    ALWAYS_REPORTED = ("c", "lam", "p", "width")
+
+    def _given_axes(self) -> dict[str, Any]:
+        has_default_widths = self.width is None and self.layer is None
+        return super()._given_axes() | ({"width": WIDTH_GRID} if has_default_widths else {})
+
+
+class ELMClassifierCV(Classifier, ELMSearch):
+    """`ELMClassifier`, with the arguments that score best in cross-validation.
+
+    Each of `variant`, `c`, `lam`, `p`, `r`, `activation`, `n_hidden`, `width` and the entries of `params` is one
+    value or a list to search. By default `width` is 0.25, 0.5, 1 and 2. A tie goes to the smallest `c`.
+
+    Parameters
+    ----------
+    cv : int, splitter or iterable of splits, optional
+        By default five shuffled, stratified folds that keep copies of a row together.
+    scoring : str or callable, optional
+        Any scikit-learn scorer. By default accuracy.
+
+    Attributes
+    ----------
+    cv_results_, best_params_, best_score_, best_index_, best_estimator_, n_splits_ : as in `GridSearchCV`.
+    hidden_, coef_, classes_ : those of `best_estimator_`.
+    """
+
+    SINGLE = ELMClassifier
+
+    def __init__(
+        self,
+        variant: Any = "relm",
+        *,
+        c: Any = C_GRID,
+        lam: Any = (0.0,),
+        p: Any = (0.5,),
+        r: Any = 0.01,
+        n_neighbors: int = 5,
+        activation: Any = "rbf",
+        n_hidden: Any = 1000,
+        width: Any = None,
+        layer: Any = None,
+        row_weights: Any = None,
+        params: dict[str, Any] | None = None,
+        class_weight: Any = None,
+        cv: Any = None,
+        scoring: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self._store(locals())
+
+
+class ELMRegressorCV(Regressor, ELMSearch):
+    """`ELMRegressor`, searched as in `ELMClassifierCV`. By default, by R² on five shuffled folds."""
+
+    SINGLE = ELMRegressor
+
+    def __init__(
+        self,
+        variant: Any = "relm",
+        *,
+        c: Any = C_GRID,
+        lam: Any = (0.0,),
+        p: Any = (0.5,),
+        r: Any = 0.01,
+        activation: Any = "rbf",
+        n_hidden: Any = 1000,
+        width: Any = None,
+        layer: Any = None,
+        row_weights: Any = None,
+        params: dict[str, Any] | None = None,
+        fit_intercept: bool = True,
+        cv: Any = None,
+        scoring: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self._store(locals())

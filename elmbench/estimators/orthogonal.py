@@ -1,18 +1,14 @@
 """The orthogonal ELM."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-import numpy as np
-
-from elmbench.core.arrays import Matrix
-from elmbench.core.layers import Layer, uniform_layer
-from elmbench.core.solvers.procrustes import default_layer_size, solve_orthogonal, solve_orthogonal_gram
-from elmbench.core.summary import Factor, Summary
-from elmbench.errors import UserError
-from elmbench.estimators.arguments import check_arguments, generator
+from elmbench.core.arrays import Matrix, Vector
+from elmbench.engine.arguments import COUNT
+from elmbench.engine.grid import Grid
+from elmbench.engine.models.orthogonal import Orthogonal
 from elmbench.estimators.base import Classifier
-from elmbench.estimators.learner import Learner
-from elmbench.estimators.sample import Sample
+from elmbench.estimators.elm import LAYER_AXES, layer_source
+from elmbench.estimators.learner import Learner, Searches, optional
 
 
 class OrthogonalELMClassifier(Classifier, Learner):
@@ -31,15 +27,17 @@ class OrthogonalELMClassifier(Classifier, Learner):
     gap_ : the global optimum is at most this far below `loss_`, as a share of `‖Y‖²`.
     """
 
-    _random_layer = staticmethod(uniform_layer)
+    layer: Any
+
+    AXES: ClassVar = {"n_hidden": optional(COUNT)} | LAYER_AXES
 
     def __init__(
         self,
         *,
         activation: str = "sigmoid",
         n_hidden: int | None = None,
-        width: float = 1.0,
-        layer: Layer | None = None,
+        width: float | None = None,
+        layer: Any = None,
         class_weight: Any = None,
         random_state: Any = None,
     ) -> None:
@@ -47,28 +45,24 @@ class OrthogonalELMClassifier(Classifier, Learner):
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Adds rows, as `ELMClassifier.partial_fit` does."""
-        return self._partial_fit_classes(X, y, classes, sample_weight)
+        return self._partial_fit(X, y, sample_weight, classes)
 
-    def _check_arguments(self) -> None:
-        check_arguments(vars(self) | ({"n_hidden": 1} if self.n_hidden is None else {}))
+    def _searches(self, grid: Grid) -> Searches:
+        layer, grid = layer_source(self.layer, grid, "oelm")
+        return [(Orthogonal(layer), grid)]
 
-    def _layer_size(self) -> int:
-        return self.n_hidden or default_layer_size(self.n_features_in_, len(self.classes_))
+    @property
+    def orthonormal_coef_(self) -> Matrix:
+        return self._network.facts["orthonormal weights"]
 
-    def _target_matrix(self, summary: Summary) -> Matrix:
-        return np.eye(len(self.classes_))
+    @property
+    def loss_curve_(self) -> Vector:
+        return self._network.facts["losses"]
 
-    def _solve(self, sample: Sample, layer: Layer, summary: Summary) -> None:
-        if sample.targets.values.ndim > 1:
-            raise ValueError("OELM needs one class for each row. Use ELMClassifier for several labels.")
-        try:
-            if isinstance(summary, Factor):
-                fit = solve_orthogonal(summary.hidden, summary.targets)
-            else:
-                fit = solve_orthogonal_gram(summary.gram, summary.class_sums, summary.class_weights.sum())
-        except UserError as error:
-            raise ValueError(str(error)) from None
-        # A child generator, whose draws are independent of the layer's.
-        self.orthonormal_coef_ = fit.completed(generator(self.random_state).spawn(1)[0]).T
-        self.loss_, self.loss_curve_, self.gap_ = fit.loss, fit.losses, fit.gap
-        self._adopt(layer, summary, fit.weights.T)
+    @property
+    def loss_(self) -> float:
+        return float(self.loss_curve_[-1])
+
+    @property
+    def gap_(self) -> float:
+        return self._network.facts["gap"]

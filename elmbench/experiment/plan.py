@@ -7,7 +7,7 @@ from elmbench.data.dataset import Dataset
 from elmbench.data.encoder import resolve_scale
 from elmbench.engine.metrics import METRICS
 from elmbench.errors import UserError
-from elmbench.experiment.models import check_model
+from elmbench.experiment.models import applies_to, check_model
 from elmbench.experiment.protocols import (
     check_splittable,
     list_splits,
@@ -79,10 +79,17 @@ def dataset_cases(config: Config, dataset: Dataset, metric: str) -> list[Case]:
         if model.only_on is None or dataset.name in model.only_on
     }
     notes = [] if config.cv.train_per_class else small_class_notes(dataset, config.cv.folds)
+    if left_out := [name for name, model in models.items() if not applies_to(model, dataset)]:
+        if len(left_out) == len(config.model):
+            raise UserError(
+                f"{dataset.name} has a numeric target, and {', '.join(left_out)} can only predict classes."
+            )
+        notes.append(f"Left out, since they can only predict classes: {', '.join(left_out)}.")
+        models = {name: model for name, model in models.items() if name not in left_out}
     if config.metric == "auto" and metric == "balanced_accuracy" and is_imbalanced(dataset):
         notes.append(f"One class has over {IMBALANCED:.0%} of the rows, so the metric is balanced accuracy.")
     for name, model in models.items():
-        check_model(name, model, dataset, settings[0].balance_classes)
+        check_model(name, model, dataset, settings[0])
 
     units = units_of(dataset, config)
     sizes: list[int | None] = [*sorted(set(config.cv.train_per_class))] or [None]

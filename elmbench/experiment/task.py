@@ -1,54 +1,106 @@
 """One task: every model's grid on one split."""
 
-from collections import defaultdict
+import sys
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from elmbench.config import ModelConfig
 from elmbench.data.dataset import Dataset
-from elmbench.experiment.fold import Details, Fold
-from elmbench.experiment.models import KINDS, grid_points, kind_of
-from elmbench.experiment.records import FAILED, Fit, FitSettings, Split
+from elmbench.data.encoder import prepare
+from elmbench.engine.definition import Definition
+from elmbench.engine.fold import Fold
+from elmbench.engine.problem import ClassCoding, Problem, ValueCoding
+from elmbench.engine.search import search
+from elmbench.engine.splits import Split
+from elmbench.experiment.models import definition_for
+from elmbench.experiment.records import FAILED, Fit, FitSettings
+from elmbench.experiment.seeds import named_rng
+
+UNSOLVED = "no grid point could be solved: the system is singular or not finite"
 
 
 @cache
-def thread_pools() -> ThreadpoolController:
+def thread_pools(n_modules: int = 0) -> ThreadpoolController:
+    """`n_modules` tells the calls apart, since a new import may bring a new pool."""
     return ThreadpoolController()
+
+
+def open_fold(dataset: Dataset, split: Split, settings: FitSettings, scale: str | None = None) -> Fold:
+    train, test = prepare(dataset, split, scale or settings.scale)
+    targets, weights = dataset.labels[split.train], np.ones(len(train))
+    if dataset.is_regression:
+        problem = Problem(train, targets[:, None], ValueCoding(np.median(targets)[None]), weights)
+    else:
+        problem = Problem(train, targets, ClassCoding(len(dataset.classes)), weights)
+    problem = problem.class_weighted("balanced" if settings.balance_classes else None)
+    rng = partial(named_rng, settings.seed, split.repeat, split.fold, split.inner)
+    return Fold(problem, test, rng, not (dataset.is_regression or settings.keep_outputs), settings.solver)
 
 
 def fit_split(
     dataset: Dataset, split: Split, settings: FitSettings, models: dict[str, ModelConfig]
 ) -> dict[str, Fit | str]:
-    """Each model's fit, or the reason why it has none. One BLAS thread, so that `n_jobs` changes no digit."""
-    points = {name: grid_points(model, settings.grid) for name, model in models.items()}
-    by_width: dict[float | None, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for name in models:
-        for row, point in enumerate(points[name]):
-            by_width[point.get("width")][name].append(row)
+    """Each model's fit, or the reason why it has none. One thread, so that `n_jobs` changes no digit."""
+    outcome: dict[str, Fit | str] = {}
+    by_scale: dict[str, dict[str, Definition]] = {}
+    for name, model in models.items():
+        try:
+            defined = definition_for(model, settings, dataset)
+        except ValueError as error:  # this worker may lack the user's module
+            outcome[name] = str(error)
+            continue
+        # OELM's layer always gets scaled input, as raw values saturate its units.
+        is_forced = settings.scale == "none" and getattr(defined.model, "layer", None) == "oelm"
+        by_scale.setdefault("auto" if is_forced else settings.scale, {})[name] = defined
+    with thread_pools(len(sys.modules)).limit(limits=1):
+        for scale, definitions in by_scale.items():
+            outcome |= fit_fold(open_fold(dataset, split, settings, scale), definitions)
+    return {name: outcome[name] for name in models}
 
-    smallest = np.min_scalar_type(-len(dataset.classes))
-    predictions = {name: np.empty((len(points[name]), len(split.test)), smallest) for name in models}
-    seconds = dict.fromkeys(models, 0.0)
-    details: dict[str, Details] = {}
-    reasons: dict[str, str] = {}
-    with thread_pools().limit(limits=1):
-        for rows_of in by_width.values():
-            fold = Fold(dataset, split, settings)  # one layer's work is in memory at a time
-            for name, rows in rows_of.items():
-                if name in reasons:
-                    continue
-                model = models[name]
-                fit = partial(KINDS[kind_of(model)].fit, fold, model, [points[name][row] for row in rows])
-                try:
-                    predictions[name][rows], details[name] = fold.shared(("model", name), fit)
-                    seconds[name] += fold.seconds(("model", name))
-                except Exception as error:  # a user's model may raise anything, and the others go on
-                    reasons[name] = " ".join(f"{type(error).__name__}: {error}".split())
-    for name in models.keys() - reasons.keys():
-        if (predictions[name] == FAILED).all():
-            reasons[name] = "no grid point could be solved: the system is singular or not finite"
+
+def fit_fold(fold: Fold, definitions: dict[str, Definition]) -> dict[str, Fit | str]:
+    names, searches = list(definitions), [(one.model, one.grid) for one in definitions.values()]
+    answers = {name: unanswered(fold, len(one.grid)) for name, one in definitions.items()}
+    details, reasons = {}, {}
+    for _, position, part in search([fold], searches):
+        if (name := names[position]) in reasons:
+            continue
+        fold.details = details[name] = {}
+        try:
+            with fold.timed(("model", name)):
+                for numbers, found in searches[position][0].outputs(fold, part):
+                    answers[name][numbers] = found
+        except (Exception, SystemExit) as error:  # the user's model may raise anything, and the others go on
+            reasons[name] = " ".join(f"{type(error).__name__}: {error}".split())
     return {
-        name: reasons.get(name) or Fit(predictions[name], seconds[name], details[name]) for name in models
+        name: reasons.get(name) or as_fit(fold, answers[name], fold.seconds(("model", name)), details[name])
+        for name in names
     }
+
+
+def unanswered(fold: Fold, n_points: int) -> NDArray[Any]:
+    """Room for what `Fold.answers` gives at each point."""
+    assert fold.test is not None
+    n_outputs, n_test = fold.train.coding.n_groups, fold.test.shape[0]
+    if fold.wants_classes:
+        return np.full((n_points, n_test), FAILED, np.min_scalar_type(-n_outputs))
+    return np.full(
+        (n_points, n_outputs, n_test), np.nan, np.float64 if fold.train.labels is None else np.float32
+    )
+
+
+def as_fit(fold: Fold, answers: NDArray[Any], seconds: float, details: dict[str, list[float]]) -> Fit | str:
+    if fold.wants_classes:
+        return UNSOLVED if (answers == FAILED).all() else Fit(answers, seconds, details)
+    failed = ~np.isfinite(answers).all(axis=(1, 2))
+    answers[failed] = np.nan
+    if failed.all():
+        return UNSOLVED
+    if fold.train.labels is None:
+        return Fit(answers[:, 0], seconds, details)
+    classes = np.where(failed[:, None], FAILED, answers.argmax(axis=1))
+    return Fit(classes.astype(np.min_scalar_type(-answers.shape[1])), seconds, details, answers)

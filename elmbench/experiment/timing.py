@@ -7,25 +7,21 @@ from typing import Any
 
 from elmbench.config import ModelConfig, TimingConfig
 from elmbench.core.arrays import Matrix
-from elmbench.core.solvers.system import solve_point, variant_system
-from elmbench.core.training import signs
 from elmbench.errors import UserError
-from elmbench.experiment.closed_form import plain_weights, variant_of
-from elmbench.experiment.fold import Fold
-from elmbench.experiment.models import kind_of
+from elmbench.experiment.models import definition_for, kind_of
 from elmbench.experiment.records import Case
-from elmbench.experiment.task import thread_pools
+from elmbench.experiment.task import open_fold, thread_pools
 
 
-def fit_once(fold: Fold, model: ModelConfig, c: float, lam: float, p: float) -> Matrix:
-    """`W` from the training rows: the layer, the sums, any graph, and one solve."""
-    width, r = fold.settings.grid.width[0], fold.settings.grid.r[0]
-    to_signs = signs(fold.n_classes)
-    if model.penalty == "elm" and not model.drop:
-        return plain_weights(fold, width, to_signs)
-    train = fold.training_set(width)
-    system = variant_system(variant_of(model), train, r)
-    return solve_point(system, train.moments.class_sums @ to_signs, c, lam if model.drop else 0.0, p)
+def fit_once(case: Case, model: ModelConfig, timing: TimingConfig) -> Matrix:
+    """`Wᵀ` from the first split's training rows: the layer, the sums, any graph, and one solve."""
+    defined = definition_for(model, case.settings, case.dataset)
+    grid = next(defined.grid.by_all_but())
+    for name in grid.axes.keys() & {"c", "lam", "p"}:
+        grid = grid.with_values(name, getattr(timing, name))
+    for _, network in defined.model.networks(open_fold(case.dataset, case.splits[0], case.settings), grid):
+        return network.weights
+    raise UserError(f"at timing.c={timing.c:g} the system is singular on {case.name}. Use a smaller value.")
 
 
 def time_models(cases: list[Case], timing: TimingConfig, advance: Callable[[], None]) -> list[dict[str, Any]]:
@@ -39,10 +35,9 @@ def time_models(cases: list[Case], timing: TimingConfig, advance: Callable[[], N
         seconds: dict[str, list[float]] = {name: [] for name in case.models}
         for repeat in range(timing.repeats):
             for position, (name, model) in enumerate(case.models.items(), 1):
-                fold = Fold(case.dataset, split, case.settings)
                 with thread_pools().limit(limits=1):
                     start = time.perf_counter()
-                    n_hidden = len(fit_once(fold, model, timing.c, timing.lam, timing.p))
+                    n_hidden = fit_once(case, model, timing).shape[1]
                     seconds[name].append(time.perf_counter() - start)
                 if (repeat * len(case.models) + position) % timing.repeats == 0:
                     advance()

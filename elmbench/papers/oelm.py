@@ -39,7 +39,11 @@ def _against(view: View, case: str, model: str, base: str) -> list[Cell]:
 
 
 def _orthogonal_models(view: View) -> list[str]:
-    return [model for model in view.models if (view.config["model"][model]["kind"] or "").startswith("oelm")]
+    return [
+        model
+        for model in view.models
+        if model == "oelm_ridge" or (view.config["model"][model]["kind"] or "").startswith("oelm")
+    ]
 
 
 def _oelm_table(view: View) -> Table:

@@ -8,8 +8,8 @@ from elmbench.analysis.points import edges
 from elmbench.analysis.scores import summarise
 from elmbench.config import Config, CrossValidationConfig, GridConfig
 from elmbench.core.selection import best_point
+from elmbench.engine.grid import Grid
 from elmbench.engine.metrics import Tally, tally
-from elmbench.experiment.fold import product
 from elmbench.experiment.plan import plan_cases
 from elmbench.experiment.records import FAILED
 from tests.analysis import neighbours
@@ -108,7 +108,7 @@ def test_on_noise_the_honest_scores_are_at_chance_and_the_papers_is_above(n_copi
 
 
 def test_an_edge_is_flagged_only_where_no_inner_point_ties():
-    points = product(c=[1, 2, 3], r=[1, 2])
+    points = Grid.of(c=[1, 2, 3], r=[1, 2]).points()
     assert edges(points, np.array([0, 0, 1, 0, 2, 0.0]), 4) == ["c"]
     assert edges(points, np.array([2, 0, 2, 0, 0, 0.0]), 0) == []
 

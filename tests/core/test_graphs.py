@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 from elmbench.core import arrays
-from elmbench.core.layers import HiddenRows, radial_layer
+from elmbench.core.layers import HiddenRows
+from elmbench.core.layers.rbf import radial_layer
 from elmbench.core.penalties import graphs, neighbours, sketch
 from elmbench.core.penalties.training_set import TrainingSet
 from elmbench.core.training import moments

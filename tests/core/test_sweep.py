@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from elmbench.core.solvers import basis
 from elmbench.core.solvers.family import family_outputs
 from elmbench.core.solvers.sweep import choose_strategy, sweep, winners
-from elmbench.core.solvers.system import System, grid_points, solve_point, variant_system
+from elmbench.core.solvers.system import System, grid_points
 from elmbench.core.training import contrasts
-from tests.samples import training_set
+from tests.samples import solve_point, training_set, variant_system
 
 AXES = np.array(list(itertools.product([1e-3, 0.1, 10, 1e3], [1e-3, 0.1, 10, 1e3], [0.1, 0.5, 0.9])))
 GRID = grid_points(*AXES.T)

@@ -1,19 +1,31 @@
 """scikit-learn's own checks."""
 
-import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from elmbench import ELMClassifier, ELMClassifierCV, ELMRegressor, ELMRegressorCV, OrthogonalELMClassifier
+from elmbench import (
+    ELMClassifier,
+    ELMClassifierCV,
+    ELMRegressor,
+    ELMRegressorCV,
+    OrthogonalELMClassifier,
+    RVFLClassifier,
+    RVFLClassifierCV,
+    RVFLRegressor,
+    RVFLRegressorCV,
+)
 from elmbench.core.penalties.scatters import GRAPH_VARIANTS
-
-pytestmark = pytest.mark.filterwarnings("ignore:The first batch fixes the RBF layer")
 
 MODELS = [
     ELMClassifier(),
     ELMRegressor(),
     OrthogonalELMClassifier(),
-    ELMClassifierCV(),
-    ELMRegressorCV(),
+    ELMClassifierCV(c=[1, 100], width=[0.5, 1]),
+    ELMRegressorCV(c=[1, 100], width=[0.5, 1]),
+    RVFLClassifier(n_hidden=50),
+    RVFLRegressor(n_hidden=20, n_layers=2, ensemble=False),
+    RVFLClassifier(n_hidden=20, n_layers=2),
+    RVFLClassifierCV(n_hidden=[10, 30], activation="relu", c=[1, 10]),
+    RVFLRegressorCV(n_hidden=10, activation="tanh", c=[1, 10], n_layers=[1, 2]),
     ELMClassifier("elm", activation="tanh", n_hidden=30),
     ELMClassifier("mcvelm", lam=1.0),
     ELMClassifier("geelm", lam=1.0),

@@ -5,6 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from elmbench.experiment.fold import Fold
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -14,7 +15,6 @@ from elmbench.core import arrays
 from elmbench.core.penalties.scatters import GRAPH_VARIANTS
 from elmbench.core.solvers.system import VARIANTS
 from elmbench.estimators import sample
-from elmbench.experiment.fold import Fold
 from elmbench.experiment.records import FitSettings, Split
 from elmbench.experiment.task import fit_split
 from tests import literal

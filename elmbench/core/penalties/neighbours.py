@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.core.arrays import Indices, Labels, Matrix, Rows, Vector, blocks
-from elmbench.core.layers import squared_distances, squared_lengths
+from elmbench.core.distances import squared_distances, squared_lengths
 from elmbench.core.penalties.sketch import LONG_SKETCH, PAIR_COST, MapParts, Singles, Sketch
 
 LEAF_ROWS = 256

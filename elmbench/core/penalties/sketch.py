@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy import linalg
 
 from elmbench.core.arrays import Indices, Matrix, Rows, Vector
-from elmbench.core.layers import squared_distances, squared_lengths
+from elmbench.core.distances import squared_distances, squared_lengths
 
 Singles = NDArray[np.float32]
 # Like `map`, over parts of the work that may run at the same time.

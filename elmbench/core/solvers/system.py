@@ -15,8 +15,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import blas, lapack
 
 from elmbench.core.arrays import Matrix, Vector
-from elmbench.core.penalties.scatters import SCATTERS, Scatter
-from elmbench.core.penalties.training_set import TrainingSet
+from elmbench.core.penalties.scatters import SCATTERS
 
 RIDGES = {"elm": 0.0, "relm": 1.0}  # the variants whose penalty is a multiple of the identity
 VARIANTS = (*RIDGES, *SCATTERS)
@@ -92,20 +91,3 @@ class System:
         if self.is_symmetric:
             return lambda right: lapack.dpotrs(factor, right, lower=True)[0]
         return lambda right: lapack.dgetrs(factor, pivots, right, trans=1)[0]
-
-
-def variant_system(variant: str | Scatter, train: TrainingSet, r: float) -> System:
-    """The system of a name in `VARIANTS`, or of a scatter function."""
-    if isinstance(variant, str) and variant in RIDGES:
-        return System(train.moments.gram, None, RIDGES[variant])
-    scatter = SCATTERS[variant] if isinstance(variant, str) else variant
-    gram, matrix = train.moments.gram, np.ascontiguousarray(scatter(train, r), dtype=np.float64)
-    if matrix.shape != gram.shape:
-        raise ValueError(f"a scatter must have shape {gram.shape}, but this one has {matrix.shape}")
-    return System(gram, matrix, r)
-
-
-def solve_point(system: System, cross: Matrix, c: float, lam: float, p: float) -> Matrix:
-    """`W` at one grid point, shape (n_hidden, n_outputs). `cross` is `B`."""
-    point = grid_points(c, lam, p)
-    return point.scale[0] * system.factorise(point.a[0], point.b[0])(cross)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from pathlib import Path
+from math import inf
 from threading import Lock
 from typing import TypeVar
 
@@ -23,22 +23,18 @@ def blas_pools() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-@cache
-def scipy_pool() -> ThreadpoolController:
-    """Empty where SciPy shares NumPy's BLAS."""
-    paths = [Path(pool["filepath"]) for pool in blas_pools().info()]
-    own = [path for path in paths if path.parent.name == "scipy.libs" or path.parent.parent.name == "scipy"]
-    return blas_pools().select(filepath=[str(path) for path in own])
+def allowed_threads() -> int:
+    return min((pool.num_threads for pool in blas_pools().lib_controllers), default=1)
 
 
 @contextmanager
-def one_thread(pools: ThreadpoolController, wanted: bool) -> Iterator[bool]:
-    """Limits the pools, if that is wanted and no other fit is doing so, and says whether it did."""
+def one_thread(wanted: bool) -> Iterator[bool]:
+    """Limits the BLAS, if that is wanted and no other fit is doing so, and says whether it did."""
     if not wanted or not _limiting.acquire(blocking=False):
         yield False
         return
     try:
-        with pools.limit(limits=1):
+        with blas_pools().limit(limits=1):
             yield True
     finally:
         _limiting.release()
@@ -50,15 +46,15 @@ def solver_threads(n_unknowns: int) -> AbstractContextManager[bool]:
     Their wheels each bring an OpenBLAS, whose threads spin for a while after every call. A fit alternates
     between the two, and a small factorisation then takes longer on all cores than on one.
     """
-    return one_thread(scipy_pool(), n_unknowns <= SMALL_SYSTEM)
+    return one_thread(n_unknowns <= SMALL_SYSTEM and allowed_threads() > 1)
 
 
 def map_blocks(
-    work: Callable[[slice], Result], blocks: Sequence[slice], most_at_once: int
+    work: Callable[[slice], Result], blocks: Sequence[slice], most_at_once: float = inf
 ) -> Generator[Result, None, None]:
     """In order. Given enough blocks, each thread takes whole ones, so that the activations run in parallel too."""
-    n_threads = min((pool["num_threads"] for pool in blas_pools().info()), default=1)
-    with one_thread(blas_pools(), 1 < n_threads <= min(most_at_once, len(blocks) // 2)) as limited:
+    n_threads = allowed_threads() if len(blocks) > 3 else 1
+    with one_thread(1 < n_threads <= min(most_at_once, len(blocks) // 2)) as limited:
         if not limited:
             yield from map(work, blocks)
             return

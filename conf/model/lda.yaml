@@ -1,0 +1,3 @@
+lda:
+  title: LDA
+  estimator: sklearn.discriminant_analysis.LinearDiscriminantAnalysis

@@ -1,0 +1,75 @@
+"""Units with random weights. They are drawn one unit at a time, so a smaller layer is the start of a larger one."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from elmbench.core.arrays import Matrix, Vector
+from elmbench.core.distances import dense
+from elmbench.core.distinct import Features
+from elmbench.core.layers import Layer
+from elmbench.core.layers.activations import ACTIVATIONS, GAINS
+
+
+def with_direct_links(features: Features, *hidden: Matrix) -> Matrix:
+    """The columns `[1, X, H]` of a random vector functional link network (RVFL)."""
+    ones = np.ones((features.shape[0], 1), hidden[0].dtype)
+    return np.hstack([ones, dense(features, ones.dtype), *hidden])
+
+
+@dataclass(frozen=True, eq=False)
+class RandomLayer(Layer):
+    """Units `activation(x·w + bias)`. With direct links, a column of ones and the features come first."""
+
+    weights: Matrix  # shape (n_features, n_hidden), already divided by the width
+    biases: Vector
+    activation: str
+    direct_links: bool = False
+    width: float = 1.0
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        n_features, n_hidden = self.weights.shape
+        return n_features, n_hidden + (1 + n_features) * self.direct_links
+
+    def transform(self, features: Features) -> Matrix:
+        rows = features if sparse.issparse(features) else np.asarray(features, self.weights.dtype)
+        hidden = rows.dot(self.weights)
+        hidden += self.biases
+        hidden = ACTIVATIONS[self.activation](hidden)
+        return with_direct_links(rows, hidden) if self.direct_links else hidden
+
+    def at_width(self, width: float) -> "RandomLayer":
+        if width == self.width:
+            return self
+        return replace(self, weights=self.weights * (self.width / width), width=width)
+
+    def in_single_precision(self) -> "RandomLayer":
+        return replace(self, weights=self.weights.astype(np.float32), biases=self.biases.astype(np.float32))
+
+    def on_range(self, lowest: Vector, highest: Vector) -> "RandomLayer":
+        """The layer that first maps each feature from this range to [−1, 1]. A constant feature maps to 0."""
+        half_range = np.where(highest > lowest, (highest - lowest) / 2, np.inf)
+        weights = self.weights / half_range[:, None]
+        return replace(self, weights=weights, biases=self.biases - (lowest + highest) / 2 @ weights)
+
+
+def uniform_layer(n_features: int, n_hidden: int, activation: str, rng: np.random.Generator) -> RandomLayer:
+    """The classic layer: weights from U(−1, 1) and biases from U(0, 1)."""
+    numbers = rng.random((n_hidden, n_features + 1)).T
+    return RandomLayer(np.ascontiguousarray(2 * numbers[1:] - 1), numbers[0].copy(), activation)
+
+
+def scaled_layer(n_features: int, n_hidden: int, activation: str, rng: np.random.Generator) -> RandomLayer:
+    """Uniform weights that shrink with the number of features, so that wide inputs saturate no unit."""
+    classic, limit = uniform_layer(n_features, n_hidden, activation, rng), GAINS[activation] * np.sqrt(3)
+    weights = classic.weights * (limit / np.sqrt(n_features))
+    return RandomLayer(weights, (2 * classic.biases - 1) * limit, activation)
+
+
+def orthogonal_elm_layer(
+    n_features: int, n_hidden: int, activation: str, rng: np.random.Generator
+) -> RandomLayer:
+    """The classic layer with all its weights drawn before its biases, as in OELM's stored results."""
+    return RandomLayer(rng.uniform(-1, 1, (n_features, n_hidden)), rng.random(n_hidden), activation)

@@ -1,0 +1,98 @@
+"""Radial basis units centred on training rows, as in the DropELM paper."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from elmbench.core.arrays import CACHE_FACTOR, Matrix, Vector, blocks
+from elmbench.core.distances import dense, squared_distances, squared_lengths
+from elmbench.core.distinct import Features, distinct_rows
+from elmbench.core.layers import MOST_DENSE_COLUMNS, Layer
+
+
+def sparse_offsets(features: Features, origin: Vector) -> sparse.csr_array:
+    """`features − origin`, for an origin that is mostly zero."""
+    rows = sparse.csr_array(features, dtype=np.float64)
+    return rows - sparse.csr_array(np.ones((rows.shape[0], 1))) @ sparse.csr_array(origin[None])
+
+
+@dataclass(frozen=True, eq=False)
+class RadialLayer(Layer):
+    """Units `exp(−‖x − v‖² / 2b²)`, with centres `v = origin + offsets` and radius `b = width · mean_distance`."""
+
+    origin: Vector
+    offsets: Features
+    mean_distance: float = 1.0
+    width: float = 1.0
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.offsets.shape[1], self.offsets.shape[0]
+
+    @property
+    def radius(self) -> float:
+        return self.mean_distance * self.width
+
+    @cached_property
+    def _lengths(self) -> Vector:
+        return squared_lengths(self.offsets)
+
+    def centred(self, features: Features) -> Features:
+        """`features − origin`, in the form of `offsets`."""
+        if sparse.issparse(self.offsets):
+            return sparse_offsets(features, self.origin)
+        return (dense(features) - self.origin).astype(self.offsets.dtype, copy=False)
+
+    def squared_distances(self, features: Features) -> Matrix:
+        return squared_distances(self.centred(features), self.offsets, self._lengths)
+
+    def activate(self, squared: Matrix, out: Matrix | None = None) -> Matrix:
+        """`H` from the squared distances to the centres."""
+        hidden = np.multiply(squared, -0.5 / self.radius**2, out=out)
+        return np.exp(hidden, out=hidden)
+
+    def transform(self, features: Features) -> Matrix:
+        squared = self.squared_distances(features)
+        return self.activate(squared, out=squared)
+
+    def at_width(self, width: float) -> "RadialLayer":
+        return replace(self, width=width)
+
+    def in_single_precision(self) -> "RadialLayer":
+        return (
+            self if sparse.issparse(self.offsets) else replace(self, offsets=self.offsets.astype(np.float32))
+        )
+
+
+def radial_layer(
+    features: Features,
+    n_hidden: int,
+    rng: np.random.Generator,
+    weights: Vector | None = None,
+    each_block: Callable[[Callable[[slice], Vector], list[slice]], Iterable[Vector]] = map,
+) -> RadialLayer:
+    """Units on the distinct rows, `n_hidden` drawn if there are more, as wide as the mean distance to them."""
+    counted = np.arange(features.shape[0]) if weights is None else np.flatnonzero(weights)
+    rows = distinct_rows(features, counted)
+    if len(rows) > n_hidden:
+        rows = rows[np.sort(rng.choice(len(rows), n_hidden, replace=False))]
+    if sparse.issparse(features) and features.shape[1] > MOST_DENSE_COLUMNS:
+        stored = sparse.csr_array(features[rows], dtype=np.float64)
+        # Only a column without zeros can have a large offset, and centring those fills nothing in.
+        origin = stored.mean(axis=0) * ((stored != 0).sum(axis=0) == len(rows))
+        layer = RadialLayer(origin, sparse_offsets(stored, origin))
+    else:
+        centres = dense(features[rows])
+        layer = RadialLayer(centres.mean(axis=0), centres - centres.mean(axis=0))
+
+    def mean_distances(block: slice) -> Vector:
+        squared = layer.squared_distances(features[counted[block]])
+        return np.sqrt(squared, out=squared).mean(axis=1)
+
+    parts = list(blocks(len(counted), CACHE_FACTOR * layer.row_size))
+    distances = np.concatenate(list(each_block(mean_distances, parts)))
+    mean = np.average(distances, weights=None if weights is None else weights[counted])
+    return replace(layer, mean_distance=float(mean) or 1.0)

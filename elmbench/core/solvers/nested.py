@@ -1,0 +1,150 @@
+"""Layers of several sizes from one factorisation, where each smaller layer is the first columns of the largest.
+
+The Cholesky factor of a leading block is the leading block of the factor, and likewise for a QR factor. Every
+function yields numbers `point · n_sizes + size` with the outputs `(readout·W')ᵀ`. Without a readout it yields
+`W'ᵀ`, with zeros beyond each size.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from elmbench.core.arrays import Indices, Matrix, Vector, blocks
+from elmbench.core.distances import squared_lengths
+from elmbench.core.solvers.least_squares import solve_compressed
+from elmbench.core.solvers.pencils import pencils
+from elmbench.core.solvers.sweep import sweep
+from elmbench.core.solvers.system import System
+from elmbench.core.summary import Factor
+
+Solved = Iterator[tuple[Indices, Matrix]]  # numbers, and outputs of shape (n, n_outputs, n_readout)
+
+POINTS_PER_SWEEP = 8  # a sweep over any number of points costs about as much as this many factorisations
+
+
+def read(weights: Matrix, readout: Matrix | None) -> Matrix:
+    """The outputs of weights of shape (n, n_outputs, size), which use the first columns of `readout`."""
+    if readout is None:
+        return weights
+    size = weights.shape[2]
+    return (weights.reshape(-1, size) @ readout[:, :size].T).reshape(*weights.shape[:2], -1)
+
+
+def swept(
+    system: System, cross: Matrix, readout: Matrix | None, a: Vector, b: Vector, strategy: str
+) -> Solved:
+    """`sweep`, which also serves a single point and no readout."""
+    if len(a) > 1:
+        yield from sweep(system, cross, np.eye(len(cross)) if readout is None else readout, a, b, strategy)
+        return
+    try:
+        weights = system.factorise(a[0], b[0])(cross)
+    except np.linalg.LinAlgError:
+        return
+    if np.isfinite(weights).all():
+        yield np.arange(1), read(weights.T[None], readout)
+
+
+def penalised_outputs(
+    system: System, cross: Matrix, readout: Matrix | None, a: Vector, b: Vector, sizes: Indices, strategy: str
+) -> Solved:
+    """Solves `(G + a·D + b·S̃) W' = B` on the leading block of each size. Several sizes need a readout."""
+    cubes = sizes.astype(float) ** 3
+    if len(sizes) > 1 and strategy == "auto" and len(a) * cubes[-1] <= POINTS_PER_SWEEP * 2 * cubes.sum():
+        assert readout is not None
+        yield from _factorised_once(system, cross, readout, a, b, sizes)
+        return
+    for place, size in enumerate(sizes):
+        columns = None if readout is None else readout[:, :size]
+        for points, outputs in swept(_leading(system, size), cross[:size], columns, a, b, strategy):
+            yield points * len(sizes) + place, outputs
+
+
+def _leading(system: System, size: int) -> System:
+    if size == len(system.gram):
+        return system
+    scatter = None if system.scatter is None else system.scatter[:size, :size].copy()
+    return System(system.gram[:size, :size].copy(), scatter, system.ridge)
+
+
+def _factorised_once(
+    system: System, cross: Matrix, readout: Matrix, a: Vector, b: Vector, sizes: Indices
+) -> Solved:
+    """One Cholesky factor `F` for each point. `F⁻¹B`, cut off at a size, is that size's forward solution."""
+    system, n_outputs, largest = _leading(system, sizes[-1]), cross.shape[1], sizes[-1]
+    within = (np.arange(largest) < sizes[:, None])[:, None]
+    matrix, right = np.empty((largest, largest)), np.asfortranarray(cross[:largest])
+    for block in blocks(len(a), len(sizes) * n_outputs * max(len(readout), largest)):
+        points = np.arange(len(a))[block]
+        weights = np.zeros((len(points), len(sizes), n_outputs, largest))
+        solved = np.zeros((len(points), len(sizes)), dtype=bool)
+        for row, point in enumerate(points):
+            np.copyto(
+                matrix, system.gram if system.scatter is None else system.gram + b[point] * system.scatter
+            )
+            matrix.ravel()[:: largest + 1] += a[point] * system.diagonal + b[point] * system.ridge
+            factor, failed = lapack.dpotrf(matrix.T, lower=True, clean=False, overwrite_a=True)
+            if failed:  # the sizes before the failing column can still be solved
+                if len(smaller := sizes[sizes < failed]):
+                    one = slice(point, point + 1)
+                    for places, outputs in _factorised_once(system, cross, readout, a[one], b[one], smaller):
+                        yield point * len(sizes) + places, outputs
+                continue
+            np.multiply(blas.dtrsm(1.0, factor, right, lower=True).T, within, out=weights[row])
+            columns = weights[row].reshape(-1, largest).T
+            columns[:] = blas.dtrsm(1.0, factor, columns, lower=True, trans_a=True, overwrite_b=True)
+            solved[row] = True
+        outputs = np.empty((len(points), len(sizes), n_outputs, len(readout)))
+        for place, size in enumerate(sizes):
+            outputs[:, place] = read(weights[:, place, :, :size], readout)
+        solved &= np.isfinite(outputs.sum(axis=(2, 3)))
+        found, outputs = np.flatnonzero(solved), outputs.reshape(-1, n_outputs, len(readout))
+        yield block.start * len(sizes) + found, outputs if solved.all() else outputs[found]
+
+
+def dual_outputs(
+    hidden: Matrix,
+    targets: Matrix,
+    readout: Matrix | None,
+    a: Vector,
+    b: Vector,
+    sizes: Indices,
+    strategy: str,
+) -> Solved:
+    """N×N systems for a diagonal penalty `s·E = a·D + b·I`: `W' = E⁻¹Hᵀ(H·E⁻¹Hᵀ + s·I)⁻¹T`.
+
+    Each size adds the term of its further columns to the N×N matrix.
+    """
+    for points in pencils(a, b):
+        shifts = a[points] + b[points]
+        whitened, scale = hidden, np.ones(hidden.shape[1])
+        if a[points[0]]:
+            diagonal = (a[points[0]] * squared_lengths(hidden.T) + b[points[0]]) / shifts[0]
+            scale = np.where(diagonal > 0, diagonal, 1.0) ** -0.5
+            whitened = hidden * scale
+        # Reading through the N×N matrix pays once there are more solutions than rows to read.
+        through_kernel = readout is not None and (
+            len(sizes) > 1 or len(points) * targets.shape[1] > len(readout)
+        )
+        kernel = test_kernel = np.zeros(())
+        for place, (start, size) in enumerate(zip([0, *sizes], sizes, strict=False)):
+            added = whitened[:, start:size]
+            kernel = kernel + added @ added.T
+            if readout is not None and through_kernel:
+                test_kernel = test_kernel + (readout[:, start:size] * scale[start:size]) @ added.T
+            system, reading = System(kernel, None, 1.0), test_kernel if through_kernel else None
+            for found, outputs in swept(system, targets, reading, 0 * shifts, shifts, strategy):
+                if not through_kernel:
+                    outputs = read(read(outputs, whitened[:, :size].T) * scale[:size], readout)
+                yield points[found] * len(sizes) + place, outputs
+
+
+def plain_outputs(factor: Factor, coding: Matrix, readout: Matrix | None, sizes: Indices) -> Solved:
+    """The minimum-norm least-squares solution for each size, from the QR factor of the largest."""
+    targets = factor.targets @ coding
+    for place, size in enumerate(sizes):
+        weights = solve_compressed(
+            np.hstack([factor.hidden[:size, :size], targets[:size]]), size, factor.n_rows
+        )
+        yield np.array([place]), read(weights.T[None], readout)

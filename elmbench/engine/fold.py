@@ -1,0 +1,105 @@
+"""One split as the models see it: training rows, test rows, and the work that the models share."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elmbench.core.arrays import Matrix, Vector
+from elmbench.core.distinct import Features
+from elmbench.core.solvers.sweep import winners
+from elmbench.core.summary import Summary
+from elmbench.core.training import contrasts
+from elmbench.engine.design import Design
+from elmbench.engine.grid import Grid
+from elmbench.engine.layers import LayerSpec
+from elmbench.engine.problem import ClassCoding, Problem
+from elmbench.engine.weights import reweighted
+
+Value = TypeVar("Value")
+
+
+@dataclass(eq=False)
+class Fold:
+    """Work that several models need is done once, and its time is charged to each of them."""
+
+    train: Problem
+    test: Features | None
+    rng: Callable[..., np.random.Generator]  # equal names give equal random numbers
+    wants_classes: bool = False  # only each test row's winning class is needed, and not the outputs
+    solver: str = "auto"
+    holds_layers: bool = True  # keep `H` for the next model, instead of computing it block by block
+    earlier: Summary | None = None  # of the rows that a stream brought before these
+    details: dict[str, list[float]] = field(default_factory=dict)  # the last solver's own measurements
+
+    def __post_init__(self) -> None:
+        self._values: dict[Hashable, Any] = {}
+        self._lasting: set[Hashable] = set()
+        self._seconds: dict[Hashable, float] = defaultdict(float)  # of each piece, without those that it used
+        self._uses: dict[Hashable, set[Hashable]] = {}
+        self._open: list[Hashable] = []
+        self._total_seconds = 0.0
+
+    def shared(self, key: Hashable, compute: Callable[[], Value], lasting: bool = False) -> Value:
+        """Returns the value called `key`, computed by the first model that asks. `release` spares lasting ones."""
+        if key not in self._values:
+            self._seconds[key] = 0.0
+            with self.timed(key):
+                self._values[key] = compute()
+            if lasting:
+                self._lasting.add(key)
+        for user in self._open:
+            self._uses[user] |= self._uses[key]
+        return self._values[key]
+
+    def holds(self, key: Hashable) -> bool:
+        return key in self._values
+
+    def release(self) -> None:
+        """Frees the work on one layer."""
+        self._values = {key: self._values[key] for key in self._lasting}
+
+    @contextmanager
+    def timed(self, key: Hashable) -> Iterator[None]:
+        """Counts this thread's processor time, which other programs on the machine don't change."""
+        self._uses.setdefault(key, {key})
+        self._open.append(key)
+        start, counted = time.thread_time(), self._total_seconds
+        try:
+            yield
+        finally:
+            self._open.pop()
+            own = time.thread_time() - start - (self._total_seconds - counted)
+            self._seconds[key] += own
+            self._total_seconds += own
+
+    def seconds(self, key: Hashable) -> float:
+        """What the work called `key` would cost alone."""
+        return sum(self._seconds[used] for used in self._uses[key])
+
+    def design(self, spec: LayerSpec, row_weights: Any = None, grid: Grid | None = None) -> Design:
+        """The training rows on a layer, under a model's own row weights, whose arguments are in `grid`."""
+        if row_weights is None:
+            return Design(self, self.train, spec)
+        arguments = {} if grid is None else grid.arguments_of("weights")
+        key = ("weights", id(row_weights), repr(arguments))
+        return Design(
+            self, self.shared(key, lambda: reweighted(self.train, row_weights, arguments), True), spec
+        )
+
+    def target_matrix(self, sums: Vector) -> Matrix:
+        """Turns `Z` into the targets. To find the winning class, each class's lead over the first is enough."""
+        coding = self.train.coding
+        is_short = self.wants_classes and isinstance(coding, ClassCoding)
+        return contrasts(len(sums)) if is_short else coding.matrix(sums)
+
+    def answers(self, outputs: Matrix, sums: Vector) -> NDArray[Any]:
+        """From outputs of shape (n_points, n_outputs, n_test): the winning classes, or the finished outputs."""
+        if not self.wants_classes:
+            return outputs + self.train.coding.intercept(sums)[:, None]
+        return winners(outputs if outputs.shape[1] < len(sums) else outputs[:, 1:] - outputs[:, :1])

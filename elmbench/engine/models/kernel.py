@@ -1,0 +1,49 @@
+"""Kernel ELM (Huang, Zhou, Ding and Zhang, 2012): `(K + I/c) W = T` on the kernel matrix `K` of the training rows."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from elmbench.core.arrays import Indices, Matrix
+from elmbench.core.solvers.nested import Solved, swept
+from elmbench.core.solvers.system import System
+from elmbench.engine.design import Design
+from elmbench.engine.grid import Grid
+from elmbench.engine.layers import FROM_GRID, Arguments, Size
+from elmbench.engine.models import Cost, Costs
+from elmbench.engine.models.linear import LinearModel
+
+
+@dataclass(frozen=True)
+class KernelELM(LinearModel):
+    layer: Any = "kernel"
+
+    SOLVED_TOGETHER: ClassVar = ("c",)
+    keeps_summary: ClassVar = False
+
+    def arguments(self) -> Arguments:
+        return super().arguments() | {"c": FROM_GRID}
+
+    def solve(
+        self, design: Design, grid: Grid, coding: Matrix, readout: Matrix | None, sizes: Indices
+    ) -> Solved:
+        """With `√w` the roots of the row weights, `W = √w·(√w·K·√w + I/c)⁻¹·√w·T`."""
+        train, (c,) = design.train, grid.columns(c=1.0)
+        roots, kernel = np.sqrt(train.weights[train.rows]), design.hidden
+        if is_weighted := (roots != 1).any():
+            kernel, readout = kernel * roots * roots[:, None], None if readout is None else readout * roots
+        targets = roots[:, None] * (train.columns(train.rows) @ coding)
+        for found, outputs in swept(
+            System(kernel, None, 1.0), targets, readout, 0 * c, 1 / c, design.fold.solver
+        ):
+            yield found, outputs * roots if readout is None and is_weighted else outputs
+
+    def costs(self, size: Size, grid: Grid, solver: str) -> Costs:
+        solving = Cost(1e-3 + 1e-11 * min(len(grid), 8) * size.n_train**3, 2 * size.n_train**2)
+        return kernel_costs(self.spec(grid).key, size) | {(self.spec(grid).key, "kernel ELM"): solving}
+
+
+def kernel_costs(key: Any, size: Size) -> Costs:
+    entries = size.n_train * (size.n_train + size.n_test)
+    return {(key, "layer"): Cost(entries * (8e-9 + 5e-11 * size.n_features), entries)}

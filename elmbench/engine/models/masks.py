@@ -1,0 +1,91 @@
+"""Sampled masks and iterative training: the methods that the Drop penalty is the limit of."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from elmbench.core.arrays import BLOCK_ENTRIES, Indices, Matrix
+from elmbench.core.penalties.masks import limit_penalty, output_groups, sampled_penalties
+from elmbench.core.solvers.masks_descent import descend
+from elmbench.core.solvers.nested import Solved, read, swept
+from elmbench.core.solvers.system import System
+from elmbench.core.training import weighted_rows
+from elmbench.engine.design import Design
+from elmbench.engine.grid import Grid
+from elmbench.engine.layers import FROM_GRID, Arguments, Size
+from elmbench.engine.models import Cost, Costs
+from elmbench.engine.models.linear import LinearModel
+
+
+def weighted_problem(design: Design) -> tuple[Matrix, Matrix]:
+    """`H` and `T` under the row weights. Each output keeps its own column, since it may have its own masks."""
+    train = design.train
+    weights, targets = train.weights[train.rows], train.columns(train.rows) @ train.coding.matrix(design.sums)
+    return weighted_rows(design.hidden, weights), weighted_rows(targets, weights)
+
+
+@dataclass(frozen=True)
+class Masked(LinearModel):
+    def costs(self, size: Size, grid: Grid, solver: str) -> Costs:
+        n_columns, n_keeps = self.n_columns(size, grid), len(grid.axes["p"])
+        passes = grid.get("n_masks", 0) * 3e-11 * n_columns + grid.get("epochs", 0) * 4e-9
+        n_groups = size.n_outputs if grid.get("method") == "dropconnect" else 1
+        seconds = n_keeps * n_groups * (0.01 + passes * size.n_train * n_columns)
+        entries = 2 * n_keeps * n_columns**2 + 3 * BLOCK_ENTRIES + size.n_outputs * len(grid) * size.n_test
+        own = {(self, repr(grid.axes)): Cost(seconds), (self.spec(grid).key, "masks"): Cost(0.0, entries)}
+        return super().costs(size, grid, solver) | own
+
+
+@dataclass(frozen=True)
+class SampledMasks(Masked):
+    """Eq. 22 of the DropELM paper with `S = I`. One sample of masks serves the whole grid."""
+
+    SOLVED_TOGETHER: ClassVar = ("c", "lam", "p")
+
+    def arguments(self) -> Arguments:
+        strengths: Arguments = dict.fromkeys(self.SOLVED_TOGETHER, FROM_GRID)
+        return strengths | super().arguments() | {"method": [], "n_masks": []}
+
+    def solve(
+        self, design: Design, grid: Grid, coding: Matrix, readout: Matrix | None, sizes: Indices
+    ) -> Solved:
+        method, n_masks, keeps, fold = grid.get("method"), grid.get("n_masks"), grid.axes["p"], design.fold
+        hidden, targets = weighted_problem(design)
+        gram, cross = design.moments.gram, hidden.T @ targets
+        c, lam, p = grid.columns(c=1.0, lam=0.0, p=1.0)
+        rng = fold.rng("masks", method, n_masks)
+        errors: dict[float, list[float]] = {keep: [] for keep in keeps}
+        outputs = np.full((len(c), cross.shape[1], len(gram if readout is None else readout)), np.nan)
+        for group in output_groups(method, cross.shape[1]):
+            for keep, penalty in zip(keeps, sampled_penalties(hidden, keeps, n_masks, rng), strict=True):
+                limit = limit_penalty(gram, keep)
+                errors[keep].append(float(np.linalg.norm(penalty - limit) / (np.linalg.norm(limit) or 1.0)))
+                for strength in grid.axes["lam"]:
+                    rows = np.flatnonzero((p == keep) & (lam == strength))
+                    system, b = System(gram, strength * penalty, 1.0), 1 / c[rows]
+                    for found, part in swept(system, cross[:, group], readout, 0 * b, b, fold.solver):
+                        outputs[rows[found], group] = part
+        fold.details["penalty_error"] = [float(np.mean(errors[keep])) for keep in keeps]
+        solved = np.flatnonzero(np.isfinite(outputs).all(axis=(1, 2)))
+        yield solved, outputs[solved]
+
+
+@dataclass(frozen=True)
+class IterativeMasks(Masked):
+    SOLVED_TOGETHER: ClassVar = ("rate",)
+
+    def arguments(self) -> Arguments:
+        own: Arguments = {"rate": [0.01, 0.1, 1.0], "p": FROM_GRID}
+        return own | super().arguments() | {"method": [], "epochs": []}
+
+    def solve(
+        self, design: Design, grid: Grid, coding: Matrix, readout: Matrix | None, sizes: Indices
+    ) -> Solved:
+        method, rates, (hidden, targets) = grid.get("method"), grid.axes["rate"], weighted_problem(design)
+        rng = design.fold.rng("descent", method)
+        weights = [
+            descend(hidden, targets[:, group], grid.get("p"), rates, grid.get("epochs"), rng)
+            for group in output_groups(method, targets.shape[1])
+        ]
+        yield np.arange(len(rates)), read(np.concatenate(weights, axis=2).mT, readout)

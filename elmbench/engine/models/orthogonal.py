@@ -1,0 +1,79 @@
+"""Orthogonal ELM: the weights minimise `‖HW − Y‖²` subject to `WᵀW = I`, for 0/1 targets `Y`."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from elmbench.core.arrays import Indices, Matrix
+from elmbench.core.solvers.nested import Solved, read
+from elmbench.core.solvers.procrustes import OrthogonalFit, orthonormality_error, solve_spectrum
+from elmbench.core.solvers.procrustes_iteration import iterate_spectrum
+from elmbench.core.solvers.procrustes_spectrum import Spectrum, gram_spectrum, layer_spectrum
+from elmbench.core.summary import Factor
+from elmbench.engine.design import Design
+from elmbench.engine.grid import Grid
+from elmbench.engine.layers import Arguments, Size
+from elmbench.engine.models import Cost, Costs
+from elmbench.engine.models.linear import LinearModel
+from elmbench.engine.network import Network
+
+HISTORY_LENGTH = 40
+
+
+def spectrum(design: Design) -> Spectrum:
+    summary = design.summary()
+    if isinstance(summary, Factor):
+        return design.shared("spectrum", lambda: layer_spectrum(summary.hidden, summary.targets))
+    return design.shared(
+        "spectrum", lambda: gram_spectrum(summary.gram, summary.class_sums, summary.class_weights.sum())
+    )
+
+
+@dataclass(frozen=True)
+class Orthogonal(LinearModel):
+    layer: Any = "oelm"
+    completed: bool = False  # predict with orthonormal weights, and not with their part in the row space of H
+    iterative: bool = False  # use the paper's iteration in place of the certified solver
+
+    @property
+    def needs_classes(self) -> bool:
+        return True
+
+    def arguments(self) -> Arguments:
+        return super().arguments() | ({"max_steps": []} if self.iterative else {})
+
+    def solve(
+        self, design: Design, grid: Grid, coding: Matrix, readout: Matrix | None, sizes: Indices
+    ) -> Solved:
+        fit, completed = self._solution(design, grid)
+        details = design.fold.details
+        details |= {"gap": [fit.gap], "orthonormality": [orthonormality_error(completed)]}
+        if self.iterative or not self.completed:
+            # Thinned evenly on a log axis. The clock starts at H, so it counts the eigendecomposition.
+            steps = np.unique(np.geomspace(1, len(fit.losses), HISTORY_LENGTH).round().astype(int))
+            elapsed = design.fold.seconds(design.key("spectrum")) + fit.elapsed[steps - 1]
+            details |= {"iteration": (1.0 * steps).tolist(), "loss": fit.losses[steps - 1].tolist()}
+            details["elapsed"] = elapsed.tolist()
+        yield np.arange(1), read((completed if self.completed else fit.weights).T[None], readout)
+
+    def network(self, design: Design, grid: Grid, weights: Matrix) -> Network:
+        fit, completed = self._solution(design, grid)
+        facts = {"orthonormal weights": completed.T, "losses": fit.losses, "gap": fit.gap}
+        return replace(super().network(design, grid, weights), coding=np.eye(len(weights)), facts=facts)
+
+    def _solution(self, design: Design, grid: Grid) -> tuple[OrthogonalFit, Matrix]:
+        """A seed settles the part of the orthonormal weights that the training rows leave open."""
+        problem, max_steps = spectrum(design), grid.get("max_steps")
+
+        def solve() -> tuple[OrthogonalFit, Matrix]:
+            fit = iterate_spectrum(problem, max_steps) if self.iterative else solve_spectrum(problem)
+            return fit, fit.completed(design.fold.rng("completion"))
+
+        return design.shared(("orthogonal", max_steps), solve)
+
+    def costs(self, size: Size, grid: Grid, solver: str) -> Costs:
+        n_columns = self.n_columns(size, grid)
+        entries = 42 * size.n_outputs * (n_columns + size.n_train + size.n_test)
+        solving = Cost(0.02 + 2e-10 * min(size.n_train, n_columns) ** 3, entries)
+        return super().costs(size, grid, solver) | {(self.spec(grid).key, "orthogonal"): solving}

@@ -1,0 +1,148 @@
+"""Any scikit-learn estimator on a fold.
+
+A regressor that meets classes is fitted to ±1 targets, and its largest output wins. An estimator with
+`kernel="precomputed"` gets the fold's RBF kernel, and searches its width as the ELMs do.
+"""
+
+import warnings
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from elmbench.core.arrays import Matrix
+from elmbench.core.distinct import Features
+from elmbench.core.layers import Columns
+from elmbench.core.training import indicators
+from elmbench.engine.fold import Fold
+from elmbench.engine.grid import Grid, Point
+from elmbench.engine.layers import Arguments, Size, new_estimator
+from elmbench.engine.models import Answers, Cost, Costs, Model, Networks
+from elmbench.engine.models.kernel import kernel_costs
+from elmbench.engine.models.linear import LinearModel
+from elmbench.engine.network import Network, transform_in_blocks
+
+KERNEL = LinearModel("kernel")
+SCIKIT_LEARN = 12e6  # its import takes the memory of this many numbers
+
+
+@dataclass(frozen=True, eq=False)
+class EstimatorNetwork(Network):
+    """A fitted estimator in the place of the weights. Its layer gives the kernel, or passes the features on."""
+
+    estimator: Any = None
+    scale: float = 1.0  # of a numeric target that was standardised
+
+    def outputs(self, features: Features) -> Matrix:
+        return self.read(transform_in_blocks(self.layer, features))
+
+    def read(self, inputs: Matrix) -> Matrix:
+        """A column for each output. A class that training lacked gets less than any other."""
+        estimator = self.estimator
+        if not hasattr(estimator, "classes_"):
+            return self.scale * estimator.predict(inputs).reshape(inputs.shape[0], -1) + self.intercept
+        if hasattr(estimator, "predict_proba"):
+            known = estimator.predict_proba(inputs)
+        elif hasattr(estimator, "decision_function"):
+            known = estimator.decision_function(inputs)
+        else:
+            return indicators(estimator.predict(inputs), len(self.intercept))
+        known = np.column_stack([-known, known]) if known.ndim == 1 else known
+        outputs = np.repeat(known.min(axis=1, keepdims=True) - 1, len(self.intercept), axis=1)
+        outputs[:, estimator.classes_] = known
+        return outputs
+
+
+@dataclass(frozen=True, eq=False)
+class SklearnModel(Model):
+    """The estimator's own axes are called `estimator__name`."""
+
+    estimator: Any  # a class, or an example to clone
+    params: Point = field(default_factory=dict)
+
+    keeps_summary: ClassVar = False
+
+    @property
+    def takes_kernel(self) -> bool:
+        """An example that was given a precomputed kernel counts too."""
+        return self.params.get("kernel", getattr(self.estimator, "kernel", None)) == "precomputed"
+
+    @property
+    def needs_classes(self) -> bool:
+        from sklearn.base import is_classifier
+
+        return is_classifier(self.build({}))
+
+    def build(self, arguments: Point, rng: Any = lambda name: np.random.default_rng(0)) -> Any:
+        return new_estimator(new_estimator(self.estimator, self.params, None), arguments, rng)
+
+    def arguments(self) -> Arguments:
+        return KERNEL.arguments() if self.takes_kernel else {}
+
+    def by_layer(self, grid: Grid, nest: bool = True) -> Iterator[tuple[Hashable, Grid]]:
+        return KERNEL.by_layer(grid) if self.takes_kernel else iter([("features", grid)])
+
+    def outputs(self, fold: Fold, grid: Grid) -> Answers:
+        test = KERNEL.design(fold, grid).test_hidden if self.takes_kernel else fold.test
+        assert test is not None
+        for number, network in self._fitted(fold, grid):
+            inputs = test if self.takes_kernel else test.copy()
+            if fold.wants_classes and hasattr(network.estimator, "classes_"):
+                yield np.array([number]), network.estimator.predict(inputs)[None]
+            else:
+                outputs = network.read(inputs).T[None]
+                yield np.array([number]), outputs.argmax(axis=1) if fold.wants_classes else outputs
+
+    def networks(self, fold: Fold, grid: Grid) -> Networks:
+        return self._fitted(fold, grid)
+
+    def _fitted(self, fold: Fold, grid: Grid) -> Iterator[tuple[int, EstimatorNetwork]]:
+        from sklearn import config_context
+        from sklearn.base import is_regressor
+        from sklearn.exceptions import ConvergenceWarning
+
+        train, design = fold.train, KERNEL.design(fold, grid)
+        features, targets, weights = train.taking_part()
+        layer = design.layer if self.takes_kernel else Columns(features.shape[1])
+        intercept, scale = np.zeros(train.coding.n_groups), 1.0
+        if train.labels is None and self.takes_kernel:  # a kernel machine's C and margin suit standard units
+            intercept, scale = train.coding.intercept(design.sums), float(targets.std()) or 1.0
+            targets = (targets - intercept) / scale
+        for part in grid.by_all_but():
+            estimator, fitted_to = self.build(part.arguments_of("estimator"), fold.rng), targets.copy()
+            if train.labels is not None and is_regressor(estimator):
+                fitted_to = train.columns(train.rows) @ train.coding.matrix(design.sums)
+            weighting = {} if (weights == 1).all() else {weights_argument(estimator): weights}
+            # The ends of a wide grid are bound to converge poorly, and our own kernel needs no check.
+            with (
+                warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+                config_context(assume_finite=self.takes_kernel),
+            ):
+                estimator.fit(design.hidden if self.takes_kernel else features.copy(), fitted_to, **weighting)
+            network = EstimatorNetwork(layer, np.empty((0, 0)), intercept, estimator=estimator, scale=scale)
+            yield part.numbers.item(), network
+
+    def costs(self, size: Size, grid: Grid, solver: str) -> Costs:
+        costs: Costs = {"scikit-learn": Cost(0.0, SCIKIT_LEARN)}
+        if not self.takes_kernel:
+            return costs | {self: Cost(len(grid) * (0.02 + 1e-6 * size.n_train * size.n_features))}
+        key, fitting = (
+            KERNEL.spec(grid).key,
+            Cost(len(grid) * (3e-3 + 4e-8 * size.n_train**2), size.n_train**2),
+        )
+        return costs | kernel_costs(key, size) | {(key, self): fitting}
+
+
+def weights_argument(estimator: Any) -> str:
+    """The name under which `fit` takes row weights. A pipeline passes them to its last step."""
+    from sklearn.utils.validation import has_fit_parameter
+
+    if hasattr(estimator, "steps"):
+        name, last = estimator.steps[-1]
+        return f"{name}__{weights_argument(last)}"
+    if not has_fit_parameter(estimator, "sample_weight"):
+        raise ValueError(
+            f"{type(estimator).__name__} takes no sample weights. Pass class_weight=none to run it."
+        )
+    return "sample_weight"

@@ -1,0 +1,137 @@
+"""The rows to learn from, and the three kinds of target.
+
+Each coding turns the target into the columns `Z` of `core.summary`, and turns outputs back into predictions.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elmbench.core.arrays import Indices, Labels, Matrix, Vector
+from elmbench.core.distinct import Features
+from elmbench.core.training import indicators, signs
+
+
+@dataclass(frozen=True, eq=False)
+class ClassCoding:
+    """One class a row. `Z` is the 0/1 targets."""
+
+    n_classes: int
+
+    @property
+    def n_groups(self) -> int:
+        """How many leading columns of `Z` divide the rows into groups, for the scatters."""
+        return self.n_classes
+
+    def columns(self, values: NDArray[Any]) -> Matrix:
+        return indicators(values, self.n_classes)
+
+    def matrix(self, sums: Vector) -> Matrix:
+        """Turns `Z` into the targets, given the weighted sums of its columns."""
+        return signs(self.n_classes)
+
+    def intercept(self, sums: Vector) -> Vector:
+        """What is added to the outputs."""
+        return np.zeros(self.n_classes)
+
+    def decide(self, outputs: Matrix) -> Labels:
+        """The predictions, from outputs along the last axis."""
+        return outputs.argmax(axis=-1)
+
+
+class MultilabelCoding:
+    """Any number of labels a row, each a problem of two classes. `Z` is a column of ones, then the labels."""
+
+    n_groups = 1
+
+    def columns(self, values: NDArray[Any]) -> Matrix:
+        return np.column_stack([np.ones(len(values)), values])
+
+    def matrix(self, sums: Vector) -> Matrix:
+        return np.vstack([np.full(len(sums) - 1, -1.0), 2 * np.eye(len(sums) - 1)])
+
+    def intercept(self, sums: Vector) -> Vector:
+        return np.zeros(len(sums) - 1)
+
+    def decide(self, outputs: Matrix) -> Labels:
+        return (outputs > 0).astype(np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class ValueCoding:
+    """Numbers, in one column or several. `Z` is a column of ones, then the values less an `origin`.
+
+    The origin lies near their mean, so that a large offset costs no digits.
+    """
+
+    origin: Vector
+    centred: bool = True  # the weights are fitted to the values less their mean
+    n_groups = 1
+
+    def columns(self, values: NDArray[Any]) -> Matrix:
+        return np.column_stack([np.ones(len(values)), values - self.origin])
+
+    def matrix(self, sums: Vector) -> Matrix:
+        return np.vstack([-self._shift(sums), np.eye(len(self.origin))])
+
+    def intercept(self, sums: Vector) -> Vector:
+        return self.origin + self._shift(sums)
+
+    def decide(self, outputs: Matrix) -> Matrix:
+        return outputs
+
+    def _shift(self, sums: Vector) -> Vector:
+        return sums[1:] / sums[0] if self.centred else -self.origin
+
+
+Coding = ClassCoding | MultilabelCoding | ValueCoding
+ClassWeight = Vector | str | None  # a weight for each class, or "balanced"
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A row counts as often as its weight says. With weight zero it takes no part, so a fold needs no copy."""
+
+    features: Features
+    targets: NDArray[Any]  # class numbers, or a column for each label or numeric target
+    coding: Coding
+    weights: Vector
+
+    @cached_property
+    def rows(self) -> Indices:
+        """The rows that take part."""
+        return np.flatnonzero(self.weights)
+
+    @property
+    def labels(self) -> Labels | None:
+        """The class of every row, if there is one class a row."""
+        return self.targets if isinstance(self.coding, ClassCoding) else None
+
+    def taking_part(self) -> tuple[Features, NDArray[Any], Vector]:
+        """The features, targets and weights of `rows`. A single numeric target comes as a vector."""
+        rows = slice(None) if len(self.rows) == len(self.weights) else self.rows
+        targets = self.targets[rows, 0] if self.targets.shape[1:] == (1,) else self.targets[rows]
+        return self.features[rows], targets, self.weights[rows]
+
+    def columns(self, rows: Indices) -> Matrix:
+        """These rows of `Z`."""
+        return self.coding.columns(self.targets[rows])
+
+    def weighted(self, factors: Vector) -> "Problem":
+        return replace(self, weights=self.weights * factors)
+
+    def restricted(self, rows: Indices) -> "Problem":
+        """Each row counts as often as `rows` names it."""
+        return self.weighted(np.bincount(rows, minlength=len(self.weights)).astype(np.float64))
+
+    def class_weighted(self, class_weight: ClassWeight) -> "Problem":
+        """Under "balanced" every class gets the same total weight, and the total over all rows stays."""
+        if class_weight is None:
+            return self
+        if isinstance(class_weight, str):
+            sums = np.bincount(self.targets, self.weights)
+            class_weight = sums.sum() / (np.count_nonzero(sums) * np.where(sums > 0, sums, 1.0))
+        return self.weighted(class_weight[self.targets])

@@ -1,0 +1,32 @@
+"""A model's own row weights, which multiply those of the rows and of the classes."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from elmbench.engine.grid import Point
+from elmbench.engine.problem import Problem
+
+CLASS_SIZE = "class_size"  # each row weighs 1 / the size of its class (Zong, Huang and Chen, 2013)
+
+
+def reweighted(train: Problem, row_weights: Any, arguments: Point) -> Problem:
+    """`row_weights` is `CLASS_SIZE`, or the user's function from the features and targets to weights."""
+    if isinstance(row_weights, str):
+        sizes = np.bincount(train.targets, train.weights)
+        return train.class_weighted(1 / np.where(sizes > 0, sizes, 1.0))
+    features, targets, weights = train.taking_part()
+    factors = np.asarray(row_weights(features, targets, **arguments), dtype=np.float64)
+    if (
+        factors.shape != weights.shape
+        or not np.isfinite(factors).all()
+        or factors.min() < 0
+        or not factors.any()
+    ):
+        raise ValueError(
+            f"row weights must be {len(weights)} finite numbers, none negative and not all zero."
+        )
+    combined = np.zeros(len(train.weights))
+    combined[train.rows] = weights * factors
+    return replace(train, weights=combined)
