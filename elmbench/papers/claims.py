@@ -36,7 +36,9 @@ class Claim:
         """`evidence` has a record with a `VERDICT` for each comparison, and `lacks` says what the run is without."""
         verdicts = [record[VERDICT] for record in evidence]
         whole = verdict(set(verdicts) == {"holds"} and not lacks, "fails" in verdicts)
-        table = from_records(f"claim_{self.name}", "The rule", f"{self.rule} {WHOLE_CLAIM}", evidence)
+        table = from_records(
+            f"claim_{self.name}", "The verdicts and their rule", f"{self.rule} {WHOLE_CLAIM}", evidence
+        )
         return Ruling(self.statement, whole, sentences(summary, lacks), table if evidence else None)
 
 

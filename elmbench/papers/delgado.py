@@ -22,8 +22,12 @@ PUBLISHED_COLUMNS = {  # the classifier of the study that each of our models rep
     "lda": "lda_R",
 }
 PROTOCOL = (
-    "The study chooses the grid point on one split of each dataset and scores it on four others. Those four test rows "
-    "that the choice has seen, so its scores are optimistic."
+    "The study chooses the grid point on one split of each dataset and scores it on four others. The choice has "
+    "seen the rows that are then tested, which makes its scores optimistic."
+)
+OUR_PROTOCOL = (
+    "Our corrected score allows for the choice, and comes from our own folds. The study trains on three quarters "
+    "of the rows, so the gap between the two also reflects the sizes of the training parts."
 )
 
 
@@ -150,7 +154,7 @@ def _answer(reruns: list[Rerun]) -> Answer:
         Fact(
             "How much the protocol flatters",
             points.signed(flattery),
-            f"points is its score minus our corrected one, on average over the models and datasets{interval}.",
+            f"points is the score by the study's protocol minus the corrected one, on average over the models and datasets{interval}.",
         ),
     ]
     if not compared:
@@ -170,7 +174,7 @@ def _answer(reruns: list[Rerun]) -> Answer:
     return Answer(
         f"Our mean is within one point of the published mean for {close} of {counted(len(compared), 'model')}.",
         [Fact("How close", points(typical), text), *facts],
-        explanation=f"{PROTOCOL} The corrected score comes from our own cross-validation, and allows for the choice.",
+        explanation=f"{PROTOCOL} {OUR_PROTOCOL}",
         picture=Picture("ours_against_published", "Each mark is one model on one dataset.", draw),
     )
 

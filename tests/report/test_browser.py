@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from elmbench.report.write import write_report
-from tests.report.made_up import made_up
+from elmbench.papers import build_report
+from tests.report.runs import classes, invented
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 FLAGS = [
@@ -39,10 +39,9 @@ onload = () => document.querySelector("output").textContent = JSON.stringify(
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 def test_the_page_stands_alone_fits_the_screen_and_shows_names_as_text(tmp_path):
-    results = made_up(
-        "study", NAMES[1::3], ["drop_relm", *NAMES], lambda d, m: 70 + (m == "<b>"), classes=NAMES
-    )
-    write_report(results, tmp_path / "run")
+    datasets = [classes(name, NAMES, target=NAMES[3]) for name in NAMES[1::3]]
+    results = invented({name: 0.1 if name == "<b>" else 0.4 for name in NAMES}, *datasets, focus="<b>")
+    build_report(results).write(tmp_path / "run")
     shutil.copy(tmp_path / "run" / "report.html", tmp_path / "alone.html")
     (tmp_path / "probe.html").write_text(PROBE)
     command = [
@@ -55,6 +54,6 @@ def test_the_page_stands_alone_fits_the_screen_and_shows_names_as_text(tmp_path)
     phone, desktop = json.loads(html.unescape(re.search(r"<output>(.*?)</output>", dom, re.DOTALL)[1]))
     for page in (phone, desktop):
         assert (page["overflow"], page["outside"], page["injected"]) == (0, 0, 0)
-        assert len(page["images"]) == 4 and all(page["images"])
-        assert page["opening"].startswith("Use <b>.")
+        assert len(page["images"]) == 5 and all(page["images"])
+        assert page["opening"].startswith("<b> scores better than 4 of 4 rivals")
         assert all(name in page["text"] for name in NAMES)

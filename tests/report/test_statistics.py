@@ -1,34 +1,44 @@
 import math
-from itertools import product
+from dataclasses import replace
+from itertools import combinations, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from elmbench.analysis.statistics import compare_drop_pairs, fewest_for_wilcoxon, gain, holm, rank_models
-from tests.report.made_up import TWELVE, UCI, made_up
+from elmbench.analysis.statistics import (
+    Comparison,
+    Ranking,
+    compare_pairs,
+    fewest_for_wilcoxon,
+    friedman,
+    holm,
+    rank_models,
+    wilcoxon,
+)
+from tests.report.runs import invented, numbers, rescored, stored, subset
 
-PAIR = ["relm", "drop_relm"]
+FOUR = ["elm", "drop_elm", "relm", "drop_relm"]
 
 
-def with_gains(gains, **settings):
-    """DropRELM scores `gains[i]` above RELM on dataset i."""
-    datasets = UCI[: len(gains)]
-    return made_up(
-        "fair", datasets, PAIR, lambda d, m: 70 + gains[datasets.index(d)] * (m == "drop_relm"), **settings
-    )
-
-
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(10))
 def test_wilcoxon_p_is_the_share_of_sign_patterns_as_extreme(seed):
-    rng = np.random.default_rng(seed)
-    gains = rng.permutation(np.arange(1, 9) / 4) * rng.choice([-1, 1], 8, p=[0.3, 0.7])
-    ranks = stats.rankdata(abs(gains))
-    observed = np.sign(gains) @ ranks
-    (test,) = compare_drop_pairs(with_gains(gains))
-    assert_allclose(test.p, np.mean([abs(s @ ranks) >= abs(observed) for s in product([-1, 1], repeat=8)]))
-    assert test.favours_model == (observed > 0)
+    differences = np.random.default_rng(seed).integers(-2, 5, 9) / 4  # with ties and zeros
+    untied = differences[differences != 0]
+    ranks = stats.rankdata(abs(untied))
+    observed = np.sign(untied) @ ranks
+    p, favours = wilcoxon(differences)
+    assert_allclose(
+        p, np.mean([abs(signs @ ranks) >= abs(observed) for signs in product([-1, 1], repeat=len(ranks))])
+    )
+    assert favours == (observed > 0)
+
+
+def test_wilcoxon_is_scipys_exact_test_where_nothing_ties():
+    differences = np.random.default_rng(0).normal(0.3, size=86)
+    assert_allclose(wilcoxon(differences)[0], stats.wilcoxon(differences, method="exact").pvalue)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -50,36 +60,74 @@ def test_the_fewest_datasets_are_those_on_which_a_clean_sweep_passes(n_pairs):
     assert enough < 0.05 <= short
 
 
-def test_gain_counts_ties_and_gives_students_interval():
+def test_a_comparison_counts_ties_and_gives_students_interval():
     gains = [1.0, 0.001, -0.5, 2.0]
-    found = gain(with_gains(gains), "drop_relm", "relm")
-    assert (found.wins, found.ties, found.losses) == (2, 1, 1)
+    results = rescored(subset(stored("fair"), 4), lambda at, model: 70 + gains[at] * (model == "drop_relm"))
+    (found,) = compare_pairs(results, [("drop_relm", "relm")])
+    assert (found.wins, found.ties, found.losses, found.is_tested) == (2, 1, 1, False)
     assert_allclose((found.low, found.high), stats.ttest_1samp([1, 0, -0.5, 2], 0).confidence_interval())
 
 
 def test_cases_of_one_dataset_count_once():
-    results = with_gains([1, 2], sizes=[2, 4, 6], scales=["range", "unit"])
-    (test,) = compare_drop_pairs(results)
-    assert test.gain.n_datasets == rank_models(results).n_datasets == 2
-    assert math.isnan(test.p) and math.isnan(test.gain.low)
+    results = subset(stored("oelm"), 2)
+    (test,) = compare_pairs(results, [("oelm", "oelm_ridge")])
+    assert len(results.cases) == 16 and test.n_datasets == rank_models(results).n_datasets == 2
+    assert math.isnan(test.p) and math.isnan(test.low)
 
 
-def test_ranks_and_critical_difference_match_demsars_table():
-    models = TWELVE[:4]
-    ranking = rank_models(made_up("study", UCI, models, lambda d, m: 60 + UCI.index(d) + models.index(m)))
-    assert ranking.ranks.to_dict() == dict(zip(models, [4, 3, 2, 1], strict=True))
-    assert_allclose(ranking.p, stats.chi2.sf(10 * 3, 3))
-    assert_allclose(ranking.critical_difference, 2.569 * math.sqrt(4 * 5 / 60), rtol=1e-3)
-    assert ranking.level_with_best() == ["relm"]
+@pytest.mark.parametrize("seed", range(3))
+def test_friedman_is_scipys_with_ties(seed):
+    points = pd.DataFrame(np.random.default_rng(seed).integers(4, size=(12, 5)))
+    assert_allclose(friedman(points), stats.friedmanchisquare(*points.to_numpy().T).pvalue)
+
+
+def test_a_clean_order_gives_whole_ranks_and_separates_every_pair():
+    ranking = rank_models(
+        rescored(subset(stored("fair"), models=FOUR), lambda at, m: 60 + at + FOUR.index(m))
+    )
+    assert ranking.ranks.to_dict() == dict(zip(FOUR, [4, 3, 2, 1], strict=True))
+    assert_allclose([test.p_holm for test in ranking.tests.values()], 6 * 2 / 2**10)
+    assert ranking.level_with_best() == ranking.cliques() == []
 
 
 def test_equal_models_are_not_separated():
-    results = made_up("study", UCI, TWELVE[:4], lambda d, m: 70.0)
-    assert rank_models(results).p == 1
-    assert [test.p for test in compare_drop_pairs(results)] == [1, 1]
+    ranking = rank_models(rescored(subset(stored("fair"), models=FOUR), lambda at, model: 70))
+    assert ranking.p == 1 and ranking.cliques() == [FOUR]
 
 
-def test_a_model_that_failed_somewhere_is_not_ranked():
-    ranking = rank_models(made_up("study", UCI[:3], TWELVE[:3], failed=[("german", "elm")]))
-    assert set(ranking.ranks.index) == {"drop_elm", "relm"}
-    assert ranking.n_datasets == 3
+@pytest.mark.parametrize("seed", range(10))
+def test_cliques_are_the_longest_runs_without_a_significant_pair(seed):
+    rng, models = np.random.default_rng(seed), list("abcdefg")
+    tests = {
+        frozenset(pair): Comparison(*pair, 0, 0, 0, 0.0, p_holm=float(rng.random() > 0.2))
+        for pair in combinations(models, 2)
+    }
+    ranking = Ranking(pd.Series(range(7), models), pd.Series(), 0, 0, 1.0, tests)
+    runs = ["".join(models[start:end]) for start, end in combinations(range(8), 2) if end > start + 1]
+    runs = [run for run in runs if not any(ranking.differ(*pair) for pair in combinations(run, 2))]
+    longest = [run for run in runs if not any(run in other and run != other for other in runs)]
+    assert list(map("".join, ranking.cliques())) == longest
+
+
+@pytest.mark.parametrize(("n_failures", "is_ranked"), [(1, True), (5, True), (6, False)])
+def test_a_model_that_fails_on_some_datasets_keeps_its_place_on_the_others(n_failures, is_ranked):
+    def score(at, model):
+        return math.nan if model == "drop_relm" and at < n_failures else 60 + FOUR.index(model)
+
+    ranking = rank_models(rescored(subset(stored("fair"), models=FOUR), score))
+    assert ranking.ranks.get("drop_relm") == (1 if is_ranked else None)
+    assert ranking.ranks["elm"] == len(ranking.ranks) and ranking.counts["elm"] == 10
+
+
+@pytest.mark.parametrize("metric", ["rmse", "mae", "r2"])
+def test_the_targets_unit_moves_no_comparison(metric):
+    def compared(unit):
+        results = invented(
+            {"good": 0.2, "bad": 0.6}, numbers("a"), numbers("b"), numbers("c", unit), metric=metric
+        )
+        assert list(rank_models(results).ranks.index) == ["good", "bad"]
+        return compare_pairs(results, [("good", "bad")])[0]
+
+    plain, scaled = compared(1), compared(1e6)
+    assert plain.wins == scaled.wins == 3
+    assert_allclose((plain.mean, plain.low), (scaled.mean, scaled.low), atol=0.02)

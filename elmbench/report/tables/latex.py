@@ -12,8 +12,8 @@ from elmbench.report.tables.table import Cell, Table
 from elmbench.report.wording import one_line
 
 MOST_ROWS = 45  # a float can't cross a page, so a longer table continues in another
-COLUMN_CHARACTERS = 62  # a wider table spans both columns of the page
-PAGE_CHARACTERS = 135  # a wider table continues in another float, which repeats its first column
+COLUMN_CHARACTERS = 70  # a wider table spans both columns of the page
+PAGE_CHARACTERS = 150  # a wider table continues in another float, which repeats its first column
 SYMBOLS = str.maketrans(
     {
         **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
