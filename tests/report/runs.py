@@ -54,9 +54,9 @@ def numbers(name="data", unit=1.0, n_rows=60, **more):
     return Dataset(name, rng.normal(size=(n_rows, 2)), unit * rng.normal(size=n_rows), (), **more)
 
 
-def neighbours(title=None, base=None, **grid):
+def tree(title=None, base=None, **grid):
     """A model for `invented`, which never fits it."""
-    path = "sklearn.neighbors.KNeighbors"
+    path = "sklearn.tree.DecisionTree"
     return ModelConfig(
         title, "sklearn", estimator=f"{path}Classifier", regressor=f"{path}Regressor", base=base, grid=grid
     )
@@ -69,7 +69,7 @@ def invented(errors, *datasets, models=None, repeats=1, **settings):
     dataset's name, and None makes the model fail.
     """
     settings.setdefault("cv", CrossValidationConfig(repeats=repeats, resamples=100))
-    config = Config(model={name: neighbours() for name in errors} | (models or {}), **settings)
+    config = Config(model={name: tree() for name in errors} | (models or {}), **settings)
     cases = plan_cases(config, list(datasets) or [classes()])
 
     def error_of(case, name):

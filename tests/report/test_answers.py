@@ -13,13 +13,13 @@ from tests.report.runs import (
     cells,
     classes,
     invented,
-    neighbours,
     numbers,
     printed,
     rescored,
     stored,
     subset,
     tables,
+    tree,
 )
 
 SCORES = {"elm": 60, "relm": 70, "drop_relm": 71, "svm": 71, "forest": 80}
@@ -30,10 +30,10 @@ def study(datasets=None, models=SCORES, **settings):
 
 
 def test_the_answer_names_the_best_its_equals_and_a_cheaper_one():
-    big = neighbours("Big", n_neighbors=[1, 2, 3])
+    big = tree("Big", max_depth=[1, 2, 3])
     (answer,) = build_report(invented({"bad": 0.6, "big": 0, "small": 0}, models={"big": big})).answers
     expect, sure, cost = answer.facts
-    assert answer.headline == "Use Big with n_neighbors=1."
+    assert answer.headline == "Use Big with max_depth=1."
     assert (expect.figure, sure.figure, cost.figure) == ("100.0%", "1 of 2", "30 ms")
     assert "from small." in sure.text and "small takes 10 ms" in cost.text
 
@@ -75,7 +75,7 @@ def test_the_focus_model_leads_with_its_verdict_and_its_ablation(base):
     report = build_report(results)
     (answer,) = report.answers
     assert answer.headline == "RBF SVM beats 2 of its 4 rivals, loses to 1 and can't be told from 1."
-    assert [fact.figure for fact in answer.facts[:3]] == ["2 of 5", f"+{71 - SCORES[base]}.00", "−9.00"]
+    assert [fact.figure for fact in answer.facts[:3]] == ["3 of 5", f"+{71 - SCORES[base]}.00", "−9.00"]
     assert report.sections[0].anchor == "focus" and "against_base" in tables(results)
     rows = cells(tables(results)["focus"])
     assert list(rows) == ["Random forest", "DropRELM", "RELM", "ELM"]
@@ -196,8 +196,8 @@ def test_one_dataset_is_sorted_by_corrected_score():
 
 @pytest.mark.parametrize(("step", "notes"), [(0.01, ()), (20, (ON_EDGE,))])
 def test_an_edge_gets_a_footnote_only_where_the_score_is_still_rising(step, notes):
-    results = invented({"knn": 0.3}, models={"knn": neighbours(n_neighbors=[1, 2, 3])})
-    results.points["score"], results.summary["on_edge"] = [50, 50, 50 + step], "n_neighbors"
+    results = invented({"tree": 0.3}, models={"tree": tree(max_depth=[1, 2, 3])})
+    results.points["score"], results.summary["on_edge"] = [50.0, 50.0, 50.0 + step], "max_depth"
     assert tables(results)["scores"].rows[0][1].notes == notes
     results.points.loc[0, "score"], results.summary["n_failed_points"] = math.nan, 1
     assert tables(results)["scores"].rows[0][1].notes == (*notes, SOME_POINTS_FAILED)

@@ -1,5 +1,4 @@
 import math
-from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np

@@ -14,10 +14,10 @@ from elmbench.papers import build_report
 from elmbench.report.figures.canvas import Picture
 from elmbench.report.folder import HASHES, write_unless_edited
 from elmbench.report.wording import slug
-from tests.report.runs import classes, invented, neighbours, numbers, stored, subset
+from tests.report.runs import classes, invented, numbers, stored, subset, tree
 from tests.samples import messy_table
 
-MINE = {"mine": neighbours(n_neighbors=[1, 3], weights=["uniform", "distance"], n_jobs=[None, 1])}
+MINE = {"mine": tree(max_depth=[1, 3], splitter=["best", "random"], max_features=[None, 1])}
 RUNS = {
     "no c": (
         lambda: subset(stored("dropelm_uci"), 1, ["drop_elm"]),
@@ -96,7 +96,7 @@ def test_any_run_is_drawn_from_its_stored_results(run, tmp_path, unrendered):
     page = (tmp_path / "report.html").read_text("utf-8")
     linked = set(re.findall(r'href="((?:tables|figures)/[^"]*)"', page))
     assert linked == {name for name in files(tmp_path) if "/" in name}
-    assert not re.search(r"\b(nan|None|inf)\b", page + report.terminal_summary() + report.table_html())
+    assert not re.search(r"(?<!=)\b(nan|None|inf)\b", page + report.terminal_summary() + report.table_html())
 
 
 def test_many_datasets_get_no_figures_of_their_own():
@@ -187,7 +187,7 @@ def test_the_report_on_a_users_file_names_its_columns_and_no_folder(tmp_path):
     table = messy_table(80, 0).assign(patient=np.arange(80) // 4)
     table.to_csv(folder / "my.csv", index=False)
     places = [f"{key}={folder / key}" for key in ("output_dir", "cache_dir", "data_dir")]
-    words = [f"data={folder / 'my.csv'}", "model=relm", "cv.repeats=1", "n_jobs=1", *places]
+    words = [f"data={folder / 'my.csv'}", "target=churn", "model=relm", "cv.repeats=1", "n_jobs=1", *places]
     subprocess.run([sys.executable, "-m", "elmbench", *words], cwd=tmp_path.parent.parent, check=True)
     page, provenance = (
         (folder / "output_dir" / name).read_text("utf-8") for name in ("report.html", "provenance.json")

@@ -50,7 +50,7 @@ def _draw_ranks(view: View, ranking: Ranking) -> Canvas:
     first, last = np.floor(ranking.ranks.min() - 0.05), np.ceil(ranking.ranks.max() + 0.05)
     bars, half = _bars(ranking, (last - first) / 40), (len(labels) + 1) // 2
     top = BAR * max((level + 1 for *_, level in bars), default=0) + LINE
-    height, side = top + LINE * half, room_for(list(labels.values())) - 0.05
+    height, side = top + LINE * half, room_for(list(labels.values())) + 0.05
     figure = Canvas((WIDTH, height + 0.45))
     axes = place(figure, side, 0, WIDTH - 2 * side, height)
     elbows = []
