@@ -25,9 +25,9 @@ PENCIL_POINTS = 8  # from which a pencil of the small systems is cheaper than a 
 Uses = Callable[[Indices, Matrix], tuple[Matrix, Matrix]]
 
 
-def derivative_order(n_outputs: int) -> int:
-    """Derivatives are cheap beside a factorisation while there are few right-hand sides."""
-    return 4 if n_outputs <= 3 else 3 if n_outputs <= 12 else 2
+def derivative_order(n_hidden: int, n_outputs: int) -> int:
+    """Derivatives are cheap beside a factorisation while the layer is large and the right-hand sides are few."""
+    return 2 + (n_outputs <= 3) + (n_outputs <= 12 and n_hidden >= 900)
 
 
 def capacity(n_hidden: int, n_outputs: int) -> int:
@@ -65,7 +65,7 @@ class Basis:
 
     def extend(self, a: Vector, b: Vector) -> bool:
         """Adds the solutions at these anchors and their derivatives. Returns whether it had room for any."""
-        old, order = self.size, derivative_order(self.n_outputs)
+        old, order = self.size, derivative_order(*self.cross.shape)
         room = (len(self.vectors) - old) // ((order + 1) * (order + 2) // 2)
         terms = []
         for anchor in zip(a[:room], b[:room], strict=True):

@@ -10,7 +10,7 @@ from elmbench.core.solvers.basis import Uses, basis_outputs, capacity, derivativ
 from elmbench.core.solvers.pencils import pencil_outputs, pencils
 from elmbench.core.solvers.system import System
 
-ANCHORS = {4: 10, 3: 18, 2: 30}  # that a basis typically needs, by the order of its derivatives
+TYPICAL_VECTORS = 170  # in a finished basis
 
 
 def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b: Vector) -> str:
@@ -32,9 +32,10 @@ def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b
     by_pencils = n_pencils * reduction + n_turned * (2.5 + dense) * size**2
     by_pencils += n_points * (250 * size * n_outputs + reading)
 
-    order = derivative_order(n_outputs)
-    n_anchors = min(n_points, ANCHORS[order])
-    n_vectors, length = n_anchors * (order + 1) * (order + 2) // 2, n_outputs * size
+    order = derivative_order(size, n_outputs)
+    n_terms = (order + 1) * (order + 2) // 2
+    n_anchors = min(n_points, TYPICAL_VECTORS // n_terms)
+    n_vectors, length = n_anchors * n_terms, n_outputs * size
     building = n_anchors * (factorisation + 3e7) + 14 * n_vectors**2 * length
     building += n_vectors * ((6 + 3 * dense) * length * size + reading)
     checking = min(n_points, 4 * n_pencils) * n_vectors**3 + n_points * n_vectors * (6 + 3 * dense) * length
