@@ -13,6 +13,9 @@ from tests.samples import solve_point, training_set, variant_system
 
 AXES = np.array(list(itertools.product([1e-3, 0.1, 10, 1e3], [1e-3, 0.1, 10, 1e3], [0.1, 0.5, 0.9])))
 GRID = grid_points(*AXES.T)
+PAPER_GRID = grid_points(
+    *np.array(list(itertools.product(*[np.logspace(-3, 3, 7)] * 2, np.arange(1, 10) / 10))).T
+)
 STRATEGIES = ["direct", "pencils", "basis"]
 SHAPES = {
     "long": (400, 120, 8, 3),
@@ -93,6 +96,32 @@ def test_the_basis_alone_solves_every_point_within_its_bound_from_few_factorisat
         assert np.trace(error.T @ matrix @ error) <= basis.TOLERANCE**2 * np.trace(cross.T @ exact)
 
 
+@pytest.mark.parametrize("spread", [1.0, 1e-9, 1e-15])
+def test_new_vectors_become_orthonormal_however_dependent_they_are(spread):
+    rng = np.random.default_rng(0)
+    earlier = np.linalg.qr(rng.normal(size=(400, 20)))[0].T
+    added = rng.normal(size=(60, 23)) @ np.vstack([earlier, rng.normal(size=(3, 400))])
+    added += spread * rng.normal(size=added.shape)
+    vectors = np.vstack([earlier, basis.orthonormalise(added.copy(), earlier)])
+    assert_allclose(vectors @ vectors.T, np.eye(80), atol=1e-10)
+    assert_allclose(added @ vectors.T @ vectors, added, atol=1e-10)
+
+
+@pytest.mark.parametrize("order", [2, 4])
+def test_the_basis_alone_solves_the_papers_grid_where_the_two_penalties_are_alike(order, monkeypatch):
+    """With `D` a multiple of the identity, the derivatives in a and in b are the same vectors."""
+    monkeypatch.setattr(basis, "derivative_order", lambda *sizes: order)
+    train, _ = training_set(400, 250, 20)
+    scale = train.moments.gram.diagonal() ** -0.5
+    system = System(scale[:, None] * train.moments.gram * scale, None, 1.0)
+    cross = scale[:, None] * train.moments.class_sums
+    a, b = PAPER_GRID.a, PAPER_GRID.b
+    solutions = gathered(basis.basis_outputs(system, cross, np.eye(250), a, b), (len(a), 3, 250))
+    values, vectors = np.linalg.eigh(system.gram)
+    exact = (cross.T @ vectors) / (values + (a + b)[:, None, None]) @ vectors.T
+    assert_allclose(unit(solutions), unit(exact), atol=2e-4)
+
+
 def test_points_that_a_full_basis_leaves_are_solved_directly(monkeypatch):
     monkeypatch.setattr(basis, "capacity", lambda *sizes: 10)
     train, test_hidden = training_set(200, 100)
@@ -112,9 +141,7 @@ def test_a_point_that_cannot_be_factorised_is_left_out(strategy):
 
 
 def test_the_cost_rule_follows_the_sizes_and_leaves_asymmetric_penalties_to_lu():
-    grid = grid_points(
-        *np.array(list(itertools.product(*[np.logspace(-3, 3, 7)] * 2, np.arange(1, 10) / 10))).T
-    )
+    grid = PAPER_GRID
     large, small = System(np.eye(1000), None, 1.0), System(np.eye(320), None, 1.0)
     assert choose_strategy(large, 2, 500, grid.a, grid.b) == "basis"
     assert choose_strategy(small, 39, 80, grid.a, grid.b) == "pencils"

@@ -19,6 +19,7 @@ BOX_AXES = 12  # the leading coordinates, on which leaves are split and boxed
 FIRST_LEAVES = 4  # that are searched to learn how far the neighbours can be
 BLOCK_COST = 3  # of an exact distance within a matrix product, in the unit of `PAIR_COST`
 MOST_KEPT = 2**25  # lower bounds that wait to be used transposed: 128 MB
+ROW_BITS = 2**32 - 1  # a key holds a distance in its upper half, and a row number in these bits
 NO_ROW = np.iinfo(np.int64).max  # the key that fills the list of a row with too few neighbours
 
 Keys = NDArray[np.int64]
@@ -69,7 +70,7 @@ class LowerBounds:
     def within(self, reach: Vector) -> tuple[Indices, Indices]:
         """The pairs whose bound is at most their row's `reach`: positions in `reach`, rising, and row numbers."""
         limits = np.minimum(reach, np.finfo(np.float32).max).astype(np.float32)
-        rows, places = np.divmod(np.flatnonzero(self.least <= limits[:, None]), self.least.shape[1])
+        rows, places = np.divmod(np.flatnonzero(self.least <= limits[:, None]), self.columns.shape[1])
         entries, leaves = np.nonzero((self.values[: self.n_visited, rows, places] <= limits[rows]).T)
         return rows[entries], self.columns[leaves, places[entries]]
 
@@ -126,7 +127,7 @@ class NeighbourSearch:
 
         bounds = LowerBounds(workspace[:, : len(rows)], np.empty_like(self.columns))
         multipliers, reach = self.sketch.multipliers(rows), np.inf
-        for position, (other, gap) in enumerate(zip(others, gaps, strict=True)):
+        for position, (other, gap) in enumerate(zip(others.tolist(), gaps, strict=True)):
             if position == FIRST_LEAVES and gaps.max() > 0:
                 reach = self._reach(rows, *bounds.smallest(self.n_neighbours)).max()
             if gap > reach:
@@ -164,37 +165,42 @@ class NeighbourSearch:
         # A row is settled when no other bound is within the reach of those with the smallest bounds.
         crowded = (bounds.least <= reach[:, None]).sum(axis=1) > count
         n_within = np.bincount(bounds.within(np.where(crowded, -np.inf, reach))[0], minlength=len(rows))
-        is_open = crowded | (n_within != count)
-        unsettled = np.flatnonzero(is_open)
+        unsettled = np.flatnonzero(crowded | (n_within != count))
         if not len(unsettled):
             return nearest
 
-        known = self._pair_keys(rows[unsettled].repeat(count), nearest[unsettled].ravel()).reshape(-1, count)
-        known[np.isinf(lower[unsettled])] = NO_ROW
-        furthest = (known.max(axis=1) >> 32).astype(np.int32).view(np.float32)
-        reach[unsettled], reach[~is_open] = (
-            np.fmin(reach[unsettled], np.maximum(furthest, self.noise)),
-            -np.inf,
-        )
+        # The exact distances of those first candidates shorten the reach. A settled row needs none.
         best = np.full(nearest.shape, NO_ROW)
-        best[unsettled] = known
-        positions, others = bounds.within(reach)
+        best[unsettled] = self._pair_keys(rows[unsettled].repeat(count), nearest[unsettled].ravel()).reshape(
+            -1, count
+        )
+        best[np.isinf(lower)] = NO_ROW
+        furthest = (best[unsettled].max(axis=1) >> 32).astype(np.int32).view(np.float32)  # NaN for `NO_ROW`
+        shorter = np.full(len(rows), -np.inf)
+        shorter[unsettled] = np.fmin(reach[unsettled], np.maximum(furthest, self.noise))
+        positions, others = bounds.within(shorter)
         is_new = ((nearest[positions] != others[:, None]) | np.isinf(lower[positions])).all(axis=1)
+        best = self._improve(best, rows, positions[is_new], others[is_new], own_class)[unsettled]
+        nearest[unsettled] = np.where(best == NO_ROW, -1, best & ROW_BITS)
+        return nearest
 
+    def _improve(
+        self, best: Keys, rows: Indices, positions: Indices, others: Indices, own_class: bool
+    ) -> Keys:
+        """The smallest keys of `best` and of the pairs `(rows[positions], others)`. Overwrites `best`."""
         # Rows with very many candidates are compared with all of those at once, if that is cheaper.
-        n_new = np.bincount(positions[is_new], minlength=len(rows))
-        is_busy = n_new * PAIR_COST > BLOCK_COST * np.count_nonzero(np.bincount(others))
-        involved = np.flatnonzero(np.bincount(others[is_busy[positions]]))
-        if n_new[is_busy].sum() * PAIR_COST > (2 * PAIR_COST + BLOCK_COST * is_busy.sum()) * len(involved):
+        counts = np.bincount(positions, minlength=len(rows))
+        is_busy = counts * PAIR_COST > BLOCK_COST * np.count_nonzero(np.bincount(others))
+        in_block = is_busy[positions]
+        known = best[is_busy]
+        involved = np.union1d(others[in_block], known[known != NO_ROW] & ROW_BITS)
+        if in_block.sum() * PAIR_COST > (2 * PAIR_COST + BLOCK_COST * is_busy.sum()) * len(involved):
             best[is_busy] = self._block_keys(rows[is_busy], involved, own_class)
-            is_new &= ~is_busy[positions]
-        positions, others = positions[is_new], others[is_new]
+            positions, others = positions[~in_block], others[~in_block]
         ranks = np.arange(len(positions)) - np.searchsorted(positions, positions)
         keys = np.full((len(rows), ranks.max(initial=0) + 1), NO_ROW)
         keys[positions, ranks] = self._pair_keys(rows[positions], others)
-        best = smallest_keys(best[unsettled], keys[unsettled])
-        nearest[unsettled] = np.where(best == NO_ROW, -1, best & 0xFFFFFFFF)
-        return nearest
+        return smallest_keys(best, keys)
 
     def _keys(self, distances: Matrix, others: Indices) -> Keys:
         """Integers that sort by the distance rounded to float32, and then by the row number."""

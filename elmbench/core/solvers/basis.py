@@ -18,6 +18,7 @@ from elmbench.core.solvers.system import System
 TOLERANCE = 1e-4  # of the error's bound, relative to the solution, both in the norm of A
 BATCH = 24  # points tried between two extensions of the basis, until a whole batch is accepted
 SPACING = 1.5  # in decades of the penalty, between the anchors that one extension adds
+MOST_PASSES = 5  # to make new vectors orthonormal
 PENCIL_POINTS = 8  # from which a pencil of the small systems is cheaper than a factorisation of each
 
 # Given point numbers and their `BᵀW'`, the matrices X for which `W'·X` must be accurate, and `B`'s columns
@@ -42,12 +43,21 @@ def add_product(total: Matrix, left: Matrix, right: Matrix) -> None:
         blas.dgemm(1.0, right.T, left.T, beta=1.0, c=total.T, overwrite_c=True)
 
 
-def orthonormal(vectors: Matrix) -> Matrix:
-    """Nearly orthonormal rows with the same span, from their inner products. A second call makes them exact."""
-    products = vectors @ vectors.T
-    scales = np.maximum(products.diagonal(), np.finfo(float).tiny) ** -0.5
-    values, mixing = np.linalg.eigh(scales[:, None] * products * scales)
-    return (mixing * scales[:, None] / np.sqrt(np.maximum(values, 1e-15))).T @ vectors
+def orthonormalise(added: Matrix, earlier: Matrix) -> Matrix:
+    """As many rows as `added`, which is overwritten, that extend the orthonormal rows `earlier` to span both.
+
+    Each pass removes the earlier rows and whitens what is left by its inner products. That is accurate only
+    for rows that were nearly orthonormal already, so it usually takes two passes, and more for dependent rows.
+    """
+    for number in range(MOST_PASSES):
+        add_product(added, -(added @ earlier.T), earlier)
+        products = added @ added.T
+        scales = np.maximum(products.diagonal(), np.finfo(float).tiny) ** -0.5
+        values, mixing = np.linalg.eigh(scales[:, None] * products * scales)
+        added = (mixing * scales[:, None] / np.sqrt(np.maximum(values, 1e-15))).T @ added
+        if number and values[0] > 1e-3 and scales.max() < 30:
+            break
+    return added
 
 
 class Basis:
@@ -73,11 +83,8 @@ class Basis:
                 terms += self._taylor_terms(*anchor, order)
         if not terms:
             return bool(room and old)
-        added = np.concatenate(terms).reshape(-1, self.cross.size)
+        added = orthonormalise(np.concatenate(terms).reshape(-1, self.cross.size), self.vectors[:old])
         new = old + len(added)
-        for _ in range(2):  # the second pass restores what rounding took from the first
-            add_product(added, -(added @ self.vectors[:old].T), self.vectors[:old])
-            added = orthonormal(added)
         rows = added.reshape(-1, self.n_hidden)
         self.vectors[old:new] = added
         np.matmul(rows, self.system.gram, out=self.gram_images[old:new].reshape(rows.shape))
