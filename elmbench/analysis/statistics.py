@@ -201,7 +201,7 @@ def mean_ranks(points: pd.DataFrame) -> pd.Series:
     ranks, n_others = points.rank(axis="columns", ascending=False), points.count(axis="columns") - 1
     if points.shape[1] > 1:
         ranks = 1 + (ranks - 1).mul((points.shape[1] - 1) / n_others, axis="index")
-    return ranks.mean().dropna().sort_values(kind="stable")
+    return ranks.mean().round(9).dropna().sort_values(kind="stable")
 
 
 def friedman(points: pd.DataFrame) -> float:
@@ -217,9 +217,13 @@ def friedman(points: pd.DataFrame) -> float:
 
 @lru_cache(maxsize=16)
 def rank_models(results: Results) -> Ranking:
-    """The ranks and tests of the models that have a score on at least half of the datasets."""
+    """The ranks and tests of the models with a score on at least half of the datasets.
+
+    Of models with equal mean ranks, the one with the better mean score comes first.
+    """
     points = dataset_points(results)
-    ranks = mean_ranks(points.loc[:, points.count() >= len(points) / 2])
+    means = points.mean()[points.count() >= len(points) / 2]
+    ranks = mean_ranks(points[means.sort_values(ascending=False, kind="stable").index])
     complete = points[ranks.index].dropna()
     tests = compare_pairs(results, list(combinations(ranks.index, 2)))
     by_pair = {frozenset((test.model, test.rival)): test for test in tests}

@@ -61,7 +61,7 @@ class Rerun:
     def place(self) -> int:
         """Its place by mean rank when it joins the published classifiers, whose scores have one decimal."""
         ranks = mean_ranks(published().loc[self.ours.index].assign(ours=self.ours.round(1)))
-        return 1 + int((ranks < ranks["ours"] - 1e-9).sum())
+        return 1 + int((ranks < ranks["ours"]).sum())
 
     @cached_property
     def flattery(self) -> tuple[float, float, float]:

@@ -40,6 +40,6 @@ def write_unless_edited(folder: Path, files: dict[str, bytes]) -> list[str]:
     if not kept:
         return []
     return [
-        f"Kept as you may have edited it: {listed(list(kept))}. This run's version is beside it: "
-        f"{listed(list(kept.values()))}. Delete a kept file to have it written again."
+        f"Not replaced, since you may have edited it: {listed(list(kept))}. This run's version is beside it: "
+        f"{listed(list(kept.values()))}. Delete your file to have it written again."
     ]

@@ -24,9 +24,10 @@ from elmbench.report.wording import (
 Row = Any  # a row of one of the frames of `Results`, as a named tuple
 
 MANY_REPEATED = 0.05  # of the rows
-ON_EDGE = "The score is still rising at an edge of the grid, so a wider grid might score better."
+ON_EDGE = "The score is still improving at an edge of the grid, so a wider grid might score better."
 SOME_POINTS_FAILED = "Some grid points could not be solved and were left out."
 MODEL_FAILED = "The model failed on at least one fold, so it has no score."
+CLIPPED = "Scores far worse than that of always predicting the mean are cut off."
 NO_DATA = "The dataset was not available to this run."
 
 
@@ -167,6 +168,10 @@ class View:
             if merits.max() - merits[values != values[merits.argmax()]].max() > (row.high - row.low) / 4:
                 return (ON_EDGE, *notes)
         return tuple(notes)
+
+    def clipping_note(self, case: str, scores: Any) -> str:
+        """What a caption must say if `clipped` moves any of these scores."""
+        return CLIPPED if (abs(self.clipped(case, scores) - scores) > 0).any() else ""
 
     def clipped(self, case: str, scores: Any) -> Any:
         """`scores` with those far worse than both the mean and the best model moved in, so that a plot can be read."""

@@ -110,10 +110,10 @@ def test_many_datasets_get_no_figures_of_their_own():
 def test_the_rank_diagram_is_legible_with_25_models():
     errors = {f"A model with a long name, {index}": index / 50 for index in range(25)}
     figure = build_report(invented(errors, classes("a"), classes("b"))).plot()
-    assert figure._repr_png_().startswith(b"\x89PNG")
     boxes = [text.get_window_extent() for text in figure.axes[0].texts]
     assert len(boxes) == 25 and all(box.count_overlaps(boxes) == 1 for box in boxes)
     assert all(figure.bbox.padded(3).contains(*corner) for box in boxes for corner in box.corners())
+    assert figure._repr_png_().startswith(b"\x89PNG")
 
 
 def test_summary_is_unrounded_and_empty_where_nothing_was_computed(tmp_path, unrendered):

@@ -32,7 +32,7 @@ WHY_SCORES_DISAGREE = (
 def _planned_pairs(view: View) -> list[Pair]:
     """The same pairs whatever else is run, so that adding a model moves no verdict."""
     bases = [*VARIANTS, "rvfl"] if view.config["name"] == "field" else VARIANTS
-    return [(f"drop_{base}", base) for base in bases]
+    return [(f"drop_{base}", base) for base in bases if base in view.models or not view.is_regression]
 
 
 def _judge(test: Comparison) -> Verdict:

@@ -80,6 +80,9 @@ def sensitivity_picture(view: View, model: str) -> Picture | None:
             "middle half of them.",
             method.point_meaning(view),
         )
+    else:
+        ((case, grid),) = grids.items()
+        caption = sentences(caption, view.clipping_note(case, grid["score"]))
     return Picture("sensitivity", f"{caption} {OPTIMISTIC}", partial(_draw_sensitivity, view, grids, names))
 
 
@@ -112,5 +115,6 @@ def heat_map_picture(view: View, case: str) -> Picture | None:
                 f"{view.title(row.model)} on {view.label(case)} over c and λ, with a star on the best grid point. "
                 f"Parameters that are not shown are at their best. {OPTIMISTIC}"
             )
+            caption = sentences(caption, view.clipping_note(case, view.grid(case, row.model)["score"]))
             return Picture(f"grid-{slug(case)}", caption, partial(_draw_heat_map, view, case, row.model))
     return None

@@ -23,7 +23,6 @@ from elmbench.report.wording import BEST_ON_TEST, sentences, slug
 
 MOST_NAMED_CLASSES = 20
 MOST_COUNTED_CLASSES = 12
-CLIPPED = "Scores far worse than the mean's are drawn at the edge."
 
 
 def _draw_intervals(view: View, case: str) -> Canvas:
@@ -53,7 +52,7 @@ def interval_picture(view: View, case: str) -> Picture:
     ends = np.array([(row.low, row.high) for row in view.ranked(case)])
     caption = sentences(
         f"Each model's corrected {view.metric} on {view.label(case)}. {BEST_ON_TEST}",
-        CLIPPED if np.any(np.abs(view.clipped(case, ends) - ends) > 0) else "",
+        view.clipping_note(case, ends),
     )
     return Picture("scores", caption, partial(_draw_intervals, view, case))
 
