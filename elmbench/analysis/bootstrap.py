@@ -108,4 +108,8 @@ def held_out(tally: Tally, draws: Draws, n_units: int) -> Estimate:
         [tally.score(draws[block].astype(np.float32))[:, 0] for block in blocks(*draws.shape)]
     )
     stretch = np.sqrt(n_units / (n_units - 1)) * stdtrit(n_units - 1, 0.975) / ndtri(0.975)
+    perfect = 1 if METRICS[tally.metric].higher_is_better else 0
+    if METRICS[tally.metric].task == "regression" and score != perfect:  # errors spread by their ratio
+        ratios = (resampled - perfect) / (score - perfect)
+        return Estimate(score, perfect + (score - perfect) * ratios**stretch)
     return Estimate(score, score + stretch * (resampled - score))

@@ -56,15 +56,15 @@ def is_imbalanced(dataset: Dataset) -> bool:
 
 def dataset_cases(config: Config, dataset: Dataset, metric: str) -> list[Case]:
     refuse_unused_settings(config, dataset)
-    weighs_classes = metric != "accuracy" and not dataset.is_regression
+    weighs_classes = config.class_weight == "balanced"
+    if config.class_weight == "auto":
+        weighs_classes = metric != "accuracy" and not dataset.is_regression
     scales = list(dict.fromkeys(resolve_scale(scale, dataset) for scale in config.scales))
     settings = [
         FitSettings(
             grid=config.grid,
             scale=scale,
-            balance_classes=weighs_classes
-            if config.class_weight == "auto"
-            else config.class_weight != "none",
+            balance_classes=weighs_classes,
             n_hidden=config.n_hidden,
             neighbours=config.neighbours,
             solver=config.solver,
@@ -84,10 +84,12 @@ def dataset_cases(config: Config, dataset: Dataset, metric: str) -> list[Case]:
             raise UserError(
                 f"{dataset.name} has a numeric target, and {', '.join(left_out)} can only predict classes."
             )
-        notes.append(f"Left out, since they can only predict classes: {', '.join(left_out)}.")
+        notes.append(f"left out the models that can only predict classes: {', '.join(left_out)}")
         models = {name: model for name, model in models.items() if name not in left_out}
     if config.metric == "auto" and metric == "balanced_accuracy" and is_imbalanced(dataset):
-        notes.append(f"One class has over {IMBALANCED:.0%} of the rows, so the metric is balanced accuracy.")
+        notes.append(
+            f"the metric is balanced accuracy, since one class has over {IMBALANCED:.0%} of the rows"
+        )
     for name, model in models.items():
         check_model(name, model, dataset, settings[0])
 

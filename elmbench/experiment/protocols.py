@@ -186,8 +186,4 @@ def small_class_notes(dataset: Dataset, n_folds: int) -> list[str]:
         f"'{name}' ({size})" for name, size in zip(dataset.classes, sizes, strict=True) if size < n_folds
     )
     rows = "rows" if dataset.test_rows is None else "training rows"
-    return (
-        [f"Classes with fewer {rows} than the {n_folds} folds, so that some folds lack them: {small}."]
-        if small
-        else []
-    )
+    return [f"classes with fewer {rows} than the {n_folds} folds: {small}"] if small else []

@@ -7,12 +7,14 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from elmbench.analysis.scores import score_case
+from elmbench.config import Config
 from elmbench.data.suites import suite_members
 from elmbench.errors import UserError
+from elmbench.experiment.plan import plan_cases
 from elmbench.experiment.protocols import choosing_splits
 from elmbench.experiment.records import Fit
 from tests.analysis.neighbours import SIZES, fit, numeric, plan, row, run
-from tests.samples import blobs, dataset
+from tests.samples import blobs, closed_form, dataset
 
 
 def curve(n_rows, seed=0, **more):
@@ -146,6 +148,13 @@ def test_large_groups_give_the_score_of_the_confusion_matrix(metric):
     ][0]
     truth = 100 * metrics.balanced_accuracy_score(labels, features)
     assert_allclose([found["corrected"], found["best_on_test"], found["balanced_accuracy"]], truth, atol=1.5)
+
+
+def test_a_numeric_target_leaves_out_the_models_that_need_classes_by_name():
+    (case,) = plan_cases(Config(model=closed_form("relm", "mcvelm")), [curve(60)])
+    assert (list(case.models), case.notes[0][-8:]) == (["relm"], ": mcvelm")
+    with pytest.raises(UserError, match="mcvelm can only predict classes"):
+        plan_cases(Config(model=closed_form("mcvelm")), [curve(60)])
 
 
 def test_roc_auc_is_the_mean_over_the_folds():
