@@ -25,16 +25,46 @@ def compress(hidden: Matrix, targets: Matrix, earlier: Matrix | None = None) -> 
 
 
 def solve_compressed(compressed: Matrix, n_hidden: int, n_rows: float) -> Matrix:
-    """The solution from the result of `compress` over `n_rows` rows in all."""
+    """The solution from the result of `compress` over `n_rows` rows in all.
+
+    The SVD is needed only where singular values may lie near the cut-off. Frobenius norms show where none does.
+    """
     cutoff = max(n_rows, n_hidden) * np.finfo(float).eps
     triangle, targets = compressed[:n_hidden, :n_hidden], compressed[:n_hidden, n_hidden:]
-    if len(triangle) == n_hidden:
-        # The Frobenius norms bound σ₁/σ_min from above. If that shows nothing is cut, no SVD is needed.
-        inverse, singular = lapack.dtrtri(triangle)
-        with np.errstate(over="ignore", invalid="ignore"):
-            if not singular and np.linalg.norm(inverse) * np.linalg.norm(triangle) * cutoff < 1:
-                return linalg.solve_triangular(triangle, targets, check_finite=False)
+    pivots = np.abs(triangle.diagonal())
+    is_clear = pivots > cutoff * pivots.max()
+    if is_clear.sum() == n_hidden and cutoff * np.linalg.norm(triangle) < least_singular_value(triangle):
+        return linalg.solve_triangular(triangle, targets, check_finite=False)
+    # Pivots that fall gradually to the cut-off, as those of wide RBF units do, leave no hope of a gap.
+    if (pivots[is_clear] > 1e-9 * pivots.max()).all():
+        solution = solve_across_gap(triangle, targets, cutoff)
+        if solution is not None:
+            return solution
     return linalg.lstsq(triangle, targets, cond=cutoff, check_finite=False)[0]
+
+
+def least_singular_value(triangle: Matrix) -> float:
+    """A lower bound for a square upper triangular matrix."""
+    inverse, singular = lapack.dtrtri(triangle)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return 0.0 if singular else float(1 / np.linalg.norm(inverse))
+
+
+def solve_across_gap(matrix: Matrix, targets: Matrix, cutoff: float) -> Matrix | None:
+    """The solution by pivoted QR, if the singular values that are kept lie far above those that are cut."""
+    n_rows, n_columns = matrix.shape
+    right = np.zeros((n_columns, targets.shape[1]), order="F")
+    right[:n_rows] = targets
+    workspace = int(lapack.dgelsy_lwork(n_rows, n_columns, targets.shape[1], cutoff)[0])
+    factored, solution, _, rank, _ = lapack.dgelsy(
+        matrix, right, np.zeros(n_columns, np.int32), cutoff, workspace
+    )
+    if not rank:
+        return None
+    lengths, factored = np.linalg.norm(matrix, axis=0), np.triu(factored)
+    kept, cut = least_singular_value(factored[:rank, :rank]), np.linalg.norm(factored[rank:, rank:])
+    is_gap = cut <= min(cutoff * lengths.max(), 1e-7 * kept) and cutoff * np.linalg.norm(lengths) < kept
+    return solution if is_gap else None
 
 
 def minimum_norm(hidden: Matrix, targets: Matrix) -> Matrix:

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from elmbench.core.solvers import least_squares
+
+
+def with_singular_values(n_rows, n_columns, values):
+    rng = np.random.default_rng(0)
+    left, right = (np.linalg.qr(rng.normal(size=(size, len(values))))[0] for size in (n_rows, n_columns))
+    return left * values @ right.T
+
+
+RANDOM = np.random.default_rng(1).normal(size=(300, 40))
+# Each matrix, and whether its singular values come so near the cut-off that only the SVD can decide.
+MATRICES = {
+    "tall": (RANDOM, False),
+    "wide": (RANDOM[:15], False),
+    "one row": (RANDOM[:1], False),
+    "dead units": (RANDOM * (np.arange(40) % 7 > 0), False),
+    "copied rows": (RANDOM[np.arange(300) % 25], False),
+    "copied units": (RANDOM[:, np.arange(40) % 30], False),
+    "either side of the cut-off": (with_singular_values(300, 40, [*np.ones(38), 2e-13, 2e-14]), True),
+    "gradual": (with_singular_values(300, 40, np.logspace(0, -19.5, 40)), True),
+    "zero": (0 * RANDOM, True),
+}
+
+
+@pytest.mark.parametrize("name", MATRICES)
+def test_every_route_gives_the_truncated_pseudo_inverse(name, monkeypatch):
+    hidden, needs_svd = MATRICES[name]
+    targets = np.random.default_rng(2).normal(size=(len(hidden), 3))
+    expected = np.linalg.pinv(hidden, rcond=max(hidden.shape) * np.finfo(float).eps) @ targets
+    calls, lstsq = [], least_squares.linalg.lstsq
+    monkeypatch.setattr(least_squares.linalg, "lstsq", lambda *a, **k: calls.append(a) or lstsq(*a, **k))
+    error = least_squares.minimum_norm(hidden, targets) - expected
+    # A singular value of 1e-13 is itself known to only two digits. A wrong cut would change the first.
+    assert_allclose(error, 0, atol=(0.1 if needs_svd else 1e-10) * np.abs(expected).max())
+    assert bool(calls) == needs_svd
