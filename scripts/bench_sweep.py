@@ -18,13 +18,14 @@ import pandas as pd
 
 from elmbench.cli.compose import compose_config
 from elmbench.cli.study import load_study
-from elmbench.config import ModelConfig
-from elmbench.experiment import closed_form
-from elmbench.experiment.fold import Fold
-from elmbench.experiment.records import Case, Point
+from elmbench.engine.definition import Definition
+from elmbench.engine.fold import Fold
+from elmbench.experiment.models import definition_for
+from elmbench.experiment.records import Case
 from elmbench.experiment.store import Store
-from elmbench.experiment.task import thread_pools
-from elmbench.experiment.timing import fit_once
+from elmbench.experiment.task import open_fold, thread_pools
+
+QUICK = ["dataset=[iris,heart]", "cv.folds=2"]
 
 
 def seconds(work, *arguments, **keywords) -> float:
@@ -37,32 +38,37 @@ def with_solver(case: Case, solver: str) -> Case:
     return replace(case, settings=replace(case.settings, solver=solver))
 
 
-def grid(case: Case, model: ModelConfig) -> list[Point]:
-    return closed_form.points(model, case.settings.grid)
+def definitions(case: Case) -> dict[str, Definition]:
+    return {name: definition_for(model, case.settings, case.dataset) for name, model in case.models.items()}
 
 
-def refit(fold: Fold, model: ModelConfig, point: Point) -> np.ndarray:
+def refit(fold: Fold, defined: Definition, point: int) -> np.ndarray:
     """The test outputs of one grid point, by one direct solve."""
-    weights = fit_once(fold, model, point.get("c", 1.0), point.get("lam", 0.0), point.get("p", 1.0))
-    return fold.test_hidden(point["width"]) @ weights
+    grid = next(part for part in defined.grid.by_all_but() if part.numbers.item() == point)
+    ((_, network),) = defined.model.networks(fold, grid)
+    return network.outputs(fold.test)
+
+
+def time_sweeps(fold: Fold, swept: list[Definition], solver: str) -> float:
+    fold.solver = solver
+    return sum(seconds(list, one.model.outputs(fold, one.grid)) for one in swept)
 
 
 def time_fold(case: Case) -> dict[str, float]:
     """The work that both solvers share, each one's sweep, and refitting every point from scratch."""
-    split, (width,), (r,) = case.splits[0], case.settings.grid.width, case.settings.grid.r
-    swept = [model for name, model in case.models.items() if name != "elm"]
-    fold = Fold(case.dataset, split, case.settings)
-    times = {"shared": seconds(closed_form.fit, fold, case.models["elm"], grid(case, case.models["elm"]))}
-    for model in swept:
-        times["shared"] += seconds(closed_form.shared_system, fold, model, width, r)
-    for solver in ("direct", "auto"):
-        fold.settings = replace(case.settings, solver=solver)
-        times[solver] = sum(seconds(closed_form.fit, fold, model, grid(case, model)) for model in swept)
-    times["scratch"] = 0.0
-    for model in case.models.values():
-        points = grid(case, model)
-        sample = seconds(refit, Fold(case.dataset, split, case.settings), model, points[len(points) // 2])
-        times["scratch"] += sample * len(points)
+    defined, split = definitions(case), case.splits[0]
+    fold = open_fold(case.dataset, split, case.settings)
+    swept = [one for name, one in defined.items() if name != "elm"]
+    # One point of each model makes the fold compute and keep the layer, the graphs and the scatters. A second
+    # round costs only the solves, which belong to the sweeps.
+    first = [replace(one, grid=next(one.grid.by_all_but())) for one in swept]
+    times = {"shared": time_sweeps(fold, first, "direct") - time_sweeps(fold, first, "direct")}
+    times["shared"] += time_sweeps(fold, [defined["elm"]] if "elm" in defined else [], "direct")
+    times |= {solver: time_sweeps(fold, swept, solver) for solver in ("direct", "auto")}
+    times["scratch"] = sum(
+        len(one.grid) * seconds(refit, open_fold(case.dataset, split, case.settings), one, 0)
+        for one in defined.values()
+    )
     return times
 
 
@@ -70,12 +76,12 @@ def agreement(case: Case, store: Store) -> dict[str, float]:
     fast, direct = with_solver(case, "auto"), with_solver(case, "direct")
     total, margins = 0, []
     for split in case.splits:
-        fold = Fold(case.dataset, split, case.settings)
-        for name, model in case.models.items():
+        fold = open_fold(case.dataset, split, direct.settings)
+        for name, defined in definitions(case).items():
             ours, theirs = (store.load(side, split, name).predictions for side in (fast, direct))
             total += ours.size
             for point in np.flatnonzero((ours != theirs).any(axis=1)):
-                outputs = refit(fold, model, grid(case, model)[point])
+                outputs = refit(fold, defined, point)
                 rows = np.flatnonzero(ours[point] != theirs[point])
                 gaps = outputs[rows, ours[point, rows]] - outputs[rows, theirs[point, rows]]
                 margins += list(np.abs(gaps) / np.sqrt(np.mean(outputs**2)))
@@ -124,14 +130,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data-dir", default="data")
     parser.add_argument("--experiment", nargs="+", default=["dropelm_uci", "dropelm_faces"])
+    parser.add_argument("--quick", action="store_true", help="two folds of two small sets, in seconds")
     parser.add_argument("overrides", nargs="*", help="passed on to elmbench, such as dataset=iris")
     arguments = parser.parse_args()
-    for experiment in arguments.experiment:
+    for experiment in arguments.experiment[: 1 if arguments.quick else None]:
         bench(
             [
                 f"experiment={experiment}",
                 f"data_dir={arguments.data_dir}",
                 "cv.repeats=1",
+                *(QUICK if arguments.quick else []),
                 *arguments.overrides,
             ]
         )
