@@ -125,48 +125,43 @@ def _dataset_table(view: View, reruns: list[Rerun]) -> Table:
             scores[Column("published", rerun.title)] = published()[PUBLISHED_COLUMNS[rerun.model]]
     names = [name for name in view.datasets if any(name in rerun.ours for rerun in reruns)]
     frame = pd.DataFrame(dict(enumerate(scores.values()))).loc[names]
-    rows = [*frame.itertuples(), ("Mean", *frame.mean())]
+    frame.loc["Mean"] = frame.mean()
     return Table(
         "delgado_published",
         "Ours beside the published table",
         f"Accuracy in percent, by the study's protocol. {PROTOCOL}",
         [Column("Dataset", words=True), *scores],
-        [[Cell(name), *(Cell(NumberFormat(1)(value)) for value in values)] for name, *values in rows],
+        [
+            [Cell(name), *(Cell(NumberFormat(1)(value)) for value in values)]
+            for name, *values in frame.itertuples()
+        ],
         n_summary_rows=1,
     )
 
 
-def _answer(reruns: list[Rerun]) -> Answer:
-    compared, best = (
-        [rerun for rerun in reruns if len(rerun.gaps)],
-        min(reruns, key=lambda rerun: rerun.place),
+def _flattery(reruns: list[Rerun]) -> Fact:
+    by_dataset = pd.concat([rerun.ours - rerun.corrected for rerun in reruns], axis="columns").mean(
+        axis="columns"
     )
-    flattery, low, high = mean_interval(
-        pd.concat([r.ours - r.corrected for r in reruns], axis=1).mean(axis=1).to_numpy()
-    )
+    mean, low, high = mean_interval(by_dataset.to_numpy())
+    text = "points is the score by the study's protocol minus the corrected one, on average"
     interval = f", with a 95% interval of {points.interval(low, high, signed=True)}" if low <= high else ""
-    facts = [
-        Fact(
-            "The best place",
-            str(best.place),
-            f"is the place of {best.title} by mean rank, beside the {published().shape[1]} published classifiers.",
-        ),
-        Fact(
-            "How much the protocol flatters",
-            points.signed(flattery),
-            f"points is the score by the study's protocol minus the corrected one, on average over the models and datasets{interval}.",
-        ),
-    ]
-    if not compared:
-        return Answer(
-            f"{best.title} takes place {best.place} beside the published classifiers.",
-            facts,
-            explanation=PROTOCOL,
-        )
+    return Fact("How much it flatters", points.signed(mean), f"{text}{interval}.")
+
+
+def _answer(view: View, reruns: list[Rerun]) -> Answer:
+    placed = min(reruns, key=lambda rerun: (rerun.model != view.focus, rerun.place))
+    text = f"is the place of {placed.title} by mean rank, beside the {published().shape[1]} published classifiers."
+    facts = [Fact("Where it stands", str(placed.place), text), _flattery(reruns)]
+    explanation = f"{PROTOCOL} {OUR_PROTOCOL}"
+    if not (compared := [rerun for rerun in reruns if len(rerun.gaps)]):
+        headline = f"{placed.title} takes place {placed.place} beside the published classifiers."
+        return Answer(headline, facts, explanation=explanation)
+
     close = sum(abs(rerun.gaps.mean()) <= 1 for rerun in compared)
     gaps = listed([f"{rerun.title} {points.signed(rerun.gaps.mean())}" for rerun in compared])
     typical = pd.concat([rerun.gaps for rerun in compared]).abs().mean()
-    text = f"points separate ours from the published score on an average dataset. In the mean: {gaps}."
+    text = "points separate our score from the published one on an average dataset."
     groups = {
         rerun.title: (rerun.beside_published["theirs"], rerun.beside_published["ours"]) for rerun in compared
     }
@@ -174,7 +169,7 @@ def _answer(reruns: list[Rerun]) -> Answer:
     return Answer(
         f"Our mean is within one point of the published mean for {close} of {counted(len(compared), 'model')}.",
         [Fact("How close", points(typical), text), *facts],
-        explanation=f"{PROTOCOL} {OUR_PROTOCOL}",
+        explanation=f"Our means minus the published ones: {gaps}. {explanation}",
         picture=Picture("ours_against_published", "Each mark is one model on one dataset.", draw),
     )
 
@@ -193,4 +188,4 @@ def extend(report: Report) -> Report:
     ]
     if report.view.config["name"] != "delgado":
         return report.with_sections(sections)
-    return replace(report.led_by(sections, _answer(reruns)), main_table=means)
+    return replace(report.led_by(sections, _answer(report.view, reruns)), main_table=means)

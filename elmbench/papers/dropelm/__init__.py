@@ -8,7 +8,7 @@ from elmbench.papers.dropelm.improves import (
     improvement_rulings,
     records_by_both_scores,
 )
-from elmbench.papers.dropelm.masks import masks_pictures, masks_rulings, masks_tables
+from elmbench.papers.dropelm.masks import masks_picture, masks_rulings, masks_tables
 from elmbench.papers.dropelm.published import FIRST_TABLE, departures, is_comparable
 from elmbench.papers.dropelm.timing import timing_report
 from elmbench.report import method
@@ -47,7 +47,7 @@ def not_run(views: list[View]) -> list[Ruling]:
 def _with_masks(report: Report) -> Report:
     view = report.view
     tables = masks_tables(view)
-    sections = with_content([Section("masks", "Finite masks", present(*masks_pictures(view), *tables))])
+    sections = with_content([Section("masks", "Finite masks", present(masks_picture(view), *tables))])
     if view.config["name"] != "masks":
         return report.with_sections(sections)
     table = replace(tables[0], caption=method.measured(view)) if tables else report.main_table

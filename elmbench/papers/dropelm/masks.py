@@ -136,39 +136,9 @@ def _draw_masks(view: View) -> Canvas:
     return figure
 
 
-def _draw_time_and_score(view: View, models: list[str], cases: list[str]) -> Canvas:
-    def mean(model: str, column: str) -> float:
-        return float(np.mean([getattr(view.rows[case, model], column) for case in cases]))
-
-    sampled = {METHODS[kind]: list(own.values()) for kind, own in _by_number_of_masks(view).items()}
-    alone = [model for model in models if not any(model in own for own in sampled.values())]
-    lines = {f"{name}, rising number of masks": own for name, own in sampled.items() if own}
-    lines |= {view.title(model): [model] for model in alone}
-    figure, (axes,) = panels(1, 1, legend_rows=len(lines))
-    for index, (name, own) in enumerate(lines.items()):
-        look = series(index)
-        if len(own) == 1:
-            look.update(linestyle="none", markersize=6)
-        axes.plot([mean(m, "seconds") for m in own], [mean(m, "corrected") for m in own], gid=name, **look)
-    axes.set(xlabel="seconds for the grid on one fold", ylabel=f"{view.metric} (%)")
-    logarithmic(axes, "x")
-    legend_below(figure, 1)
-    return figure
-
-
-def masks_pictures(view: View) -> list[Picture]:
-    pictures = []
-    if _penalty_errors(view):
-        caption = (
-            "Sampled masks approach the closed form as their number grows. A thin line is one dataset, and a "
-            "thick one the mean."
-        )
-        pictures.append(Picture("masks", caption, partial(_draw_masks, view)))
-    models = _masked_models(view) + [CLOSED_FORM] * (CLOSED_FORM in view.models)
-    cases = [case for case in view.scored if view.finished(case).keys() >= set(models)]
-    if _masked_models(view) and cases:
-        caption = (
-            f"Corrected {view.metric} against time, both as means over the datasets that every model ran on."
-        )
-        pictures.append(Picture("masks_time", caption, partial(_draw_time_and_score, view, models, cases)))
-    return pictures
+def masks_picture(view: View) -> Picture | None:
+    caption = (
+        "Sampled masks approach the closed form as their number grows. A thin line is one dataset, and a "
+        "thick one the mean."
+    )
+    return Picture("masks", caption, partial(_draw_masks, view)) if _penalty_errors(view) else None
