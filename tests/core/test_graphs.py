@@ -1,5 +1,4 @@
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,7 +17,7 @@ from tests.samples import blobs
 def radial(n_rows, n_features, n_classes=3, width=1.0, n_hidden=60):
     features, labels = blobs(n_rows, n_features, n_classes)
     layer = radial_layer(features, n_hidden, np.random.default_rng(0))
-    return replace(layer, radius=width * layer.radius).transform(features), labels
+    return layer.at_width(width).transform(features), labels
 
 
 def lattice():
