@@ -57,6 +57,7 @@ def _accuracy_table(view: View, number: int, pairs: list[list[str]]) -> Table:
         f"Table {number}. {listed(titles)}",
         sentences(
             method.measured(view),
+            "As in the paper, each cell is the best on test.",
             BEST_ON_TEST,
             method.spread_meaning(view),
             "The keep probability p stands in brackets.",
