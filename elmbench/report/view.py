@@ -51,6 +51,7 @@ class View:
         self.unit = "" if self.is_regression else "%"
         self.axis_label = self.metric + (" (%)" if self.unit else "")
         self.focus = self.config["focus"] if self.config["focus"] in self.models else None
+        self.models.sort(key=lambda model: model != self.focus)  # so that a wide table shows it
         self._ranked = {case: by_merit(results, case) for case in self.scored}
         self._formats = {case: self._number_format(case) for case in self.scored}
 

@@ -1,6 +1,7 @@
 """The figures that compare models: their ranks, two of them on every dataset, and score against time."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,14 +26,14 @@ from elmbench.report.figures.canvas import (
 )
 from elmbench.report.tables.comparisons import WILCOXON, too_few
 from elmbench.report.view import View
-from elmbench.report.wording import counted, sentences
+from elmbench.report.wording import counted, duration, sentences
 
 LINE, BAR = 0.16, 0.075  # inches between two labels, and between two bars of the rank diagram
 LOWEST_POINTS = -25  # a regression model can be endlessly worse than the mean, which scores zero
 
 
-def _label_look(view: View, model: str) -> dict[str, str | float]:
-    return {"color": COLOURS[1] if model == view.focus else INK, "size": SMALL, "va": "center"}
+def _label_look(view: View, model: str) -> dict[str, Any]:
+    return {"color": COLOURS[1] if model == view.focus else INK, "size": SMALL, "va": "center_baseline"}
 
 
 def _bars(ranking: Ranking, gap: float) -> list[tuple[float, float, int]]:
@@ -112,27 +113,23 @@ def rival_picture(view: View, model: str) -> Picture | None:
 
 
 def _draw_time(view: View, seconds: pd.Series, scores: pd.Series, label: str) -> Canvas:
-    """The names stand evenly beside the plot in order of score, so that they never overlap."""
+    """Models often lie too close for their names, so each has a number, and a line in the key beside the plot."""
     models = list(scores.sort_values(ascending=False, kind="stable").index)
-    names = [short(view.title(model)) for model in models]
-    height, right = max(0.145 * len(models), 1.8), room_for(names) + 0.4
+    key = [
+        f"{number}  {short(view.title(model))}: {scores[model]:.1f} in {duration(seconds[model])}"
+        for number, model in enumerate(models, 1)
+    ]
+    height = max(0.145 * len(models), 1.8)
     figure = Canvas((WIDTH, height + 0.6))
-    width = WIDTH - 0.65 - right
-    axes = place(figure, 0.65, 0.45, width, height)
-    axes.scatter(
-        seconds[models], scores[models], 16, [COLOURS[model == view.focus] for model in models], zorder=3
-    )
+    axes = place(figure, 0.65, 0.45, WIDTH - 0.75 - room_for(key), height)
+    colours = [COLOURS[model == view.focus] for model in models]
+    axes.scatter(seconds[models], scores[models], 95, "none", edgecolors=colours, linewidths=0.7)
+    for index, (model, line) in enumerate(zip(models, key, strict=True)):
+        look = _label_look(view, model)
+        axes.text(seconds[model], scores[model], str(index + 1), ha="center", **(look | {"size": 6.5}))
+        axes.text(1.03, 1 - (index + 0.5) * 0.145 / height, line, transform=axes.transAxes, **look)
     logarithmic(axes, "x")
     axes.set(xlabel="seconds for the whole grid on one split", ylabel=label)
-    axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
-    spots = (axes.transData + axes.transAxes.inverted()).transform(np.c_[seconds[models], scores[models]])
-    leaders, margin = [], 1 + 0.4 / width
-    for index, (model, name, (x, y)) in enumerate(zip(models, names, spots, strict=True)):
-        level = 1 - (index + 0.5) / len(models)
-        leaders.append([(x, y), (1, y), (margin, level)])
-        axes.text(margin, level, f" {name}", transform=axes.transAxes, **_label_look(view, model))
-    lines = LineCollection(leaders, colors=GREY, linewidths=0.3, transform=axes.transAxes, clip_on=False)
-    axes.add_collection(lines, autolim=False)
     return figure
 
 
