@@ -9,6 +9,9 @@ CLASS_WEIGHTS = ("auto", "none", "balanced")
 SOLVERS = ("auto", "direct")
 TASKS = ("auto", "classification", "regression")
 HEADLINES = ("corrected", "best_on_test")
+COSMETIC = ("title", "base", "only_on")  # the fields of a model that move no prediction
+# These settings name columns or quote a file's content, so their values are plain text however they look.
+TEXT_KEYS = ("target", "groups", "order", "ignore", "keep", "categorical", "sheet", "separator", "missing")
 
 
 @dataclass
@@ -55,7 +58,7 @@ class ModelConfig:
     kind: str | None = None  # how the output weights are found; by default `sklearn` or `closed_form`
     layer: str | None = None  # a layer's name, or the import path of a scikit-learn transformer
     penalty: str | None = None  # closed form: a variant's name, or the import path of a function
-    weights: str | None = None  # `balanced`, or the import path of a function that weights the rows
+    weights: str | None = None  # `class_size`, or the import path of a function that weights the rows
     drop: bool = False  # closed form: add the Drop penalty
     base: str | None = None  # the model that this one claims to improve
     estimator: Any = None  # the import path of a scikit-learn estimator or, from Python, the object itself

@@ -1,5 +1,8 @@
 """Faults that the user can mend."""
 
+import difflib
+from collections.abc import Collection
+
 
 class UserError(Exception):
     """Bad input. The message is one line: the place, the value and the remedy."""
@@ -7,3 +10,10 @@ class UserError(Exception):
 
 class Unavailable(UserError):
     """A dataset can't be had here. The message says how to supply it."""
+
+
+def unknown(what: str, given: object, choices: Collection[str]) -> UserError:
+    """The error for a typo: what was given, the nearest valid choice, and all of them."""
+    nearest = difflib.get_close_matches(str(given).lower(), choices, n=1)
+    guess = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return UserError(f"unknown {what} '{given}'.{guess} Choose from: {', '.join(choices)}.")

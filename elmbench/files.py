@@ -18,6 +18,11 @@ def expanded(path: str) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
+def is_installed(path: Path) -> bool:
+    """Whether the file belongs to a package that pip or the system installed."""
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Readers see the whole of `content` or the file as it was, whenever this process dies."""
     path.parent.mkdir(parents=True, exist_ok=True)

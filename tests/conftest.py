@@ -6,3 +6,10 @@ def offline():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ELMBENCH_OFFLINE", "1")
         yield
+
+
+@pytest.fixture
+def lab(tmp_path):
+    from tests.lab import Lab
+
+    return Lab(tmp_path)

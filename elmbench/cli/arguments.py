@@ -2,13 +2,14 @@
 
 import argparse
 import textwrap
-from importlib.metadata import version
 from typing import NoReturn
 
-from elmbench.cli.catalogue import read_catalogue
 from elmbench.config import CLASS_WEIGHTS, METRICS, SCALES, SOLVERS, TASKS
 from elmbench.errors import UserError
 from elmbench.files import expanded
+from elmbench.settings.catalogue import GROUPS, read_catalogue
+
+INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 
 HELP = f"""\
 elmbench compares Extreme Learning Machines by cross-validation and writes tables, figures and a report.
@@ -55,33 +56,41 @@ class Parser(argparse.ArgumentParser):
         raise UserError(f"{message}. The flags are -m, --config-dir, --cfg, --version and --help.")
 
 
-def parse(words: list[str]) -> argparse.Namespace:
+def make_parser() -> Parser:
     parser = Parser(add_help=False, allow_abbrev=False)
-    parser.add_argument("words", nargs="*")
-    parser.add_argument("--help", "-h", action="store_true")
-    parser.add_argument("--version", action="store_true")
-    parser.add_argument("--multirun", "-m", action="store_true")
-    parser.add_argument("--config-dir", "-cd")
-    parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
-    parser.add_argument("--package", "-p")
-    parser.add_argument("--info", "-i", nargs="?", const="all")
-    parser.add_argument("--resolve", action="store_true")
-    parser.add_argument("--hydra-help", action="store_true")
-    return parser.parse_intermixed_args(words)
+    add = parser.add_argument
+    add("words", nargs="*", help="settings, as KEY=VALUE")
+    add("--help", "-h", action="store_true", help="show elmbench's help")
+    add("--version", action="store_true", help="show elmbench's version")
+    add("--multirun", "-m", action="store_true", help="run a sweep")
+    add("--config-dir", "-cd", help="a folder of your own config files")
+    add("--cfg", "-c", choices=["job", "hydra", "all"], help="show the settings instead of running")
+    add("--package", "-p", help="with --cfg, the part to show")
+    add("--resolve", action="store_true", help="with --cfg, fill in the interpolations")
+    add("--info", "-i", nargs="?", const="all", choices=INFO, help="show how Hydra composed the settings")
+    add("--hydra-help", action="store_true", help="show this page")
+    return parser
 
 
 def dispatch(words: list[str]) -> int:
     """Do what the command line asks, importing only what that needs."""
-    arguments = parse(words)
+    parser = make_parser()
+    arguments = parser.parse_intermixed_args(words)
     if arguments.version:
+        from importlib.metadata import version
+
         print("elmbench", version("elmbench"))
         return 0
     if arguments.help:
         print(HELP)
-        for group, names in read_catalogue(arguments.config_dir).items():
+        catalogue = read_catalogue(arguments.config_dir)
+        for group in GROUPS:
             print(
                 textwrap.fill(
-                    ", ".join(names), 110, initial_indent=f"  {group:12}", subsequent_indent=" " * 14
+                    ", ".join(catalogue[group]),
+                    110,
+                    initial_indent=f"  {group:12}",
+                    subsequent_indent=" " * 14,
                 )
             )
         return 0
@@ -99,7 +108,7 @@ def dispatch(words: list[str]) -> int:
             raise UserError(f"{subcommand} takes a run's folder, as in: elmbench {subcommand} outputs/NAME")
     from elmbench.cli.launch import launch
 
-    return launch(arguments)
+    return launch(arguments, parser)
 
 
 def _is_folder(word: str) -> bool:

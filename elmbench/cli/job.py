@@ -1,51 +1,72 @@
 """One job of the command: from its settings to its report."""
 
 import re
-import shlex
 import sys
+from importlib import import_module
 from pathlib import Path
 
-from elmbench.cli.folders import HOW_IT_RUNS, check_folder, new_folder, reserved
-from elmbench.cli.overrides import key_of, named_datasets
-from elmbench.cli.study import load_study, report_failures, report_skipped
-from elmbench.config import Config
+from elmbench.cli.compose import Job
+from elmbench.cli.overrides import named_datasets
+from elmbench.cli.repeating import local_command, portable_command
+from elmbench.cli.study import report_failures, report_skipped
+from elmbench.data.dataset import Dataset
 from elmbench.data.description import describe
 from elmbench.errors import UserError
-from elmbench.experiment.models import complete_models
+from elmbench.experiment.progress import Progress
 from elmbench.files import expanded
+from elmbench.settings.catalogue import NESTED
+from elmbench.settings.presets import preferred_namesakes
+from elmbench.study.driver import completed_config, load_study
+from elmbench.study.folders import check_folder, new_folder, reserved
+
+REPORT_MODULES = ("pandas", "matplotlib.figure", "matplotlib.backends.backend_pdf", "jinja2")
 
 
-def repeating_command(overrides: list[str], config_dir: str | None) -> str:
-    """The command that repeats a job, on any machine and into a new folder."""
-    keys = zip(overrides, map(key_of, overrides), strict=True)
-    words = [override for override, key in keys if key not in HOW_IT_RUNS and not re.match("hydra[./]", key)]
-    return shlex.join(["elmbench", *words, *(["--config-dir", config_dir] if config_dir else [])])
-
-
-def run_job(config: Config, overrides: list[str], config_dir: str | None, folder: Path | None) -> bool:
+def run_job(job: Job, folder: Path | None) -> bool:
     """Run, write and print. Returns whether every model finished on every fold."""
-    complete_models(config)
+    config = completed_config(job.config)
     folder = folder or (expanded(config.output_dir) if config.output_dir else None)
     if folder:
         check_folder(folder, config)
-    named = named_datasets(overrides)
-    study = load_study(config, required=config.dataset.keys() <= set(named))
+    _print_namesakes(job)
+    named = named_datasets(job.overrides)
+    study = load_study(config, required=config.dataset.keys() <= set(named), on_read=_print_dataset)
     if lacking := [name for name in named if name in study.unavailable]:  # added by `+dataset=`
         raise UserError(f"{lacking[0]}: {study.unavailable[lacking[0]]}")
-    for dataset in study.datasets:
-        print(describe(dataset), flush=True)
+    for line in study.notes():
+        print(line, flush=True)
     folder = folder or new_folder(re.sub(r"\W+", "_", config.name))
-    with reserved(folder, config, {dataset.name: dataset.digest for dataset in study.datasets}):
-        results = study.run(repeating_command(overrides, config_dir), show_progress=True)
+    progress = Progress(shown=True, while_idle=_import_report_modules)
+    with reserved(folder, config, study.digests), study.running(portable_command(job), progress) as results:
+        from elmbench.study.outputs import write_outputs
 
-    from elmbench.analysis.results import save_results
-    from elmbench.papers import build_report
-
-    save_results(results, folder)
-    report = build_report(results)
-    kept = report.write(folder)
-    print(f"\n{report.terminal_summary().strip()}\n", *kept, sep="\n")
+        report, remarks = write_outputs(study, results, folder, local_command(job, folder))
+    print(f"\n{report.terminal_summary().strip()}\n", *remarks, sep="\n")
     print(f"Report: {folder / 'report.html'}\nTables, figures and summary.csv are beside it.")
     report_skipped(study.unavailable)
     sys.stdout.flush()
     return report_failures(results)
+
+
+def _print_dataset(dataset: Dataset) -> None:
+    """Nothing about a suite's dataset was guessed, so its counts are enough."""
+    description = describe(dataset)
+    print(description.partition("\n")[0] if dataset.origin.startswith("suite:") else description, flush=True)
+
+
+def _print_namesakes(job: Job) -> None:
+    preferred = preferred_namesakes(job.overrides, job.catalogue)
+    for group in NESTED:
+        for name in job.catalogue.namesakes(group):
+            if name not in getattr(job.config, group):
+                continue
+            path = job.catalogue.own[group][name]
+            if name in preferred[group]:
+                print(f"The {group} {name} is yours, from {path}, and not the built-in one.")
+            else:
+                print(f"The {group} {name} is the built-in one. To run {path}, name it in {group}=.")
+
+
+def _import_report_modules() -> None:
+    for name in REPORT_MODULES:
+        import_module(name)

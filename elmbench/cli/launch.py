@@ -1,137 +1,136 @@
-"""The Hydra application: one job, or a sweep of them."""
+"""One job, or a sweep of them through Hydra's launcher."""
 
-import os
 import re
-import sys
 import tempfile
-from argparse import Namespace
-from collections.abc import Callable
+from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-import hydra
 from hydra.core.hydra_config import HydraConfig
-from omegaconf import DictConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
 
-from elmbench.cli.catalogue import allow_imports, read_catalogue
-from elmbench.cli.compose import (
-    CONF,
-    VERSION,
-    check_entries,
-    compose_config,
-    for_hydra,
-    hydra_errors,
-    to_config,
-)
-from elmbench.cli.folders import check_folder, check_index, new_folder
-from elmbench.cli.messages import FAULTS, print_error
-from elmbench.cli.overrides import expand, key_of, prepare, quote
-from elmbench.config import Config
+from elmbench.cli.compose import Job, checked_job
+from elmbench.cli.messages import FAULTS, print_error, replace_unprintable
+from elmbench.cli.overrides import expand, map_paths, prepare
 from elmbench.errors import UserError
 from elmbench.files import expanded
+from elmbench.settings.catalogue import Catalogue, allow_imports, read_catalogue
+from elmbench.settings.presets import ROOT_FILE, compose, key_of, open_hydra, quote
+from elmbench.study.folders import check_folder, check_index, new_folder
+from elmbench.study.portable import portable_path
 
 
-def launch(arguments: Namespace) -> int:
-    config_dir = arguments.config_dir
-    overrides = prepare(arguments.words, read_catalogue(config_dir), arguments.multirun)
-    shown = {"--cfg": arguments.cfg, "--info": arguments.info, "--hydra-help": arguments.hydra_help}
-    if any(shown.values()):
-        overrides = [] if arguments.hydra_help else expand(overrides)[0]
-        compose_config(overrides, config_dir)
-        shown |= {"--package": arguments.package, "--resolve": arguments.resolve and bool(arguments.cfg)}
-        flags = [flag if value is True else f"{flag}={value}" for flag, value in shown.items() if value]
-        _call_hydra(print, overrides, config_dir, flags)
+def launch(arguments: Namespace, parser: ArgumentParser) -> int:
+    catalogue = read_catalogue(arguments.config_dir)
+    overrides = prepare(arguments.words, catalogue, arguments.multirun)
+    if arguments.cfg or arguments.info or arguments.hydra_help:
+        _show(arguments, parser, expand(overrides)[0], catalogue)
         return 0
-    if arguments.multirun:
-        _sweep(overrides, config_dir)
+    shared = [override for override in overrides if len(expand([override])) == 1]
+    composed = compose([one for one in shared if not arguments.multirun or _is_about_hydra(one)], catalogue)
+    if arguments.multirun or composed.hydra.mode == RunMode.MULTIRUN:
+        _sweep(arguments.words, composed.hydra, catalogue)
         return 0
-    check_entries(overrides, config_dir)
-    succeeded: list[bool] = []  # Hydra drops what a job returns, and adds lines to what it raises
-    _call_hydra(
-        lambda composed: succeeded.append(_run(composed, overrides, config_dir)), overrides, config_dir, []
-    )
-    return 0 if all(succeeded) else 1
+    if any(re.match("hydra[./](launcher|sweeper)", key_of(override)) for override in overrides):
+        raise UserError("Hydra's launcher and sweeper serve only a sweep. Add -m.")
+    job = checked_job(composed, overrides, catalogue)
+    if not (composed.hydra.callbacks or composed.hydra.job.env_set):  # then Hydra has nothing more to do
+        return 0 if _run(job) else 1
+    with open_hydra(overrides, catalogue) as (hydra, completed):
+        return 0 if hydra.run(ROOT_FILE, lambda _: _run(job), completed).return_value else 1
 
 
-def _run(
-    composed: DictConfig, overrides: list[str], config_dir: str | None, folder: Path | None = None
-) -> bool:
-    allow_imports(config_dir)
+def _is_about_hydra(override: str) -> bool:
+    return bool(re.match("experiment$|hydra[./]", key_of(override)))
+
+
+def _show(arguments: Namespace, parser: ArgumentParser, overrides: list[str], catalogue: Catalogue) -> None:
+    checked_job(compose(overrides, catalogue), overrides, catalogue)
+    with open_hydra(overrides, catalogue) as (hydra, completed):
+        if arguments.hydra_help:
+            hydra.hydra_help(ROOT_FILE, [], parser, Namespace(overrides=[]))
+        elif arguments.cfg:
+            hydra.show_cfg(ROOT_FILE, completed, arguments.cfg, arguments.package, arguments.resolve)
+        else:
+            hydra.show_info(arguments.info, ROOT_FILE, completed)
+
+
+def _run(job: Job, folder: Path | None = None) -> bool:
+    """Returns whether the job did everything. A launcher may call this in another process."""
+    replace_unprintable()
+    allow_imports(job.catalogue.config_dir)
     try:
-        config = to_config(composed)
         from elmbench.cli.job import run_job  # only now, so that a typo doesn't wait for SciPy
 
-        return run_job(config, overrides, config_dir, folder)
+        return run_job(job, folder)
     except FAULTS as error:
         print_error(error)
-        return False
+    except SystemExit as stop:
+        print_error(UserError(f"a model's code called sys.exit({stop.code!r}). Take that call out."))
+    return False
 
 
-def _call_hydra(
-    task: Callable[[DictConfig], None], overrides: list[str], config_dir: str | None, flags: list[str]
-) -> None:
-    if config_dir is not None:
-        flags = [*flags, f"--config-dir={expanded(config_dir)}"]
-    sys.argv[1:] = for_hydra(overrides) + flags
-    os.environ["HYDRA_FULL_ERROR"] = "1"  # raise, instead of printing a traceback and exiting
+def _sweep(typed: list[str], settings: DictConfig, catalogue: Catalogue) -> None:
+    """Check every job, run them, and write the page that leads to them. `settings` are Hydra's own."""
+    if not settings.sweeper._target_.endswith("BasicSweeper"):
+        raise UserError("a study has no single score for a sweeper to optimise. Use hydra/sweeper=basic.")
+    from_file = [f"{key}={value}" for key, value in (settings.sweeper.params or {}).items()]
+    overrides = prepare(from_file + typed, catalogue, sweep=True)
+    jobs = [_sweep_job(one, number, settings, catalogue) for number, one in enumerate(expand(overrides))]
+    names = _folder_names(jobs)
+    root = _sweep_folder(names, jobs)
 
-    @hydra.main(config_path=CONF, config_name="config", **VERSION)
-    def application(composed: DictConfig) -> None:
-        task(composed)
+    def run_numbered(_: DictConfig) -> bool:
+        number = HydraConfig.get().job.num
+        print(f"\nJob {number + 1} of {len(jobs)}: {names[number]}", flush=True)
+        return _run(jobs[number], root / names[number])
 
-    with hydra_errors():
-        application()
-
-
-def _sweep(overrides: list[str], config_dir: str | None) -> None:
-    """Check every job, run them, and write the page that leads to them."""
-    jobs = expand(overrides)
-    configs = [compose_config(job, config_dir) for job in jobs]
-    names = _folder_names(jobs, [config.name for config in configs])
-    root = _sweep_folder(names, configs)
     # Another launcher's jobs need Hydra's folder on the shared disk, and keep their logs in it.
-    elsewhere = "hydra/launcher" in map(key_of, overrides)
+    runs_here = settings.launcher._target_.endswith("BasicLauncher")
     try:
         with (
-            nullcontext(str(new_folder("logs", root)))
-            if elsewhere
-            else tempfile.TemporaryDirectory() as scratch
+            tempfile.TemporaryDirectory() if runs_here else nullcontext(str(new_folder("logs", root))) as logs
         ):
-
-            def run_numbered(composed: DictConfig) -> None:
-                number = HydraConfig.get().job.num
-                print(f"\nJob {number + 1} of {len(jobs)}: {names[number]}", flush=True)
-                if _run(composed, jobs[number], config_dir, root / names[number]):
-                    Path(scratch, f"{names[number]}.done").touch()
-
-            if elsewhere:
-                print(f"Launching {len(jobs)} jobs. Their output goes to {scratch}", flush=True)
-            try:
-                _call_hydra(run_numbered, overrides, config_dir, [f"hydra.sweep.dir={quote(scratch)}", "-m"])
-            except RuntimeError as error:  # what submitit raises for a job that it can't start, or lost
-                if not elsewhere:
-                    raise
-                print_error(UserError(f"the launcher failed: {str(error).strip().splitlines()[0]}"))
-            failed = [name for name in names if not Path(scratch, f"{name}.done").exists()]
+            if not runs_here:
+                print(f"Launching {len(jobs)} jobs. Their output goes to {logs}", flush=True)
+            with open_hydra(overrides, catalogue, logs) as (hydra, completed):
+                completed += [f"hydra.sweep.dir={quote(logs)}", "hydra.sweeper.params=null"]
+                batches = hydra.multirun(ROOT_FILE, run_numbered, completed)
+    except RuntimeError as error:  # what submitit raises for a job that it can't start, or lost
+        if runs_here:
+            raise
+        raise UserError(f"the launcher failed: {str(error).strip().splitlines()[0]}") from None
     finally:
-        if configs[0].output_dir is None:
+        if jobs[0].config.output_dir is None:
             with suppress(OSError):
                 root.rmdir()  # only if no job left anything
 
     from elmbench.cli.stored import draw_index
 
     draw_index(root, names)
-    if failed:
-        reasons = f"in {scratch}" if elsewhere else "above"
+    succeeded = [finished.return_value for batch in batches for finished in batch]
+    if failed := [name for name, is_done in zip(names, succeeded, strict=True) if not is_done]:
+        reasons = "above" if runs_here else f"in {logs}"
         raise UserError(f"these jobs failed: {', '.join(failed)}. The reasons are {reasons}.")
 
 
-def _sweep_folder(names: list[str], configs: list[Config]) -> Path:
-    """The folder over the jobs' own, once none of them would be refused."""
-    from elmbench.experiment.models import complete_models
+def _sweep_job(overrides: list[str], number: int, settings: DictConfig, catalogue: Catalogue) -> Job:
+    composed = compose(overrides, catalogue, number)
+    for key in ("launcher", "sweeper"):
+        if OmegaConf.to_container(composed.hydra[key]) != OmegaConf.to_container(settings[key]):
+            raise UserError(
+                f"job {number + 1} sets its own hydra.{key}, and a sweep has one for all its jobs. "
+                "Run that experiment in a sweep of its own."
+            )
+    return checked_job(composed, overrides, catalogue)
 
-    for config in configs:
-        complete_models(config)
+
+def _sweep_folder(names: list[str], jobs: list[Job]) -> Path:
+    """The folder over the jobs' own, once none of them would be refused."""
+    from elmbench.study.driver import completed_config
+
+    configs = [completed_config(job.config) for job in jobs]
     if configs[0].output_dir is None:
         return new_folder("sweep")
     root = expanded(configs[0].output_dir)
@@ -141,15 +140,13 @@ def _sweep_folder(names: list[str], configs: list[Config]) -> Path:
     return root
 
 
-def _folder_names(jobs: list[list[str]], experiments: list[str]) -> list[str]:
+def _folder_names(jobs: list[Job]) -> list[str]:
     """A job's folder is named for the values that set it apart, such as `dropelm_uci` or `iris_seed-1`."""
     names = []
-    for job, experiment in zip(jobs, experiments, strict=True):
-        own = [override for override in job if not all(override in other for other in jobs)]
-        text = (
-            "_".join(re.sub("^(experiment|dataset|model)=", "", override) for override in own) or experiment
-        )
-        names.append(re.sub(r"[^\w.-]+", "-", text)[-60:].strip("-.") or "job")
+    for job in jobs:
+        own = [one for one in job.overrides if not all(one in other.overrides for other in jobs)]
+        shown = [re.sub("^(experiment|dataset|model)=", "", map_paths(one, portable_path)) for one in own]
+        names.append(re.sub(r"[^\w.-]+", "-", "_".join(shown) or job.config.name)[-60:].strip("-.") or "job")
     if len({name.lower() for name in names}) < len(names):
         return [f"{number}_{name}" for number, name in enumerate(names)]
     return names

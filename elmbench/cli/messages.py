@@ -1,8 +1,7 @@
 """One-line errors."""
 
-import difflib
+import io
 import sys
-from collections.abc import Collection
 
 from elmbench.errors import UserError
 
@@ -18,8 +17,7 @@ def print_error(error: BaseException) -> None:
     print("error:", " ".join(line.strip() for line in text.splitlines()), file=sys.stderr)
 
 
-def unknown(what: str, given: object, choices: Collection[str]) -> UserError:
-    """The error for a typo: what was given, the nearest valid choice, and all of them."""
-    nearest = difflib.get_close_matches(str(given).lower(), choices, n=1)
-    guess = f" Did you mean '{nearest[0]}'?" if nearest else ""
-    return UserError(f"unknown {what} '{given}'.{guess} Choose from: {', '.join(choices)}.")
+def replace_unprintable() -> None:
+    """Print `λ` as an escape where the output's encoding lacks it, as a file on Windows does."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

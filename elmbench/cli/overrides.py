@@ -1,26 +1,28 @@
 """Overrides as people type them, checked and put into Hydra's grammar."""
 
 import itertools
+import os
 import re
-from typing import get_origin
+from collections.abc import Callable
+from functools import partial
+from typing import Any, get_origin
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
-from elmbench.cli.catalogue import GROUPS, NESTED, Catalogue
-from elmbench.cli.messages import unknown
-from elmbench.cli.schema import type_of
-from elmbench.errors import UserError
+from elmbench.config import TEXT_KEYS, Config
+from elmbench.errors import UserError, unknown
 from elmbench.files import expanded
+from elmbench.settings.catalogue import GROUPS, NESTED, Catalogue
+from elmbench.settings.presets import key_of, quote
+from elmbench.settings.schema import type_of
 
 QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
-PLAIN = r"(?!(?i:true|false|inf|nan)$)[A-Za-z/][A-Za-z0-9_./:-]*"  # Hydra reads this as the same text
-NEVER_SWEPT = ("output_dir", "cache_dir")
-
-
-def key_of(override: str) -> str:
-    return override.partition("=")[0].lstrip("+~")
+ALTERNATIVE = r"\[[^]]*\]|[^,]+"  # in a sweep over names, one name or one list of them
+NEVER_SWEPT = ("output_dir", "cache_dir", "separator", "decimal")
+# An interpolation calls a resolver, as in ${oc.env:HOME}, or names a setting.
+INTERPOLATION = rf"\$\{{(?:[\w.]+:|(?:{'|'.join(vars(Config()))})[.}}])"
 
 
 def named_datasets(overrides: list[str]) -> list[str]:
@@ -29,17 +31,35 @@ def named_datasets(overrides: list[str]) -> list[str]:
     return [name.strip('"') for value in values for name in _items(value)]
 
 
-def quote(text: str) -> str:
-    """Text in the form that Hydra reads back unchanged."""
-    if re.fullmatch(f"{PLAIN}|{QUOTED}", text):
-        return text
-    return QuotedString(text, Quote.double).with_quotes()
+def map_paths(override: str, change: Callable[[str], str]) -> str:
+    """The prepared override, with `change` applied to each of its values that may be a path."""
+    head, _, value = override.partition("=")
+    if key_of(override).rpartition(".")[2] in TEXT_KEYS or not value:
+        return override
+    parsed = _parse(override).value()
+    texts: list[Any] = parsed if isinstance(parsed, list) else [parsed]
+    if not all(isinstance(text, str) for text in texts) or (changed := list(map(change, texts))) == texts:
+        return override
+    joined = ",".join(map(quote, changed))
+    return f"{head}=[{joined}]" if isinstance(parsed, list) else f"{head}={joined}"
 
 
 def prepare(typed: list[str], catalogue: Catalogue, sweep: bool = False) -> list[str]:
-    """Overrides that Hydra will take. Of two with the same key, the later stands."""
-    each = (_prepare(override, catalogue, sweep) for override in typed)
-    prepared = {override.partition("=")[0]: override for override in each}
+    """Overrides that Hydra will take. Of two with the same key the later stands, but additions add up."""
+    prepared: dict[str, str] = {}
+    for override in (_prepare(word, catalogue, sweep) for word in typed):
+        head, _, value = override.partition("=")
+        group = head.removeprefix("+")
+        # Hydra would drop an addition to a list that was typed too, or the first of two additions.
+        earlier = (
+            [key for key in (group, head) if key in prepared] if head != group and group in NESTED else []
+        )
+        if earlier:
+            head = earlier[0]
+            override = f"{head}={_joined(prepared[head].partition('=')[2], value)}"
+        elif head in NESTED and f"+{head}" in prepared:
+            override = f"{head}={_joined(value, prepared.pop(f'+{head}').partition('=')[2])}"
+        prepared[head] = override
     if "data" in prepared and {"dataset", "+dataset"} & prepared.keys():
         raise UserError("data= replaces the datasets, so it can't go with dataset=. Give one of the two.")
     return list(prepared.values())
@@ -76,7 +96,7 @@ def _prepare(override: str, catalogue: Catalogue, sweep: bool) -> str:
         return override
     if not equals and not head.startswith("~"):
         raise UserError(
-            f"'{override}' is neither KEY=VALUE nor one of the subcommands report and check. "
+            f"'{override}' is neither KEY=VALUE nor one of the subcommands predict, report and check. "
             "Pass a file as data=PATH, and put quotes around an override that holds spaces."
         )
     kind = None if key in GROUPS else type_of(key)
@@ -84,21 +104,40 @@ def _prepare(override: str, catalogue: Catalogue, sweep: bool) -> str:
         return override
     if not value:
         raise UserError(f"{key} has no value. Write {key}=VALUE, with no space after the sign.")
+    text = partial(_text, key.rpartition(".")[2])
     if key in GROUPS:
         head = head if key in NESTED else key
         value = _names(key, value, catalogue[key])
-    elif kind is str and not (key == "data" and _is_list(value) and not expanded(value).exists()):
-        is_one = not sweep or key in NEVER_SWEPT or expanded(value).exists()
-        value = quote(value) if is_one else ",".join(map(quote, _split(value)))
+    elif kind is str and not (key == "data" and _is_list(value) and not _exists(value)):
+        is_one = not sweep or key.rpartition(".")[2] in NEVER_SWEPT or _exists(value)
+        value = text(value) if is_one else ",".join(map(text, _split(value)))
     elif kind in (str, list[str]):
         lists = re.split(r"(?<=\]),(?=\[)", value) if sweep else [value]
-        value = ",".join(f"[{','.join(map(quote, _items(one)))}]" for one in lists)
+        value = ",".join(f"[{','.join(map(text, _items(one)))}]" for one in lists)
     prepared = f"{head}={value}"
     if _parse(prepared).is_sweep_override() and not sweep:
         is_list = key in (*NESTED, "scale") or get_origin(kind) is list
         remedy = f"Write '{key}=[{value}]' for a list, or add" if is_list else "Give one, or add"
         raise UserError(f"{override} has several values. {remedy} -m to sweep.")
     return prepared
+
+
+def _text(key: str, typed: str) -> str:
+    """Typed text in Hydra's grammar. `null` and `${…}` mean nothing in the name of a column or of a file."""
+    is_quoted = re.fullmatch(QUOTED, typed)
+    bare = typed[1:-1] if is_quoted else typed
+    is_name = key in TEXT_KEYS or (key in ("data", "test", "path") and _exists(bare))
+    if not is_name and typed.lower() == "null":
+        return typed
+    if not is_name and re.search(INTERPOLATION, bare):
+        return typed if is_quoted else quote(typed)
+    if is_quoted:  # it may have been prepared before
+        return re.sub(r"(?<!\\)\$\{", r"\\${", typed)
+    return quote(re.sub(r"(\\*)\$\{", r"\1\1\\${", typed))
+
+
+def _exists(path: str) -> bool:
+    return os.path.exists(expanded(path))  # noqa: PTH110  (`Path.exists` raises on a long list of names)
 
 
 def _split(text: str) -> list[str]:
@@ -114,9 +153,15 @@ def _items(text: str) -> list[str]:
     return _split(text[1:-1]) if _is_list(text) else [text]
 
 
+def _joined(first: str, second: str) -> str:
+    """The names of both values in one list, or in a sweep one list for each pair of their alternatives."""
+    pairs = itertools.product(re.findall(ALTERNATIVE, first), re.findall(ALTERNATIVE, second))
+    return ",".join(f"[{','.join(dict.fromkeys(_items(one) + _items(other)))}]" for one, other in pairs)
+
+
 def _names(group: str, value: str, choices: list[str]) -> str:
     alternatives = []
-    for alternative in re.findall(r"\[[^]]*\]|[^,]+", value):
+    for alternative in re.findall(ALTERNATIVE, value):
         names = list(dict.fromkeys(name.strip("'\"") for name in _items(alternative)))
         for name in names:
             if name not in choices:

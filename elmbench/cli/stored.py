@@ -1,20 +1,21 @@
 """`elmbench report` and `elmbench check`: what can be done with finished runs."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from elmbench.analysis.reference import compare
 from elmbench.analysis.results import FILE_NAME, Results, load_results
-from elmbench.cli.arguments import parse
 from elmbench.cli.compose import compose_config
-from elmbench.cli.folders import check_index
-from elmbench.cli.overrides import key_of
-from elmbench.cli.study import load_study, report_failures, report_skipped
+from elmbench.cli.repeating import read_command
+from elmbench.cli.study import report_failures, report_skipped, shortened
 from elmbench.config import Config
 from elmbench.errors import UserError
+from elmbench.experiment.progress import Progress
 from elmbench.files import expanded
 from elmbench.papers import build_report, write_index
+from elmbench.settings.presets import key_of
+from elmbench.study.driver import load_study
+from elmbench.study.folders import check_index, claimed_command
 
 
 def redraw(typed: str) -> int:
@@ -48,14 +49,14 @@ def check(folders: list[str], overrides: list[str], config_dir: str | None) -> i
     """Recompute each stored run and compare. The status is 0 if scores were compared and all of them held."""
     found = {path: run for folder in folders for path, run in _load_runs(expanded(folder)).items()}
     runs = {path: run for path, run in found.items() if not run.config["timing"]}
-    configs = {path: _repeat(run, overrides, config_dir) for path, run in runs.items()}
+    configs = {path: _repeat(path, run, overrides, config_dir) for path, run in runs.items()}
     compared, moved, whole = 0, 0, True
     for path, config in configs.items():
         print(f"Checking {path}", flush=True)
-        fresh = load_study(config).run(show_progress=True)
+        fresh = load_study(config).run(progress=Progress(shown=True))
         comparison = compare(fresh, runs[path])
-        for line in comparison.skipped:
-            print(f"  skipped: {line}")
+        for line in shortened([f"skipped: {line}" for line in comparison.skipped]):
+            print(f"  {line}")
         for line in comparison.moved:
             print(f"  moved: {line}")
         whole &= report_failures(fresh)
@@ -69,17 +70,23 @@ def check(folders: list[str], overrides: list[str], config_dir: str | None) -> i
     return 0 if whole and not moved else 1
 
 
-def _repeat(run: Results, overrides: list[str], config_dir: str | None) -> Config:
+def _repeat(folder: Path, run: Results, overrides: list[str], config_dir: str | None) -> Config:
     """The settings that the run's own command gives today, under further overrides."""
     if not run.provenance["command"]:
         raise UserError(
             "a run that was saved from Python has no command to repeat. Name one of the command's."
         )
-    stored = parse(shlex.split(run.provenance["command"])[1:])
-    config = compose_config([*stored.words, *overrides, "cache=false"], config_dir or stored.config_dir)
-    if "dataset" in map(key_of, overrides):
+    words, stored_dir = read_command(claimed_command(folder) or run.provenance["command"], folder)
+    keys = set(map(key_of, overrides))
+    if keys & {"data", "dataset"}:
+        words = [word for word in words if key_of(word) not in ("data", "dataset")]
+    afresh = ["cache=false", "stored_baselines=false"]
+    config = compose_config([*words, *overrides, *afresh], config_dir or stored_dir)
+    if config.metric == "auto":  # in version 0.1.0 the default was accuracy
+        config.metric = run.config["metric"]
+    if "dataset" in keys:
         config.dataset = {
-            name: entry for name, entry in config.dataset.items() if name in run.config["dataset"]
+            name: spec for name, spec in config.dataset.items() if name in run.config["dataset"]
         }
     return config
 

@@ -1,24 +1,26 @@
-"""Tasks on a Dask cluster, through joblib's back end."""
+"""Tasks on a Dask cluster."""
 
 import logging
+import time
 import uuid
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import contextmanager, suppress
+from weakref import WeakSet
 
-from distributed import Client, KilledWorker, WorkerPlugin, get_worker
-from joblib import Parallel
-from joblib._dask import DaskDistributedBackend
+from distributed import Client, Future, KilledWorker, Worker, WorkerPlugin, get_worker
 
 from elmbench.data.dataset import Dataset
 from elmbench.errors import UserError
-from elmbench.experiment.workers import Order, Outcome, Task, collect
+from elmbench.experiment.files_read import forget_modules
+from elmbench.experiment.fingerprint import forget_own_code
+from elmbench.experiment.progress import Progress
+from elmbench.experiment.workers import Outcome, PackedModel, Pool, WorkItem
 
 CONNECT_SECONDS = 3
-WORKER_SECONDS = 60  # for the first worker to join
+FIRST_WORKER_SECONDS = 60
+NEXT_WORKER_SECONDS = 20  # after the last worker was lost. Dask restarts a crashed one within a few
+RESUME = "run the same command to go on."
 
 
 class Datasets(WorkerPlugin):
@@ -27,53 +29,78 @@ class Datasets(WorkerPlugin):
     def __init__(self, datasets: list[Dataset]) -> None:
         self.by_digest = {dataset.digest: dataset for dataset in datasets}
 
+    def setup(self, worker: Worker) -> None:
+        """The user may have edited their code since this worker's last run."""
+        forget_modules()
+        forget_own_code()
 
-class Backend(DaskDistributedBackend):
-    """joblib's own waits for ever on a task that the scheduler gave up. This one raises."""
 
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        return 2  # given 1, joblib would run the tasks here. `pre_dispatch` says how many are under way
+class Cluster(Pool):
+    def __init__(
+        self, models: dict[str, PackedModel], progress: Progress, client: Client, address: str
+    ) -> None:
+        super().__init__(models, progress.wait)
+        self.progress, self.client, self.address = progress, client, address
+        self.plugin = f"elmbench-{uuid.uuid4().hex}"
+        self.futures: WeakSet[Future] = WeakSet()
+        self.most_under_way = 0
+        self.wait_for_workers(FIRST_WORKER_SECONDS, "has no workers")
 
-    def submit(self, func: Any, callback: Callable[[Any], None]) -> Future:
-        def pass_on_failure(done: Future) -> None:
-            if done.exception() is not None:
-                callback(done.exception())
+    def wait_for_workers(self, seconds: float, otherwise: str) -> None:
+        """Count the cluster's threads, and wait for one if there is none."""
+        deadline = None
+        while not (n_threads := self._count_threads()):
+            if deadline is None:
+                self.progress.say(f"Waiting {seconds:g} seconds for a worker to join {self.address}.")
+                deadline = time.monotonic() + seconds
+            if time.monotonic() > deadline:
+                raise UserError(
+                    f"the Dask cluster {otherwise}. Start some with 'dask worker {self.address}', and {RESUME}"
+                )
+            time.sleep(0.2)
+        self.n_workers = n_threads
 
-        future = super().submit(func, callback)
-        future.add_done_callback(pass_on_failure)
+    def capacity(self) -> int:
+        """Two tasks a thread: workers never idle, and most tasks stay here for workers that join later."""
+        self.wait_for_workers(NEXT_WORKER_SECONDS, "lost all its workers")
+        self.most_under_way = max(self.most_under_way, 2 * self.n_workers)
+        return 2 * self.n_workers
+
+    def submit(self, item: WorkItem, dataset: Dataset) -> Future:
+        future = self.client.submit(_run, item, self.plugin, dataset.digest, pure=False)
+        self.futures.add(future)
         return future
 
-    def retrieve_result_callback(self, out: Any) -> Any:
-        if isinstance(out, KilledWorker):
-            raise BrokenExecutor
-        if isinstance(out, BaseException):
-            raise UserError(
-                f"the Dask cluster dropped a fold ({out!r}). Mend it and run the same command to go on."
-            )
-        return super().retrieve_result_callback(out)
+    def result(self, future: Future) -> Outcome:
+        while True:
+            try:
+                outcome: Outcome = future.result(timeout=1)
+                return outcome
+            except TimeoutError:  # its worker was lost with the outcome, and another must fit the fold again
+                self.capacity()
+            except KilledWorker:
+                raise BrokenExecutor from None
+            except (CancelledError, OSError) as error:
+                raise UserError(
+                    f"the Dask cluster dropped a fold ({error!r}). Mend it and {RESUME}"
+                ) from None
 
+    def stop(self) -> None:
+        if self.client.status == "running":
+            with suppress(OSError):
+                self.client.cancel(list(self.futures))
 
-@dataclass(frozen=True)
-class Cluster:
-    client: Client
-    plugin: str
-    in_flight: int
-
-    def run(self, tasks: list[Task]) -> Iterator[tuple[Task, Outcome]]:
-        parallel = Parallel(
-            backend=Backend(client=self.client),
-            n_jobs=-1,
-            pre_dispatch=self.in_flight,
-            batch_size=1,
-            return_as="generator_unordered",
-        )
-        return collect(
-            parallel, tasks, lambda order, dataset: partial(_fill, order, self.plugin, dataset.digest)
-        )
+    def _count_threads(self) -> int:
+        with suppress(OSError):
+            if self.client.status == "running":
+                return sum(self.client.nthreads().values())
+        raise UserError(f"the Dask scheduler at {self.address} stopped answering. Restart it and {RESUME}")
 
 
 @contextmanager
-def open_cluster(address: str, datasets: list[Dataset], say: Callable[[str], None]) -> Iterator[Cluster]:
+def open_cluster(
+    address: str, datasets: list[Dataset], models: dict[str, PackedModel], progress: Progress
+) -> Iterator[Cluster]:
     for name in ("distributed", "distributed.client"):
         logging.getLogger(name).setLevel(logging.CRITICAL)  # its faults come back as errors
     try:
@@ -83,30 +110,24 @@ def open_cluster(address: str, datasets: list[Dataset], say: Callable[[str], Non
             f"no Dask scheduler answers at {address}. Start one with 'dask scheduler' and pass the address "
             "that it prints, or leave scheduler= out to run here."
         ) from None
-    plugin = f"elmbench-{uuid.uuid4().hex}"
     with client:
-        if not client.nthreads():
-            say(f"Waiting for a worker to join {address}.")
-            try:
-                client.wait_for_workers(1, timeout=WORKER_SECONDS)
-            except TimeoutError:
-                raise UserError(
-                    f"{address} has no workers. Start some with 'dask worker {address}'."
-                ) from None
+        cluster = Cluster(models, progress, client, address)
         try:
-            client.register_plugin(Datasets(datasets), name=plugin)
+            client.register_plugin(Datasets(datasets), name=cluster.plugin)
         except ImportError as error:
             raise UserError(
                 f"the cluster at {address} lacks {error.name}. Install elmbench on each machine."
             ) from None
         try:
-            yield Cluster(client, plugin, in_flight=2 * sum(client.nthreads().values()))
+            yield cluster
         finally:
+            cluster.stop()
             if client.status == "running":
-                client.unregister_worker_plugin(plugin)
+                with suppress(OSError):
+                    client.unregister_worker_plugin(cluster.plugin)
 
 
-def _fill(order: Order, plugin: str, digest: str) -> tuple[int, Outcome]:
+def _run(item: WorkItem, plugin: str, digest: str) -> Outcome:
     datasets = get_worker().plugins[plugin]
     assert isinstance(datasets, Datasets)
-    return order.fill(datasets.by_digest[digest])
+    return item.run(datasets.by_digest[digest])

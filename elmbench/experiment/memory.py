@@ -48,6 +48,8 @@ def workers_that_fit(cases: list[Case], wanted: int, config: Config) -> int:
         for case in cases:
             _refuse_above(left, which, f"scoring {case.name}", scoring_bytes(case, config.cv), report)
     largest = max((sum(needs.values()) for needs in fitting.values()), default=0)
+    if len(cases) > 1:  # one case is scored while the others are fitted
+        room -= max(sum(scoring_bytes(case, config.cv).values()) for case in cases)
     return max(1, min(wanted, int(room / (largest + IDLE_WORKER))))
 
 

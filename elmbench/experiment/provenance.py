@@ -9,7 +9,7 @@ import joblib
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is listed)
 from threadpoolctl import threadpool_info
 
-from elmbench.experiment.fingerprint import own_code
+from elmbench.experiment.fingerprint import numerical_code
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas", "joblib", "hydra-core")
 
@@ -23,7 +23,7 @@ def provenance(command: str) -> dict[str, str]:
     return {
         "command": command,
         "date": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
-        "elmbench": f"{version('elmbench')} (numerical code {own_code()[:12]})",
+        "elmbench": f"{version('elmbench')} (numerical code {numerical_code()[:12]})",
         "python": platform.python_version(),
         **{name: version(name) for name in LIBRARIES},
         "system": f"{platform.system()} {platform.machine()}",

@@ -1,67 +1,53 @@
 """Fits whatever the store lacks, and stores each fold as it ends."""
 
-import warnings
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
-from typing import Any, Protocol
+from typing import Any
 
 from joblib import effective_n_jobs
+from threadpoolctl import threadpool_limits
 
 from elmbench.config import Config
 from elmbench.errors import UserError
 from elmbench.experiment.cost import task_seconds
-from elmbench.experiment.fingerprint import outside_package
 from elmbench.experiment.memory import workers_that_fit
+from elmbench.experiment.progress import Progress
 from elmbench.experiment.records import Case, Failure, Fit
 from elmbench.experiment.store import Store
 from elmbench.experiment.timing import time_models
-from elmbench.experiment.workers import LocalPool, Outcome, Pool, Task
+from elmbench.experiment.workers import LocalPool, Outcome, PackedModel, Pool, Task, can_fork
 
-WORKER_START_SECONDS = 1.0
+FORK_SECONDS, SPAWN_SECONDS = 0.1, 1.0  # what it costs to start the workers in either way
 MOST_DEATHS = 2  # then a model is left out of the case's other folds: it can have no score there anyway
 DIED = "its worker died, also when the model ran alone. It crashed, or was killed for lack of memory"
 
 
-class Progress(Protocol):
-    def start(self, count: int, cost: float, unit: str) -> None: ...
-    def advance(self, count: int, cost: float) -> None: ...
-    def say(self, line: str) -> None: ...
-
-
-def run_cases(cases: list[Case], config: Config, store: Store, progress: Progress) -> list[Failure]:
-    """Afterwards the store holds every split of every model, but for the failures returned."""
-    tasks = []
-    for case in cases:
-        for split in case.splits:
-            if missing := tuple(name for name in case.models if store.load(case, split, name) is None):
-                tasks.append(Task(case, split, missing))
-    n_splits = sum(len(case.splits) for case in cases)
-    if len(tasks) < n_splits:
-        progress.say(f"{n_splits - len(tasks)} of {n_splits} folds were stored already.")
-    if not tasks:
-        return []
-    costs = {task: task_seconds(task.case, len(task.split.train), task.models) for task in tasks}
-    tasks.sort(key=lambda task: -costs[task])  # the longest first, so that the workers end together
-    failures = []
-    with (
-        _open_pool(tasks, sum(costs.values()), config, progress) as pool,
-        warnings.catch_warnings(),
-        closing(_survive(pool, tasks, progress)) as outcomes,
-    ):
-        warnings.filterwarnings("ignore", module="joblib")  # about the tasks that an interruption cancels
-        progress.start(len(tasks), sum(costs.values()), "folds")
+def run_cases(
+    wanted: Mapping[Case, Sequence[str]], config: Config, store: Store, progress: Progress
+) -> Generator[tuple[Case, list[Failure]], None, None]:
+    """Yields each case once the store holds every split of its wanted models, but for the failures."""
+    tasks = _missing_tasks(wanted, store, progress)
+    failures: dict[Case, list[Failure]] = {case: [] for case in wanted}
+    unfinished = Counter(task.case for task in tasks)
+    with closing(_fit(tasks, config, progress)) as outcomes:
         for task, outcome in outcomes:
-            for name, fit in outcome.items():
+            case, split = task.case, task.split
+            for name, fit in outcome.fits.items():
                 if isinstance(fit, Fit):
-                    store.save(task.case, task.split, name, fit)
+                    store.save(case, split, name, fit, outcome.files_read)
                 else:
-                    failures.append(Failure(task.case.name, name, task.split.repeat, task.split.fold, fit))
-            progress.advance(1, costs[task])
-    return sorted(set(failures), key=lambda one: (one.case, one.model, one.repeat, one.fold, one.reason))
+                    failures[case].append(Failure(case.name, name, split.repeat, split.fold, fit))
+            unfinished[case] -= 1
+            if not unfinished[case] and unfinished.total():  # the last case waits until the workers have gone
+                with threadpool_limits(1):  # the workers have the other cores
+                    yield case, _in_order(failures.pop(case))
+    progress.close()
+    for case, of_case in failures.items():
+        yield case, _in_order(of_case)
 
 
 def time_cases(cases: list[Case], config: Config, progress: Progress) -> list[dict[str, Any]]:
@@ -69,66 +55,108 @@ def time_cases(cases: list[Case], config: Config, progress: Progress) -> list[di
     assert config.timing is not None
     workers_that_fit(cases, 1, config)
     if count := sum(len(case.models) for case in cases):
-        progress.start(count, count, "models")
-    return time_models(cases, config.timing, lambda: progress.advance(1, 1))
+        progress.start([1.0] * count, 1, "models")
+    return time_models(cases, config.timing, lambda: progress.advance(1.0))
+
+
+def _missing_tasks(wanted: Mapping[Case, Sequence[str]], store: Store, progress: Progress) -> list[Task]:
+    tasks = []
+    for case, names in wanted.items():
+        for split in case.splits:
+            if missing := tuple(name for name in names if store.load(case, split, name) is None):
+                tasks.append(Task(case, split, missing))
+    n_splits = sum(len(case.splits) for case, names in wanted.items() if names)
+    if len(tasks) < n_splits:
+        progress.say(f"{n_splits - len(tasks)} of {n_splits} folds were stored already.")
+    return tasks
+
+
+def _in_order(failures: list[Failure]) -> list[Failure]:
+    return sorted(set(failures), key=lambda one: (one.model, one.repeat, one.fold, one.reason))
+
+
+def _fit(
+    tasks: list[Task], config: Config, progress: Progress
+) -> Generator[tuple[Task, Outcome], None, None]:
+    """Each task's outcome. A case's tasks run together and the longest first, so the workers end together."""
+    if not tasks:
+        return
+    costs = {task: task_seconds(task.case, len(task.split.train), task.models) for task in tasks}
+    by_case: dict[Case, list[Task]] = {}
+    for task in sorted(tasks, key=costs.__getitem__, reverse=True):
+        by_case.setdefault(task.case, []).append(task)
+    tasks = [task for of_case in by_case.values() for task in of_case]
+    with _open_pool(tasks, sum(costs.values()), config, progress) as pool:
+        progress.start([costs[task] for task in tasks], pool.n_workers, "folds")
+        for task, outcome in run_with_retries(pool, tasks, progress):
+            progress.advance(costs[task])
+            yield task, outcome
 
 
 @contextmanager
 def _open_pool(tasks: list[Task], seconds: float, config: Config, progress: Progress) -> Iterator[Pool]:
     cases = list(dict.fromkeys(task.case for task in tasks))
+    needed = {name: task.case.models[name] for task in tasks for name in task.models}
+    models = {name: PackedModel.of(name, model) for name, model in needed.items()}
     if config.scheduler is not None:
         if find_spec("distributed") is None:
             raise UserError("scheduler= needs Dask. Install elmbench with its extra: pip install '.[dask]'.")
         from elmbench.experiment.cluster import open_cluster
 
-        with open_cluster(config.scheduler, [case.dataset for case in cases], progress.say) as cluster:
+        with open_cluster(config.scheduler, [case.dataset for case in cases], models, progress) as cluster:
             yield cluster
         return
     wanted = min(effective_n_jobs(config.n_jobs), len(tasks))
-    workers = workers_that_fit(cases, wanted, config)
-    if workers < wanted:
-        progress.say(f"Using {workers} of {wanted} workers, so that the run fits in memory.")
+    n_workers = workers_that_fit(cases, wanted, config)
+    if n_workers < wanted:
+        progress.say(f"Using {n_workers} of {wanted} workers, so that the run fits in memory.")
     # The user's own code always gets a worker, so that its crash doesn't end the run.
-    trusted = not any(outside_package(task.case.models[name]) for task in tasks for name in task.models)
-    yield LocalPool(workers, in_process=trusted and seconds - seconds / workers < WORKER_START_SECONDS)
+    is_worth_it = seconds - seconds / n_workers > (FORK_SECONDS if can_fork(models) else SPAWN_SECONDS)
+    needs_workers = is_worth_it or any(model.is_own for model in models.values())
+    pool = LocalPool(models, progress.wait, n_workers if needs_workers else 0)
+    try:
+        yield pool
+    finally:
+        pool.stop()
 
 
-def _survive(
-    pool: Pool, tasks: list[Task], progress: Progress
-) -> Generator[tuple[Task, Outcome], None, None]:
-    """Every task's outcome. joblib can't say which one killed a worker, so those under way run again."""
+def run_with_retries(pool: Pool, tasks: list[Task], progress: Progress) -> Iterator[tuple[Task, Outcome]]:
+    """Every task's outcome. A pool can't say which task killed a worker, so those under way run again."""
     waiting = dict.fromkeys(tasks)
     deaths: Counter[tuple[Case, str]] = Counter()
 
-    def spared(task: Task) -> Task:
-        return replace(
-            task, models=tuple(name for name in task.models if deaths[task.case, name] < MOST_DEATHS)
-        )
+    def without_crashing_models(task: Task) -> Task:
+        names = tuple(name for name in task.models if deaths[task.case, name] < MOST_DEATHS)
+        return replace(task, models=names)
 
     while waiting:
-        sent = {spared(task): task for task in waiting}
+        sent = {without_crashing_models(task): task for task in waiting}
         try:
             for part, outcome in pool.run(list(sent)):
                 del waiting[sent[part]]
                 yield sent[part], outcome
         except BrokenExecutor:
-            for task in list(waiting)[: pool.in_flight]:
+            pool.stop()
+            for task in list(waiting)[: pool.most_under_way]:
                 del waiting[task]
                 place = f"{task.case.name}, repeat {task.split.repeat}, fold {task.split.fold}"
                 progress.say(f"A worker died while {place} was under way. Running that fold again, alone.")
-                outcome = _alone(pool, spared(task))
-                deaths.update((task.case, name) for name, fit in outcome.items() if fit == DIED)
+                outcome = _run_alone(pool, without_crashing_models(task))
+                deaths.update((task.case, name) for name, fit in outcome.fits.items() if fit == DIED)
                 yield task, outcome
 
 
-def _alone(pool: Pool, task: Task) -> Outcome:
+def _run_alone(pool: Pool, task: Task) -> Outcome:
     """Halve the task's models until each has either finished or killed a worker by itself."""
     try:
         [(_, outcome)] = pool.run([task])
         return outcome
     except BrokenExecutor:
+        pool.stop()
         if len(task.models) <= 1:
-            return dict.fromkeys(task.models, DIED)
+            return Outcome(dict.fromkeys(task.models, DIED))
     half = len(task.models) // 2
-    first, second = (replace(task, models=part) for part in (task.models[:half], task.models[half:]))
-    return _alone(pool, first) | _alone(pool, second)
+    first, second = (
+        _run_alone(pool, replace(task, models=part)) for part in (task.models[:half], task.models[half:])
+    )
+    return Outcome(first.fits | second.fits, first.files_read | second.files_read)

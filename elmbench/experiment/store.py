@@ -1,7 +1,9 @@
 """Finished folds, one file for each split and model, named by a hash of all that decides its content.
 
-A file is a NumPy `.npz` archive of `predictions` and `about`, which is JSON text with the format's version,
-the key, the seconds and the solver's details. The archive's checksums reveal a damaged file.
+A file is a NumPy `.npz` archive of `predictions`, perhaps `outputs`, and `about`, which is JSON text with the
+format's version, the key, the seconds and the solver's details. The archive's checksums reveal damage.
+
+No hash can cover all that the user's own code depends on. Its folds are kept only until their run finishes.
 """
 
 import hashlib
@@ -9,92 +11,126 @@ import io
 import json
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
-from elmbench.config import Config
+from elmbench.config import COSMETIC, Config
 from elmbench.errors import UserError
-from elmbench.experiment.fingerprint import fingerprint
+from elmbench.experiment.files_read import Stamps, are_unchanged
+from elmbench.experiment.fingerprint import fingerprint, is_own
 from elmbench.experiment.models import grid_points
 from elmbench.experiment.records import Case, Fit, Split
 from elmbench.files import expanded, write_atomically
 
-FORMAT = 1
-COSMETIC = ("title", "base", "only_on")  # fields of a model that move no prediction
-ELM_ONLY = ("grid", "n_hidden", "neighbours", "solver")  # settings that a scikit-learn estimator never sees
+FORMAT = 2
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._models: dict[tuple[Case, str], str] = {}
-        self._splits: dict[Split, str] = {}
+        self._model_hashes: dict[tuple[Case, str], str] = {}
+        self._split_hashes: dict[Split, str] = {}
+        # The files of the user's own models are held here too: another run may finish and delete them.
+        self._own_files: dict[Case, dict[str, bytes]] = {}
+        self._own_keys: set[str] = set()
 
-    def save(self, case: Case, split: Split, model: str, fit: Fit) -> None:
-        key = self._key(case, split, model)
+    def save(self, case: Case, split: Split, model: str, fit: Fit, files_read: Stamps | None = None) -> None:
+        key, is_users = self._key(case, split, model), is_own(case.models[model])
         about = {"format": FORMAT, "key": key, "seconds": fit.seconds, "details": fit.details}
-        content = io.BytesIO()
-        np.savez_compressed(
-            content, predictions=fit.predictions, about=json.dumps(about, default=float).encode()
-        )
+        about["files_read"] = files_read if is_users and files_read else {}
+        arrays: dict[str, Any] = {"predictions": fit.predictions}
+        if fit.outputs is not None:
+            arrays["outputs"] = fit.outputs
+        # Classes shrink to a tenth, while real numbers would cost time and stay as large.
+        is_classes = all(array.dtype.kind != "f" for array in arrays.values())
+        archive = io.BytesIO()
+        write = np.savez_compressed if is_classes else np.savez
+        write(archive, about=json.dumps(about, default=float).encode(), **arrays)
         try:
-            write_atomically(self._path(key), content.getvalue())
+            write_atomically(self._path(key), archive.getvalue())
         except OSError as error:
             raise UserError(
                 f"can't store a fold in {self.folder} ({error.strerror}). "
                 "Make room there or pass another cache_dir, and run the same command to go on."
             ) from None
+        if is_users:
+            self._hold(case, key, archive.getvalue())
 
     def load(self, case: Case, split: Split, model: str) -> Fit | None:
-        """The stored fit, or None if it is missing or damaged."""
+        """The stored fit, or None if it is missing or damaged, or a file that its model read has changed."""
         key = self._key(case, split, model)
+        held = self._own_files.get(case, {}).get(key)
         try:
-            with np.load(io.BytesIO(self._path(key).read_bytes()), allow_pickle=False) as archive:
+            content = held or self._path(key).read_bytes()
+            with np.load(io.BytesIO(content), allow_pickle=False) as archive:
                 about = json.loads(archive["about"].item())
-                fit = Fit(archive["predictions"], about["seconds"], about["details"])
+                outputs = archive["outputs"] if case.settings.keep_outputs else None
+                fit = Fit(archive["predictions"], about["seconds"], about["details"], outputs)
         except MemoryError:
             raise
         except Exception:  # zipfile, zlib and NumPy each have their own errors for damage
             return None
-        return fit if about["key"] == key else None
+        if about["key"] != key or not (held or are_unchanged(about["files_read"])):
+            return None
+        if is_own(case.models[model]):
+            self._hold(case, key, content)
+        return fit
+
+    def release(self, case: Case) -> None:
+        """Free the memory that a scored case holds."""
+        self._own_files.pop(case, None)
+
+    def delete_own_folds(self) -> None:
+        """The run has finished, so the next one fits the user's own models afresh."""
+        for key in self._own_keys:
+            with suppress(FileNotFoundError):
+                self._path(key).unlink()
+
+    def _hold(self, case: Case, key: str, content: bytes) -> None:
+        self._own_files.setdefault(case, {})[key] = content
+        self._own_keys.add(key)
 
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.npz"
 
     def _key(self, case: Case, split: Split, model: str) -> str:
-        if (case, model) not in self._models:
-            self._models[case, model] = _hash(_describe(case, model))
-        if split not in self._splits:
+        if (case, model) not in self._model_hashes:
+            self._model_hashes[case, model] = _hash(_describe(case, model))
+        if split not in self._split_hashes:
             rows = [hashlib.sha256(part.astype("<i8").data).hexdigest() for part in (split.train, split.test)]
-            self._splits[split] = _hash([split.repeat, split.fold, split.inner, rows])
-        return _hash([FORMAT, self._models[case, model], self._splits[split]])
+            self._split_hashes[split] = _hash([split.repeat, split.fold, split.inner, rows])
+        return _hash([FORMAT, self._model_hashes[case, model], self._split_hashes[split]])
 
 
 @contextmanager
 def open_store(config: Config) -> Iterator[Store]:
-    """The store under `cache_dir`, or with `cache=false` an empty one that ends with the run."""
+    """The store under `cache_dir`, or with `cache=false` an empty one. Leaving without an error ends the run."""
     if config.cache:
-        yield Store(expanded(config.cache_dir) / "folds")
+        store = Store(expanded(config.cache_dir) / "folds")
+        yield store
+        store.delete_own_folds()
     else:
         with tempfile.TemporaryDirectory(prefix="elmbench-") as folder:
             yield Store(Path(folder))
 
 
 def _describe(case: Case, name: str) -> list[Any]:
+    """Every setting counts for every model. Of the grid, its own points do, and `r`, which the sweep reads."""
     model = case.models[name]
-    unseen = ELM_ONLY if model.estimator else ()
     return [
         case.dataset.digest,
-        {key: value for key, value in asdict(case.settings).items() if key not in unseen},
-        {key: value for key, value in asdict(model).items() if key not in COSMETIC},
+        vars(case.settings) | {"grid": case.settings.grid.r},
+        {key: value for key, value in vars(model).items() if key not in COSMETIC},
         grid_points(model, case.settings.grid),  # their order is that of the stored predictions
         fingerprint(model),
     ]
 
 
 def _hash(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True, default=repr).encode()).hexdigest()
+    """An object counts by its pickle, which holds the code of a class that was defined in a notebook."""
+    text = json.dumps(content, default=lambda thing: hashlib.sha256(cloudpickle.dumps(thing)).hexdigest())
+    return hashlib.sha256(text.encode()).hexdigest()

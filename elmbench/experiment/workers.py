@@ -1,27 +1,37 @@
 """Where tasks run: in this process, or in workers that can't outlive it."""
 
+import multiprocessing
 import os
+import pickle
 import signal
+import sys
 import threading
 import time
+from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import closing
-from dataclasses import dataclass
-from functools import partial
-from typing import Protocol
+from dataclasses import dataclass, field
+from queue import Empty, SimpleQueue
+from typing import Any
 
+import cloudpickle
 import psutil
-from joblib import Parallel, delayed, parallel_config
+from joblib import parallel_config
+from joblib.externals.loky import ProcessPoolExecutor
+from threadpoolctl import threadpool_limits
 
 from elmbench.config import ModelConfig
 from elmbench.data.dataset import Dataset
-from elmbench.experiment.fingerprint import fingerprint
+from elmbench.errors import UserError
+from elmbench.experiment.files_read import Stamps, files_read, start_watching
+from elmbench.experiment.fingerprint import fingerprint, is_own
 from elmbench.experiment.records import Case, Fit, FitSettings, Split
 from elmbench.experiment.task import fit_split
 
-Outcome = dict[str, Fit | str]  # for each model its fit, or the reason why there is none
-
 OTHER_CODE = "its worker has other code or library versions than this run started with"
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS")}
+ONE_THREAD["VECLIB_MAXIMUM_THREADS"] = "1"
+WAIT_SECONDS = 0.2  # between two looks at the clock and at the cluster
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,77 +43,162 @@ class Task:
     models: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class Order:
-    """A task as it travels to a worker, without its data."""
-
-    number: int
-    split: Split
-    settings: FitSettings
-    models: dict[str, ModelConfig]
-    fingerprints: dict[str, str]
-
-    @classmethod
-    def of(cls, number: int, task: Task) -> "Order":
-        models = {name: task.case.models[name] for name in task.models}
-        fingerprints = {name: fingerprint(model) for name, model in models.items()}
-        return cls(number, task.split, task.case.settings, models, fingerprints)
-
-    def fill(self, dataset: Dataset) -> tuple[int, Outcome]:
-        """Fit the models, but none whose code differs here: its fit would be stored under the wrong key."""
-        same = {
-            name: model
-            for name, model in self.models.items()
-            if fingerprint(model) == self.fingerprints[name]
-        }
-        with parallel_config(backend="sequential"):  # the folds have the cores already
-            fits = fit_split(dataset, self.split, self.settings, same)
-        return self.number, dict.fromkeys(self.models, OTHER_CODE) | fits
-
-
-class Pool(Protocol):
-    @property
-    def in_flight(self) -> int:
-        """The most tasks that are under way at once."""
-
-    def run(self, tasks: list[Task]) -> Iterator[tuple[Task, Outcome]]:
-        """Start the tasks in order and yield each as it ends. Raises `BrokenExecutor` if a worker dies."""
-
-
-def collect(
-    parallel: Parallel, tasks: list[Task], bind: Callable[[Order, Dataset], Callable[[], tuple[int, Outcome]]]
-) -> Iterator[tuple[Task, Outcome]]:
-    calls = (delayed(bind(Order.of(number, task), task.case.dataset))() for number, task in enumerate(tasks))
-    with closing(parallel(calls)) as finished:
-        for number, outcome in finished:
-            yield tasks[number], outcome
+@dataclass(frozen=True)
+class Outcome:
+    fits: dict[str, Fit | str]  # for each model its fit, or the reason why there is none
+    files_read: Stamps = field(default_factory=dict)  # by the user's own code
 
 
 @dataclass(frozen=True)
-class LocalPool:
-    in_flight: int
-    in_process: bool
+class PackedModel:
+    """A model that is unpickled apart from the others, so that a failure to do so is its own."""
+
+    pickled: bytes
+    fingerprint: str
+    is_own: bool
+
+    @classmethod
+    def of(cls, name: str, model: ModelConfig) -> "PackedModel":
+        try:
+            return cls(cloudpickle.dumps(model), fingerprint(model), is_own(model))
+        except (TypeError, pickle.PicklingError) as error:
+            raise UserError(
+                f"model {name} can't be sent to a worker ({error}). Create that object inside its fit method."
+            ) from None
+
+
+@dataclass(frozen=True, eq=False)
+class WorkItem:
+    """A task as it travels to a worker, without its data."""
+
+    split: Split
+    settings: FitSettings
+    models: dict[str, PackedModel]
+
+    def run(self, dataset: Dataset) -> Outcome:
+        """Fit the models, but none whose code differs here: its fit would be stored under the wrong key."""
+        if any(packed.is_own for packed in self.models.values()):
+            start_watching()
+        models: dict[str, ModelConfig] = {}
+        refused: dict[str, Fit | str] = {}
+        for name, packed in self.models.items():
+            try:
+                model = pickle.loads(packed.pickled)
+            except Exception as error:  # unpickling imports the user's modules, which may raise anything
+                refused[name] = f"its worker can't load it ({type(error).__name__}: {error})"
+                continue
+            if fingerprint(model) == packed.fingerprint:
+                models[name] = model
+            else:
+                refused[name] = OTHER_CODE
+        with parallel_config(backend="sequential"):  # the folds have the cores already
+            return Outcome(refused | fit_split(dataset, self.split, self.settings, models), files_read())
+
+
+class Pool(ABC):
+    """Runs tasks. `on_wait` is called a few times a second while none ends."""
+
+    n_workers: int
+    most_under_way: int  # when a worker dies, its task is among this many of the first unfinished ones
+
+    def __init__(self, models: dict[str, PackedModel], on_wait: Callable[[], None]) -> None:
+        self.models, self.on_wait = models, on_wait
 
     def run(self, tasks: list[Task]) -> Iterator[tuple[Task, Outcome]]:
-        with parallel_config("loky", inner_max_num_threads=1, initializer=_follow, initargs=(os.getpid(),)):
-            parallel = Parallel(
-                n_jobs=1 if self.in_process else max(self.in_flight, 2),  # joblib starts no worker for 1
-                pre_dispatch=self.in_flight,
-                batch_size=1,
-                max_nbytes=None,  # no memory maps: they are read-only, and stay on disk after a kill
-                return_as="generator_unordered",
+        """Start the tasks in order and yield each as it ends. Raises `BrokenExecutor` if a worker dies."""
+        waiting, submitted = deque(tasks), {}
+        finished: SimpleQueue[Any] = SimpleQueue()
+        while waiting or submitted:
+            for _ in range(min(len(waiting), self.capacity() - len(submitted))):
+                task = waiting.popleft()
+                future = self.submit(self.work_item(task), task.case.dataset)
+                submitted[future] = task
+                future.add_done_callback(finished.put)
+            try:
+                future = finished.get(timeout=WAIT_SECONDS)
+            except Empty:
+                self.on_wait()
+            else:
+                yield submitted.pop(future), self.result(future)
+
+    def work_item(self, task: Task) -> WorkItem:
+        return WorkItem(task.split, task.case.settings, {name: self.models[name] for name in task.models})
+
+    @abstractmethod
+    def capacity(self) -> int:
+        """How many tasks may be submitted and unfinished now."""
+
+    @abstractmethod
+    def submit(self, item: WorkItem, dataset: Dataset) -> Any:
+        """Returns the future of the item's outcome."""
+
+    @abstractmethod
+    def result(self, future: Any) -> Outcome: ...
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Give up the tasks that are under way. The pool may run others afterwards."""
+
+
+class LocalPool(Pool):
+    """Worker processes on this machine, or with `n_workers=0` this process itself."""
+
+    def __init__(self, models: dict[str, PackedModel], on_wait: Callable[[], None], n_workers: int) -> None:
+        super().__init__(models, on_wait)
+        self.in_process = n_workers == 0
+        self.n_workers = self.most_under_way = max(n_workers, 1)
+        self.executor: ProcessPoolExecutor | None = None
+        self.last_submitted = 0.0
+
+    def run(self, tasks: list[Task]) -> Iterator[tuple[Task, Outcome]]:
+        if self.in_process:
+            return ((task, self.work_item(task).run(task.case.dataset)) for task in tasks)
+        return super().run(tasks)
+
+    def capacity(self) -> int:
+        return 2 * self.n_workers  # each has its next task at hand. With more, loky fails to shut down
+
+    def submit(self, item: WorkItem, dataset: Dataset) -> Any:
+        if self.executor is None:
+            self.executor = ProcessPoolExecutor(
+                self.n_workers,
+                context=multiprocessing.get_context("fork") if can_fork(self.models) else None,
+                initializer=_start_worker,
+                initargs=(os.getpid(),),
+                env=ONE_THREAD,
             )
-        return collect(parallel, tasks, lambda order, dataset: partial(order.fill, dataset))
+        self.last_submitted = time.monotonic()
+        return self.executor.submit(item.run, dataset)
+
+    def result(self, future: Any) -> Outcome:
+        outcome: Outcome = future.result()
+        return outcome
+
+    def stop(self) -> None:
+        if self.executor is not None:
+            # loky prints a traceback if it is shut down before its thread has picked the last task up.
+            time.sleep(max(self.last_submitted + 0.1 - time.monotonic(), 0))
+            self.executor.shutdown(kill_workers=True)
+            self.executor = None
 
 
-def _follow(parent: int) -> None:
-    """In a worker: leave Ctrl-C to the parent, and end when it does, even by `kill -9`."""
+def can_fork(models: dict[str, PackedModel]) -> bool:
+    """A forked worker imports nothing, which saves a second. Threads and unknown libraries can hang it."""
+    runs_own_code = any(model.is_own for model in models.values())
+    return sys.platform == "linux" and threading.active_count() == 1 and not runs_own_code
+
+
+def _start_worker(parent: int) -> None:
+    """In a worker: use one core, leave Ctrl-C to the parent, and end when it does, even by `kill -9`."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     os.environ.setdefault("PYTHONFAULTHANDLER", "")  # or joblib prints the stack at each crash and each retry
+    os.environ.update(ONE_THREAD)
+    threadpool_limits(1)
 
-    def watch() -> None:
+    def exit_with_parent() -> None:
         while psutil.Process().ppid() == parent and psutil.pid_exists(parent):
-            time.sleep(0.2)
+            time.sleep(WAIT_SECONDS)
         os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -1,7 +1,9 @@
 import gzip
 import json
+import os
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +11,11 @@ import pytest
 import yaml
 
 from elmbench.analysis.results import FILE_NAME, load_results, save_results
-from elmbench.cli.folders import CLAIM, OUTPUTS
-from tests.runner.lab import TINY, Lab
+from elmbench.report.folder import HASHES
+from elmbench.study.folders import CLAIM, OUTPUTS
+from tests.lab import MINE, TINY, Lab, finish
 
-SMALL = ["model=[relm,drop_relm]", *TINY]
+SMALL = ["model=[relm,drop_relm]", *TINY, "grid.p=0.5", "grid.lam=1", "n_jobs=1"]
 DATA = "données (1), [final].csv"
 OWN = [f"data=~/{DATA}", "target=état, [final]", *SMALL]
 OUT = "sortie, été"
@@ -38,21 +41,16 @@ def finished(tmp_path_factory):
         yield lab
 
 
-@pytest.fixture
-def lab(tmp_path):
-    return Lab(tmp_path)
-
-
 def test_a_run_says_what_it_read_how_far_it_is_and_where_the_files_are(finished):
     assert "60 rows" in finished.printed.stdout
     assert "DropRELM" in finished.printed.stdout
     assert str(finished.folder / OUT / "report.html") in finished.printed.stdout
-    assert "10/10 folds" in finished.printed.stderr
-    assert [row["model"] for row in finished.scores(OUT)] == ["relm", "drop_relm"]
+    assert "6/6 folds" in finished.printed.stderr
+    assert [row["model"] for row in finished.rows(OUT)] == ["relm", "drop_relm"]
 
 
 def test_a_run_writes_only_the_names_that_it_guards(finished):
-    assert {path.name for path in (finished.folder / OUT).iterdir()} == {*OUTPUTS, CLAIM, "notes.txt"}
+    assert {path.name for path in (finished.folder / OUT).iterdir()} == {*OUTPUTS, CLAIM, HASHES, "notes.txt"}
     assert (finished.folder / OUT / "notes.txt").read_text() == "mine"
     assert not {"outputs", "multirun", ".hydra", "~"} & {path.name for path in finished.folder.iterdir()}
 
@@ -64,12 +62,12 @@ def test_the_stored_results_name_no_folder_that_was_not_typed(finished):
 
 
 def test_the_stored_command_repeats_the_run_and_may_reuse_its_folder(finished):
-    before = finished.scores(OUT)
+    before = finished.rows(OUT)
     program, *words = shlex.split(load_results(finished.folder / OUT).provenance["command"])
     again = finished.run(*words, f"output_dir={OUT}", "n_jobs=1")
     assert program == "elmbench"
-    assert "10 of 10 folds were stored already" in again.stderr
-    assert finished.scores(OUT) == before
+    assert "6 of 6 folds were stored already" in again.stderr
+    assert finished.rows(OUT) == before
 
 
 def test_a_folder_with_another_run_is_refused_and_untouched(finished):
@@ -83,7 +81,7 @@ def test_report_redraws_the_same_files_from_the_results_alone(finished, lab):
     (lab.folder / "runs/one").mkdir(parents=True)
     shutil.copy(finished.folder / OUT / FILE_NAME, lab.folder / "runs/one")
     lab.run("report", "runs")
-    assert lab.scores("runs/one") == finished.scores(OUT)
+    assert lab.rows("runs/one") == finished.rows(OUT)
     assert "one/report.html" in (lab.folder / "runs/index.html").read_text(encoding="utf-8")
 
 
@@ -114,7 +112,7 @@ def test_a_sweep_has_a_folder_per_job_and_an_index_even_with_no_faces(lab):
     swept = lab.run("-m", "experiment=dropelm_faces,timing", *SMALL, "n_hidden=20")
     [root] = (lab.folder / "outputs").iterdir()
     assert {path.name for path in root.iterdir()} == {"dropelm_faces", "timing", "index.html"}
-    assert {row["status"] for row in lab.scores(root / "dropelm_faces")} == {"unavailable"}
+    assert {row["status"] for row in lab.rows(root / "dropelm_faces")} == {"unavailable"}
     assert "Skipped orl" in swept.stdout.partition("All reports")[2]
     assert len(load_results(root / "timing").timings) == 4
     assert not lab.stored()
@@ -127,6 +125,9 @@ def test_a_sweep_has_a_folder_per_job_and_an_index_even_with_no_faces(lab):
         (["dataset=iris", "+typo=1"], "unknown key 'typo'"),
         (["dataset=orl"], "orl: Unpack"),
         (["experiment=dropelm_faces", "+dataset=usps"], "error: usps:"),
+        (["experiment=timing", "hydra/launcher=basic"], "Add -m"),
+        (["dataset=iris", "model=relm", "model.relm.only_on=irs"], "Did you mean 'iris'"),
+        (["dataset=iris", "model=relm", "model.relm.only_on=heart"], "no model to run on iris"),
         (["--multi"], "unrecognized arguments: --multi"),
         (["hydra/launcher=none_such", "-m", "model=relm"], "submitit|basic"),
     ],
@@ -147,3 +148,39 @@ def test_cfg_prints_the_settings_and_runs_nothing(lab):
     settings = yaml.safe_load(lab.run("experiment=dropelm_uci", "seed=3", "--cfg", "job").stdout)
     assert (settings["name"], settings["seed"], settings["cv"]["folds"]) == ("dropelm_uci", 3, 5)
     assert [path.name for path in lab.folder.iterdir()] == ["mine"]
+
+
+def test_a_sweep_takes_its_values_and_resolvers_from_an_experiment_file(lab):
+    hydra = "hydra:\n  mode: MULTIRUN\n  sweeper:\n    params:\n      seed: 3,4\n"
+    lab.write("mine/experiment/swept.yaml", f"# @package _global_\ntitle: Job ${{hydra:job.num}}\n{hydra}")
+    typed = list(sys.argv)
+    lab.run(MINE, "experiment=swept", "dataset=iris", *SMALL, "output_dir=out")
+    configs = [load_results(lab.folder / "out" / name).config for name in ("seed-3", "seed-4")]
+    assert [(config["seed"], config["title"]) for config in configs] == [(3, "Job 0"), (4, "Job 1")]
+    assert sys.argv == typed
+    [line] = lab.run(MINE, "-m", "experiment=swept,study", status=1).stderr.splitlines()
+    assert "sets its own hydra.sweeper" in line
+
+
+def test_absolute_paths_are_not_stored_and_check_still_finds_the_data(finished, lab):
+    lab.write("mine/model/broken.yaml", "broken:\n  penalty: broken.scatter\n")
+    lab.write("mine/broken.py", f"def scatter(train, r):\n    open('{finished.folder}/my files/lost.txt')\n")
+    words = [f"--config-dir={lab.mine}", f"data={finished.folder / DATA}", *OWN[1:], "+model=broken"]
+    lab.run(*words, "output_dir=out", status=1)
+    written = snapshot(lab.folder / "out")
+    written[FILE_NAME] = gzip.decompress(written[lab.folder / "out" / FILE_NAME])
+    assert not [path for path in written if str(lab.folder.parent).encode() in written[path]]
+    assert "'lost.txt'" in load_results(lab.folder / "out").failures[0]
+    assert "none moved" in lab.run("check", "out", "model=relm").stdout
+
+
+def test_a_run_may_gain_a_model_and_a_dataset_in_its_folder(lab):
+    lab.run("dataset=iris", *SMALL, "output_dir=out")
+    lab.run("dataset=[iris,tae]", *SMALL, "+model=elm", "output_dir=out")
+    assert len(lab.rows("out")) == 6
+
+
+def test_output_in_a_windows_code_page_is_no_crash(finished):
+    words = [*OWN, "title=λ", "output_dir=λ"]
+    process = finished.start(*words, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, encoding="cp1252")
+    assert "Report: \\u03bb" in finish(process).stdout

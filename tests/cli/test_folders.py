@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from elmbench.cli.folders import CLAIM, check_folder, check_index, claim, new_folder, reserved
 from elmbench.config import Config, ModelConfig
 from elmbench.errors import UserError
+from elmbench.study.folders import CLAIM, check_folder, check_index, claim, new_folder, reserved
 
 
 def test_new_folders_never_collide(tmp_path):

@@ -4,11 +4,12 @@ from dataclasses import asdict
 
 import pytest
 
-from elmbench.cli.catalogue import read_catalogue
 from elmbench.cli.compose import compose_config
 from elmbench.cli.overrides import expand, prepare
+from elmbench.cli.study import compute
 from elmbench.errors import UserError
 from elmbench.experiment.models import complete_models
+from elmbench.settings.catalogue import read_catalogue
 
 SMALL = ["dataset=iris", "model=relm"]
 BASES = ["elm", "relm", "mvelm", "mcvelm", "drelm", "geelm"]
@@ -54,6 +55,13 @@ def test_a_plus_adds_to_the_experiments_own():
     assert set(compose_config(["+model=[svm,oelm]"]).model) == {*TWELVE, "svm", "oelm"}
 
 
+@pytest.mark.parametrize(
+    "typed", [["model=[relm,elm]", "+model=svm"], ["+model=elm", "+model=svm", "model=relm"]]
+)
+def test_no_addition_is_lost(typed):
+    assert list(compose_config(typed).model) == ["relm", "elm", "svm"]
+
+
 def test_a_scalar_stands_for_a_list_of_one():
     config = compose_config([*SMALL, "grid.c=1", "grid.lam=1e-3", "cv.train_per_class=4"])
     assert (config.grid.c, config.grid.lam, config.cv.train_per_class) == ([1.0], [0.001], [4])
@@ -81,6 +89,9 @@ def test_an_override_reaches_a_key_that_the_file_leaves_out():
         ("dataset.iris.tagret=x", "Did you mean 'target'"),
         ("metric=f1", "unknown metric 'f1'.*macro_f1"),
         ("scale=[none,minmax]", "unknown scale 'minmax'.*standard"),
+        ("focus=rlem", "unknown focus 'rlem'. Did you mean 'relm'"),
+        ("task=regress", "Did you mean 'regression'"),
+        ("dataset.iris.task=x", "unknown dataset.iris.task 'x'"),
         ("solver=fast", "auto, direct"),
         ("grid.p=[0.5,0]", r"grid.p can't be 0. It must be in \(0, 1\]"),
         ("grid.p=1.5", r"in \(0, 1\]"),
@@ -113,7 +124,8 @@ def test_a_typo_gets_one_line_with_the_choices(override, message):
 def test_any_path_or_column_name_arrives_unchanged():
     rng = random.Random(0)
     texts = ["~/données (1), [final].csv", "C:\\data\\", "1e3", "007", "true", "a=b", 'it\'s "so"', "50%"]
-    texts += ["x" + "".join(rng.choices("aé ,[]{}()~=:\\/'\"*?#;.1", k=8)) for _ in range(12)]
+    texts += ["${price}", "cost in ${", "a\\${b}", "???"]
+    texts += ["x" + "".join(rng.choices("aé ,[]{}()~=:\\/'\"*?#;.1", k=8)) for _ in range(6)]
     for text in texts:
         config = compose_config(["model=relm", f"data={text}", f"target={text}", f"ignore={text}"])
         assert (config.data, config.target, config.ignore) == (text, text, [text])
@@ -125,10 +137,10 @@ def test_a_list_of_columns_may_hold_spaces_brackets_and_quoted_commas():
 
 
 def test_prepared_overrides_mean_the_same_when_typed_again():
-    typed = ["data=a b,é.csv", "ignore=[x y,z]", "model=[relm,elm]", "groups=null"]
+    typed = ["data=a b,é.csv", "ignore=[x y,z]", "model=[relm,elm]", "target=${a}", "output_dir=null"]
     again = prepare(typed, read_catalogue(None))
     assert asdict(compose_config(again)) == asdict(compose_config(typed))
-    assert compose_config(typed).groups is None
+    assert compose_config(typed).output_dir is None
 
 
 def test_a_sweep_splits_at_commas_but_not_inside_an_existing_path(tmp_path):
@@ -154,7 +166,7 @@ def test_a_users_folder_adds_names(tmp_path):
     ("name", "text", "message"),
     [
         ("model/mine.yaml", "penalty: relm\n", "must nest under its own name. Start it with 'mine:'"),
-        ("model/relm.yaml", "relm:\n  drop: true\n", "name of the built-in model 'relm'"),
+        ("model/mine.yaml", "mine:\n  base: rlem\n", "Did you mean 'relm'"),
         ("model/mine.yml", "mine:\n  drop: true\n", "Rename it to mine.yaml"),
         ("model/mine.yaml", "mine: [\n", "not valid YAML"),
         ("model/mine.yaml", "mine:\n  penality: relm\n", "unknown model.mine key 'penality'"),
@@ -178,3 +190,57 @@ def test_data_takes_a_list_and_an_experiments_data_gives_way_to_what_is_typed(tm
     assert composed() == (["suite:uci"], [])
     assert composed("dataset=iris") == ([], ["iris"])
     assert composed("data=[a b.csv,~/é.dat]") == (["a b.csv", "~/é.dat"], [])
+
+
+def test_null_and_interpolations_are_text_only_in_the_names_of_columns_and_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PLACE", "there")
+    write(tmp_path / "null", "")
+    write(tmp_path / "${seed}.csv", "")
+    typed = ["data=[null,${seed}.csv]", "target=null", "ignore=[null,${seed}]", "test=null"]
+    config = compose_config(["model=relm", *typed, "output_dir=${oc.env:PLACE}/${seed}", "focus=null"])
+    assert (config.data, config.test) == (["null", "${seed}.csv"], "null")
+    assert (config.target, config.ignore) == ("null", ["null", "${seed}"])
+    assert (config.output_dir, config.focus) == ("there/0", None)
+
+
+def test_a_users_file_with_a_built_in_name_serves_only_where_they_ask_for_it(tmp_path):
+    write(tmp_path / "model/relm.yaml", "relm:\n  title: Mine\n")
+    write(tmp_path / "dataset/iris.yaml", "iris:\n  title: Mine\n")
+    write(
+        tmp_path / "experiment/own.yaml", "# @package _global_\ndefaults:\n  - override /model: [elm, relm]\n"
+    )
+
+    def whose(*typed):
+        config = compose_config(typed, str(tmp_path))
+        return config.model["relm"].title == "Mine", config.dataset["iris"].title == "Mine", config.focus
+
+    assert whose() == (False, False, None)
+    assert whose("dataset=iris") == (False, True, None)
+    assert whose("model=[elm,relm]", "model.relm.drop=true") == (True, False, "relm")
+    assert whose("experiment=own", "dataset=iris") == (True, True, "relm")
+
+
+def test_the_focus_is_the_users_model_and_not_its_ablation(tmp_path):
+    write(tmp_path / "model/plain.yaml", "plain:\n  penalty: relm\n")
+    write(tmp_path / "model/full.yaml", "full:\n  penalty: relm\n  drop: true\n  base: plain\n")
+    typed = ["dataset=iris", "model=[relm,plain,full]"]
+    assert compose_config(typed, str(tmp_path)).focus == "full"
+    assert compose_config([*typed, "focus=relm"], str(tmp_path)).focus == "relm"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda config: setattr(config, "metric", "auc"), "unknown metric 'auc'"),
+        (lambda config: setattr(config, "sede", 1), "unknown key 'sede'"),
+        (lambda config: setattr(config.cv, "folds", 1), "cv.folds can't be 1"),
+        (lambda config: config.grid.p.append(2), "grid.p can't be 2"),
+        (lambda config: setattr(config.model["relm"], "only_on", ["irs"]), "Did you mean 'iris'"),
+    ],
+)
+def test_settings_changed_by_hand_meet_the_commands_checks(change, message):
+    config = compose_config(SMALL)
+    change(config)
+    with pytest.raises(UserError, match=message):
+        compute(config)

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import pytest
 
 from elmbench.cli.compose import compose_config
-from elmbench.cli.progress import ProgressBar
-from elmbench.cli.study import load_study
-from elmbench.experiment.runner import DIED, MOST_DEATHS, _survive
-from elmbench.experiment.workers import Task
+from elmbench.experiment.progress import Progress
+from elmbench.experiment.runner import DIED, MOST_DEATHS, run_with_retries
+from elmbench.experiment.workers import Outcome, Task
+from elmbench.study.driver import load_study
 
 [CASE] = load_study(compose_config(["dataset=iris"])).cases
 TASKS = [Task(CASE, split, tuple(CASE.models)) for split in CASE.splits]
@@ -23,11 +23,12 @@ def outcomes(is_deadly, rng):
             task = queue.pop(rng.randrange(min(len(queue), 3)))
             if any(is_deadly(task.split, name) for name in task.models):
                 raise BrokenExecutor
-            yield task, dict.fromkeys(task.models, "fitted")
+            yield task, Outcome(dict.fromkeys(task.models, "fitted"))
 
-    finished = list(_survive(SimpleNamespace(in_flight=3, run=run), TASKS, ProgressBar(shown=False)))
+    pool = SimpleNamespace(most_under_way=3, run=run, stop=lambda: None)
+    finished = list(run_with_retries(pool, TASKS, Progress()))
     assert sorted(map(id, TASKS)) == sorted(id(task) for task, _ in finished)
-    return {(task.split, name): fit for task, outcome in finished for name, fit in outcome.items()}
+    return {(task.split, name): fit for task, outcome in finished for name, fit in outcome.fits.items()}
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -7,11 +7,12 @@ import psutil
 import pytest
 
 from elmbench.cli.compose import compose_config
-from elmbench.cli.study import load_study
 from elmbench.errors import UserError
 from elmbench.experiment.cost import task_bytes
 from elmbench.experiment.memory import GB, IDLE_WORKER, control_group_room, workers_that_fit
 from elmbench.experiment.task import fit_split
+from elmbench.study.driver import load_study
+from tests.lab import finish
 
 
 def plan(*overrides):
@@ -46,7 +47,7 @@ def test_less_memory_means_fewer_workers_and_then_a_refusal():
         memory_gb = (psutil.Process().memory_info().rss + room) / GB
         return workers_that_fit(cases, 4, replace(config, memory_gb=memory_gb))
 
-    assert [workers(times * each) for times in (9, 2.5, 1.5)] == [4, 2, 1]
+    assert [workers(times * each) for times in (9, 2.9, 1.5)] == [4, 2, 1]
     with pytest.raises(UserError, match=r"^optdigits needs about .* memory_gb=.* Lower n_hidden from 1000"):
         workers(each / 2)
 
@@ -86,6 +87,6 @@ def test_under_an_address_limit_a_run_too_large_is_refused_in_one_line(lab, monk
         resource.setrlimit(resource.RLIMIT_AS, (2 * GB, 2 * GB))
 
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
-    [line] = lab.run("dataset=optdigits", "n_hidden=4000", status=1, preexec_fn=cap).stderr.splitlines()
+    [line] = finish(lab.start("dataset=optdigits", "n_hidden=4000", preexec_fn=cap), 1).stderr.splitlines()
     assert "ulimit -v. Lower n_hidden from 4000" in line
     assert not lab.stored()

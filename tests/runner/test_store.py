@@ -10,16 +10,21 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from elmbench.cli.compose import compose_config
-from elmbench.cli.study import compute, load_study
+from elmbench.cli.study import compute
 from elmbench.config import ModelConfig
-from elmbench.experiment import runner, workers
+from elmbench.experiment import fingerprint, runner, workers
+from elmbench.experiment.models import grid_points
 from elmbench.experiment.records import Fit
 from elmbench.experiment.store import Store
 from elmbench.files import PACKAGE
-from tests.runner.lab import TINY
+from elmbench.settings.catalogue import read_catalogue
+from elmbench.study.driver import load_study
+from tests.lab import TINY
 
 FIT = Fit(np.arange(60, dtype=np.int8).reshape(2, 30) % 3, 0.25, {"gap": [1e-9, float("inf")]})
-BASE = compose_config(["dataset=iris", "model=[relm,drop_relm]", *TINY, "n_jobs=1"])
+BASE = compose_config(
+    ["dataset=iris", "model=[relm,drop_relm]", *TINY, "grid.p=0.5", "grid.lam=1", "n_jobs=1"]
+)
 
 
 @pytest.fixture
@@ -81,7 +86,8 @@ def test_scores_depend_on_neither_workers_nor_order_nor_company(monkeypatch):
         return scores(compute(compose_config([*TINY, "cache=false", *overrides])))
 
     alone = run("dataset=iris", "model=[drop_mvelm,geelm]", "n_jobs=1")
-    monkeypatch.setattr(runner, "WORKER_START_SECONDS", 0)
+    monkeypatch.setattr(runner, "FORK_SECONDS", 0)
+    monkeypatch.setattr(runner, "SPAWN_SECONDS", 0)
     crowd = run("dataset=[tae,iris]", "model=[geelm,relm,drop_mvelm]", "n_jobs=2")
     assert_frame_equal(crowd.query("dataset == 'iris' and model != 'relm'").reset_index(drop=True), alone)
 
@@ -120,7 +126,7 @@ def test_damaged_and_swapped_files_are_recomputed(config, fitted, tmp_path):
 
 def test_the_key_holds_all_that_decides_a_fit_and_no_name(stored, tmp_path):
     case, split, _ = stored
-    relm, data, settings = case.models["relm"], case.dataset, case.settings
+    relm, data = case.models["relm"], case.dataset
 
     def found(split=split, **changes):
         changed = replace(case, **changes)
@@ -132,50 +138,60 @@ def test_the_key_holds_all_that_decides_a_fit_and_no_name(stored, tmp_path):
     assert not found(models={"relm": replace(relm, penalty="mvelm")})
     assert not found(replace(split, fold=1))
     assert not found(replace(split, train=split.train[1:]))
-    changes = {
-        "scale": "none",
-        "balance_classes": True,
-        "n_hidden": 9,
-        "neighbours": 2,
-        "solver": "direct",
-        "seed": 1,
-    }
-    changes["grid"] = replace(settings.grid, c=[1.0, 10.0])
+
+
+def test_no_model_gets_a_stored_fit_after_a_change_to_a_setting_that_it_reads(tmp_path):
+    names = read_catalogue(None)["model"]
+    [case] = load_study(compose_config(["dataset=iris", f"model=[{','.join(names)}]"])).cases
+    settings, split, store = case.settings, case.splits[0], Store(tmp_path)
+    changes = {"scale": "none", "balance_classes": True, "n_hidden": 9, "neighbours": 2, "solver": "direct"}
+    changes |= {"seed": 1, "keep_outputs": True, "grid": replace(settings.grid, r=[7.0])}
     assert changes.keys() == vars(settings).keys()
-    for key, value in changes.items():
-        assert not found(settings=replace(settings, **{key: value})), key
+    for name, model in case.models.items():
+        store.save(case, split, name, FIT)
+        assert store.load(case, split, name)
+        for key, value in changes.items():
+            changed = replace(case, settings=replace(settings, **{key: value}))
+            assert not store.load(changed, split, name), (name, key)
+        for axis in ("c", "lam", "p", "width"):
+            grid = replace(settings.grid, **{axis: [0.7]})
+            is_read = grid_points(model, grid) != grid_points(model, settings.grid)
+            found = store.load(replace(case, settings=replace(settings, grid=grid)), split, name)
+            assert (found is None) == is_read, (name, axis)
 
 
-def test_a_change_to_our_code_or_to_a_helper_of_the_users_changes_the_fingerprint(tmp_path):
-    shutil.copytree(PACKAGE, tmp_path / "elmbench")
-    (tmp_path / "mine.py").write_text("def scatter(train, r):\n    from helper import scale\n")
-    (tmp_path / "helper.py").write_text("scale = 1\n")
-    script = (
-        "from elmbench.experiment.fingerprint import ModelConfig, fingerprint\n"
-        "for penalty in ('relm', 'mine.scatter'): print(fingerprint(ModelConfig(penalty=penalty)))"
-    )
+def test_values_and_outputs_come_back_as_they_were_saved(stored, tmp_path):
+    case, split, _ = stored
+    case = replace(case, settings=replace(case.settings, keep_outputs=True))
+    values = np.random.default_rng(0).normal(size=(2, 3, 30))
+    values[0, 0] = np.nan
+    Store(tmp_path).save(case, split, "relm", Fit(values[:, 0], outputs=values.astype(np.float32)))
+    fit = Store(tmp_path).load(case, split, "relm")
+    np.testing.assert_array_equal(fit.predictions, values[:, 0], strict=True)
+    np.testing.assert_array_equal(fit.outputs, values.astype(np.float32), strict=True)
+
+
+def test_a_change_to_our_numerical_code_changes_its_hash(tmp_path, monkeypatch):
+    shutil.copytree(PACKAGE, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(fingerprint, "PACKAGE", tmp_path / "copy")
 
     def after_editing(name):
-        with (tmp_path / name).open("a") as file:
+        with (tmp_path / "copy" / name).open("a") as file:
             file.write("edited = True\n")
-        return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).split()
+        return fingerprint.numerical_code.__wrapped__()
 
-    ours, theirs = after_editing("unrelated.py")
-    assert after_editing("elmbench/cli/job.py") == [ours, theirs]
-    assert [new == old for new, old in zip(after_editing("helper.py"), (ours, theirs), strict=True)] == [
-        True,
-        False,
-    ]
-    assert after_editing("elmbench/core/penalties.py")[0] != ours
+    assert after_editing("cli/job.py") == fingerprint.numerical_code()
+    edited = ("cli/job.py", "core/penalties/masks.py", "engine/splits.py", "data/dataset.py")
+    assert len(set(map(after_editing, edited))) == len(edited)
 
 
 def test_a_worker_with_other_code_fits_nothing(stored):
     case, split, _ = stored
-    order = workers.Order.of(0, workers.Task(case, split, ("relm", "drop_relm")))
-    order.fingerprints["relm"] = "of another version"
-    _, outcome = order.fill(case.dataset)
-    assert outcome["relm"] == workers.OTHER_CODE
-    assert isinstance(outcome["drop_relm"], Fit)
+    models = {name: workers.PackedModel.of(name, model) for name, model in case.models.items()}
+    models["relm"] = replace(models["relm"], fingerprint="of another version")
+    outcome = workers.WorkItem(split, case.settings, models).run(case.dataset)
+    assert outcome.fits["relm"] == workers.OTHER_CODE
+    assert isinstance(outcome.fits["drop_relm"], Fit)
 
 
 def test_a_worker_imports_no_heavy_library():

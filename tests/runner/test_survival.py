@@ -1,14 +1,16 @@
+import errno
 import os
 import re
-import resource
 import signal
+from pathlib import Path
 
 import psutil
 import pytest
 
-from tests.runner.lab import N_FOLDS, PROBED, finish, has_ended, wait_until
+from elmbench.analysis.results import FILE_NAME, load_results
+from tests.lab import MINE, N_FOLDS, PROBED, finish, has_ended, scores, wait_until
 
-RUN = [*PROBED, "n_jobs=2", "output_dir=out"]
+RUN = [*PROBED, "n_jobs=1"]
 STOPS = {
     "ctrl-c": (lambda pid: os.killpg(pid, signal.SIGINT), 130),
     "sigterm": (lambda pid: os.kill(pid, signal.SIGTERM), 130),
@@ -16,60 +18,74 @@ STOPS = {
 }
 
 
-@pytest.mark.parametrize("how", STOPS)
-def test_a_stopped_run_leaves_no_worker_and_goes_on_to_the_same_scores(lab, undisturbed, how):
-    stop, status = STOPS[how]
-    (lab.mine / "hold").touch()
-    process = lab.start(
-        *RUN, start_new_session=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    )
-    lab.held(2)
-    n_finished = len(lab.take_calls()) - 2
-    wait_until(lambda: len(lab.stored()) == 2 * n_finished)
+def start_in_session(lab, *words):
+    def obey_ctrl_c():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    return lab.start(*words, start_new_session=True, preexec_fn=obey_ctrl_c)
+
+
+def stop(process, how):
+    send, status = STOPS[how]
     children = psutil.Process(process.pid).children(recursive=True)
-    stop(process.pid)
+    assert children
+    send(process.pid)
     finish(process, status)
     wait_until(lambda: all(map(has_ended, children)))
 
+
+@pytest.mark.parametrize("how", ["sigterm", "kill-9"])
+def test_a_stopped_run_leaves_no_worker_and_goes_on_to_the_same_scores(lab, undisturbed, how):
+    (lab.mine / "hold").touch()
+    process = start_in_session(lab, MINE, *RUN)
+    lab.held(1)
+    n_finished = len(lab.take_calls()) - 1
+    wait_until(lambda: len(lab.stored()) == 2 * n_finished)
+    stop(process, how)
+
     (lab.mine / "hold").unlink()
-    lab.run(*RUN)
+    assert scores(lab.compute(*RUN)) == scores(undisturbed)
     assert 0 < len(lab.take_calls()) == N_FOLDS - n_finished < N_FOLDS
-    assert lab.scores("out") == undisturbed
+
+
+def test_ctrl_c_stops_forked_workers_too(lab):
+    process = start_in_session(lab, "dataset=german", "model=drop_relm", "cv.repeats=50", "n_jobs=2")
+    wait_until(lab.stored)
+    stop(process, "ctrl-c")
 
 
 def test_a_failed_write_is_one_line_and_the_run_goes_on_afterwards(lab, undisturbed, monkeypatch):
-    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # or the limit would leave cut-off bytecode behind
+    rename = Path.replace
 
-    def no_room_for_the_results():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1500, 1500))
+    def no_room_for_the_results(path, target):
+        if target.name == FILE_NAME:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return rename(path, target)
 
-    stopped = lab.run(*RUN, status=1, preexec_fn=no_room_for_the_results)
-    assert re.fullmatch("error: .*File too large.*same command.*", stopped.stderr.splitlines()[-1])
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", no_room_for_the_results)
+        stopped = lab.run(MINE, *RUN, "output_dir=out", status=1)
+    assert re.fullmatch("error: .*No space left.*same command.*", stopped.stderr.splitlines()[-1])
     assert not list(lab.folder.rglob("*.partial"))
-    lab.run(*RUN)
+    lab.run(MINE, *RUN, "output_dir=out")
     assert len(lab.take_calls()) == N_FOLDS
-    assert lab.scores("out") == undisturbed
+    assert scores(load_results(lab.folder / "out")) == scores(undisturbed)
 
 
-@pytest.mark.parametrize(("fault", "reason"), [("raise", "asked to raise"), ("die", "its worker died")])
-def test_a_failing_model_is_named_and_tried_again_while_the_rest_finishes(lab, undisturbed, fault, reason):
+@pytest.mark.parametrize(
+    ("fault", "reason"), [("raise", "asked to raise"), ("exit", "SystemExit"), ("die", "its worker died")]
+)
+def test_a_failing_model_is_named_while_the_rest_finishes(lab, undisturbed, fault, reason):
     (lab.mine / fault).touch()
-    failed = lab.run(*RUN, status=1)
+    failed = lab.run(MINE, *RUN, "output_dir=out", status=1)
     [line] = re.findall("^failed: .*", failed.stderr, re.MULTILINE)
     assert all(word in line for word in ("iris", "probe", "fold", reason))
-    relm, probe = lab.scores("out")
-    assert (relm["status"], relm["corrected"]) == ("ok", undisturbed[0]["corrected"])
+    relm, probe = lab.rows("out")
+    assert (relm["status"], float(relm["corrected"])) == ("ok", undisturbed.summary.corrected[0])
     assert (probe["status"], probe["best_on_test"], probe["corrected"]) == ("failed", "", "")
-
-    (lab.mine / fault).unlink()
-    lab.take_calls()
-    lab.run(*RUN)
-    assert len(lab.take_calls()) == 1
-    assert lab.scores("out") == undisturbed
+    assert len(lab.stored()) == N_FOLDS  # those of relm: the next run tries the probe again
 
 
-def test_two_runs_at_once_share_a_cache_and_get_a_folder_each(lab, undisturbed):
-    for process in [lab.start(*PROBED, "n_jobs=1") for _ in range(2)]:
-        finish(process)
-    assert [lab.scores(folder) for folder in (lab.folder / "outputs").iterdir()] == [undisturbed] * 2
-    assert len(lab.stored()) == 2 * N_FOLDS
+def test_a_module_that_exits_when_imported_is_no_success(lab):
+    lab.write("mine/probe.py", "import sys\nsys.exit(0)\n")
+    assert "exit" in lab.run(MINE, *RUN, status=1).stderr.lower()

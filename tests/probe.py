@@ -1,11 +1,12 @@
 """A user's penalty that logs its calls and misbehaves on request. `Lab` copies it beside its config."""
 
 import os
+import sys
 import time
 from pathlib import Path
 
 HERE = Path(__file__).parent
-FREE_CALLS = 4
+FREE_CALLS = 2
 
 
 def scatter(train, r):
@@ -17,6 +18,8 @@ def scatter(train, r):
             time.sleep(0.05)
     if (HERE / "raise").exists() and is_first_fold_seen(train):
         raise ValueError("the probe was asked to raise")
+    if (HERE / "exit").exists() and is_first_fold_seen(train):
+        sys.exit(0)
     if (HERE / "die").exists() and is_first_fold_seen(train):
         os._exit(9)
     return train.moments.gram / 10

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
@@ -12,27 +13,38 @@ from elmbench.files import expanded, shipped
 GROUPS = ("experiment", "dataset", "model", "grid")
 NESTED = ("dataset", "model")  # a run takes several of these, so each file nests under its own name
 
-Catalogue = dict[str, list[str]]
+
+@dataclass(frozen=True)
+class Catalogue:
+    config_dir: str | None
+    builtin: dict[str, list[str]]  # the names in each group
+    own: dict[str, dict[str, Path]]  # the user's files in each group, by name
+
+    def __getitem__(self, group: str) -> list[str]:
+        return list(dict.fromkeys([*self.builtin[group], *self.own[group]]))
+
+    def namesakes(self, group: str) -> list[str]:
+        """The user's files that have the name of a built-in one."""
+        return [name for name in self.own[group] if name in self.builtin[group]]
 
 
 def read_catalogue(config_dir: str | None) -> Catalogue:
-    """The names in each group. Raises for a file of the user's that Hydra would misread or pass over."""
-    builtin = shipped("conf")
-    names = {group: sorted(path.stem for path in (builtin / group).glob("*.yaml")) for group in GROUPS}
-    if config_dir is None:
-        return names
-    folder = expanded(config_dir)
-    if not any((folder / group).is_dir() for group in GROUPS):
-        raise UserError(
-            f"--config-dir {config_dir} has no subfolder called {', '.join(GROUPS)}. "
-            "A model goes in its model/NAME.yaml, and a dataset in its dataset/NAME.yaml."
-        )
-    if not folder.samefile(builtin):
-        for group in GROUPS:
+    """Raises for a file of the user's that Hydra would misread or pass over."""
+    conf = shipped("conf")
+    builtin = {group: sorted(path.stem for path in (conf / group).glob("*.yaml")) for group in GROUPS}
+    own: dict[str, dict[str, Path]] = {group: {} for group in GROUPS}
+    if config_dir is not None:
+        folder = expanded(config_dir)
+        if not any((folder / group).is_dir() for group in GROUPS):
+            raise UserError(
+                f"--config-dir {config_dir} has no subfolder called {', '.join(GROUPS)}. "
+                "A model goes in its model/NAME.yaml, and a dataset in its dataset/NAME.yaml."
+            )
+        for group in () if folder.samefile(conf) else GROUPS:
             for path in sorted((folder / group).glob("[!.]*.y*ml")):
-                _check_file(path, group, names[group])
-                names[group].append(path.stem)
-    return names
+                _check_file(path, group)
+                own[group][path.stem] = path
+    return Catalogue(config_dir, builtin, own)
 
 
 def allow_imports(config_dir: str | None) -> None:
@@ -43,11 +55,9 @@ def allow_imports(config_dir: str | None) -> None:
             sys.path.append(path)
 
 
-def _check_file(path: Path, group: str, taken: list[str]) -> None:
+def _check_file(path: Path, group: str) -> None:
     if path.suffix != ".yaml":
         raise UserError(f"{path} would not be read. Rename it to {path.stem}.yaml.")
-    if path.stem in taken:
-        raise UserError(f"{path} has the name of the built-in {group} '{path.stem}'. Give it another name.")
     text = path.read_bytes()
     try:
         content = yaml.safe_load(text)

@@ -8,9 +8,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from elmbench.config import Config, DataOptions, ModelConfig
+from elmbench.config import COSMETIC, Config, DataOptions, ModelConfig
 from elmbench.errors import UserError
 from elmbench.files import write_atomically
+from elmbench.study.portable import portable_settings
 
 CLAIM = ".elmbench-run.json"  # the settings and data of the run that owns the folder
 OUTPUTS = ("results.json.gz", "summary.csv", "provenance.json", "report.html", "tables", "figures")
@@ -42,13 +43,9 @@ def check_folder(folder: Path, config: Config, digests: dict[str, str] | None = 
     remedy = "Pass another output_dir, or leave it out for a new folder."
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file, not a folder. {remedy}")
-    try:
-        owner = json.loads((folder / CLAIM).read_bytes())
-    except (FileNotFoundError, ValueError):
+    if not (owner := _owner(folder)):
         if found := _outputs_in(folder):
-            raise UserError(
-                f"{folder} already holds {found[0]}, which this run would overwrite. {remedy}"
-            ) from None
+            raise UserError(f"{folder} already holds {found[0]}, which this run would overwrite. {remedy}")
         return
     if changed := _changed_settings(owner["settings"], _settings(config)):
         raise UserError(f"{folder} holds a run of other settings ({', '.join(changed)}). {remedy}")
@@ -58,15 +55,24 @@ def check_folder(folder: Path, config: Config, digests: dict[str, str] | None = 
         raise UserError(f"{folder} holds a run on other data ({', '.join(changed)}). {remedy}")
 
 
-def claim(folder: Path, config: Config, digests: dict[str, str]) -> None:
+def claim(folder: Path, config: Config, digests: dict[str, str], command: str = "") -> None:
+    """Make the folder this run's. It is checked again, since two runs may both have found it free."""
     check_folder(folder, config, digests)
-    write_atomically(folder / CLAIM, json.dumps({"settings": _settings(config), "data": digests}).encode())
+    owner = {"settings": _settings(config), "data": digests, "command": command}
+    write_atomically(folder / CLAIM, json.dumps(owner).encode())
+
+
+def claimed_command(folder: Path) -> str:
+    """The command that repeats the folder's run on this machine, if it is known."""
+    return str(_owner(folder).get("command", ""))
 
 
 @contextmanager
 def reserved(folder: Path, config: Config, digests: dict[str, str]) -> Iterator[None]:
     """Hold the folder while the run fits, and give it back if the run stops with nothing to show."""
-    claim(folder, config, digests)
+    check_folder(folder, config, digests)
+    if not _outputs_in(folder):  # earlier outputs stay under their own claim until they are replaced
+        claim(folder, config, digests)
     try:
         yield
     except BaseException:
@@ -76,13 +82,19 @@ def reserved(folder: Path, config: Config, digests: dict[str, str]) -> Iterator[
                 with suppress(OSError):
                     folder.rmdir()
         raise
-    claim(folder, config, digests)  # two runs that started together may both have found it free
 
 
 def check_index(folder: Path) -> None:
     index = folder / "index.html"
     if index.exists() and INDEX_MARK not in index.read_bytes():
         raise UserError(f"{index} would be overwritten, and elmbench didn't write it. Use another folder.")
+
+
+def _owner(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / CLAIM).read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return {}
 
 
 def _outputs_in(folder: Path) -> list[str]:
@@ -94,13 +106,13 @@ def _changed_settings(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     defaults = _settings(Config())
     old = defaults | old
     old["cv"] = defaults["cv"] | old["cv"]
-    old["model"] = {name: asdict(ModelConfig()) | model for name, model in old["model"].items()}
-    new = new | {"model": {name: new["model"].get(name) for name in old["model"]}}
+    unset, ignored = asdict(ModelConfig()), dict.fromkeys(COSMETIC)
+    old["model"] = {name: unset | model | ignored for name, model in old["model"].items()}
+    new = new | {"model": {name: new["model"].get(name, {}) | ignored for name in old["model"]}}
     if (old["metric"], new["metric"]) == ("accuracy", "auto"):  # the default of version 0.1.0
         old["metric"] = "auto"
     return [key for key in new if old[key] != new[key]]
 
 
 def _settings(config: Config) -> dict[str, Any]:
-    settings = {key: value for key, value in asdict(config).items() if key not in MAY_CHANGE}
-    return json.loads(json.dumps(settings))
+    return {key: value for key, value in portable_settings(config).items() if key not in MAY_CHANGE}

@@ -1,6 +1,7 @@
-"""From composed YAML to a `Config` whose every key, type and range has been checked."""
+"""From composed YAML or Python values to a `Config` whose every key, type and range has been checked."""
 
 import math
+import os
 import re
 from collections.abc import Callable
 from dataclasses import is_dataclass
@@ -8,9 +9,8 @@ from functools import cache, reduce
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from elmbench.cli.messages import unknown
 from elmbench.config import CLASS_WEIGHTS, HEADLINES, METRICS, SCALES, SOLVERS, TASKS, Config
-from elmbench.errors import UserError
+from elmbench.errors import UserError, unknown
 
 TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text, in quotes"}
 CHOICES = {
@@ -35,14 +35,21 @@ RANGES: dict[str, tuple[Callable[[float], bool], str]] = {
 _hints = cache(get_type_hints)
 
 
+def checked(config: Config) -> Config:
+    """A copy of settings that were built or changed by hand, held to the rules of the command."""
+    return build_config(vars(config))
+
+
 def build_config(values: dict[str, Any]) -> Config:
-    config = _convert(values, Config, "")
+    config: Config = _convert(values, Config, "")
     _check_scales(config)
     for key, searched in vars(config.grid).items():
         if not searched or len(set(searched)) < len(searched):
             raise UserError(f"grid.{key} is {searched}. Give it at least one value, and none twice.")
     if not config.model:
         raise UserError("there is no model to run. Name some, as in 'model=[relm,drop_relm]'.")
+    if config.focus is not None and config.focus not in config.model:
+        raise unknown("focus", config.focus, list(config.model))
     if config.data == []:
         raise UserError("data lists nothing. Name some files, as in 'data=[a.csv,b.csv]'.")
     if config.data is not None:
@@ -50,6 +57,13 @@ def build_config(values: dict[str, Any]) -> Config:
     elif not config.dataset:
         raise UserError("there is no dataset to run on. Pass dataset=NAME or data=PATH.")
     return config
+
+
+def default_focus(config: Config, own_names: list[str]) -> str | None:
+    """The first of the user's own models that is not the `base` of another, if it has rivals."""
+    own = {name: model for name, model in config.model.items() if name in own_names}
+    bases = {model.base for model in own.values()}
+    return min(own, key=bases.__contains__) if own and len(config.model) > 1 else None
 
 
 def type_of(key: str) -> Any:
@@ -75,14 +89,17 @@ def _member(kind: Any, name: str, place: str) -> Any:
 
 
 def _convert(value: Any, kind: Any, place: str) -> Any:
+    value = _plain(value)
     if kind is Any or (value is None and isinstance(kind, UnionType)):
         return value
-    kind = list[str] if isinstance(value, list) and list[str] in get_args(kind) else _required(kind)
+    kind = list[str] if isinstance(value, list | tuple) and list[str] in get_args(kind) else _required(kind)
     if get_origin(kind) is list:
-        items = value if isinstance(value, list) else [value]
+        items = value if isinstance(value, list | tuple) else [value]
         return [_convert(item, get_args(kind)[0], place) for item in items]
     if kind in TYPE_NAMES:
         return _scalar(value, kind, place)
+    if is_dataclass(value):
+        value = vars(value)
     if not isinstance(value, dict):
         raise UserError(f"{place} is {value!r}, but it holds other settings. Set one as {place}.KEY=VALUE.")
     members = {}
@@ -92,6 +109,15 @@ def _convert(value: Any, kind: Any, place: str) -> Any:
         declared = member if get_origin(kind) is dict else _hints(kind)[name]
         members[name] = _convert(item, declared, f"{place}.{name}".lstrip("."))
     return members if get_origin(kind) is dict else kind(**members)
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's arrays and numbers, ranges and paths, as the values that a YAML file would hold."""
+    if isinstance(value, range):
+        return list(value)
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else value
 
 
 def _scalar(value: Any, kind: type, place: str) -> Any:
@@ -110,7 +136,7 @@ def _scalar(value: Any, kind: type, place: str) -> Any:
 
 
 def _check_scales(config: Config) -> None:
-    scales = config.scale if isinstance(config.scale, list) and config.scale else [config.scale]
+    scales = config.scale if isinstance(config.scale, list | tuple) and config.scale else [config.scale]
     for scale in scales:
         if scale not in SCALES:
             raise unknown("scale", scale, SCALES)

@@ -1,0 +1,157 @@
+"""Hydra composes the files of `conf/`, and those of the user's config folder, into a `Config`."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from elmbench.config import Config
+from elmbench.errors import UserError, unknown
+from elmbench.files import expanded, shipped
+from elmbench.settings.catalogue import GROUPS, NESTED, Catalogue, allow_imports
+from elmbench.settings.schema import build_config, default_focus
+
+ROOT_FILE = "config.yaml"
+PLAIN = r"(?!(?i:true|false|inf|nan|null)$)[A-Za-z/][A-Za-z0-9_./:-]*"  # Hydra reads this as the same text
+# Hydra 1.3 warns without `version_base`, and 1.4 warns with it.
+VERSION: dict[str, Any] = {"version_base": "1.3"} if hydra.__version__.startswith("1.3") else {}
+
+# Plain values, not the dataclass: `build_config` checks them, and says more than OmegaConf would.
+ConfigStore.instance().store(name="settings", node=asdict(Config()))
+
+
+def compose(overrides: list[str], catalogue: Catalogue, job_number: int = 0) -> DictConfig:
+    """The settings under overrides in Hydra's grammar, with Hydra's own in the key `hydra`."""
+    with open_hydra(overrides, catalogue) as (_, completed):
+        if entries := list(filter(None, map(_entry, overrides))):
+            chosen = hydra.compose(
+                ROOT_FILE, _complete([one for one in overrides if not _entry(one)], catalogue)
+            )
+            for group, name in entries:
+                if name not in chosen[group]:
+                    raise unknown(f"{group} of this run", name, list(chosen[group]))
+        composed = hydra.compose(ROOT_FILE, completed, return_hydra_config=True)
+    composed.hydra.job.num, composed.hydra.job.id = job_number, str(job_number)
+    return composed
+
+
+def resolve(composed: DictConfig) -> dict[str, Any]:
+    """Plain values, with every interpolation such as `${now:%Y}` or `${hydra:job.num}` filled in."""
+    current = HydraConfig.instance()
+    previous = current.cfg
+    try:
+        with _one_line_errors():
+            current.set_config(composed)
+            settings = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])
+            return cast(dict[str, Any], OmegaConf.to_container(settings, resolve=True))
+    finally:
+        current.cfg = previous
+
+
+def to_config(values: dict[str, Any], overrides: list[str], catalogue: Catalogue) -> Config:
+    """The checked settings, with all that depends on which files are the user's own."""
+    allow_imports(catalogue.config_dir)
+    config = build_config(values)
+    for name, model in config.model.items():
+        known = list(dict.fromkeys([*config.model, *catalogue["model"]]))
+        if model.base is not None and model.base not in known:
+            raise unknown(f"model.{name}.base", model.base, known)
+        if model.only_on is not None:  # the user's other datasets are no typos, but no later check knows them
+            absent = catalogue.own["dataset"].keys() - config.dataset.keys()
+            model.only_on = [dataset for dataset in model.only_on if dataset not in absent]
+    unused = set(catalogue.namesakes("model")) - set(preferred_namesakes(overrides, catalogue)["model"])
+    if config.focus is None:
+        config.focus = default_focus(config, list(catalogue.own["model"].keys() - unused))
+    return config
+
+
+def preferred_namesakes(overrides: list[str], catalogue: Catalogue) -> dict[str, list[str]]:
+    """The user's files that replace built-in ones: those named in an override or by their own experiment.
+
+    A built-in experiment keeps its built-in models and datasets, since its scores are compared with others'.
+    """
+    named: dict[str, set[str]] = {group: set() for group in GROUPS}
+    for override in overrides:
+        if match := re.match(rf"\+?({'|'.join(GROUPS)})=(.*)", override):
+            named[match[1]].update(re.split(r"""[][,"']""", match[2]))
+    is_own_experiment = not named["experiment"].isdisjoint(catalogue.own["experiment"])
+    return {
+        group: [
+            name
+            for name in catalogue.namesakes(group)
+            if name in named[group] or (is_own_experiment and group != "experiment")
+        ]
+        for group in GROUPS
+    }
+
+
+@contextmanager
+def open_hydra(
+    overrides: list[str], catalogue: Catalogue, scratch: str | None = None
+) -> Iterator[tuple[Any, list[str]]]:
+    """Hydra itself, and the overrides to give it. Another Hydra application may be running around this one."""
+    # Hydra takes the first file of a name on its search path, so the preferred ones are copied to its front.
+    with tempfile.TemporaryDirectory(dir=scratch) as front, _one_line_errors():
+        shutil.copy(shipped("conf") / ROOT_FILE, front)
+        for group, names in preferred_namesakes(overrides, catalogue).items():
+            for name in names:
+                Path(front, group).mkdir(exist_ok=True)
+                shutil.copy(catalogue.own[group][name], Path(front, group))
+        surrounding = GlobalHydra.instance().hydra
+        GlobalHydra.instance().clear()
+        try:
+            with hydra.initialize_config_dir(str(Path(front).absolute()), job_name="elmbench", **VERSION):
+                yield GlobalHydra.instance().hydra, _complete(overrides, catalogue)
+        finally:
+            GlobalHydra.instance().hydra = surrounding
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+def quote(text: str) -> str:
+    """Text in the form that Hydra's grammar reads back unchanged."""
+    return text if re.fullmatch(PLAIN, text) else QuotedString(text, Quote.double).with_quotes()
+
+
+def _complete(overrides: list[str], catalogue: Catalogue) -> list[str]:
+    """Let an override set a key that a file leaves out, and `dataset=` replace an experiment's `data`."""
+    completed = [f"++{override}" if _entry(override) else override for override in overrides]
+    if any(override.startswith("dataset=") for override in overrides):
+        completed.append("data=null")
+    folders = [shipped("conf"), *([expanded(catalogue.config_dir)] if catalogue.config_dir else [])]
+    return [*completed, f"hydra.searchpath=[{','.join(quote(f'file://{one.resolve()}') for one in folders)}]"]
+
+
+def _entry(override: str) -> tuple[str, str] | None:
+    """The group and name in an override such as `model.svm.grid.C=[1]`."""
+    group, *rest = key_of(override).split(".")
+    return (group, rest[0]) if group in NESTED and rest and override[0] not in "+~" else None
+
+
+@contextmanager
+def _one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+        reason = str(error) or str(error.__cause__)
+        if reason.startswith("Could not override 'timing."):
+            reason = "the timing keys belong to experiment=timing. Add that, or leave them out."
+        for tail in ("Config search path:", "full_key:", "To append to your config"):
+            reason = reason.partition(tail)[0]
+        raise UserError(" ".join(reason.split())) from None

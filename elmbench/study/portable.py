@@ -1,0 +1,55 @@
+"""Settings and messages as they are stored. Results get mailed, so they name no folder of this machine."""
+
+import os
+import re
+from dataclasses import is_dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from elmbench.config import TEXT_KEYS, Config
+
+QUOTED_FOLDER = re.compile(r"""(?<=['"])(?:[A-Za-z]:\\|/)[^'"\n]*[/\\]""")
+BARE_FOLDER = re.compile(r"""(?<![^\s=(\[,'"])(?:[A-Za-z]:\\|/)(?:[^\s'"/\\,]+[/\\])+(?=[^\s/\\])""")
+
+
+def portable_path(text: str) -> str:
+    """An absolute path as seen from the current folder if it lies there, and otherwise just its last name."""
+    path, here = Path(text), Path.cwd()
+    if not path.is_absolute():
+        return text
+    return str(path.relative_to(here)) if path.is_relative_to(here) and here.name else path.name
+
+
+def portable_settings(config: Config) -> dict[str, Any]:
+    """The settings as plain JSON values, without the places that only this machine knows."""
+    local = {key: getattr(Config, key) for key in ("output_dir", "cache_dir", "scheduler")}
+    settings: dict[str, Any] = _portable(replace(config, **local))
+    return settings
+
+
+def without_folders(message: str, config: Config) -> str:
+    """The message with each absolute path cut to its last name."""
+    # A pattern can't tell where a path with spaces ends, so the folders that are known go first.
+    paths = [config.data_dir, config.cache_dir, config.test, *config.sources]
+    paths += [spec.path for spec in config.dataset.values()]
+    known = {Path.cwd(), *(Path(os.path.expanduser(path)).parent for path in paths if path)}  # noqa: PTH111
+    for folder in sorted(
+        (str(one) for one in known if one.is_absolute() and one.name), key=len, reverse=True
+    ):
+        message = re.sub(rf"(?<![\w./]){re.escape(folder + os.sep)}", "", message)
+    return BARE_FOLDER.sub("", QUOTED_FOLDER.sub("", message))
+
+
+def _portable(value: Any) -> Any:
+    if is_dataclass(value) and type(value).__module__ == Config.__module__:
+        return {key: item if key in TEXT_KEYS else _portable(item) for key, item in vars(value).items()}
+    if isinstance(value, dict):
+        return {str(key): _portable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_portable(item) for item in value]
+    if isinstance(value, str):
+        return portable_path(value)
+    if value is None or isinstance(value, int | float):
+        return value
+    description = re.sub(r" at 0x\w+", "", " ".join(repr(value).split()))  # of an estimator or another object
+    return QUOTED_FOLDER.sub("", description)
