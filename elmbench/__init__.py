@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from elmbench.api import compare
     from elmbench.estimators import (
         ELMClassifier,
         ELMClassifierCV,
@@ -30,13 +31,14 @@ __all__ = [
     "RVFLClassifierCV",
     "RVFLRegressor",
     "RVFLRegressorCV",
+    "compare",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    """Imports the estimators on first use: the benchmark's workers have no need of scikit-learn."""
+    """Imports each name on first use: the benchmark's workers have no need of scikit-learn."""
     if name in __all__:
-        return getattr(import_module("elmbench.estimators"), name)
+        return getattr(import_module("elmbench.api" if name == "compare" else "elmbench.estimators"), name)
     raise AttributeError(f"module 'elmbench' has no attribute '{name}'")
 
 

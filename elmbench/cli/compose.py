@@ -9,7 +9,8 @@ from elmbench.cli.overrides import named_datasets, prepare
 from elmbench.config import Config
 from elmbench.errors import UserError
 from elmbench.settings.catalogue import Catalogue, read_catalogue
-from elmbench.settings.presets import compose, resolve, to_config
+from elmbench.settings.presets import compose, key_of, resolve, to_config
+from elmbench.study.usage import note_composed, refuse_unused
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,23 @@ class Job:
     catalogue: Catalogue
     config: Config
 
+    @property
+    def typed_keys(self) -> list[str]:
+        return list(map(key_of, self.overrides))
+
 
 def compose_config(overrides: Sequence[str] = (), config_dir: str | None = None) -> Config:
     """The settings of `elmbench OVERRIDES --config-dir CONFIG_DIR`."""
+    job = compose_job(overrides, config_dir)
+    refuse_unused([(job.config, job.typed_keys)])
+    note_composed(job.config)
+    return job.config
+
+
+def compose_job(typed: Sequence[str], config_dir: str | None) -> Job:
     catalogue = read_catalogue(config_dir)
-    prepared = prepare(list(overrides), catalogue)
-    return checked_job(compose(prepared, catalogue), prepared, catalogue).config
+    overrides = prepare(list(typed), catalogue)
+    return checked_job(compose(overrides, catalogue), overrides, catalogue)
 
 
 def checked_job(composed: DictConfig, overrides: list[str], catalogue: Catalogue) -> Job:

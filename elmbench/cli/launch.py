@@ -19,6 +19,7 @@ from elmbench.settings.catalogue import Catalogue, allow_imports, read_catalogue
 from elmbench.settings.presets import ROOT_FILE, compose, key_of, open_hydra, quote
 from elmbench.study.folders import check_folder, check_index, new_folder
 from elmbench.study.portable import portable_path
+from elmbench.study.usage import refuse_unused
 
 
 def launch(arguments: Namespace, parser: ArgumentParser) -> int:
@@ -35,6 +36,7 @@ def launch(arguments: Namespace, parser: ArgumentParser) -> int:
     if any(re.match("hydra[./](launcher|sweeper)", key_of(override)) for override in overrides):
         raise UserError("Hydra's launcher and sweeper serve only a sweep. Add -m.")
     job = checked_job(composed, overrides, catalogue)
+    refuse_unused([(job.config, job.typed_keys)])
     if not (composed.hydra.callbacks or composed.hydra.job.env_set):  # then Hydra has nothing more to do
         return 0 if _run(job) else 1
     with open_hydra(overrides, catalogue) as (hydra, completed):
@@ -78,6 +80,7 @@ def _sweep(typed: list[str], settings: DictConfig, catalogue: Catalogue) -> None
     from_file = [f"{key}={value}" for key, value in (settings.sweeper.params or {}).items()]
     overrides = prepare(from_file + typed, catalogue, sweep=True)
     jobs = [_sweep_job(one, number, settings, catalogue) for number, one in enumerate(expand(overrides))]
+    refuse_unused([(job.config, job.typed_keys) for job in jobs])
     names = _folder_names(jobs)
     root = _sweep_folder(names, jobs)
 

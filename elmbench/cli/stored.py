@@ -5,7 +5,7 @@ from pathlib import Path
 
 from elmbench.analysis.reference import compare
 from elmbench.analysis.results import FILE_NAME, Results, load_results
-from elmbench.cli.compose import compose_config
+from elmbench.cli.compose import compose_job
 from elmbench.cli.repeating import read_command
 from elmbench.cli.study import report_failures, report_skipped, shortened
 from elmbench.config import Config
@@ -81,7 +81,7 @@ def _repeat(folder: Path, run: Results, overrides: list[str], config_dir: str | 
     if keys & {"data", "dataset"}:
         words = [word for word in words if key_of(word) not in ("data", "dataset")]
     afresh = ["cache=false", "stored_baselines=false"]
-    config = compose_config([*words, *overrides, *afresh], config_dir or stored_dir)
+    config = compose_job([*words, *overrides, *afresh], config_dir or stored_dir).config
     if config.metric == "auto":  # in version 0.1.0 the default was accuracy
         config.metric = run.config["metric"]
     if "dataset" in keys:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from elmbench.config import Config
 from elmbench.study.driver import load_study
+from elmbench.study.usage import keys_set_by_hand, refuse_unused
 
 if TYPE_CHECKING:
     from elmbench.analysis.results import Results
@@ -14,6 +15,7 @@ MOST_LINES = 12  # of one kind of remark
 
 def compute(config: Config) -> "Results":
     """Check the settings and run their study, quietly. Only `cache_dir` is written to."""
+    refuse_unused([(config, keys_set_by_hand(config))])
     return load_study(config).run()
 
 

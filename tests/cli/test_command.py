@@ -170,7 +170,7 @@ def test_absolute_paths_are_not_stored_and_check_still_finds_the_data(finished, 
     written = snapshot(lab.folder / "out")
     written[FILE_NAME] = gzip.decompress(written[lab.folder / "out" / FILE_NAME])
     assert not [path for path in written if str(lab.folder.parent).encode() in written[path]]
-    assert "'lost.txt'" in load_results(lab.folder / "out").failures[0]
+    assert "lost.txt'" in load_results(lab.folder / "out").failures[0]
     assert "none moved" in lab.run("check", "out", "model=relm").stdout
 
 

@@ -23,7 +23,7 @@ def write(path, text):
 
 @pytest.mark.parametrize("name", read_catalogue(None)["experiment"])
 def test_every_experiment_composes_under_its_own_name(name):
-    config = compose_config([f"experiment={name}"])
+    config = compose_config([f"experiment={name}", "dataset=iris"])
     complete_models(config)
     assert config.name == name
 
@@ -63,7 +63,7 @@ def test_no_addition_is_lost(typed):
 
 
 def test_a_scalar_stands_for_a_list_of_one():
-    config = compose_config([*SMALL, "grid.c=1", "grid.lam=1e-3", "cv.train_per_class=4"])
+    config = compose_config([*SMALL, "model=drop_relm", "grid.c=1", "grid.lam=1e-3", "cv.train_per_class=4"])
     assert (config.grid.c, config.grid.lam, config.cv.train_per_class) == ([1.0], [0.001], [4])
 
 
@@ -92,6 +92,7 @@ def test_an_override_reaches_a_key_that_the_file_leaves_out():
         ("focus=rlem", "unknown focus 'rlem'. Did you mean 'relm'"),
         ("task=regress", "Did you mean 'regression'"),
         ("dataset.iris.task=x", "unknown dataset.iris.task 'x'"),
+        ("neighbours=3", "neighbours would have no effect"),
         ("solver=fast", "auto, direct"),
         ("grid.p=[0.5,0]", r"grid.p can't be 0. It must be in \(0, 1\]"),
         ("grid.p=1.5", r"in \(0, 1\]"),
@@ -235,6 +236,8 @@ def test_the_focus_is_the_users_model_and_not_its_ablation(tmp_path):
         (lambda config: setattr(config, "metric", "auc"), "unknown metric 'auc'"),
         (lambda config: setattr(config, "sede", 1), "unknown key 'sede'"),
         (lambda config: setattr(config.cv, "folds", 1), "cv.folds can't be 1"),
+        (lambda config: setattr(config.grid, "lam", [0.123]), "grid.lam would have no effect"),
+        (lambda config: config.model["relm"].params.update(nonsense=3), "nonsense"),
         (lambda config: config.grid.p.append(2), "grid.p can't be 2"),
         (lambda config: setattr(config.model["relm"], "only_on", ["irs"]), "Did you mean 'iris'"),
     ],

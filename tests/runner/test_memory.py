@@ -6,7 +6,7 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from elmbench.cli.compose import compose_config
+from elmbench.cli.compose import compose_job
 from elmbench.errors import UserError
 from elmbench.experiment.cost import task_bytes
 from elmbench.experiment.memory import GB, IDLE_WORKER, control_group_room, workers_that_fit
@@ -16,7 +16,7 @@ from tests.lab import finish
 
 
 def plan(*overrides):
-    study = load_study(compose_config(["grid=paper", "cv.repeats=1", *overrides]))
+    study = load_study(compose_job(["grid=paper", "cv.repeats=1", *overrides], None).config)
     return study.config, study.cases
 
 
