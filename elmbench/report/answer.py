@@ -16,6 +16,12 @@ def _titles(view: View, models: list[str]) -> str:
     return listed([view.title(model) for model in models], 4)
 
 
+def _with_settings(view: View, model: str, point: str = "") -> str:
+    """The model's title with all that a user must set to get its score."""
+    settings = " and ".join(filter(None, [point, WEIGHTED if view.class_weights else ""]))
+    return f"{view.title(model)} with {settings}" if settings else view.title(model)
+
+
 def _cost(view: View, best: str, level: list[str]) -> Fact:
     """The best model's time, and that of a much cheaper one which is not shown to be worse."""
     seconds = {model: mean_seconds(view, model) for model in [best, *level]}
@@ -72,10 +78,7 @@ def _one_case(view: View, case: str) -> Answer:
     baseline = view.baseline(case)[0]
     if not view.beats_baseline(case):
         return Answer(f"No model clearly beats {baseline}.", facts, warning=True)
-    settings = " and ".join(
-        filter(None, [words(best.point), WEIGHTED if view.cases[case].class_weights else ""])
-    )
-    model = f"{name} with {settings}" if settings else name
+    model = _with_settings(view, best.model, words(best.point))
     return Answer(f"Use {model}." if others else f"{model} beats {baseline}.", facts)
 
 
@@ -86,10 +89,8 @@ def _mean_score(view: View, model: str) -> Fact:
     weak = [view.label(case) for case in view.scored if not view.beats_baseline(case)]
     caveat = f"On {listed(weak, 4)}, no model clearly beats the baseline." if weak else ""
     if view.sign < 0:
-        figure, text = (
-            f"{100 - mean:.1f}%",
-            f"of the error of always predicting the mean is the average {view.metric} {scope}",
-        )
+        figure = f"{100 - mean:.1f}%"
+        text = f"of the error of always predicting the mean is the average {view.metric} {scope}"
     else:
         figure = NumberFormat(3)(mean / 100) if view.is_regression else f"{mean:.1f}%"
         text = f"is the mean corrected {view.metric} {scope}"
@@ -120,9 +121,7 @@ def _several_cases(view: View) -> Answer:
 
     if not any(map(view.beats_baseline, view.scored)):
         return Answer(f"No model clearly beats {view.baseline(view.scored[0])[0]}.", facts, warning=True)
-    weighted = [info.title for info in view.datasets.values() if info.class_weights]
-    where = f" on {listed(weighted, 4)}" if len(weighted) < len(view.datasets) else ""
-    name = view.title(best) + (f" with {WEIGHTED}{where}" if weighted else "")
+    name = _with_settings(view, best)
     if len(ranking.ranks) == 1:
         return Answer(f"{name} is the only model with scores on most datasets.", facts)
     lacking = [view.label(case) for case in view.scored if best not in view.finished(case)]

@@ -125,11 +125,11 @@ def _against(view: View, heading: str, match: Match) -> Fact:
     unit = f"in {view.metric}" if len(view.scored) == 1 else "points on average"
     record = f"It wins {test.wins}, ties {test.ties} and loses {test.losses} of {counted(test.n_datasets, 'dataset')}."
     text = sentences(
-        f"{unit} against {rival}"
-        + (f", with a 95% interval of {match.interval}" if match.interval else "")
-        + ".",
-        record * (len(view.scored) > 1),
-        f"Verdict: {match.verdict}" + (f" (Holm's p {p_value(test.p_holm)})" if test.is_tested else "") + ".",
+        f"{unit} against {rival}.",
+        f"The 95% interval is {match.interval}." if match.interval else "",
+        record if len(view.scored) > 1 else "",
+        f"Holm's p is {p_value(test.p_holm)}." if test.is_tested else "",
+        f"Verdict: {match.verdict}.",
     )
     return Fact(heading, match.difference, text)
 
@@ -163,9 +163,7 @@ def focus_answer(view: View, model: str) -> Answer | None:
         if len(view.scored) == 1 and rivals[UNTESTED] and method.stored_scores(view)
         else "",
         f"Its base model, {base}, is not in this run." if base and base not in view.models else "",
-        f"The models were fitted with {WEIGHTED}."
-        if all(info.class_weights for info in view.datasets.values())
-        else "",
+        f"The models were fitted with {WEIGHTED}." if view.class_weights else "",
     )
     return Answer(_headline(name, found, rivals), facts, explanation=explanation)
 

@@ -107,9 +107,10 @@ def _sections(view: View) -> list[Section]:
 def _answers(view: View) -> list[Answer]:
     """The verdict on the focus model leads. Across datasets it names the best model too, and so stands alone."""
     verdict = focus_answer(view, view.focus) if view.focus and view.scored else None
-    if verdict and verdict.facts and len(view.scored) > 1:
+    advice = recommendation(view)
+    if verdict and not verdict.warning and not advice.warning and len(view.scored) > 1:
         return [verdict]
-    return [*filter(None, [verdict]), recommendation(view)]
+    return [verdict, advice] if verdict else [advice]
 
 
 def _main_table(view: View) -> Table:

@@ -50,6 +50,7 @@ class View:
         self.sign = 1 if metric.higher_is_better else -1
         self.unit = "" if self.is_regression else "%"
         self.axis_label = self.metric + (" (%)" if self.unit else "")
+        self.class_weights = any(info.class_weights for info in self.datasets.values())
         self.focus = self.config["focus"] if self.config["focus"] in self.models else None
         self.models.sort(key=lambda model: model != self.focus)  # so that a wide table shows it
         self._ranked = {case: by_merit(results, case) for case in self.scored}
