@@ -1,5 +1,7 @@
 """Sums over rows from float32 products, and an estimate of what the rounding costs."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from elmbench.core.arrays import Matrix, Vector
@@ -11,25 +13,31 @@ LARGEST_UNIT_ERROR = 1e-5  # of the entries of H, relative to their size
 EPSILON = float(np.finfo(np.float32).eps)
 
 
-def single_precision_moments(hidden: Matrix, targets: Matrix, weights: Vector, origin: Vector) -> Matrix:
-    """The weighted sums of products of the columns `[H − origin, Z, 1]`, for one block. Overwrites `hidden`.
+def single_precision_moments(hidden: Matrix, targets: Matrix, weights: Vector, origin: Vector) -> Moments:
+    """The moments of `H − origin` with the columns `[Z, 1]`, for one block. Overwrites `hidden`.
 
     Taking out an `origin` near the column means leaves small products, whose rounding errors are small too.
     """
     hidden -= origin
-    others = np.column_stack([targets, np.ones(len(targets))]) * weights[:, None]
-    crossed = hidden.T @ others.astype(np.float32)
-    if (weights != 1).any():
+    crossed = hidden.T @ (targets * weights[:, None]).astype(np.float32)
+    if (weights == 1).all():  # the column sums are multiplied by the origin again, so they need float64
+        sums = hidden.sum(axis=0, dtype=np.float64)
+    else:
+        sums = np.einsum("i,ij->j", weights, hidden)
         hidden *= np.sqrt(weights, dtype=np.float32)[:, None]
-    return np.hstack([hidden.T @ hidden, crossed])
+    return Moments(hidden.T @ hidden, np.column_stack([crossed, sums]), weights @ targets)
 
 
-def restore_origin(products: Matrix, origin: Vector, target_sums: Vector, total_weight: float) -> Moments:
-    """The moments of `H` itself, from the float64 sum of `single_precision_moments` over the blocks."""
-    origin, n_hidden = origin.astype(np.float64), len(origin)
-    mixed = np.outer(origin, products[:, -1] + total_weight / 2 * origin)
-    crossed = products[:, n_hidden:-1] + np.outer(origin, target_sums)
-    return Moments(products[:, :n_hidden] + mixed + mixed.T, crossed, target_sums)
+def restore_origin(blocks: Iterator[Moments], origin: Vector, total_weight: float) -> Moments:
+    """The moments of `H` itself, from the `single_precision_moments` of all blocks. They add up in float64."""
+    first = next(blocks)
+    gram, crossed, target_sums = first.gram.astype(np.float64), first.class_sums, first.class_weights
+    for block in blocks:
+        gram += block.gram
+        crossed, target_sums = crossed + block.class_sums, target_sums + block.class_weights
+    origin = origin.astype(np.float64)
+    mixed = np.outer(origin, crossed[:, -1] + total_weight / 2 * origin)
+    return Moments(gram + mixed + mixed.T, crossed[:, :-1] + np.outer(origin, target_sums), target_sums)
 
 
 def rounding_error(exact: Matrix, single: Matrix, weights: Vector) -> float:
@@ -42,4 +50,4 @@ def rounding_error(exact: Matrix, single: Matrix, weights: Vector) -> float:
     centred = exact - exact.mean(axis=0)
     per_row = np.linalg.norm(centred @ centred.T) / len(centred)
     block_rows = min(BLOCK_ROWS, len(weights))
-    return float(4 * EPSILON * per_row * np.linalg.norm(weights) * np.sqrt(block_rows / exact.shape[1]))
+    return float(6 * EPSILON * per_row * np.linalg.norm(weights) * np.sqrt(block_rows / exact.shape[1]))

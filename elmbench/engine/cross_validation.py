@@ -61,7 +61,7 @@ class Cells:
 
     def can_share(self, spec: LayerSpec) -> bool:
         """Whether the layer serves all folds, and its cells' sums fit in memory."""
-        n_rows, n_hidden = len(self.whole.train.rows), spec.arguments.get("n_hidden", 0)
+        n_rows, n_hidden = len(self.whole.train.rows), spec.arguments.get("n_hidden") or 0
         if spec.source == "rbf":
             is_common = self.shares_centres and n_rows >= ROWS_PER_SHARED_CENTRE * n_hidden
         else:

@@ -110,7 +110,9 @@ def define(
         }
         if "width" in given:
             raise ValueError("width and gamma both set the kernel's radius. Give one of them.")
-    axes, searched, shared = {}, {}, set()
+    axes: Point = {}
+    searched: Point = {}
+    shared = set()
     for name, default in arguments.items():
         if name in given:
             axes[name] = checked_values(f"{'grid' if name in grid else 'params'}.{name}", given[name])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
@@ -162,7 +162,7 @@ class SinglePrecisionDesign(Design):
         train, layer, earlier = self.train, self.single_layer, self.fold.earlier
         origin = layer.transform(self._pilot()).mean(axis=0)
 
-        def products(block: slice) -> Matrix:
+        def products(block: slice) -> Moments:
             rows = train.rows[block]
             hidden = layer.transform(train.features[rows])
             return precision.single_precision_moments(
@@ -171,9 +171,5 @@ class SinglePrecisionDesign(Design):
 
         parts = list(blocks(len(train.rows), BLOCK_ENTRIES // precision.BLOCK_ROWS))
         with closing(map_blocks(products, parts, self._blocks_at_once())) as each:
-            total = reduce(
-                lambda sums, more: np.add(sums, more, out=sums), each, next(each).astype(np.float64)
-            )
-        sums = self.sums if earlier is None else self.sums - earlier.class_weights
-        moments = precision.restore_origin(total, origin, sums, float(train.weights.sum()))
+            moments = precision.restore_origin(each, origin, float(train.weights.sum()))
         return moments if earlier is None else moments + as_moments(earlier)

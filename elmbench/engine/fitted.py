@@ -39,8 +39,6 @@ def rows_to_keep(problem: Problem, model: Model, grid: Grid) -> KeptRows:
 
 
 def solve_point(fold: Fold, model: Model, grid: Grid) -> Network:
-    if not len(fold.train.rows) and fold.earlier is None:
-        raise ValueError("Every row's weight is zero. Give at least one a positive weight.")
     for _, network in model.networks(fold, grid):
         return network
     raise np.linalg.LinAlgError(

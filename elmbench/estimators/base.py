@@ -77,7 +77,7 @@ class Estimator(BaseEstimator):
         smaller = copy(self)
         smaller._fitted = self._fitted.compact()
         if hasattr(self, "best_estimator_"):
-            vars(smaller)["best_estimator_"] = self.best_estimator_.compact()
+            smaller.__dict__["best_estimator_"] = self.best_estimator_.compact()
         return smaller
 
     @contextmanager
@@ -94,7 +94,10 @@ class Estimator(BaseEstimator):
         X, y = validate_data(self, X, y, reset=reset, multi_output=True, **FEATURES)
         weights = checked_weights(sample_weight, X.shape[0])
         targets = self._targets(y if isinstance(y, np.ndarray) else y.toarray(), reset, classes)
-        return Problem(X, targets, self._coding, weights)
+        problem = Problem(X, targets, self._coding, weights)
+        if reset and not (weights.any() and problem.class_weighted(self._class_weights()).weights.any()):
+            raise ValueError("Every row's weight is zero. Give at least one a positive weight.")
+        return problem
 
     def _targets(self, y: NDArray[Any], reset: bool, classes: Any) -> NDArray[Any]:
         raise NotImplementedError

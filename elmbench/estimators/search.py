@@ -110,9 +110,9 @@ def listed(values: Any) -> list[Any]:
 def at_point(single: Learner, point: Point) -> Learner:
     """A copy with these arguments, which keeps what it has read of `X` and `y`."""
     moved = copy(single)
-    vars(moved).update({name: value for name, value in point.items() if name in single.AXES})
+    moved.__dict__.update({name: value for name, value in point.items() if name in single.AXES})
     if own := {name: value for name, value in point.items() if name not in single.AXES}:
-        vars(moved)["params"] = own
+        moved.__dict__["params"] = own
     return moved
 
 

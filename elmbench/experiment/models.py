@@ -72,6 +72,12 @@ def definition_for(model: ModelConfig, settings: FitSettings, dataset: Dataset) 
     return definition(model, settings.grid, settings.n_hidden, settings.neighbours, dataset.is_regression)
 
 
+def scale_for(model: ModelConfig, settings: FitSettings) -> str:
+    """OELM's layer always gets scaled input, as raw values saturate its units."""
+    has_oelm_layer = model.layer == "oelm" or (model.layer is None and kind_of(model).startswith("oelm"))
+    return "auto" if has_oelm_layer and settings.scale == "none" else settings.scale
+
+
 def grid_points(model: ModelConfig, grid: GridConfig) -> list[Point]:
     """The points that the model searches, in the order of its predictions."""
     return definition(model, grid).searched.points()

@@ -16,7 +16,7 @@ from elmbench.engine.fold import Fold
 from elmbench.engine.problem import ClassCoding, Problem, ValueCoding
 from elmbench.engine.search import search
 from elmbench.engine.splits import Split
-from elmbench.experiment.models import definition_for
+from elmbench.experiment.models import definition_for, scale_for
 from elmbench.experiment.records import FAILED, Fit, FitSettings
 from elmbench.experiment.seeds import named_rng
 
@@ -53,9 +53,7 @@ def fit_split(
         except ValueError as error:  # this worker may lack the user's module
             outcome[name] = str(error)
             continue
-        # OELM's layer always gets scaled input, as raw values saturate its units.
-        is_forced = settings.scale == "none" and getattr(defined.model, "layer", None) == "oelm"
-        by_scale.setdefault("auto" if is_forced else settings.scale, {})[name] = defined
+        by_scale.setdefault(scale_for(model, settings), {})[name] = defined
     with thread_pools(len(sys.modules)).limit(limits=1):
         for scale, definitions in by_scale.items():
             outcome |= fit_fold(open_fold(dataset, split, settings, scale), definitions)
@@ -65,7 +63,8 @@ def fit_split(
 def fit_fold(fold: Fold, definitions: dict[str, Definition]) -> dict[str, Fit | str]:
     names, searches = list(definitions), [(one.model, one.grid) for one in definitions.values()]
     answers = {name: unanswered(fold, len(one.grid)) for name, one in definitions.items()}
-    details, reasons = {}, {}
+    details: dict[str, dict[str, list[float]]] = {}
+    reasons: dict[str, str] = {}
     for _, position, part in search([fold], searches):
         if (name := names[position]) in reasons:
             continue

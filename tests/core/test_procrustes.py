@@ -15,7 +15,6 @@ from elmbench.core.solvers.procrustes import (
 )
 from elmbench.core.solvers.procrustes_iteration import iterate_spectrum
 from elmbench.core.solvers.procrustes_spectrum import layer_spectrum
-from elmbench.errors import UserError
 
 SHAPES = {  # rows, units, classes, rank
     "long": (60, 12, 3, 12),
@@ -143,9 +142,9 @@ def test_a_wide_layer_needs_no_square_matrix():
 
 
 def test_fewer_units_than_classes_is_refused():
-    with pytest.raises(UserError, match=r"has 2 for 3 classes.*n_hidden"):
+    with pytest.raises(ValueError, match=r"has 2 for 3 classes.*n_hidden"):
         solve_orthogonal(np.ones((3, 2)), np.eye(3))
-    with pytest.raises(UserError, match="has 2 for 3 classes"):
+    with pytest.raises(ValueError, match="has 2 for 3 classes"):
         solve_orthogonal_gram(np.eye(2), np.ones((2, 3)), 3)
 
 

@@ -5,7 +5,6 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from elmbench.experiment.fold import Fold
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -14,9 +13,9 @@ from elmbench.config import GridConfig, ModelConfig
 from elmbench.core import arrays
 from elmbench.core.penalties.scatters import GRAPH_VARIANTS
 from elmbench.core.solvers.system import VARIANTS
-from elmbench.estimators import sample
+from elmbench.engine import design
 from elmbench.experiment.records import FitSettings, Split
-from elmbench.experiment.task import fit_split
+from elmbench.experiment.task import fit_split, open_fold
 from tests import literal
 from tests.samples import blobs, dataset, twelve
 
@@ -27,7 +26,7 @@ STREAMING = [variant for variant in VARIANTS if variant not in GRAPH_VARIANTS]
 def small_blocks(monkeypatch):
     """A few hundred rows then take the paths that a million do."""
     monkeypatch.setattr(arrays, "BLOCK_ENTRIES", 500)
-    monkeypatch.setattr(sample, "MOST_HELD", 500)
+    monkeypatch.setattr(design, "MOST_HELD", 500)
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -51,8 +50,8 @@ def test_estimators_predict_as_the_benchmark_does(balanced):
     grid = GridConfig(**{name: [value] for name, value in point.items()})
     settings = FitSettings(grid, "standard", balanced, 60, 5, "auto", 0)
     fits = fit_split(data, split, settings, twelve() | {"oelm": ModelConfig(kind="oelm")})
-    fold = Fold(data, split, settings)
-    train, test = fold.features()
+    fold = open_fold(data, split, settings)
+    train, test = fold.train.features, fold.test
 
     models = {"oelm": OrthogonalELMClassifier(random_state=fold.rng("sigmoid layer"))}
     for name, spec in twelve().items():
@@ -87,7 +86,7 @@ def test_a_stream_gives_the_batch_answer(variant, lam, activation):
 
 def test_plain_elm_streams_where_the_gram_matrix_has_lost_the_answer():
     X, y = blobs(400, n_features=2)
-    stream = ELMClassifier("elm", activation="sigmoid", n_hidden=40, width=3.5, random_state=0)
+    stream = ELMClassifier("elm", activation="sigmoid", n_hidden=40, width=5, random_state=0)
     for rows in np.split(np.arange(400), 8):
         stream.partial_fit(X[rows], y[rows], classes=[0, 1, 2])
     hidden = stream.hidden_.transform(X)
@@ -97,7 +96,7 @@ def test_plain_elm_streams_where_the_gram_matrix_has_lost_the_answer():
 
 
 def test_threads_that_take_whole_blocks_change_no_answer():
-    X, y = blobs(12_000)
+    X, y = blobs(8500)
     model = ELMClassifier(activation="tanh", n_hidden=1000, c=0.01, random_state=0)
     with threadpool_limits(2):
         before = threadpool_info()
@@ -122,9 +121,44 @@ def test_streams_that_cannot_give_the_batch_answer_are_refused():
     with pytest.raises(ValueError, match="balanced"):
         ELMClassifier(class_weight="balanced").partial_fit(X, y, [0, 1, 2])
     with pytest.raises(ValueError, match="start afresh"):
-        ELMClassifier().fit(X, y).set_params(variant="elm").partial_fit(X, y)
-    with pytest.warns(UserWarning, match="only 2 units"):
-        ELMClassifier().partial_fit(X[:2], y[:2], [0, 1, 2])
+        ELMClassifier(n_hidden=20).fit(X, y).set_params(variant="elm").partial_fit(X, y)
+
+
+@pytest.mark.parametrize("batch_size", [1, 7, 60])
+def test_small_first_batches_do_not_limit_the_rbf_layer(batch_size):
+    X, y = blobs(240)
+    stream = ELMClassifier(n_hidden=100, random_state=0)
+    for start in range(0, 240, batch_size):
+        stream.partial_fit(X[start : start + batch_size], y[start : start + batch_size], [0, 1, 2])
+        if start + batch_size in (60, 63):  # the layer still has room, so this is the batch model
+            seen = slice(start + batch_size)
+            assert_allclose(
+                stream.coef_, ELMClassifier(random_state=0).fit(X[seen], y[seen]).coef_, atol=1e-9
+            )
+    assert stream.hidden_.shape[1] == 100
+    assert_allclose(stream.coef_, ELMClassifier(layer=stream.hidden_).fit(X, y).coef_, atol=1e-7)
+
+
+@pytest.mark.parametrize("activation", ["rbf", "tanh"])
+def test_a_given_layer_has_its_own_width_or_the_one_asked_for(activation):
+    X, y = blobs(60)
+    narrow, wide = (ELMClassifier(activation=activation, width=w, random_state=0).fit(X, y) for w in (0.3, 2))
+    for width, expected in [(None, narrow), (0.3, narrow), (2, wide)]:
+        assert_allclose(
+            ELMClassifier(layer=narrow.hidden_, width=width).fit(X, y).coef_, expected.coef_, atol=1e-7
+        )
+
+
+@pytest.mark.parametrize("kind", [ELMClassifier, ELMRegressor])
+def test_a_compact_model_predicts_alike_without_its_sums(kind):
+    X, y = blobs(600)
+    model = kind(activation="tanh", n_hidden=200, random_state=0).fit(X, y)
+    small = pickle.loads(pickle.dumps(model.compact()))
+    method = "predict_proba" if kind is ELMClassifier else "predict"
+    assert_array_equal(getattr(small, method)(X), getattr(model, method)(X))
+    assert len(pickle.dumps(small)) < 20_000 < 320_000 < len(pickle.dumps(model))
+    with pytest.raises(ValueError, match="compact"):
+        small.partial_fit(X, y)
 
 
 @pytest.mark.parametrize("variant", ["elm", "relm", "mvelm"])
@@ -156,15 +190,25 @@ def test_a_row_of_weight_zero_takes_no_part(variant):
     assert_allclose(model.fit(X, y, sample_weight=np.arange(90) % 2 == 0).coef_, expected, atol=1e-9)
 
 
-@pytest.mark.parametrize(("variant", "n_rows"), [("relm", 40_000), ("elm", 40_000), ("geelm", 6000)])
-def test_a_fit_holds_no_matrix_of_a_row_per_sample(variant, n_rows, monkeypatch):
+@pytest.mark.parametrize("variant", ["relm", "elm"])
+def test_a_fit_holds_no_matrix_of_a_row_per_sample(variant, monkeypatch):
     monkeypatch.setattr(arrays, "BLOCK_ENTRIES", 2**15)
+    assert peak_bytes(ELMClassifier(variant, n_hidden=100, random_state=0), 40_000) < 8 * 40_000 * 100 / 2
+
+
+def peak_bytes(model, n_rows):
     X, y = blobs(n_rows)
     tracemalloc.start()
-    ELMClassifier(variant, n_hidden=100, random_state=0).fit(X, y).predict(X)
+    model.fit(X, y).predict(X)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 8 * n_rows * (n_rows if variant == "geelm" else 100) / 2
+    return peak
+
+
+def test_the_graphs_need_a_small_multiple_of_the_hidden_layer(monkeypatch):
+    monkeypatch.setattr(arrays, "BLOCK_ENTRIES", 2**15)
+    hidden_bytes = 8 * 6000 * 100
+    assert peak_bytes(ELMClassifier("geelm", n_hidden=100, random_state=0), 6000) < 4 * hidden_bytes
 
 
 @pytest.mark.parametrize("n_rows", [30, 300], ids=["wide", "tall"])

@@ -18,8 +18,22 @@ from sklearn.model_selection import (
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from elmbench import ELMClassifier, ELMClassifierCV, ELMRegressor, ELMRegressorCV
+from elmbench import (
+    ELMClassifier,
+    ELMClassifierCV,
+    ELMRegressor,
+    ELMRegressorCV,
+    RVFLClassifier,
+    RVFLClassifierCV,
+    RVFLRegressor,
+    RVFLRegressorCV,
+)
+from elmbench.core.penalties import training_set
 from elmbench.core.solvers.system import VARIANTS
+from elmbench.engine import design
+from elmbench.engine.cross_validation import default_splits
+from elmbench.engine.problem import ClassCoding, Problem
+from elmbench.estimators.learner import draws
 from tests.samples import blobs
 
 GRID = {"c": [0.1, 30.0], "lam": [0.0, 0.5], "p": [0.3], "width": [0.5, 1.0]}
@@ -121,7 +135,7 @@ def test_sample_weights_count_in_the_fit_and_in_the_score(scoring):
     X, y = blobs(90)
     weights, train, test = np.random.default_rng(0).random(90), np.arange(50), np.arange(50, 90)
     search = ELMClassifierCV(c=1.0, lam=0, width=1, cv=[(train, test)], scoring=scoring).fit(X, y, weights)
-    predicted = ELMClassifier().fit(X[train], y[train], weights[train]).predict(X[test])
+    predicted = ELMClassifier(c=1.0, width=1).fit(X[train], y[train], weights[train]).predict(X[test])
     assert search.best_score_ == pytest.approx(
         accuracy_score(y[test], predicted, sample_weight=weights[test])
     )
@@ -130,10 +144,70 @@ def test_sample_weights_count_in_the_fit_and_in_the_score(scoring):
 def test_groups_stay_in_one_fold():
     X, y = blobs(60)
     groups = np.arange(180) % 60
-    X, noise = X[groups], np.random.default_rng(0).permutation(y)[groups]
+    X, noise = (
+        X[groups] + 1e-3 * np.random.default_rng(1).normal(size=(180, 5)),
+        np.random.default_rng(0).permutation(y)[groups],
+    )
     assert_same_search(*pair(cv=GroupKFold(3)), X, noise, groups=groups)
     search = ELMClassifierCV(random_state=0)
     assert search.fit(X, noise, groups=groups).best_score_ < 0.6 < search.fit(X, noise).best_score_
+
+
+def test_copies_stay_in_one_fold_and_rows_that_are_equal_by_chance_do_not():
+    rng = np.random.default_rng(0)
+    X, noise = np.tile(rng.normal(size=(100, 5)), (3, 1)), np.tile(np.arange(100) % 2, 3)
+    assert ELMClassifierCV(random_state=0).fit(X, noise).best_score_ < 0.65
+    category = rng.integers(4, size=300)
+    labels = np.where(rng.random(300) < 0.95, category % 2, 1 - category % 2)
+    assert ELMClassifierCV(random_state=0).fit(np.eye(4)[category], labels).best_score_ > 0.9
+
+
+def test_graphs_are_built_once_a_fold_and_once_for_the_refit(monkeypatch):
+    built, search = [], training_set.NeighbourSearch
+    monkeypatch.setattr(training_set, "NeighbourSearch", lambda *given: built.append(1) or search(*given))
+    ELMClassifierCV(["drelm", "geelm"], c=[1, 10], r=[0.01, 0.1, 1], width=1, random_state=0).fit(*blobs(80))
+    assert len(built) == 5 + 1
+
+
+def test_on_many_rows_the_folds_share_one_rbf_layer():
+    X, y = blobs(300)
+    search = ELMClassifierCV(c=[0.1, 100], width=0.5, n_hidden=20, random_state=0).fit(X, y)
+    problem = Problem(X, y, ClassCoding(3), np.ones(300))
+    splits = [(split.train, split.test) for split in default_splits(problem, None, draws(0)("splits"))]
+    slow = GridSearchCV(ELMClassifier(layer=search.hidden_), {"c": [0.1, 100]}, cv=splits).fit(X, y)
+    assert_allclose(search.cv_results_["mean_test_score"], slow.cv_results_["mean_test_score"])
+    assert_allclose(
+        search.coef_, ELMClassifier(**search.best_params_, n_hidden=20, random_state=0).fit(X, y).coef_
+    )
+
+
+@pytest.mark.parametrize("variant", ["elm", "relm", "mcvelm", "drelm"])
+@pytest.mark.parametrize("n_rows", [40, 150], ids=["wide", "tall"])
+def test_nested_sizes_score_as_refits_do(variant, n_rows):
+    grid = GRID | {"width": [1.0], "n_hidden": [3, 20, 50]}
+    assert_same_search(*pair(variant=variant, activation="relu"), *blobs(n_rows), grid)
+
+
+@pytest.mark.parametrize("ensemble", [True, False])
+@pytest.mark.parametrize("scoring", [None, "roc_auc_ovr"])
+def test_rvfl_searches_score_as_refits_do(ensemble, scoring):
+    grid = {"c": [0.1, 30.0], "n_hidden": [4, 40], "n_layers": [1, 2, 3], "activation": ["selu"]}
+    settings = {"ensemble": ensemble, "random_state": 0}
+    X, y = blobs(60)
+    if scoring:
+        grid |= {"n_hidden": [4], "n_layers": [1, 2]}
+    else:
+        assert_same_search(
+            RVFLRegressorCV(cv=3, **settings), RVFLRegressor(**settings), X, X[:, 0] ** 2, grid
+        )
+    assert_same_search(
+        RVFLClassifierCV(cv=3, scoring=scoring, **settings), RVFLClassifier(**settings), X, y, grid
+    )
+
+
+def test_test_rows_too_many_to_hold_are_read_in_blocks(monkeypatch):
+    monkeypatch.setattr(design, "MOST_HELD", 50)
+    assert_same_search(*pair(activation="tanh"), *blobs(75), GRID | {"n_hidden": [5, 25]})
 
 
 def test_a_tie_goes_to_the_smallest_c_in_whatever_order_it_is_listed():

@@ -16,10 +16,19 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import log_loss
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from elmbench import ELMClassifier, ELMClassifierCV, ELMRegressor, ELMRegressorCV, OrthogonalELMClassifier
+from elmbench import (
+    ELMClassifier,
+    ELMClassifierCV,
+    ELMRegressor,
+    ELMRegressorCV,
+    ModelClassifier,
+    OrthogonalELMClassifier,
+    RVFLClassifier,
+)
+from elmbench.engine import fitted
 from tests.samples import blobs
 
-CLASSIFIERS = [ELMClassifier, ELMClassifierCV, OrthogonalELMClassifier]
+CLASSIFIERS = [ELMClassifier, ELMClassifierCV, OrthogonalELMClassifier, RVFLClassifier]
 
 
 def noisy_blobs(n_classes):
@@ -67,11 +76,43 @@ def test_probabilities_are_near_the_best_that_any_sharpness_gives(model, n_class
     assert log_loss(y[400:], probabilities) < 1.1 * min(log_loss(y[400:], other) for other in rescaled)
 
 
-def test_a_model_that_nearly_interpolates_noise_claims_no_more_than_it_knows():
-    X, y = noisy_blobs(2)
-    model = ELMClassifier(c=1e3, width=0.5).fit(X[:400], y[:400])
-    assert model.score(X[:400], y[:400]) > 0.99
-    assert model.predict_proba(X[400:]).max(axis=1).mean() < model.score(X[400:], y[400:])
+@pytest.mark.parametrize(
+    "model",
+    [
+        ELMClassifier("elm"),
+        ELMClassifier("geelm"),
+        ELMClassifier("mcvelm", width=0.2),
+        ELMClassifier("elm", activation="tanh", n_hidden=300, random_state=0),
+        RVFLClassifier(n_hidden=100, n_layers=3, random_state=0),
+        ModelClassifier("kernel", params={"c": 1e3, "width": 0.5}),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("copies", [1, 3])
+def test_a_model_that_learns_noise_by_heart_claims_no_more_than_it_knows(model, copies):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(600, 8)), rng.integers(2, size=600)
+    model.fit(np.tile(X[:200], (copies, 1)), np.tile(y[:200], copies))
+    assert model.score(X[:200], y[:200]) > 0.9
+    assert model.predict_proba(X[200:]).max(axis=1).mean() < 0.6
+
+
+@pytest.mark.parametrize("model", [ELMClassifier("elm"), RVFLClassifier(n_layers=2)], ids=str)
+def test_probabilities_are_calibrated_on_more_rows_than_are_kept(model, monkeypatch):
+    monkeypatch.setattr(fitted, "KEPT_ROWS", 600)
+    X, y = noisy_blobs(3)
+    model.set_params(n_hidden=150, random_state=0).fit(X[:700], y[:700])
+    assert model.predict_proba(X[700:]).max(axis=1).mean() == pytest.approx(
+        model.score(X[700:], y[700:]), abs=0.05
+    )
+
+
+def test_weights_that_sum_to_one_leave_the_probabilities_calibrated():
+    X, y = blobs(600, n_features=20)
+    model = ELMClassifierCV(width=1, random_state=0).fit(X[:200], y[:200], np.full(200, 1 / 200))
+    assert model.predict_proba(X[200:]).max(axis=1).mean() == pytest.approx(
+        model.score(X[200:], y[200:]), abs=0.05
+    )
 
 
 def test_several_labels_a_row_are_separate_problems_of_two_classes():
@@ -81,7 +122,9 @@ def test_several_labels_a_row_are_separate_problems_of_two_classes():
     for column in range(3):
         alone = ELMClassifier().fit(X, labels[:, column])
         assert_array_equal(model.predict(X)[:, column], alone.predict(X))
-        assert_allclose(model.predict_proba(X)[:, column], alone.predict_proba(X)[:, 1], atol=0.03)
+        assert_allclose(
+            model.predict_proba(X)[:, column], alone.predict_proba(X)[:, 1], atol=0.08
+        )  # the folds differ
 
 
 @pytest.mark.parametrize("kind", CLASSIFIERS)

@@ -1,41 +1,44 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from elmbench.cli.compose import compose_config
+from elmbench.config import GridConfig
 from elmbench.core.solvers.masks_descent import descend
+from elmbench.engine.layers import LayerSpec
 from elmbench.errors import UserError
-from elmbench.experiment.fold import Fold
-from elmbench.experiment.masked import largest
 from elmbench.experiment.models import grid_points
 from elmbench.experiment.plan import plan_cases
-from elmbench.experiment.records import FAILED
-from elmbench.experiment.task import fit_split
+from elmbench.experiment.task import fit_split, open_fold
 from tests.samples import blobs, dataset
 
-GRID = ["grid.c=[10,0.1]", "grid.lam=[0,1,100]", "grid.p=[0.3,0.8]", "grid.width=[1]", "n_hidden=20"]
+GRID = GridConfig(c=[10, 0.1], lam=[0, 1, 100], p=[0.3, 0.8])
 every_method = pytest.mark.parametrize("method", ["dropout", "dropconnect"])
 
 
 def first_fold(*overrides):
     features, labels = blobs(150, n_features=2, n_classes=4)
-    (case,) = plan_cases(compose_config([*GRID, *overrides]), [dataset(features, np.minimum(labels, 2))])
+    config = replace(compose_config(overrides), grid=GRID, n_hidden=20)
+    (case,) = plan_cases(config, [dataset(features, np.minimum(labels, 2))])
     fits = fit_split(case.dataset, case.splits[0], case.settings, case.models)
     points = {name: grid_points(model, case.settings.grid) for name, model in case.models.items()}
-    return Fold(case.dataset, case.splits[0], case.settings), fits, points
+    fold = open_fold(case.dataset, case.splits[0], case.settings)
+    return fold.design(LayerSpec("rbf", {"width": 1.0, "n_hidden": 20})), fits, points
 
 
-def weighted_problem(fold):
-    root = np.sqrt(fold.weights)[:, None]
-    return root * fold.hidden(1.0), root * (2 * np.eye(3)[fold.labels] - 1)
+def weighted_problem(design):
+    root = np.sqrt(design.train.weights)[:, None]
+    return root * design.hidden, root * (2 * np.eye(3)[design.train.targets] - 1)
 
 
 @every_method
 def test_a_mask_model_predicts_what_equation_22_does(method):
     name = f"{method}_10"
-    fold, fits, points = first_fold(f"model={name}", "class_weight=balanced")
-    hidden, targets = weighted_problem(fold)
-    numbers = fold.rng("masks", method, 10).random((3, len(hidden), 10, 20), dtype=np.float32)
+    design, fits, points = first_fold(f"model={name}", "class_weight=balanced")
+    hidden, targets = weighted_problem(design)
+    numbers = design.fold.rng("masks", method, 10).random((3, len(hidden), 10, 20), dtype=np.float32)
     for point, predicted in zip(points[name], fits[name].predictions, strict=True):
         columns = []
         for k in range(3):
@@ -43,7 +46,7 @@ def test_a_mask_model_predicts_what_equation_22_does(method):
             penalty = np.einsum("itj,itk->jk", dropped, dropped) / 10
             matrix = hidden.T @ hidden + (np.eye(20) + point["lam"] * penalty) / point["c"]
             columns.append(np.linalg.solve(matrix, hidden.T @ targets[:, k]))
-        assert_array_equal(predicted, (fold.test_hidden(1.0) @ np.transpose(columns)).argmax(axis=1))
+        assert_array_equal(predicted, (design.test_hidden @ np.transpose(columns)).argmax(axis=1))
 
 
 @every_method
@@ -61,27 +64,27 @@ def test_more_masks_come_nearer_to_the_closed_form(method):
 @every_method
 def test_each_iterative_point_is_its_own_descent(method):
     name = f"{method}_iterative"
-    fold, fits, points = first_fold(f"model={name}", f"model.{name}.params.epochs=2", "class_weight=balanced")
-    hidden, targets = weighted_problem(fold)
+    design, fits, points = first_fold(
+        f"model={name}", f"model.{name}.params.epochs=2", "class_weight=balanced"
+    )
+    hidden, targets = weighted_problem(design)
     for point, predicted in zip(points[name], fits[name].predictions, strict=True):
-        rng = fold.rng("descent", method)
+        rng = design.fold.rng("descent", method)
         parts = np.hsplit(targets, 1 if method == "dropout" else 3)
         weights = np.hstack([descend(hidden, part, point["p"], [point["rate"]], 2, rng)[0] for part in parts])
-        assert_array_equal(predicted, (fold.test_hidden(1.0) @ weights).argmax(axis=1))
-
-
-def test_a_point_that_fails_for_one_class_has_no_prediction():
-    outputs = np.array([[[1.0, 0, 1]], [[np.nan, 2, 1]], [[3, 1, 0]]])
-    assert_array_equal(largest(iter(outputs)), [[FAILED, 1, 0]])
+        assert_array_equal(predicted, (design.test_hidden @ weights).argmax(axis=1))
 
 
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("model.dropout_1.params.n_masks=2.5", "n_masks is 2.5. It must be a whole number"),
-        ("model.dropout_1.params.method=drop", "must be dropout or dropconnect"),
-        ("model.dropout_iterative.grid.rate=[2]", "rate is 2. It must be above 0 and under 2"),
-        ("model.dropout_iterative.params.epoch=3", "can't hold 'epoch'. It takes: method, epochs"),
+        ("model.dropout_1.params.n_masks=2.5", "n_masks must be a positive whole number, but is 2.5"),
+        ("model.dropout_1.params.method=drop", "must be one of dropout, dropconnect"),
+        ("model.dropout_iterative.grid.rate=[2]", "rate must be above 0 and under 2"),
+        (
+            "model.dropout_iterative.params.epoch=3",
+            "no argument 'epoch'. Its arguments are: .*method, epochs",
+        ),
     ],
 )
 def test_a_bad_argument_is_named(override, message):

@@ -9,12 +9,11 @@ from sklearn.preprocessing import StandardScaler
 
 from elmbench.cli.compose import compose_config
 from elmbench.core.solvers.procrustes import solve_orthogonal
+from elmbench.engine.layers import LayerSpec
 from elmbench.errors import UserError
-from elmbench.experiment.fold import Fold
 from elmbench.experiment.models import complete_models, grid_points
-from elmbench.experiment.orthogonal import layer
 from elmbench.experiment.plan import plan_cases
-from elmbench.experiment.task import fit_split
+from elmbench.experiment.task import fit_split, open_fold
 from tests.samples import blobs, dataset
 
 ALL = "model=[oelm,oelm_completed,oelm_iterative]"
@@ -37,18 +36,18 @@ def test_oelm_and_its_twin_fit_one_sigmoid_layer_on_scaled_input(n_rows, class_w
     features, labels = 1000 * features, np.minimum(labels, 2)
     (case,) = planned([dataset(features, labels)], "model=oelm", "scale=none", f"class_weight={class_weight}")
     train, test = case.splits[0].train, case.splits[0].test
-    fold = Fold(case.dataset, case.splits[0], case.settings)
-    units = layer(fold)
+    fold = open_fold(case.dataset, case.splits[0], case.settings)
+    units = fold.design(LayerSpec("oelm", {})).layer
     hidden = expit(StandardScaler().fit(features[train]).transform(features) @ units.weights + units.biases)
     targets = np.eye(3)[labels[train]]
 
     fits = first_fits(case)
-    weights = solve_orthogonal(hidden[train], targets, fold.weights).weights
+    weights = solve_orthogonal(hidden[train], targets, fold.train.weights).weights
     assert_array_equal(fits["oelm"].predictions, [(hidden[test] @ weights).argmax(axis=1)])
     points = grid_points(case.models["oelm_ridge"], case.settings.grid)
     assert [point["c"] for point in points] == [2.0**power for power in range(-10, 11)]
     for point, predicted in zip(points, fits["oelm_ridge"].predictions, strict=True):
-        ridge = Ridge(1 / point["c"], fit_intercept=False).fit(hidden[train], targets, fold.weights)
+        ridge = Ridge(1 / point["c"], fit_intercept=False).fit(hidden[train], targets, fold.train.weights)
         assert_array_equal(predicted, ridge.predict(hidden[test]).argmax(axis=1))
 
 
@@ -88,10 +87,10 @@ def test_the_experiment_iterates_on_optdigits_alone_and_suits_ten_images_a_class
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("model.oelm.params.n_hidden=5", "params can't hold 'n_hidden'"),
-        ("model.oelm_iterative.params.max_steps=0", "params.max_steps is 0"),
-        ("model.oelm_ridge.grid.c=[1,-1]", "grid.c is -1"),
-        ("model.oelm_ridge.grid.c=[]", "grid.c is missing"),
+        ("model.oelm.params.c=5", "no argument 'c'"),
+        ("model.oelm_iterative.params.max_steps=0", "params.max_steps must be a positive whole number"),
+        ("model.oelm_ridge.grid.c=[1,-1]", "grid.c must be a positive number, but is -1"),
+        ("model.oelm_ridge.grid.c=[]", "grid.c is empty"),
     ],
 )
 def test_a_bad_argument_is_named(override, message):

@@ -7,11 +7,11 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.svm import SVC
 
 from elmbench.config import Config, GridConfig, ModelConfig, TimingConfig
+from elmbench.engine.layers import LayerSpec
 from elmbench.errors import UserError
-from elmbench.experiment.fold import Fold
-from elmbench.experiment.models import grid_points
+from elmbench.experiment.models import check_settings_are_used, grid_points
 from elmbench.experiment.plan import plan_cases
-from elmbench.experiment.task import fit_split
+from elmbench.experiment.task import fit_split, open_fold
 from elmbench.experiment.timing import fit_once, time_models
 from tests import literal
 from tests.samples import blobs, closed_form, dataset, twelve
@@ -43,7 +43,7 @@ def test_every_model_predicts_what_the_papers_equations_do(solver):
             assert_array_equal(predicted, (weights.T @ phi[:, split.test]).argmax(axis=0), f"{name} {point}")
 
 
-def test_a_models_predictions_do_not_depend_on_its_company():
+def test_a_models_predictions_do_not_depend_on_the_other_models():
     case, split = first_fold(twelve(), n_rows=300, n_hidden=150)
     together = fits(case, split)
     for name in ["elm", "drop_elm", "drop_mcvelm", "drop_geelm"]:
@@ -76,18 +76,21 @@ def test_kernel_models_equal_scikit_learns_own_rbf_kernel_with_class_weights():
         "ridge": ModelConfig(
             estimator="sklearn.kernel_ridge.KernelRidge", params=kernel, grid={"alpha": [0.1]}
         ),
+        "own": ModelConfig(kind="kernel", grid={"c": [10.0]}),
     }
     features, labels = blobs(200)
     config = Config(model=models, grid=GridConfig(width=[0.5]), scale="none", metric="macro_f1")
     (case,) = plan_cases(config, [dataset(features, (labels == 0).astype(int))])
     split = case.splits[0]
-    fold = Fold(case.dataset, split, case.settings)
-    (train, test), gamma = fold.features(), 0.5 / fold.layer(0.5).radius ** 2
-    svm = SVC(C=3.0, gamma=gamma, class_weight="balanced").fit(train, fold.labels)
-    ridge = KernelRidge(alpha=0.1, kernel="rbf", gamma=gamma).fit(train, 2 * fold.labels - 1, fold.weights)
+    fold = open_fold(case.dataset, split, case.settings)
+    train, test, labels = fold.train.features, fold.test, fold.train.targets
+    gamma = 0.5 / fold.design(LayerSpec("rbf", {"width": 0.5, "n_hidden": 1000})).layer.radius ** 2
+    svm = SVC(C=3.0, gamma=gamma, class_weight="balanced").fit(train, labels)
+    ridge = KernelRidge(alpha=0.1, kernel="rbf", gamma=gamma).fit(train, 2 * labels - 1, fold.train.weights)
     result = fits(case, split)
     assert_array_equal(result["svm"].predictions[0], svm.predict(test))
     assert_array_equal(result["ridge"].predictions[0], ridge.predict(test) > 0)
+    assert_array_equal(result["own"].predictions[0], ridge.predict(test) > 0)
 
 
 def test_a_random_estimator_is_seeded():
@@ -99,7 +102,18 @@ def test_a_random_estimator_is_seeded():
 @pytest.mark.parametrize(
     ("model", "message"),
     [
-        (ModelConfig(penalty="rlem"), "'rlem' is no penalty. Choose one of elm, relm"),
+        (ModelConfig(penalty="rlem"), "penalty must be one of elm, relm.*'rlem'"),
+        (
+            ModelConfig(penalty="relm", params={"nonsense": 3}),
+            "no argument 'nonsense'. Its arguments are: c, width",
+        ),
+        (ModelConfig(penalty="relm", grid={"lam": [1]}), "no argument 'lam'"),
+        (ModelConfig(penalty="relm", grid={"c": [1]}, params={"c": 1}), "both its params and its grid"),
+        (ModelConfig(layer="rvfl", grid={"activation": ["gelu"]}), "grid.activation must be one of sigmoid"),
+        (ModelConfig(kind="kernel", grid={"width": [1], "gamma": [1]}), "Give one of them"),
+        (ModelConfig(kind="masks"), "params.method is missing"),
+        (ModelConfig(estimator="sklearn.svm.SVC", drop=True), "takes no drop"),
+        (ModelConfig(), "needs a penalty"),
         (ModelConfig(estimator="sklearn.svm.SVM"), "can't be imported"),
         (ModelConfig(estimator="sklearn.svm.SVC", grid={"c": [1]}), "Invalid parameter 'c'"),
         (ModelConfig(estimator="sklearn.neighbors.KNeighborsClassifier"), "class_weight=none"),
@@ -112,9 +126,9 @@ def test_a_bad_model_is_refused_before_any_fit(model, message):
 
 def test_shared_work_is_done_once_and_charged_to_each_user(monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr("time.perf_counter", lambda: clock[0])
+    monkeypatch.setattr("time.thread_time", lambda: clock[0])
     case, split = first_fold({})
-    fold = Fold(case.dataset, split, case.settings)
+    fold = open_fold(case.dataset, split, case.settings)
 
     def work(seconds, *needs):
         for need in needs:
@@ -131,10 +145,32 @@ def test_the_timed_fit_is_the_real_model():
     features, labels = case.dataset.features[split.train], case.dataset.labels[split.train]
     phi = literal.hidden_layer(features, features, 0.3)
     for model in case.models.values():
-        weights = fit_once(Fold(case.dataset, split, case.settings), model, 2.0, 0.5, 0.7)
+        weights = fit_once(case, model, TimingConfig(2.0, 0.5, 0.7)).T
         expected = literal.output_weights(model.penalty, phi, labels, 2.0, 0.5 * model.drop, 0.7)
         np.testing.assert_allclose(weights, expected, atol=1e-5)
     steps = []
     rows = time_models([case], TimingConfig(repeats=2), lambda: steps.append(1))
     assert [row["model"] for row in rows] == list(case.models)
     assert len(steps) == 12
+
+
+def test_a_models_own_grid_replaces_the_studys():
+    own = {"own": ModelConfig(penalty="mcvelm", grid={"c": [1]}, params={"r": 1})}
+    case, split = first_fold(own | closed_form("mcvelm"))
+    points, result = grid_points(case.models["mcvelm"], GRID), fits(case, split)
+    assert grid_points(own["own"], GRID) == [{"c": 1, "width": 0.5}, {"c": 1, "width": 1}]
+    same = [point["c"] == 1 and point["r"] == 1 for point in points]
+    assert_array_equal(result["own"].predictions, result["mcvelm"].predictions[same])
+
+
+def test_a_setting_that_no_model_reads_is_refused():
+    config = Config(model={"rvfl": ModelConfig(layer="rvfl", grid={"c": [1]})})
+    for key, remedy in [
+        ("grid.c", "model.rvfl.grid.c"),
+        ("n_hidden", "grid.n_hidden"),
+        ("grid.p", "Leave it out"),
+    ]:
+        with pytest.raises(UserError, match=remedy):
+            check_settings_are_used(config, [key])
+    config.model |= closed_form("drop_drelm")
+    check_settings_are_used(config, ["grid", "grid.c", "grid.p", "n_hidden", "neighbours", "solver", "seed"])

@@ -10,7 +10,6 @@ import numpy as np
 
 from elmbench.core.arrays import Matrix, Vector
 from elmbench.core.training import weighted_rows
-from elmbench.errors import UserError
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +50,7 @@ def quadratic(values: Vector, cross: Matrix, reduced: Matrix) -> float:
 
 def check_layer_size(n_hidden: int, n_classes: int) -> None:
     if n_hidden < n_classes:
-        raise UserError(
+        raise ValueError(
             f"OELM needs a hidden unit for each class to make its weights orthonormal, but has {n_hidden} "
             f"for {n_classes} classes. Set n_hidden to {n_classes} or more."
         )

@@ -188,6 +188,9 @@ class ClosedForm(LinearModel):
         if self.variant not in FAMILY:
             searched = size.n_train * min(size.n_train, 5000)
             held = size.n_train * n_columns * (self.variant not in GRAPH_VARIANTS)
+            searching = min(
+                size.n_train * (n_columns + size.n_train), 2**27
+            )  # two float32 copies of H, and tiles
             seconds = 3e-11 * searched * n_columns + 2e-10 * n_columns**2 * size.n_train
-            costs[key, "graphs"] = Cost(seconds, max(held - MOST_HELD, 0))
+            costs[key, "graphs"] = Cost(seconds, max(held - MOST_HELD, 0) + searching)
         return costs

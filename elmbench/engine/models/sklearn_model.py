@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from elmbench.core.arrays import Matrix
+from elmbench.core.arrays import Matrix, Vector
 from elmbench.core.distinct import Features
 from elmbench.core.layers import Columns
 from elmbench.core.training import indicators
@@ -35,7 +35,12 @@ class EstimatorNetwork(Network):
     scale: float = 1.0  # of a numeric target that was standardised
 
     def outputs(self, features: Features) -> Matrix:
-        return self.read(transform_in_blocks(self.layer, features))
+        """The largest output is the estimator's own prediction, also where its votes tie."""
+        inputs = transform_in_blocks(self.layer, features)
+        outputs = self.read(inputs)
+        if hasattr(self.estimator, "classes_"):
+            outputs[np.arange(len(outputs)), self.estimator.predict(inputs)] = outputs.max(axis=1) + 1e-9
+        return outputs
 
     def read(self, inputs: Matrix) -> Matrix:
         """A column for each output. A class that training lacked gets less than any other."""
@@ -105,7 +110,8 @@ class SklearnModel(Model):
         train, design = fold.train, KERNEL.design(fold, grid)
         features, targets, weights = train.taking_part()
         layer = design.layer if self.takes_kernel else Columns(features.shape[1])
-        intercept, scale = np.zeros(train.coding.n_groups), 1.0
+        intercept: Vector = np.zeros(train.coding.n_groups)
+        scale = 1.0
         if train.labels is None and self.takes_kernel:  # a kernel machine's C and margin suit standard units
             intercept, scale = train.coding.intercept(design.sums), float(targets.std()) or 1.0
             targets = (targets - intercept) / scale
