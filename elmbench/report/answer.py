@@ -39,13 +39,11 @@ def expected_score(view: View, row: Row) -> Fact:
     number = view.number(case) if view.is_regression else NumberFormat(1)
     is_unbalanced = not view.is_regression and view.config["metric"] != "balanced_accuracy"
     is_held_out = view.cases[case].protocol in method.HELD_OUT_PROTOCOLS
-    score = f"{view.metric} on the test rows" if is_held_out else f"corrected {view.metric}"
+    score = f"{view.metric} of {view.title(row.model)}"
+    score = f"{score} on the test rows" if is_held_out else f"corrected {score}"
+    interval = f" (95% interval {number(row.low)} to {number(row.high)})" if row.low <= row.high else ""
     text = sentences(
-        f"is the {score} of {view.title(row.model)}",
-        f"(95% interval {number(row.low)} to {number(row.high)})" if row.low <= row.high else "",
-    )
-    text = sentences(
-        f"{text}.",
+        f"is the {score}{interval}.",
         "Lower is better." if view.sign < 0 else "",
         f"Its balanced accuracy is {number(row.balanced_accuracy)}." if is_unbalanced else "",
         f"{baseline.capitalize()} scores {number(bar)}.",

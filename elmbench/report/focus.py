@@ -97,6 +97,8 @@ def _headline(name: str, found: list[Match], rivals: dict[str, list[str]]) -> st
         relation = {BETTER: "beats", WORSE: "loses to", UNCLEAR: "can't be told from"}[found[0].verdict]
         return f"{name} {relation} {rivals[found[0].verdict][0]}."
     wins, losses, unclear = (len(rivals[verdict]) for verdict in (BETTER, WORSE, UNCLEAR))
+    if unclear == len(found):
+        return f"{name} can't be told from any of its {len(found)} rivals."
     clauses = [f"beats {wins or 'none'} of its {len(found)} rivals", f"loses to {losses or 'none'}"]
     clauses += [f"can't be told from {unclear}"] * bool(unclear)
     clauses += [f"is not tested against {len(rivals[UNTESTED])}"] * bool(rivals[UNTESTED])

@@ -116,6 +116,12 @@ def test_a_focus_that_failed_everywhere_leaves_the_recommendation():
     assert "mine has no score. Use good." in text
 
 
+def test_a_focus_does_not_hide_that_nothing_beats_the_baseline():
+    assert "No model clearly beats" in printed(
+        invented({"one": 0.7, "mine": 0.7}, classes("a"), classes("b"), focus="mine")
+    )
+
+
 def test_stored_scores_are_named():
     results = study(2, ["relm", "svm", "forest"])
     assert "Stored" not in printed(results)
@@ -169,7 +175,7 @@ def test_a_standard_deviation_is_promised_only_with_several_repeats(repeats, n_d
 def test_a_held_out_score_is_not_called_cross_validated(split, phrase):
     results = invented({"good": 0.1, "bad": 0.5}, classes(**split))
     text = f"{build_report(results).scope} {tables(results)['scores'].caption} {printed(results)}"
-    assert phrase in text and "chosen without them" in text and "on the test rows of good" in text
+    assert phrase in text and "chosen without them" in text and "of good on the test rows" in text
     assert not any(word in text for word in ("cross-validation", "bootstrap resample and", "repeat"))
 
 

@@ -14,6 +14,7 @@ from elmbench.papers import build_report
 from elmbench.report.figures.canvas import Picture
 from elmbench.report.folder import HASHES, write_unless_edited
 from elmbench.report.wording import slug
+from tests.lab import TINY
 from tests.report.runs import classes, invented, numbers, stored, subset, tree
 from tests.samples import messy_table
 
@@ -181,20 +182,50 @@ def test_a_wild_model_does_not_flatten_the_plot():
     assert np.ptp(figure.axes[0].get_xlim()) < 2
 
 
-def test_the_report_on_a_users_file_names_its_columns_and_no_folder(tmp_path):
-    folder = tmp_path / "private folder"
+def mailed(folder):
+    return "".join((folder / name).read_text("utf-8") for name in ("report.html", "provenance.json"))
+
+
+def test_the_report_on_a_users_file_names_its_columns_and_no_folder(lab, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("private") / "my secrets"
     folder.mkdir()
-    table = messy_table(80, 0).assign(patient=np.arange(80) // 4)
-    table.to_csv(folder / "my.csv", index=False)
-    places = [f"{key}={folder / key}" for key in ("output_dir", "cache_dir", "data_dir")]
-    words = [f"data={folder / 'my.csv'}", "target=churn", "model=relm", "cv.repeats=1", "n_jobs=1", *places]
-    subprocess.run([sys.executable, "-m", "elmbench", *words], cwd=tmp_path.parent.parent, check=True)
-    page, provenance = (
-        (folder / "output_dir" / name).read_text("utf-8") for name in ("report.html", "provenance.json")
+    messy_table(80, 0).assign(patient=np.arange(80) // 4).to_csv(folder / "my.csv", index=False)
+    lab.run(f"data={folder / 'my.csv'}", "target=churn", "model=relm", *TINY, f"output_dir={folder / 'run'}")
+    text = mailed(folder / "run")
+    assert "secrets" not in text and str(folder.parents[1]) not in text
+    assert "The label is “churn”. Rows are grouped by “patient”. Dropped columns: “customer_id”" in text
+
+
+def test_a_missing_dataset_is_reported_without_its_folder(lab, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("private")
+    lab.run(
+        "experiment=dropelm_faces",
+        "+dataset=iris",
+        "model=relm",
+        *TINY,
+        f"data_dir={folder}",
+        "output_dir=run",
     )
-    assert str(tmp_path.parent.parent) not in page + provenance
-    assert re.search("The label is “.*”. Rows are grouped by “patient”. Dropped columns: “", page)
-    assert "elmbench predict RUN new.csv" in page and "import" in page.partition("rebuild it")[2]
+    text = mailed(lab.folder / "run")
+    assert "were not available" in text and str(folder.parent) not in text
+
+
+def test_a_rerun_and_a_redraw_both_keep_an_edited_table_and_say_so(lab):
+    words = ["dataset=iris", "model=relm", *TINY, "output_dir=run"]
+    assert "edited" not in lab.run(*words).stdout
+    lab.write("run/tables/scores.tex", "my caption")
+    for again in (words, ["report", "run"]):
+        assert "tables/scores.new.tex" in lab.run(*again).stdout
+        assert (lab.folder / "run/tables/scores.tex").read_text() == "my caption"
+
+
+def test_the_page_shows_how_to_use_a_saved_model_only(tmp_path, unrendered):
+    results = invented({"only": 0.1})
+    build_report(results).write(tmp_path)
+    assert "elmbench predict" not in mailed(tmp_path)
+    results.cases["data"] = replace(results.cases["data"], code="model = Tree() if 1 < 2 else None")
+    build_report(results).write(tmp_path)
+    assert "elmbench predict RUN new.csv" in mailed(tmp_path) and "Tree() if 1 &lt; 2" in mailed(tmp_path)
 
 
 def test_drawing_loads_no_slow_library():

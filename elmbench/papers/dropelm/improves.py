@@ -88,5 +88,6 @@ def records_by_both_scores(views: list[View]) -> list[Fact]:
         if total := sum(test.n_datasets for test in tests):
             losses = sum(test.losses for test in tests)
             text = f"comparisons with a base model go to Drop by {name}, and {losses} go against it."
-            facts.append(Fact(f"Drop, {score.replace('_', ' ')}", f"{sum(test.wins for test in tests)} of {total}", text))
+            wins, heading = sum(test.wins for test in tests), f"Drop, {score.replace('_', ' ')}"
+            facts.append(Fact(heading, f"{wins} of {total}", text))
     return facts

@@ -60,7 +60,9 @@ def case_table(view: View, case: str, brief: bool = False) -> Table:
     ]
     baseline, score = view.baseline(case)
     remark = sentences(
-        "" if view.is_regression else f"The largest class holds {rows[0].majority_rate:.2f}% of the rows.",
+        ""
+        if view.is_regression
+        else f"The largest class holds {rows[0].majority_rate:.2f}% of the tested rows.",
         f"{baseline.capitalize()} scores {view.number(case)(score)}.",
     )
     caption = sentences(
