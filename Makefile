@@ -6,18 +6,22 @@ ARGS ?=
 BIN := .venv/bin
 comma := ,
 PAPERS := dropelm_uci timing dropelm_faces oelm masks
-EXPERIMENTS ?= $(PAPERS) fair
-CHECKED ?= $(filter-out timing,$(PAPERS))
+EXPERIMENTS ?= $(PAPERS) fair delgado
+CHECKED ?= $(filter-out timing,$(PAPERS)) field
+FIELD_SAMPLE ?= suite:uci/glass,suite:uci/hepatitis,suite:uci/seeds
 RUN := $(BIN)/elmbench
 DATA := 'data_dir=$(data_dir)'
 
-.PHONY: tables fair test lint check reference bench
+.PHONY: tables fair field test lint check reference bench
 
 tables: .venv/.run  ## The tables of both papers, and one page that leads to them all
 	$(RUN) -m experiment=$(subst $() ,$(comma),$(PAPERS)) $(DATA) $(ARGS)
 
 fair: .venv/.run  ## The twelve models beside an SVM, kernel ELM, logistic regression and a forest
 	$(RUN) experiment=fair $(DATA) $(ARGS)
+
+field: .venv/.run  ## Refit the baselines that ship with the package. After an interruption it goes on
+	$(BIN)/python scripts/reference.py field field_regression $(ARGS)
 
 test: .venv/.test
 	ELMBENCH_OFFLINE=1 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile $(ARGS)
@@ -27,8 +31,9 @@ lint: .venv/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-check: .venv/.run  ## Recompute, and compare with results/
-	$(RUN) check $(addprefix results/,$(CHECKED)) $(DATA) $(ARGS)
+check: .venv/.run  ## Recompute, and compare with results/. Of field, a few small datasets are recomputed
+	$(if $(filter-out field,$(CHECKED)),$(RUN) check $(addprefix results/,$(filter-out field,$(CHECKED))) $(DATA) $(ARGS))
+	$(if $(filter field,$(CHECKED)),$(RUN) check results/field 'data=[$(FIELD_SAMPLE)]' $(filter-out dataset=% 'dataset=%,$(ARGS)))
 
 reference: .venv/.run  ## Rewrite results/
 	$(BIN)/python scripts/reference.py --data-dir '$(data_dir)' $(EXPERIMENTS)

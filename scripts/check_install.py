@@ -1,7 +1,9 @@
-"""Install elmbench into a clean environment and run a small study from an empty folder.
+"""Install elmbench into a clean environment, and use it from an empty folder.
 
-python scripts/check_install.py              # from a built wheel
-python scripts/check_install.py sdist git    # from an sdist, and from this clone's last commit
+python scripts/check_install.py                 # from a built wheel
+python scripts/check_install.py sdist git       # from an sdist, and from this clone's last commit
+
+After a few uses of its own, the wheel runs every example of the manual: see run_examples.py.
 """
 
 import argparse
@@ -12,44 +14,65 @@ import sys
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from run_examples import PAGES, ROOT, Shell, run_pages, write_sample_files
+
 SOURCES = ("wheel", "sdist", "git")
-STUDY = ["experiment=dropelm_uci", "dataset=[iris,heart]", "cv.repeats=1", "offline=true"]
-N_ROWS = 2 * 12
+PAPER = ["experiment=dropelm_uci", "dataset=[iris,heart]", "cv.repeats=1"]
+COMPARE = """
+import pandas, elmbench
+table = pandas.read_csv("my.csv")
+result = elmbench.compare(table, "diagnosis", models=["relm", "ridge"])
+assert len(result.best_estimator.predict(table)) == len(table)
+"""
 
 
-def run(*command: object, cwd: Path) -> None:
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    subprocess.run([str(word) for word in command], cwd=cwd, env=environment, check=True)
+def install(source: str, python: str, scratch: Path) -> Path:
+    """Returns the folder of the new environment's programs."""
 
+    def run(*command: object) -> None:
+        subprocess.run([str(word) for word in command], cwd=scratch, check=True)
 
-def requirement(source: str, scratch: Path) -> str:
-    """What to hand to pip."""
-    if source == "git":
-        return f"git+{ROOT.as_uri()}"
-    run(sys.executable, "-m", "build", f"--{source}", "--outdir", scratch / "dist", ROOT, cwd=scratch)
-    return str(next((scratch / "dist").iterdir()))
-
-
-def faults(output: Path) -> list[str]:
-    """What a finished study lacks."""
-    with (output / "summary.csv").open(encoding="utf-8-sig") as file:
-        scored = [row for row in csv.DictReader(file) if row["best_on_test"]]
-    expected = ("report.html", "figures/*.pdf", "figures/*.png", "tables/*.tex", "tables/*published*")
-    missing = [f"no {pattern}" for pattern in expected if not any(output.glob(pattern))]
-    return missing + ([] if len(scored) == N_ROWS else [f"{len(scored)} scores instead of {N_ROWS}"])
-
-
-def check(source: str, python: str, scratch: Path) -> list[str]:
+    requirement = f"git+{ROOT.as_uri()}"
+    if source != "git":
+        run(sys.executable, "-m", "build", f"--{source}", "--outdir", scratch / "dist", ROOT)
+        requirement = str(next((scratch / "dist").iterdir()))
     programs = scratch / "env" / ("Scripts" if os.name == "nt" else "bin")
-    run(python, "-m", "venv", scratch / "env", cwd=scratch)
-    install = [programs / "python", "-m", "pip", "install", "--quiet", "--no-compile"]
-    run(*install, requirement(source, scratch), cwd=scratch)
-    empty = scratch / "empty"
-    empty.mkdir()
-    run(programs / "elmbench", *STUDY, f"cache_dir={scratch / 'cache'}", cwd=empty)
-    [output] = (empty / "outputs").iterdir()
-    return faults(output) + [f"a stray {path.name}" for path in empty.iterdir() if path.name != "outputs"]
+    run(python, "-m", "venv", scratch / "env")
+    run(programs / "python", "-m", "pip", "install", "--quiet", requirement)
+    return programs
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def faults(shell: Shell) -> list[str]:
+    """What the installed package fails to do, of all that needs a shipped file."""
+    folder, found = shell.folder, []
+    shell.run("elmbench", *PAPER)
+    found += [f"a stray {path.name}" for path in folder.iterdir() if path.name != "outputs"]
+    [output] = (folder / "outputs").iterdir()
+    expected = ("report.html", "figures/*.pdf", "figures/*.png", "tables/*.tex", "tables/*published*")
+    found += [f"no {pattern}" for pattern in expected if not any(output.glob(pattern))]
+    if [row["status"] for row in read_rows(output / "summary.csv")] != ["ok"] * 2 * 12:
+        found.append("not twelve scores on each of the paper's datasets")
+
+    for suite in ("uci/glass", "regression"):
+        shell.run(
+            "elmbench", "experiment=field", f"data=suite:{suite}", "model=[relm,rvfl]", f"output_dir={suite}"
+        )
+        if {row["stored"] for row in read_rows(folder / suite / "summary.csv")} != {"True"}:
+            found.append(f"no stored baselines for suite:{suite}")
+
+    write_sample_files(folder)
+    shell.run("elmbench", "experiment=choose", "data=my.csv", "target=diagnosis", "output_dir=run")
+    shell.run("elmbench", "predict", "run", "new.csv", "output=predictions.csv")
+    predictions = [row["prediction"] for row in read_rows(folder / "predictions.csv")]
+    if len(predictions) != len(read_rows(folder / "new.csv")) or not all(predictions):
+        found.append("not a prediction for each new row")
+    shell.run("python", "-c", COMPARE)
+    return found
 
 
 def main() -> None:
@@ -57,11 +80,16 @@ def main() -> None:
     parser.add_argument("sources", nargs="*", default="wheel", choices=SOURCES)
     parser.add_argument("--python", default=sys.executable, help="the interpreter of the clean environment")
     arguments = parser.parse_args()
+    os.environ.pop("PYTHONPATH", None)  # only the installed package may be found
     for source in [arguments.sources] if isinstance(arguments.sources, str) else arguments.sources:
-        with tempfile.TemporaryDirectory() as scratch:
-            if found := check(source, arguments.python, Path(scratch)):
-                sys.exit(f"Installed from the {source}, the study left {', '.join(found)}.")
-        print(f"Installed from the {source}, elmbench ran its study to the report.")
+        with tempfile.TemporaryDirectory() as name:
+            scratch = Path(name)
+            programs = install(source, arguments.python, scratch)
+            if found := faults(Shell(programs, scratch / "empty", scratch / "home")):
+                sys.exit(f"Installed from the {source}, elmbench left {', '.join(found)}.")
+            print(f"Installed from the {source}, elmbench ran its studies, predicted and compared.")
+            if source == "wheel" and not run_pages(PAGES, programs):
+                sys.exit("Some examples of the manual failed.")
 
 
 if __name__ == "__main__":
