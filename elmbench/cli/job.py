@@ -1,6 +1,7 @@
 """One job of the command: from its settings to its report."""
 
 import re
+import shlex
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -43,6 +44,8 @@ def run_job(job: Job, folder: Path | None) -> bool:
         report, remarks = write_outputs(study, results, folder, local_command(job, folder))
     print(f"\n{report.terminal_summary().strip()}\n", *remarks, sep="\n")
     print(f"Report: {folder / 'report.html'}\nTables, figures and summary.csv are beside it.")
+    if any(case.code for case in report.view.cases.values()):
+        print(f"To use the best model: {shlex.join(['elmbench', 'predict', str(folder), 'new.csv'])}")
     report_skipped(study.unavailable)
     sys.stdout.flush()
     return report_failures(results)

@@ -158,7 +158,8 @@ class LocalPool(Pool):
     def capacity(self) -> int:
         return 2 * self.n_workers  # each has its next task at hand. With more, loky fails to shut down
 
-    def submit(self, item: WorkItem, dataset: Dataset) -> Any:
+    def submit(self, item: Any, dataset: Dataset) -> Any:
+        """Any item will do that has a method `run(dataset)`."""
         if self.executor is None:
             self.executor = ProcessPoolExecutor(
                 self.n_workers,

@@ -14,7 +14,15 @@ from elmbench.files import write_atomically
 from elmbench.study.portable import portable_settings
 
 CLAIM = ".elmbench-run.json"  # the settings and data of the run that owns the folder
-OUTPUTS = ("results.json.gz", "summary.csv", "provenance.json", "report.html", "tables", "figures")
+OUTPUTS = (
+    "results.json.gz",
+    "summary.csv",
+    "provenance.json",
+    "report.html",
+    "tables",
+    "figures",
+    "saved_models",
+)
 INDEX_MARK = b'<meta name="generator" content="elmbench">'
 
 HOW_IT_RUNS = ("n_jobs", "scheduler", "memory_gb", "cache", "cache_dir", "output_dir")  # these move no result

@@ -1,5 +1,6 @@
 """Everything that a finished study writes into its folder."""
 
+from contextlib import closing
 from pathlib import Path
 
 from elmbench.analysis.results import Results, save_results
@@ -14,6 +15,27 @@ def write_outputs(
 ) -> tuple[Report, list[str]]:
     """Returns the report, and a line for each thing that the user should know about the files."""
     claim(folder, study.config, study.digests, command)
+    if not _saves_models(study, results):
+        return _write_report(results, folder)
+
+    from elmbench.winner.saving import ModelSaver
+
+    with closing(ModelSaver(study.cases, results, study.config)) as saver:
+        report, remarks = _write_report(saver.results_with_code(), folder)
+        problems = saver.save(folder)
+    if saver.winner in problems:  # the report must not promise a model that isn't there
+        report, remarks = _write_report(results, folder)
+    return report, [*remarks, *problems.values()]
+
+
+def _saves_models(study: Study, results: Results) -> bool:
+    """Only a run on one dataset has models to use. A suite's datasets serve to compare them."""
+    is_alone = len(study.datasets) == 1 and not study.unavailable
+    has_scores = study.config.timing is None and bool((results.summary["status"] == "ok").any())
+    return is_alone and has_scores and not study.datasets[0].origin.startswith("suite:")
+
+
+def _write_report(results: Results, folder: Path) -> tuple[Report, list[str]]:
     save_results(results, folder)
     report = build_report(results)
     return report, report.write(folder)

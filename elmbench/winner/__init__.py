@@ -1,0 +1,7 @@
+"""A study's models as objects: refitted on all rows, saved, loaded again and applied to new rows."""
+
+from elmbench.winner.code import read_dataset
+from elmbench.winner.loading import load_model
+from elmbench.winner.pipeline import TableEncoder, fit_pipeline, refit
+
+__all__ = ["TableEncoder", "fit_pipeline", "load_model", "read_dataset", "refit"]

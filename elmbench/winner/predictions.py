@@ -1,0 +1,121 @@
+"""A saved model's predictions for new rows, written as CSV and scored where the labels are known."""
+
+import csv
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elmbench.core.arrays import Matrix
+from elmbench.engine.metrics import METRICS, score
+from elmbench.errors import UserError
+from elmbench.files import replacing
+from elmbench.report.tables.formats import csv_text
+from elmbench.winner.loading import SavedModel, row_hashes
+from elmbench.winner.new_rows import NewRows
+
+ROWS_AT_ONCE = 2048
+
+
+@dataclass
+class Outcome:
+    """What is kept of the predictions: their number, and for the labelled rows what a score needs."""
+
+    n_rows: int = 0
+    truth: list[NDArray[Any]] = field(default_factory=list)
+    answers: list[NDArray[Any]] = field(default_factory=list)
+    recognised: set[int] = field(default_factory=set)  # the hashes of training rows among the labelled ones
+
+    @property
+    def n_labelled(self) -> int:
+        return sum(map(len, self.truth))
+
+
+def check_output(output: Path, source: Path) -> None:
+    """Refuses to replace anything but an earlier file of predictions."""
+    remedy = "Pass another output=FILE.csv."
+    if output.suffix.lower() not in ("", ".csv", ".txt"):
+        raise UserError(f"Predictions are written as CSV, which {output.name} doesn't suggest. {remedy}")
+    if not output.exists():
+        return
+    if output.samefile(source):
+        raise UserError(f"{output} is the input, which the predictions would replace. {remedy}")
+    if output.is_file():
+        with output.open(encoding="utf-8", errors="replace") as file:
+            header = next(csv.reader([file.readline(100_000)]), [])
+        names = [name for name in header if not name.startswith("probability_")]
+        if not output.stat().st_size or names[-1:] == ["prediction"]:
+            return
+    raise UserError(f"{output} exists, and holds no earlier predictions. {remedy}")
+
+
+def write_predictions(model: SavedModel, pieces: Iterable[NewRows], output: Path) -> Outcome:
+    """A row for each input row. `output` appears only once it is complete."""
+    outcome = Outcome()
+    with replacing(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        for piece in pieces:
+            for start in range(0, len(piece.features), ROWS_AT_ONCE):
+                rows = slice(start, start + ROWS_AT_ONCE)
+                columns = _predict(model, piece.features[rows], piece.labels[rows], outcome)
+                identifiers = [cells[rows] for cells in piece.identifiers.values()]
+                header = [] if outcome.n_rows else [[*map(_own_name, piece.identifiers), *columns]]
+                file.write(csv_text([*header, *zip(*identifiers, *columns.values(), strict=True)]))
+                outcome.n_rows += len(columns["prediction"])
+    return outcome
+
+
+def describe_score(model: SavedModel, outcome: Outcome) -> list[str]:
+    """The score on the labelled rows, in the run's metric and its unit, if there is one to give."""
+    if not outcome.n_labelled:
+        return []
+    truth, answers = np.concatenate(outcome.truth), np.concatenate(outcome.answers)
+    classes, metric = model.schema.label.categories, model.metric
+    if classes and (truth == len(classes)).all():
+        return [f"No score: no label in {model.schema.label.name} is one of the training classes."]
+    if answers.ndim == 2 and (truth.max() == len(classes) or np.ptp(truth) == 0):
+        metric, answers = "accuracy", answers.argmax(axis=1)
+    elif metric == "r2" and np.ptp(truth) == 0:
+        metric = "rmse"
+    value = score(metric, truth, answers[None])[0]
+    shown = f"{100 * value:.1f}%" if classes else f"{value:.4g}"
+    lines = [f"{metric} on the {outcome.n_labelled:,} labelled row(s): {shown}"]
+    if len(outcome.recognised) > len(model.training_rows) / 20:
+        lines.append(
+            "Some of these rows were fitted on, so this score is too good. The report has the honest one."
+        )
+    return lines
+
+
+def _predict(
+    model: SavedModel, features: Matrix, labels: NDArray[Any], outcome: Outcome
+) -> dict[str, list[Any]]:
+    """The columns to write. The labelled rows are entered in `outcome`."""
+    encoded, estimator = model.pipeline["encoder"].encoder_.transform(features), model.pipeline["model"]
+    answers = estimator.predict(encoded)
+    classes, values = model.schema.label.categories, model.schema.class_values
+    if not classes:
+        columns = {"prediction": answers.tolist()}
+    else:
+        code_of = {value: code for code, value in enumerate(values)}
+        answers = np.array([code_of[value] for value in answers.tolist()], np.int32)
+        columns = {"prediction": [classes[code] for code in answers.tolist()]}
+        in_order = np.argsort([code_of[value] for value in estimator.classes_.tolist()])
+        chances = estimator.predict_proba(encoded)[:, in_order]
+        columns |= {
+            f"probability_{name}": own.tolist() for name, own in zip(classes, chances.T.round(8), strict=True)
+        }
+        answers = chances if METRICS[model.metric].needs == "outputs" else answers
+    if (known := ~np.isnan(labels)).any():
+        outcome.truth.append(labels[known].astype(np.int32 if classes else float))
+        outcome.answers.append(answers[known])
+        outcome.recognised.update(np.intersect1d(row_hashes(features[known]), model.training_rows).tolist())
+    return columns
+
+
+def _own_name(name: str) -> str:
+    """An ID column keeps its name, unless a column of the predictions has it."""
+    return f"input_{name}" if re.match("prediction$|probability_", name) else name

@@ -1,0 +1,133 @@
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+from sklearn.metrics import accuracy_score, r2_score
+
+from elmbench.analysis.results import load_results
+from elmbench.data import formats
+from elmbench.winner import load_model
+from tests.samples import messy_table
+
+NEW = messy_table(30, seed=1).drop(columns=["churn", "spend"])
+
+
+def predicted(lab, frame, *words, run="churn", name="new.csv", **saved_with):
+    path = lab.folder / name
+    save = {".parquet": frame.to_parquet, ".xlsx": frame.to_excel}.get(path.suffix, frame.to_csv)
+    save(path, index=False, **saved_with)
+    printed = lab.run("predict", run, name, *words).stdout
+    return pd.read_csv(lab.folder / "predictions.csv", dtype={"customer_id": str}), printed
+
+
+@pytest.mark.parametrize("target", ["churn", "spend"])
+def test_the_score_on_fresh_rows_is_printed_and_lies_in_the_reported_interval(target, runs):
+    fresh = messy_table(3000, seed=2)
+    written, printed = predicted(runs, fresh, run=target)
+    assert_array_equal(written.customer_id, fresh.customer_id)
+    score = (
+        100 * accuracy_score(fresh.churn, written.prediction)
+        if target == "churn"
+        else r2_score(fresh.spend, written.prediction)
+    )
+    assert (f"{score:.1f}%" if target == "churn" else f"{score:.4g}") in printed
+    assert "fitted on" not in printed
+    best = load_results(runs.folder / target).summary.sort_values("corrected").iloc[-1]
+    assert best.low < score < best.high
+
+
+def test_a_score_on_training_rows_is_called_too_good(runs):
+    assert "fitted on" in runs.run("predict", "churn", "churn_training.csv").stdout
+
+
+@pytest.mark.parametrize("model", ["elm", "relm"])
+def test_the_file_holds_what_the_pipeline_says_of_the_raw_frame(model, runs):
+    written, printed = predicted(runs, NEW, f"model={model}")
+    pipeline = load_model(runs.folder / "churn", model)
+    assert list(written) == ["customer_id", "prediction", "probability_no", "probability_yes"]
+    assert_array_equal(written.prediction, pipeline.predict(NEW))
+    assert_allclose(written.iloc[:, 2:], pipeline.predict_proba(NEW), atol=1e-7)
+    assert (pipeline["model"].variant, pipeline["model"].class_weight) == (model, "balanced")
+    assert "labelled" not in printed
+
+
+@pytest.mark.parametrize(
+    ("change", "saved_with"),
+    [
+        (lambda frame: frame.iloc[:, ::-1].assign(note="new"), {}),
+        (lambda frame: frame.rename(columns=str.upper).assign(PLAN=frame.plan.str.upper()), {}),
+        (lambda frame: frame, {"sep": ";", "decimal": ",", "encoding": "utf-16"}),
+        (lambda frame: frame, {"header": False}),
+        (lambda frame: frame.assign(joined=pd.to_datetime(frame.joined)), {"name": "new.parquet"}),
+        (lambda frame: frame, {"name": "new.xlsx"}),
+        (lambda frame: frame.assign(spend="to come"), {}),
+        (lambda frame: frame[:1], {}),
+    ],
+)
+def test_new_rows_predict_alike_however_they_were_saved(change, saved_with, runs):
+    written, _ = predicted(runs, change(NEW), run="spend", **saved_with)
+    assert len(written) == len(change(NEW))
+    assert_allclose(written.prediction, load_model(runs.folder / "spend").predict(NEW)[: len(written)])
+
+
+def test_an_unseen_category_and_empty_cells_work_and_ids_stay_text(runs):
+    ids = ["007", "=1+1", "@x", "1e5"]
+    odd = NEW[:4].assign(customer_id=ids, plan=["gold", "7", None, "pro"], usage=None, joined=None)
+    written, _ = predicted(runs, odd, run="spend")
+    assert list(written.customer_id) == ["007", "'=1+1", "'@x", "1e5"]
+    training = pd.read_csv(runs.folder / "spend_training.csv")
+    middle = pd.to_datetime(training.joined).median()
+    filled = odd.assign(plan=["a", "b", None, "pro"], usage=training.usage.median(), joined=middle)
+    assert_allclose(written.prediction, load_model(runs.folder / "spend").predict(filled))
+
+
+@pytest.mark.parametrize(
+    ("frame", "words", "cause"),
+    [
+        (NEW.drop(columns="usage"), [], "lacks the column 'usage'"),
+        (NEW.assign(age=[*range(29), "old"]), [], "row 31, column 'age': 'old' is not a number"),
+        (NEW, ["model=svm"], "one of: "),
+        (NEW, ["modle=elm"], "Did you mean 'model'"),
+        (NEW, ["output=faulty.csv"], "is the input"),
+        (NEW, ["output=churn/summary.csv"], "holds no earlier predictions"),
+        (NEW, ["output=out.xlsx"], "written as CSV"),
+    ],
+)
+def test_a_fault_gets_one_line_and_changes_no_file(frame, words, cause, runs):
+    frame.to_csv(runs.folder / "faulty.csv", index=False)
+    before = {path: path.read_bytes() for path in runs.folder.rglob("*") if path.is_file()}
+    [line] = runs.run("predict", "churn", "faulty.csv", *words, status=1).stderr.splitlines()
+    assert cause in line
+    assert before == {path: path.read_bytes() for path in runs.folder.rglob("*") if path.is_file()}
+
+
+def test_memory_does_not_grow_with_the_file(runs, monkeypatch):
+    monkeypatch.setattr(formats, "CHUNK_CELLS", 1500)
+    peaks = []
+    for n_copies in (30, 120):
+        pd.concat([NEW] * n_copies).to_csv(runs.folder / "long.csv", index=False)
+        tracemalloc.start()
+        runs.run("predict", "spend", "long.csv")
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    values = pd.read_csv(runs.folder / "predictions.csv").prediction
+    assert_allclose(values, np.tile(values[:30], 120))
+    assert peaks[1] < 1.3 * peaks[0]
+
+
+def test_a_folder_of_images_is_predicted_at_the_training_size(lab, small):
+    rng = np.random.default_rng(0)
+    for folder, count, size in (("fruit", 8, 4), ("new", 2, 12)):
+        for label, colour in (("ripe", (200, 0, 0)), ("unripe", (0, 102, 0))):
+            (lab.folder / folder / label).mkdir(parents=True)
+            for index in range(count):
+                pixels = colour + rng.integers(0, 30, (size, size, 3))
+                Image.fromarray(pixels.astype(np.uint8)).save(lab.folder / folder / label / f"{index}.png")
+    lab.run("data=fruit", "model=relm", "output_dir=run", *small)
+    assert "4 labelled row(s): 100.0%" in lab.run("predict", "run", "new").stdout
+    written = pd.read_csv(lab.folder / "predictions.csv")
+    assert list(written.file) == ["ripe/0.png", "ripe/1.png", "unripe/0.png", "unripe/1.png"]
+    assert list(written.prediction) == ["ripe", "ripe", "unripe", "unripe"]

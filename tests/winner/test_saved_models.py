@@ -1,0 +1,141 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+import yaml
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from elmbench import compare
+from elmbench.analysis.results import load_results
+from elmbench.config import GridConfig, ModelConfig
+from elmbench.data.frames import dataset_from_arrays
+from elmbench.errors import UserError
+from elmbench.experiment.models import grid_points
+from elmbench.experiment.records import FitSettings
+from elmbench.experiment.refit import estimator_at
+from elmbench.files import shipped
+from elmbench.winner import fit_pipeline, load_model, refit
+from elmbench.winner.code import rebuild_code
+from elmbench.winner.loading import TRUSTED
+from elmbench.winner.saving import Refit
+from tests.samples import messy_table
+
+STORED = Path(__file__).parent / "formats" / "1"
+TABLE = messy_table(40, seed=0)
+X, NEW = TABLE.drop(columns=["churn", "spend"]), messy_table(10, seed=1)
+FEWER_TREES = {"boosting": {"max_iter": 2}, "forest": {"n_estimators": 2}}
+
+
+def rebuilt(code, **names):
+    exec(code, names)
+    return names["model"]
+
+
+@pytest.mark.parametrize("target", ["churn", "spend"])
+def test_the_printed_python_rebuilds_the_saved_winner(target, runs, lab):
+    shutil.copy(runs.folder / f"{target}_training.csv", lab.folder / "my data.csv")
+    [case] = load_results(runs.folder / target).cases.values()
+    with lab.entered():
+        model = rebuilt(case.code)
+    assert_array_equal(model.predict(NEW), load_model(runs.folder / target).predict(NEW))
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        *((name, "churn") for name in ("drop_geelm", "edrvfl", "bls", "oelm", "svm", "forest", "boosting")),
+        *((name, "spend") for name in ("rvfl", "drvfl", "kernel_elm", "svm", "boosting")),
+    ],
+)
+def test_each_kind_of_model_is_trusted_and_rebuilt(name, target):
+    model = ModelConfig(**yaml.safe_load((shipped("conf") / "model" / f"{name}.yaml").read_text())[name])
+    model.params |= {key: value for key, value in FEWER_TREES.get(name, {}).items() if key not in model.grid}
+    dataset = dataset_from_arrays(X, TABLE[target])
+    settings = FitSettings(GridConfig(), "standard", target == "churn", 20, 3, "auto", 0)
+    point = grid_points(model, settings.grid)[0]
+    expected = fit_pipeline(dataset, model, point, settings).predict(NEW)
+
+    content = Refit(model, point, settings).run(dataset)
+    assert set(skops.io.get_untrusted_types(data=content)) <= set(TRUSTED)
+    code = rebuild_code(dataset, estimator_at(model, point, settings, dataset), "standard", {})
+    again = rebuilt(code, X=X, y=TABLE[target])
+    assert_array_equal(again.predict(NEW), expected)
+    assert_array_equal(
+        skops.io.loads(content, trusted=list(TRUSTED))[1].predict(again[0].transform(NEW)), expected
+    )
+
+
+def test_a_pipeline_can_be_cloned_and_takes_arrays_by_position():
+    y = (TABLE.churn == "yes").astype(int)
+    pipeline = refit(dataset_from_arrays(X, y), LogisticRegression())
+    expected = pipeline.predict_proba(X)
+    assert_allclose(clone(pipeline).fit(X, y).predict_proba(X), expected)
+    assert_allclose(pipeline.predict_proba(X.to_numpy()), expected)
+    assert pipeline.score(X, y) > 0.7
+    assert list(pipeline[0].get_feature_names_out()[:4]) == ["joined", "age", "usage", "plan=missing"]
+    with pytest.raises(ValueError, match="lacks the column 'age'"):
+        pipeline.predict(X.drop(columns="age"))
+
+
+def test_own_code_loads_only_if_trusted_and_a_lambda_is_named(lab, monkeypatch):
+    monkeypatch.setattr("elmbench.report.report.Report.write", lambda report, folder: [])
+    models = {
+        "named": make_pipeline(FunctionTransformer(doubled), LogisticRegression()),
+        "lambda": make_pipeline(FunctionTransformer(lambda rows: 0 * rows), LogisticRegression()),
+    }
+    monkeypatch.setattr("elmbench.experiment.runner.LocalPool.run", run_in_this_process)
+    result = compare(
+        X, TABLE.churn, models, cv={"repeats": 1, "folds": 2}, cache=False, n_jobs=1, verbose=False
+    )
+    with pytest.warns(UserWarning, match="lambda couldn't be refitted and saved"):
+        result.report(lab.folder / "run")
+    with pytest.raises(UserError, match=r"trust=\[.*\.doubled\]"):
+        load_model(lab.folder / "run")
+    model = load_model(lab.folder / "run", trust=[f"{__name__}.doubled"])
+    assert_allclose(model.predict_proba(NEW), result.best_estimator.predict_proba(NEW))
+
+
+def doubled(rows):
+    return 2 * rows
+
+
+def run_in_this_process(pool, tasks):
+    return ((task, pool.work_item(task).run(task.case.dataset)) for task in tasks)
+
+
+def test_a_saved_model_holds_little_but_its_weights(runs):
+    [path] = (runs.folder / "churn" / "saved_models").glob("relm.*")
+    model = load_model(runs.folder / "churn", "relm")["model"]
+    n_numbers = model.coef_.size + np.prod(model.hidden_.shape)
+    assert path.stat().st_size < 8 * n_numbers + 30_000  # the Gram matrix alone would add as much again
+
+
+@pytest.mark.parametrize("target", ["churn", "spend"])
+def test_models_of_format_1_still_predict_what_they_did(target):
+    rows, expected = pd.read_csv(STORED / "rows.csv"), pd.read_csv(STORED / target / "expected.csv")
+    for name in expected:
+        model = load_model(STORED / target, name)
+        answers = model.predict_proba(rows)[:, 1] if target == "churn" else model.predict(rows)
+        assert_allclose(answers, expected[name], rtol=1e-6)
+
+
+def test_a_damaged_or_newer_model_is_refused(lab):
+    shutil.copytree(STORED / "spend", lab.folder / "run")
+    folder = lab.folder / "run" / "saved_models"
+    for path in folder.glob("*.skops"):
+        path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(UserError, match="can't be read"):
+        load_model(folder.parent)
+    (folder / "index.json").write_text(json.dumps({"format": 2}))
+    with pytest.raises(UserError, match="newer elmbench"):
+        load_model(folder.parent)
+    with pytest.raises(UserError, match="holds no saved model"):
+        load_model(lab.folder)
