@@ -53,10 +53,14 @@ def lacking(
     return ""
 
 
-def compare_planned(view: View, pairs: list[Pair]) -> tuple[list[Comparison], list[str]]:
+def compare_planned(
+    view: View, pairs: list[Pair], score: str = "corrected"
+) -> tuple[list[Comparison], list[str]]:
     """The comparisons of the pairs that the run has, and the models that it lacks for the others."""
     missing = [model for pair in pairs for model in pair if model not in view.models]
-    return compare_pairs(view.results, [pair for pair in pairs if not set(pair) & set(missing)]), missing
+    return compare_pairs(
+        view.results, [pair for pair in pairs if not set(pair) & set(missing)], score
+    ), missing
 
 
 def evidence_record(view: View, test: Comparison, found: Verdict) -> Record:

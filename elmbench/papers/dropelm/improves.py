@@ -1,6 +1,6 @@
 """The paper's main claim, that Drop improves each variant, and why two scores can disagree on it."""
 
-from elmbench.analysis.statistics import ALPHA, Comparison, Pair, compare_pairs, fewest_for_wilcoxon
+from elmbench.analysis.statistics import ALPHA, Comparison, Pair, fewest_for_wilcoxon
 from elmbench.papers.claims import (
     SMALLEST_GAIN,
     Claim,
@@ -78,13 +78,7 @@ def records_by_both_scores(views: list[View]) -> list[Fact]:
     """Drop's wins and losses against its base models, by the paper's score and by the corrected one."""
     facts = []
     for score, name in {"best_on_test": "best on test", "corrected": "the corrected score"}.items():
-        tests = [
-            test
-            for view in views
-            for test in compare_pairs(
-                view.results, [p for p in _planned_pairs(view) if set(p) <= set(view.models)], score
-            )
-        ]
+        tests = [test for view in views for test in compare_planned(view, _planned_pairs(view), score)[0]]
         if total := sum(test.n_datasets for test in tests):
             losses = sum(test.losses for test in tests)
             text = f"comparisons with a base model go to Drop by {name}, and {losses} go against it."
