@@ -6,11 +6,13 @@ import pandas as pd
 import pytest
 
 from elmbench.analysis import baselines
-from elmbench.analysis.results import save_results
+from elmbench.analysis.results import FILE_NAME, save_results
 from elmbench.analysis.scores import summarise
+from elmbench.cli.compose import compose_config
 from elmbench.config import Config, CrossValidationConfig, GridConfig
 from elmbench.data.suites import suite_members
 from elmbench.experiment.plan import plan_cases
+from elmbench.study.driver import load_study
 from tests.samples import closed_form, fit_all, run
 
 RELM, DROP_RELM, MVELM = closed_form("relm", "drop_relm", "mvelm").values()
@@ -90,3 +92,16 @@ def test_a_partial_run_replaces_its_own_rows_and_keeps_the_others(fitted):
     assert (len(merged.summary), merged.parameters("lenses", "mvelm")["c"]) == (6, 7)
     assert merged.pairs.groupby("case").size().to_dict() == {"balloons": 6, "lenses": 2}
     assert list(merged.config["model"]) == list(CONFIG.model)
+
+
+@pytest.mark.parametrize("data", ["suite:uci/lenses", "suite:regression/servo"])
+def test_the_shipped_baselines_are_those_of_todays_field(data):
+    """If this fails, a model or a setting of `field` has changed. scripts/reference.py renews its scores."""
+    config = compose_config(["experiment=field", f"data={data}"])
+    (case,) = load_study(config).cases
+    assert baselines.stored_models(config, case) == list(case.models)
+
+
+def test_the_shipped_baselines_stay_under_two_megabytes():
+    files = [baselines.shipped("results") / name / FILE_NAME for name in baselines.FOLDERS.values()]
+    assert sum(file.stat().st_size for file in files) < 2e6
