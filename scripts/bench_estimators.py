@@ -8,9 +8,7 @@ its fastest settings. Accuracy is on rows that it wasn't fitted to.
 
 import argparse
 import os
-import time
 import warnings
-from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from functools import cache, partial
@@ -24,10 +22,12 @@ from sklearn.linear_model import RidgeClassifier, RidgeClassifierCV
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
+from timing import least_seconds, print_header, print_row, spelled
 
 from elmbench import ELMClassifier, ELMClassifierCV
 from elmbench.core.arrays import Labels, Matrix
-from elmbench.core.layers import GAINS, RandomLayer, scaled_layer
+from elmbench.core.layers.activations import GAINS
+from elmbench.core.layers.random import RandomLayer, scaled_layer
 from elmbench.core.training import indicators, signs
 
 with warnings.catch_warnings(action="ignore"):
@@ -38,7 +38,6 @@ PENALTIES = np.logspace(-6, 6, 13)
 BATCHES = (2000, 5000, 12_500)  # rows: each peer that works in batches gets the fastest
 N_CLASSES = 10
 N_TEST = 2000
-PAUSE = 0.25  # seconds, for the threads of the last contestant's BLAS to stop spinning
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,19 +129,19 @@ class LayerAndRidge(Peer):
             return self.model_.predict(self.layer_.transform(features))
 
 
-def seconds(call: Callable[[], object], budget: float = 1.5) -> float:
-    """The least time of as many calls as fit in the budget. A short call runs at least twice, to warm up."""
-    time.sleep(PAUSE)
-    times: list[float] = []
-    while sum(times) < budget or (len(times) == 1 and times[0] < 5):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
+class SingleELM(ELMClassifier):
+    """Our estimator when it is given float32 rows."""
+
+    precision = "single"
+
+
+def as_given_to(model: Any, features: Matrix) -> Matrix:
+    """The float32 contestants get float32 rows, so that nobody's time includes a conversion."""
+    return features.astype(np.float32) if getattr(model, "precision", None) == "single" else features
 
 
 def fit_seconds(model: Any, data: Problem, budget: float = 1.5) -> float:
-    return seconds(partial(model.fit, data.features, data.labels), budget)
+    return least_seconds(partial(model.fit, as_given_to(model, data.features), data.labels), budget)
 
 
 @cache
@@ -161,18 +160,20 @@ def peers(data: Problem) -> dict[str, Any]:
 
 
 def single_fits(data: Problem) -> dict[str, Any]:
-    ours = ELMClassifier(activation="tanh", n_hidden=data.n_hidden, random_state=0)
+    settings = {"activation": "tanh", "c": 1.0, "n_hidden": data.n_hidden, "random_state": 0}
+    ours = {"`ELMClassifier`": ELMClassifier(**settings), "`ELMClassifier` on float32": SingleELM(**settings)}
     lower = with_best_batch(Hpelm, data, precision="single")
-    return {"`ELMClassifier`": ours, **peers(data), "hpelm in float32": lower}
+    return {**ours, **peers(data), "hpelm in float32": lower}
 
 
 def print_table(title: str, data: Problem, models: dict[str, Any], times: dict[str, float]) -> None:
     """Ours comes first."""
-    print(f"\n### {title}\n\n| Method | Time | Times ours | Accuracy |\n|---|--:|--:|--:|")
+    print_header(title, "Method", "Time", "Times ours", "Accuracy")
     for name, taken in times.items():
-        accuracy = np.mean(models[name].predict(data.test_features) == data.test_labels)
-        shown = f"{taken:.2f} s" if taken >= 1 else f"{taken * 1e3:.3g} ms"
-        print(f"| {name} | {shown} | {taken / next(iter(times.values())):.2f} | {accuracy:.1%} |", flush=True)
+        accuracy = np.mean(
+            models[name].predict(as_given_to(models[name], data.test_features)) == data.test_labels
+        )
+        print_row([name, spelled(taken), f"{taken / next(iter(times.values())):.2f}", f"{accuracy:.1%}"])
 
 
 def one_fit(shape: str, data: Problem) -> None:
@@ -204,7 +205,10 @@ def tuned(sizes: list[int]) -> None:
 
 def predict() -> None:
     data = problem(5000, 64, 1000)
-    models = {name: model.fit(data.features, data.labels) for name, model in single_fits(data).items()}
+    models = {
+        name: model.fit(as_given_to(model, data.features), data.labels)
+        for name, model in single_fits(data).items()
+    }
     for n_rows in (1, 100_000):
         rows = np.resize(data.test_features, (n_rows, 64))
         times = {}
@@ -212,7 +216,9 @@ def predict() -> None:
             # hpelm's large-data class predicts in batches, so it gets the size that suits it best.
             sizes = (250, 1000, 4000) if isinstance(model, Hpelm) and n_rows > 1 else ()
             variants = [copy(model).set_params(batch=size) for size in sizes] or [model]
-            times[name] = min(seconds(partial(variant.predict, rows), 0.7) for variant in variants)
+            times[name] = min(
+                least_seconds(partial(variant.predict, as_given_to(model, rows)), 0.7) for variant in variants
+            )
         print_table(f"Predict {n_rows:,} × 64 → 1,000 units", data, models, times)
 
 

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from elmbench.cli.compose import compose_config
 from elmbench.core.arrays import Matrix
-from elmbench.core.layers import uniform_layer
+from elmbench.core.layers.random import orthogonal_elm_layer
 from elmbench.core.solvers.procrustes import default_layer_size, orthonormality_error, polar, solve_orthogonal
 from elmbench.core.solvers.procrustes_iteration import iterate_spectrum
 from elmbench.core.training import indicators
@@ -65,9 +65,9 @@ def measure(case: Case, cap: float, step_seconds: dict[str, float]) -> list[str]
 
     def build_layer() -> Matrix:
         n_hidden = default_layer_size(features.shape[1], n_classes)
-        return uniform_layer(features.shape[1], n_hidden, "sigmoid", np.random.default_rng(0)).transform(
-            features
-        )
+        return orthogonal_elm_layer(
+            features.shape[1], n_hidden, "sigmoid", np.random.default_rng(0)
+        ).transform(features)
 
     hidden = build_layer()
     fit_time, ridge_fit_time, solve_time, ridge_solve_time = fastest(

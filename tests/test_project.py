@@ -13,12 +13,18 @@ import pytest
 ROOT = Path(__file__).parent.parent
 LAYERS = [
     "cli",
+    "api",
+    "study",
+    "winner",
+    "papers",
     "report",
     "analysis",
     "experiment",
     "data",
+    "settings",
     "config",
     "estimators",
+    "engine",
     "core",
     "files",
     "errors",
@@ -40,7 +46,7 @@ def test_imports_run_one_way(layer):
     libraries = {name[0] for name in imported} - sys.stdlib_module_names - {"elmbench"}
     assert paths
     assert not {name[1] for name in imported if name[0] == "elmbench"} & set(LAYERS[: LAYERS.index(layer)])
-    assert layer == "cli" or not libraries & {"hydra", "omegaconf"}
+    assert layer in ("cli", "settings") or not libraries & {"hydra", "omegaconf"}
     assert layer != "core" or libraries <= {"numpy", "scipy"}
 
 

@@ -44,10 +44,13 @@ def rounding_error(exact: Matrix, single: Matrix, weights: Vector) -> float:
     """An estimate of the norm of the error in `G`, from some of the rows of `H` in both precisions.
 
     Entries of `G` get independent errors in proportion to their size, and the errors of blocks add in squares.
+    Equal values, such as the zeros of a ReLU, are rounded alike, and their errors add up in full.
     """
     if not np.linalg.norm(single - exact) <= LARGEST_UNIT_ERROR * np.linalg.norm(exact):
         return np.inf
     centred = exact - exact.mean(axis=0)
     per_row = np.linalg.norm(centred @ centred.T) / len(centred)
     block_rows = min(BLOCK_ROWS, len(weights))
+    repeated = np.mean(np.diff(np.sort(single[:, ::8], axis=0), axis=0) == 0)
+    per_row *= 1 + 8 * repeated * np.sqrt(len(weights) / block_rows)
     return float(6 * EPSILON * per_row * np.linalg.norm(weights) * np.sqrt(block_rows / exact.shape[1]))
