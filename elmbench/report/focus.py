@@ -16,7 +16,7 @@ from elmbench.report.tables.comparisons import (
     mean_seconds,
     too_few,
 )
-from elmbench.report.tables.table import Column, Record, Table, from_records
+from elmbench.report.tables.table import Cell, Column, Record, Table, from_records
 from elmbench.report.view import View
 from elmbench.report.wording import counted, duration, listed, p_value, points, sentences
 
@@ -73,6 +73,8 @@ def focus_table(view: View, model: str) -> Table | None:
         }
         for match in found
     ]
+    # An empty cell keeps its column, so that programs find the same columns in every focus.csv.
+    records = [{column: value or Cell("") for column, value in record.items()} for record in records]
     if len(view.scored) == 1:
         caption = (
             f"{name} minus each rival. {method.measured(view)} The interval is that of the difference on the same "

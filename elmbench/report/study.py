@@ -34,16 +34,15 @@ MOST_PRINTED_CASES = 20  # a run on more prints its ranks in place of its scores
 
 def _use_section(view: View) -> Section:
     """How to predict with the winner, where the run saved it."""
-    case = view.only_case
-    if not case or not (code := view.cases[case].code):
+    case = next((case for case in view.scored if view.cases[case].code), None)
+    if case is None:
         return Section("use", "", [])
-    name = view.title(view.best(case).model)
     items = present(
-        f"{name} was refitted on all rows and saved in this run's folder. With that folder as RUN, this command "
-        "predicts the rows of another file:",
+        f"The best score is that of {view.title(view.best(case).model)} on {view.label(case)}. The run refits that "
+        "model on all rows and saves it. With the run's folder as RUN, this command predicts the rows of another file:",
         Code("elmbench predict RUN new.csv output=predictions.csv"),
         "These lines of Python rebuild it:",
-        Code(code),
+        Code(view.cases[case].code),
     )
     return Section("use", "Using the model", items)
 

@@ -94,7 +94,8 @@ def test_the_focus_model_leads_with_its_verdict_and_its_ablation(base):
 def test_a_focus_on_too_few_datasets_gets_no_verdict():
     results = rescored(study(3, focus="svm"), lambda at, model: SCORES[model])
     assert "RBF SVM scores better than 2 of 4 rivals, but that can't be tested here." in printed(results)
-    assert {row["Verdict"] for row in cells(tables(results)["focus"]).values()} == {"not tested"}
+    rows = cells(tables(results)["focus"]).values()
+    assert {(row["Holm p"], row["Verdict"]) for row in rows} == {("", "not tested")}
 
 
 @pytest.mark.parametrize(("metric", "sign"), [("r2", "+"), ("rmse", "−")])
