@@ -33,8 +33,8 @@ def predict(words: list[str], config_dir: str | None = None) -> int:
     options = {key: settings[key] for key in ABOUT_THE_FILE if key in settings}
     outcome = write_predictions(model, read_new_rows(source, model.schema, options), output.resolve())
     print(f"{model.title} predicted {outcome.n_rows:,} row(s): {output}")
-    for line in describe_score(model, outcome):
-        print(line)
+    for line in (*outcome.notes, *describe_score(model, outcome)):
+        print(f"  {line}")
     return 0
 
 

@@ -1,6 +1,7 @@
 """From a table to a dataset: the label, the groups, the order and the features."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -17,23 +18,25 @@ from elmbench.data.dataset import Dataset
 from elmbench.data.groups import numbered
 from elmbench.data.roles import ColumnRoles, labelled_rows
 from elmbench.data.schema import InputSchema, Reading, class_values, given_options
-from elmbench.data.table import Table, check_size, listed
+from elmbench.data.table import Column, Table, check_size, listed
 from elmbench.errors import UserError
 
 
 def assemble(table: Table, name: str, spec: DatasetConfig, test: Table | None = None) -> Dataset:
     """The training rows decide what each column is. The rows of `test` are read likewise, and follow them."""
     check_size(table.place, len(table.lines) + (len(test.lines) if test else 0), len(table.names))
-    if table.test_rows is not None:
+    if (held_out := table.test_rows) is not None:
         if test:
             raise UserError(f"{table.place} holds test rows of its own. Leave out test=.")
-        train_rows = np.setdiff1d(np.arange(len(table.lines)), table.test_rows)
-        table, test = _take(table, train_rows), _take(table, table.test_rows)
+        train_rows = np.setdiff1d(np.arange(len(table.lines)), held_out)
+        table, test = _take(table, train_rows), _take(table, held_out)
     if spec.colour is not None:
         raise UserError(f"colour= is for a folder of images, and {table.place} is a table. Leave it out.")
     # A typed `null` arrives as text, since a column may have that name. Otherwise it unsets the setting.
-    unset = [key for key in ("target", "groups", "order") if getattr(spec, key) == "null"]
-    spec = replace(spec, **dict.fromkeys([] if "null" in table.names else unset))
+    unset: dict[str, Any] = {
+        key: None for key in ("target", "groups", "order") if getattr(spec, key) == "null"
+    }
+    spec = spec if "null" in table.names else replace(spec, **unset)
     columns = ColumnRoles(table, spec)
     label = columns.label
     features = np.ascontiguousarray(np.array([column.values for column in columns.features]).T)
@@ -115,7 +118,7 @@ def _joined_codes(parts: list[tuple[Table, Indices]], name: str) -> Vector:
 
 
 def _take(table: Table, rows: Indices) -> Table:
-    columns = [
+    columns: list[Column] = [
         column[rows] if isinstance(column, np.ndarray) else [column[row] for row in rows]
         for column in table.columns
     ]

@@ -28,7 +28,7 @@ def dataset_from_arrays(
     if unusable := [key for key in _ABOUT_FILES if getattr(spec, key) is not None]:
         raise UserError(f"{unusable[0]}= says how to read a file, but X is already in memory. Leave it out.")
     table = table_from_frame(X)
-    named = {}
+    named: dict[str, Any] = {}
     for setting, argument, values in (("groups", "groups", groups), ("target", "y", y)):
         if values is not None and getattr(spec, setting):
             raise UserError(f"{argument} and the setting {setting} are both given. Leave one out.")

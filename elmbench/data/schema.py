@@ -43,7 +43,7 @@ class InputSchema:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        parts = {
+        parts: dict[str, Any] = {
             "file": Schema(**stored["file"]),
             "features": [Reading(**reading) for reading in stored["features"]],
             "label": Reading(**stored["label"]),

@@ -23,7 +23,7 @@ from elmbench.winner.pipeline import as_pipeline
 
 FORMAT = 1
 FOLDER, INDEX = "saved_models", "index.json"
-N_SAMPLED_ROWS = 64  # of the training rows, so many leave a hash by which they are recognised
+N_SAMPLED_ROWS = 256  # of the training rows, so many leave a hash by which they are recognised
 
 # Beside the arrays and scikit-learn estimators that skops trusts itself, a file may hold only these types.
 TRUSTED = (
@@ -64,7 +64,8 @@ class SavedModel:
     pipeline: Pipeline
     schema: InputSchema
     metric: str
-    training_rows: list[int]  # hashes of a few
+    n_rows: int  # that it was fitted on
+    training_rows: list[int]  # the hashes of a few of them
 
 
 def load_model(run: str | PathLike[str], model: str | None = None, trust: Sequence[str] = ()) -> Pipeline:
@@ -85,7 +86,9 @@ def open_model(run: Path, name: str | None, trust: Sequence[str]) -> SavedModel:
     encoder, estimator = _read_objects(run / FOLDER / Path(entry["file"]).name, name, trust)
     schema = InputSchema.from_dict(index["schema"])
     pipeline = as_pipeline(schema, encoder, estimator)
-    return SavedModel(name, entry["title"], pipeline, schema, index["metric"], index["training_rows"])
+    return SavedModel(
+        name, entry["title"], pipeline, schema, index["metric"], index["n_rows"], index["training_rows"]
+    )
 
 
 def row_hashes(features: Matrix) -> NDArray[np.uint32]:

@@ -27,6 +27,7 @@ class NewRows:
     identifiers: dict[str, Sequence[str]]  # the ID columns, as the file spells them
     features: Matrix
     labels: Vector  # NaN where there is none. A class that training lacked has the code after the last.
+    notes: Sequence[str] = ()  # of the reader, such as on a row of totals that it skipped
 
 
 def read_new_rows(path: Path, schema: InputSchema, options: dict[str, Any]) -> Iterator[NewRows]:
@@ -51,7 +52,12 @@ def _read_table(table: Table, schema: InputSchema) -> NewRows:
         with suppress(UserError):  # a placeholder such as "to come" only means that there is nothing to score
             labels = read_as(table, index, schema.label)
     identifiers = {name: as_text(table.as_written(index)) for name, index in positions.items()}
-    return NewRows(identifiers, features, np.where(np.isinf(labels), np.nan, labels))
+    # An empty row is padding where rows have IDs. Elsewhere it keeps the predictions in line with the input.
+    is_empty: list[int] = np.flatnonzero(np.isnan(features).all(axis=1)).tolist() if identifiers else []
+    padding = {row for row in is_empty if not any(cells[row].strip() for cells in identifiers.values())}
+    rows = [row for row in range(len(features)) if row not in padding]
+    identifiers = {name: [cells[row] for row in rows] for name, cells in identifiers.items()}
+    return NewRows(identifiers, features[rows], np.where(np.isinf(labels), np.nan, labels)[rows], table.notes)
 
 
 def _read_images(path: Path, schema: InputSchema, shape: list[int]) -> Iterator[NewRows]:

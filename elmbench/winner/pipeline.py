@@ -15,6 +15,7 @@ from elmbench.data.encoder import GAP, Encoder, resolve_scale
 from elmbench.data.frames import table_like
 from elmbench.data.schema import InputSchema
 from elmbench.errors import UserError
+from elmbench.experiment.models import scale_for
 from elmbench.experiment.records import FitSettings, Point
 from elmbench.experiment.refit import estimator_at
 
@@ -69,7 +70,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
 def fit_pipeline(dataset: Dataset, model: ModelConfig, point: Point, settings: FitSettings) -> Pipeline:
     """One of a study's models at a grid point, refitted on all rows."""
-    return refit(dataset, estimator_at(model, point, settings, dataset), settings.scale)
+    return refit(dataset, estimator_at(model, point, settings, dataset), scale_for(model, settings))
 
 
 def refit(dataset: Dataset, estimator: Any, scale: str = "auto") -> Pipeline:

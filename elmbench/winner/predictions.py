@@ -26,6 +26,7 @@ class Outcome:
     """What is kept of the predictions: their number, and for the labelled rows what a score needs."""
 
     n_rows: int = 0
+    notes: dict[str, None] = field(default_factory=dict)  # of the reader, in order and each once
     truth: list[NDArray[Any]] = field(default_factory=list)
     answers: list[NDArray[Any]] = field(default_factory=list)
     recognised: set[int] = field(default_factory=set)  # the hashes of training rows among the labelled ones
@@ -58,6 +59,7 @@ def write_predictions(model: SavedModel, pieces: Iterable[NewRows], output: Path
     outcome = Outcome()
     with replacing(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         for piece in pieces:
+            outcome.notes |= dict.fromkeys(piece.notes)
             for start in range(0, len(piece.features), ROWS_AT_ONCE):
                 rows = slice(start, start + ROWS_AT_ONCE)
                 columns = _predict(model, piece.features[rows], piece.labels[rows], outcome)
@@ -83,7 +85,10 @@ def describe_score(model: SavedModel, outcome: Outcome) -> list[str]:
     value = score(metric, truth, answers[None])[0]
     shown = f"{100 * value:.1f}%" if classes else f"{value:.4g}"
     lines = [f"{metric} on the {outcome.n_labelled:,} labelled row(s): {shown}"]
-    if len(outcome.recognised) > len(model.training_rows) / 20:
+    if classes and (n_unknown := np.count_nonzero(truth == len(classes))):
+        lines.append(f"{n_unknown:,} of them have a class that training lacked, and count as wrong.")
+    n_fitted = len(outcome.recognised) * model.n_rows / max(len(model.training_rows), 1)  # an estimate
+    if n_fitted > outcome.n_labelled / 20:
         lines.append(
             "Some of these rows were fitted on, so this score is too good. The report has the honest one."
         )

@@ -21,6 +21,7 @@ from elmbench.errors import UserError
 from elmbench.estimators.base import Estimator
 from elmbench.experiment.fingerprint import is_own
 from elmbench.experiment.memory import workers_that_fit
+from elmbench.experiment.models import scale_for
 from elmbench.experiment.records import Case, FitSettings, Point
 from elmbench.experiment.refit import estimator_at
 from elmbench.experiment.workers import LocalPool, PackedModel, can_fork
@@ -87,7 +88,9 @@ class ModelSaver:
         """The results, with the Python that rebuilds the winner."""
         case, refit = self.cases[self.winner], self.refits[self.winner]
         estimator = estimator_at(refit.model, refit.point, refit.settings, self.dataset)
-        code = rebuild_code(self.dataset, estimator, refit.settings.scale, self.results.config)
+        code = rebuild_code(
+            self.dataset, estimator, scale_for(refit.model, refit.settings), self.results.config
+        )
         cases = self.results.cases
         return replace(self.results, cases=cases | {case.name: replace(cases[case.name], code=code)})
 
@@ -106,6 +109,7 @@ class ModelSaver:
             "metric": self.cases[self.winner].metric,
             "models": saved,
             "schema": asdict(replace(schema, options=options)),
+            "n_rows": len(self.dataset.labels),
             "training_rows": sample_of_rows(self.dataset),
         }
         write_atomically(folder / INDEX, json.dumps(index).encode())

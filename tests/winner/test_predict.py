@@ -131,3 +131,11 @@ def test_a_folder_of_images_is_predicted_at_the_training_size(lab, small):
     written = pd.read_csv(lab.folder / "predictions.csv")
     assert list(written.file) == ["ripe/0.png", "ripe/1.png", "unripe/0.png", "unripe/1.png"]
     assert list(written.prediction) == ["ripe", "ripe", "unripe", "unripe"]
+
+
+@pytest.mark.parametrize("name", ["new.csv", "new.xlsx"])
+def test_an_empty_row_keeps_its_place_unless_the_rows_have_ids(name, runs):
+    gapped = NEW[:6].astype(object).mask(np.arange(6)[:, None] == np.full(5, 2))
+    assert list(predicted(runs, gapped, name=name)[0].customer_id) == list(NEW.customer_id[[0, 1, 3, 4, 5]])
+    written, _ = predicted(runs, gapped.drop(columns="customer_id"), name=name, run="spend")
+    assert_allclose(written.prediction, load_model(runs.folder / "spend").predict(gapped))

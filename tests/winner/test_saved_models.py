@@ -2,7 +2,6 @@ import json
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 import skops.io
@@ -113,9 +112,9 @@ def run_in_this_process(pool, tasks):
 
 def test_a_saved_model_holds_little_but_its_weights(runs):
     [path] = (runs.folder / "churn" / "saved_models").glob("relm.*")
-    model = load_model(runs.folder / "churn", "relm")["model"]
-    n_numbers = model.coef_.size + np.prod(model.hidden_.shape)
-    assert path.stat().st_size < 8 * n_numbers + 30_000  # the Gram matrix alone would add as much again
+    training = pd.read_csv(runs.folder / "churn_training.csv")
+    whole = clone(load_model(runs.folder / "churn", "relm")).fit(training, training.churn)["model"]
+    assert path.stat().st_size < len(skops.io.dumps(whole)) / 2
 
 
 @pytest.mark.parametrize("target", ["churn", "spend"])

@@ -87,11 +87,11 @@ def read_body(
     separator: str,
     width: int,
     decimal: str | None,
-    keep_lone_cells: bool = False,
+    keep_sparse_rows: bool = False,
 ) -> Body:
     """The table in `lines`, which follow `done` earlier lines of the file.
 
-    With `keep_lone_cells`, a full row with a single word in it is data, as a row to predict may be.
+    With `keep_sparse_rows`, a full row with one word or none in it is data, as a row to predict may be.
     """
     if columns := _regular_columns(lines, separator, width, decimal):
 
@@ -103,13 +103,13 @@ def read_body(
     numbers, remarks = [], []
     for number, row in _records(place, lines, separator, done):
         if len(row) != width or not row[-1].strip():
-            if not filled(row):
+            is_sparse = keep_sparse_rows and max(len(row), 1) == width and len("".join(row).split()) <= 1
+            if not filled(row) and not is_sparse:
                 continue
-            is_lone_cell = keep_lone_cells and len(row) == width and len("".join(row).split()) == 1
-            if is_remark(row) and (width > 2 or len(row) < width) and not is_lone_cell:
+            if not is_sparse and is_remark(row) and (width > 2 or len(row) < width):
                 remarks.append(number)
                 continue
-            if filled(row[width:]) or (len(row) < width and not _only_lacks_last(row, rows, width)):
+            if filled(row[width:]) or (0 < len(row) < width and not _only_lacks_last(row, rows, width)):
                 raise UserError(
                     f"{place}, row {number} has {len(row)} cells where the table has {width}. "
                     f"Complete the row, and put quotes around any cell that holds a {separator!r}."

@@ -27,7 +27,8 @@ def read_workbook(path: Path, request: Request) -> Table:
     lines: list[int] = []
     remarks: list[int] = []
     for number, row in enumerate(rows[top.start :], top.start + 1):
-        if row.count("") < len(row) - 1:
+        # A row to predict may hold one word or none.
+        if row.count("") < len(row) - 1 or (request.like and len("".join(_text(row)).split()) <= 1):
             lines.append(number)
         elif filled(cells := _text(row)):
             (remarks if is_remark(cells) else lines).append(number)
