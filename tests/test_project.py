@@ -58,14 +58,18 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_examples_of_extending_run(tmp_path):
+def test_the_examples_of_extending_run(tmp_path, monkeypatch):
     page = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
     for name, content in re.findall(r"```\w+\n# (mine/\S+)\n(.*?)```", page, re.DOTALL):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content, encoding="utf-8")
     (command,) = re.findall(r"```sh\n(.*?)\n```", page)
-    arguments = [*shlex.split(command), "cv.repeats=1", "cache=false", "output_dir=run"]
-    subprocess.run([sys.executable, "-m", *arguments], cwd=tmp_path, check=True)
-    scores = pd.read_csv(tmp_path / "run/summary.csv", index_col="model").corrected
-    assert list(scores.index) == ["relm", "drop_varelm", "knn"]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    subprocess.run([sys.executable, "-m", *shlex.split(command), "cache=false", "n_jobs=1"], check=True)
+    scores = pd.read_csv("run/summary.csv", index_col="model").corrected
+    assert list(scores.index) == ["relm", "drop_varelm", "fourier", "fuzzy_rvfl", "knn"]
     assert (scores > 90).all()
+    (script,) = re.findall(r"```python\n(?!# mine)(.*?)```", page, re.DOTALL)
+    exec(script, names := {})
+    assert names["search"].best_score_ > 0.9
