@@ -12,9 +12,7 @@ from elmbench.estimators.base import Classifier, Regressor
 from elmbench.estimators.learner import Learner, Searches
 from elmbench.estimators.search import Search
 
-C = 1.0
-C_GRID = (1e-3, 1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3)
-N_HIDDEN_GRID = (100, 300, 1000)
+C_GRID = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
 ACTIVATION_GRID = ("relu", "gaussian")
 
 
@@ -71,12 +69,12 @@ class RVFLClassifier(Classifier, RVFL):
         *,
         n_hidden: int = 1000,
         activation: str = "relu",
-        c: float = C,
+        c: float = 0.03,
         n_layers: int = 1,
         ensemble: bool = True,
         lam: float = 0.0,
         p: float = 0.5,
-        width: float = 1.0,
+        width: float = 0.5,
         shrink_weights: bool = True,
         class_weight: Any = None,
         random_state: Any = None,
@@ -97,12 +95,12 @@ class RVFLRegressor(Regressor, RVFL):
         *,
         n_hidden: int = 1000,
         activation: str = "relu",
-        c: float = C,
+        c: float = 0.1,
         n_layers: int = 1,
         ensemble: bool = True,
         lam: float = 0.0,
         p: float = 0.5,
-        width: float = 1.0,
+        width: float = 0.5,
         shrink_weights: bool = True,
         random_state: Any = None,
     ) -> None:
@@ -121,14 +119,14 @@ class RVFLClassifierCV(Classifier, Search):
     def __init__(
         self,
         *,
-        n_hidden: Any = N_HIDDEN_GRID,
+        n_hidden: Any = 1000,
         activation: Any = ACTIVATION_GRID,
         c: Any = C_GRID,
         n_layers: Any = 1,
         ensemble: bool = True,
         lam: Any = 0.0,
         p: Any = 0.5,
-        width: Any = 1.0,
+        width: Any = 0.5,
         shrink_weights: bool = True,
         class_weight: Any = None,
         cv: Any = None,
@@ -147,14 +145,14 @@ class RVFLRegressorCV(Regressor, Search):
     def __init__(
         self,
         *,
-        n_hidden: Any = N_HIDDEN_GRID,
+        n_hidden: Any = 1000,
         activation: Any = ACTIVATION_GRID,
         c: Any = C_GRID,
         n_layers: Any = 1,
         ensemble: bool = True,
         lam: Any = 0.0,
         p: Any = 0.5,
-        width: Any = 1.0,
+        width: Any = 0.5,
         shrink_weights: bool = True,
         cv: Any = None,
         scoring: Any = None,
