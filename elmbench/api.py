@@ -229,7 +229,7 @@ def _with_models(config: Config, entries: dict[str, tuple[Any, Any]], is_focus_g
 
 def _flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """`cv={"repeats": 1}` as `{"cv.repeats": 1}`. An unknown key is refused."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in settings.items():
         key = f"{prefix}{name}"
         is_value = type_of(key) is Any or not isinstance(value, Mapping)

@@ -3,6 +3,7 @@
 import re
 import shlex
 import sys
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -17,10 +18,10 @@ from elmbench.experiment.progress import Progress
 from elmbench.files import expanded
 from elmbench.settings.catalogue import NESTED
 from elmbench.settings.presets import preferred_namesakes
-from elmbench.study.driver import completed_config, load_study
+from elmbench.study.driver import Study, completed_config, load_study
 from elmbench.study.folders import check_folder, new_folder, reserved
 
-REPORT_MODULES = ("pandas", "matplotlib.figure", "matplotlib.backends.backend_pdf", "jinja2")
+REPORT_MODULES = ("pandas", "elmbench.study.outputs", "matplotlib.figure", "matplotlib.backends.backend_pdf")
 
 
 def run_job(job: Job, folder: Path | None) -> bool:
@@ -37,7 +38,7 @@ def run_job(job: Job, folder: Path | None) -> bool:
     for line in study.notes():
         print(line, flush=True)
     folder = folder or new_folder(re.sub(r"\W+", "_", config.name))
-    progress = Progress(shown=True, while_idle=_import_report_modules)
+    progress = Progress(shown=True, while_idle=partial(_import_for_outputs, study))
     with reserved(folder, config, study.digests), study.running(portable_command(job), progress) as results:
         from elmbench.study.outputs import write_outputs
 
@@ -70,6 +71,7 @@ def _print_namesakes(job: Job) -> None:
                 print(f"The {group} {name} is the built-in one. To run {path}, name it in {group}=.")
 
 
-def _import_report_modules() -> None:
-    for name in REPORT_MODULES:
+def _import_for_outputs(study: Study) -> None:
+    """These imports take over a second, which passes unnoticed while the workers fit."""
+    for name in (*REPORT_MODULES, *(["elmbench.winner.saving"] if study.saves_models else [])):
         import_module(name)

@@ -96,7 +96,7 @@ class WorkItem:
 
 
 class Pool(ABC):
-    """Runs tasks. `on_wait` is called a few times a second while none ends."""
+    """Runs tasks. `on_wait` is called whenever none has ended, a few times a second at least."""
 
     n_workers: int
     most_under_way: int  # when a worker dies, its task is among this many of the first unfinished ones
@@ -106,7 +106,8 @@ class Pool(ABC):
 
     def run(self, tasks: list[Task]) -> Iterator[tuple[Task, Outcome]]:
         """Start the tasks in order and yield each as it ends. Raises `BrokenExecutor` if a worker dies."""
-        waiting, submitted = deque(tasks), {}
+        waiting = deque(tasks)
+        submitted: dict[Any, Task] = {}
         finished: SimpleQueue[Any] = SimpleQueue()
         while waiting or submitted:
             for _ in range(min(len(waiting), self.capacity() - len(submitted))):
@@ -114,12 +115,13 @@ class Pool(ABC):
                 future = self.submit(self.work_item(task), task.case.dataset)
                 submitted[future] = task
                 future.add_done_callback(finished.put)
+            if finished.empty():
+                self.on_wait()
             try:
                 future = finished.get(timeout=WAIT_SECONDS)
             except Empty:
-                self.on_wait()
-            else:
-                yield submitted.pop(future), self.result(future)
+                continue
+            yield submitted.pop(future), self.result(future)
 
     def work_item(self, task: Task) -> WorkItem:
         return WorkItem(task.split, task.case.settings, {name: self.models[name] for name in task.models})
@@ -148,7 +150,6 @@ class LocalPool(Pool):
         self.in_process = n_workers == 0
         self.n_workers = self.most_under_way = max(n_workers, 1)
         self.executor: ProcessPoolExecutor | None = None
-        self.last_submitted = 0.0
 
     def run(self, tasks: list[Task]) -> Iterator[tuple[Task, Outcome]]:
         if self.in_process:
@@ -156,7 +157,7 @@ class LocalPool(Pool):
         return super().run(tasks)
 
     def capacity(self) -> int:
-        return 2 * self.n_workers  # each has its next task at hand. With more, loky fails to shut down
+        return sys.maxsize  # the workers go on while this process scores, and a task is pickled only when due
 
     def submit(self, item: Any, dataset: Dataset) -> Any:
         """Any item will do that has a method `run(dataset)`."""
@@ -168,7 +169,6 @@ class LocalPool(Pool):
                 initargs=(os.getpid(),),
                 env=ONE_THREAD,
             )
-        self.last_submitted = time.monotonic()
         return self.executor.submit(item.run, dataset)
 
     def result(self, future: Any) -> Outcome:
@@ -177,9 +177,12 @@ class LocalPool(Pool):
 
     def stop(self) -> None:
         if self.executor is not None:
-            # loky prints a traceback if it is shut down before its thread has picked the last task up.
-            time.sleep(max(self.last_submitted + 0.1 - time.monotonic(), 0))
-            self.executor.shutdown(kill_workers=True)
+            # Once loky's thread has killed the workers, it trips over the tasks that it dropped.
+            hook, threading.excepthook = threading.excepthook, lambda _: None
+            try:
+                self.executor.shutdown(kill_workers=True)
+            finally:
+                threading.excepthook = hook
             self.executor = None
 
 

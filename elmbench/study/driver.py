@@ -40,6 +40,12 @@ class Study:
     def digests(self) -> dict[str, str]:
         return {dataset.name: dataset.digest for dataset in self.datasets}
 
+    @property
+    def saves_models(self) -> bool:
+        """Only a run on one dataset has models to use. A suite's datasets serve to compare them."""
+        is_alone = len(self.datasets) == 1 and not self.unavailable
+        return is_alone and self.config.timing is None and not self.datasets[0].origin.startswith("suite:")
+
     def run(self, command: str = "", progress: Progress | None = None) -> "Results":
         with self.running(command, progress) as results:
             return results

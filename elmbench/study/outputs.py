@@ -15,7 +15,7 @@ def write_outputs(
 ) -> tuple[Report, list[str]]:
     """Returns the report, and a line for each thing that the user should know about the files."""
     claim(folder, study.config, study.digests, command)
-    if not _saves_models(study, results):
+    if not (study.saves_models and (results.summary["status"] == "ok").any()):
         return _write_report(results, folder)
 
     from elmbench.winner.saving import ModelSaver
@@ -26,13 +26,6 @@ def write_outputs(
     if saver.winner in problems:  # the report must not promise a model that isn't there
         report, remarks = _write_report(results, folder)
     return report, [*remarks, *problems.values()]
-
-
-def _saves_models(study: Study, results: Results) -> bool:
-    """Only a run on one dataset has models to use. A suite's datasets serve to compare them."""
-    is_alone = len(study.datasets) == 1 and not study.unavailable
-    has_scores = study.config.timing is None and bool((results.summary["status"] == "ok").any())
-    return is_alone and has_scores and not study.datasets[0].origin.startswith("suite:")
 
 
 def _write_report(results: Results, folder: Path) -> tuple[Report, list[str]]:
