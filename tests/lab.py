@@ -26,7 +26,8 @@ N_FOLDS = 6
 
 
 class Lab:
-    def __init__(self, folder):
+    def __init__(self, folder, saves_models=True):
+        self.saves_models = saves_models
         self.folder, self.mine = folder, folder / "mine"
         self.write("mine/model/probe.yaml", "probe:\n  penalty: probe.scatter\n")
         shutil.copy(Path(__file__).with_name("probe.py"), self.mine)
@@ -47,11 +48,14 @@ class Lab:
                 for path in self.mine.glob("*.py"):
                     sys.modules.pop(path.stem, None)
 
-    def run(self, *words, status=0, draws=False):
+    def run(self, *words, status=0, draws=False, encoding="utf-8"):
         """The command, in this process. Figures take most of a small run's time, so each is one pixel."""
-        out, err, handler = io.StringIO(), io.StringIO(), signal.getsignal(signal.SIGTERM)
+        out = io.TextIOWrapper(io.BytesIO(), encoding, write_through=True)
+        err, handler = io.StringIO(), signal.getsignal(signal.SIGTERM)
         with self.entered() as patch, redirect_stdout(out), redirect_stderr(err):
             patch.setattr(gc, "freeze", lambda: None)
+            if not self.saves_models:
+                patch.setattr("elmbench.study.driver.Study.saves_models", False)
             if not draws:
                 patch.setattr("matplotlib.figure.Figure.savefig", save_one_pixel)
             try:
@@ -59,7 +63,9 @@ class Lab:
             finally:
                 signal.signal(signal.SIGTERM, handler)
         assert returned == status, err.getvalue()
-        return subprocess.CompletedProcess(words, status, out.getvalue(), err.getvalue())
+        return subprocess.CompletedProcess(
+            words, status, out.buffer.getvalue().decode(encoding), err.getvalue()
+        )
 
     def compute(self, *words):
         with self.entered():

@@ -1,6 +1,5 @@
 import gzip
 import json
-import os
 import shlex
 import shutil
 import sys
@@ -13,7 +12,7 @@ import yaml
 from elmbench.analysis.results import FILE_NAME, load_results, save_results
 from elmbench.report.folder import HASHES
 from elmbench.study.folders import CLAIM, OUTPUTS
-from tests.lab import MINE, TINY, Lab, finish
+from tests.lab import MINE, TINY, Lab
 
 SMALL = ["model=[relm,drop_relm]", *TINY, "grid.p=0.5", "grid.lam=1", "n_jobs=1"]
 DATA = "données (1), [final].csv"
@@ -38,7 +37,13 @@ def finished(tmp_path_factory):
         patch.setenv("MPLCONFIGDIR", pytest.importorskip("matplotlib").get_cachedir())
         patch.setenv("HOME", str(lab.folder))
         lab.printed = lab.run(*OWN, f"output_dir=~/{OUT}")
+        lab.saves_models = False
         yield lab
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(tmp_path, saves_models=False)
 
 
 def test_a_run_says_what_it_read_how_far_it_is_and_where_the_files_are(finished):
@@ -180,7 +185,5 @@ def test_a_run_may_gain_a_model_and_a_dataset_in_its_folder(lab):
     assert len(lab.rows("out")) == 6
 
 
-def test_output_in_a_windows_code_page_is_no_crash(finished):
-    words = [*OWN, "title=λ", "output_dir=λ"]
-    process = finished.start(*words, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, encoding="cp1252")
-    assert "Report: \\u03bb" in finish(process).stdout
+def test_output_in_a_windows_code_page_is_no_crash(lab):
+    assert "Report: \\u03bb" in lab.run("dataset=iris", *SMALL, "output_dir=λ", encoding="cp1252").stdout

@@ -102,7 +102,7 @@ def test_a_launcher_in_an_experiment_file_runs_the_job_and_keeps_its_log(lab, un
     pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
     launcher = "defaults:\n  - override /hydra/launcher: submitit_local\n  - override /model: [relm]\n"
     lab.write("mine/experiment/launched.yaml", f"# @package _global_\n{launcher}")
-    words = [word for word in PROBED if not word.startswith("model=")]
+    words = [word for word in PROBED if not word.startswith(("model=", "grid.r="))]
     lab.run(MINE, "-m", "experiment=launched", *words, "n_jobs=1", "output_dir=out")
     assert load_results(lab.folder / "out/study").summary.corrected[0] == undisturbed.summary.corrected[0]
     assert (lab.folder / "out/index.html").exists()

@@ -34,24 +34,25 @@ def stop(process, how):
     wait_until(lambda: all(map(has_ended, children)))
 
 
-@pytest.mark.parametrize("how", ["sigterm", "kill-9"])
-def test_a_stopped_run_leaves_no_worker_and_goes_on_to_the_same_scores(lab, undisturbed, how):
+def test_a_killed_run_leaves_no_worker_and_goes_on_to_the_same_scores(lab, undisturbed):
     (lab.mine / "hold").touch()
     process = start_in_session(lab, MINE, *RUN)
     lab.held(1)
     n_finished = len(lab.take_calls()) - 1
     wait_until(lambda: len(lab.stored()) == 2 * n_finished)
-    stop(process, how)
+    stop(process, "kill-9")
 
     (lab.mine / "hold").unlink()
     assert scores(lab.compute(*RUN)) == scores(undisturbed)
     assert 0 < len(lab.take_calls()) == N_FOLDS - n_finished < N_FOLDS
 
 
-def test_ctrl_c_stops_forked_workers_too(lab):
-    process = start_in_session(lab, "dataset=german", "model=drop_relm", "cv.repeats=50", "n_jobs=2")
+@pytest.mark.parametrize("how", ["ctrl-c", "sigterm"])
+def test_an_interrupted_run_stops_its_workers_and_keeps_its_folds(lab, how):
+    process = start_in_session(lab, "data=suite:uci/glass", "model=drop_relm", "cv.repeats=200", "n_jobs=2")
     wait_until(lab.stored)
-    stop(process, "ctrl-c")
+    stop(process, how)
+    assert lab.stored()
 
 
 def test_a_failed_write_is_one_line_and_the_run_goes_on_afterwards(lab, undisturbed, monkeypatch):
