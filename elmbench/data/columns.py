@@ -100,6 +100,10 @@ def read_as(table: Table, index: int, reading: Reading) -> Vector:
     if reading.kind == "date":
         value_of = read_dates(list(counts), reading.date_format)
         value_of |= read_dates([cell for cell in counts if cell not in value_of], ISO)
+        if not value_of and counts and len(others := date_readings(list(counts))) == 1:
+            [value_of] = (
+                others.values()
+            )  # a spreadsheet has saved them in another form, which leaves no doubt
     else:
         parsed = {cell: readings(cell) for cell in counts}
         numbers = {

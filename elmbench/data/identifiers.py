@@ -26,10 +26,10 @@ _ID_IF_MANY = re.compile(
     rf"|(batch|lot|order|session|serial) ?({_NUMBERED})"
 )
 _SERIAL = re.compile(
-    r"(^| )(no|nr|idx|row|rownames|serial|key|code)$|^unnamed|^(sample|case|record|obs)$"
+    r"(^| )(no|nr|idx|row|rownames|serial|key|code|ref|accession)$|^unnamed|^(sample|case|record|obs)$"
     r"|(^|(row|sample|case|record|serial|code|order|account|invoice|item) )(index|number|num)$"
 )
-_CLOCK = re.compile(r"(^| )(date|datetime|timestamp|epoch)( |$)")
+_CLOCK = re.compile(r"(^| )(date|datetime|timestamp|epoch)( |$)|^time$| at$")
 
 
 class Role(Enum):
@@ -72,32 +72,49 @@ def role_of(column: ParsedColumn, classes: Labels | None) -> Role:
 
 def suspicion(column: ParsedColumn, classes: Labels | None, is_unnamed: bool) -> str | None:
     """Why a feature may be an ID or a clock that leaks the label, where only the user can tell."""
-    values, n_values = column.present, len(column.sizes)
-    if n_values < FEW:
+    if len(column.sizes) < FEW:
         return None
-    is_serial = column.reading.kind == "number" and column.is_whole and n_values >= 0.9 * len(values)
-    is_long_serial = is_unnamed and is_serial and np.median(values) >= 1e5
-    if is_long_serial and column.index == 0:
+    is_serial = _is_long_serial(column, is_unnamed)
+    if is_serial and is_unnamed and column.index == 0:
         return "may be an ID, since it holds long whole numbers that hardly repeat"
     if classes is None:
         return None
     classes = classes[~np.isnan(column.values)]
-    if column.is_category:
-        return (
-            "may name individuals, since each value has one class"
-            if _has_one_class_each(column, classes)
-            else None
-        )
-    is_unix_time = any(((unit <= values) & (values < 4 * unit)).all() for unit in (1e9, 1e12))
-    if column.reading.kind == "date" or is_unix_time or _CLOCK.search(words(column.reading.name)):
+    if _is_time(column):
         return "is a date or time that separates the classes alone" if _separates(column, classes) else None
-    steps = np.diff(values)
-    if ((steps >= 0).all() or (steps <= 0).all()) and _is_sorted(classes) and 2 * n_values >= len(values):
-        if column.is_whole or np.allclose(steps, steps[0], rtol=0.01, atol=0):
-            return "follows the order of the rows, as an ID or a clock would, and separates the classes alone"
-    elif is_long_serial and _separates(column, classes):
+    if is_serial and _separates(column, classes):
         return "may be an ID, and separates the classes alone"
+    if not column.is_category and _is_sorted(classes) and _follows_rows(column):
+        return "follows the order of the rows, as an ID or a clock would, and separates the classes alone"
+    if column.is_whole and _has_one_class_each(column, classes):
+        return "may name individuals, since each value has one class"
     return None
+
+
+def _is_long_serial(column: ParsedColumn, is_unnamed: bool) -> bool:
+    """Whether it holds long whole numbers that hardly repeat. With a name, they must also lie close together."""
+    values = column.present
+    if column.reading.kind != "number" or not column.is_whole or len(column.sizes) < 0.9 * len(values):
+        return False
+    return bool(np.median(values) >= 1e5 and (is_unnamed or 2 * np.ptp(values) < values.min()))
+
+
+def _is_time(column: ParsedColumn) -> bool:
+    """Whether it holds dates, also as Unix time or as numbers such as 20241231, or is named as if it did."""
+    if column.is_category:
+        return False
+    low, high = column.present.min(), column.present.max()
+    spans = ((1e9, 4e9), (1e12, 4e12), (19_000_101, 21_001_231))
+    is_in_span = any(first <= low and high <= last for first, last in spans)
+    return column.reading.kind == "date" or is_in_span or bool(_CLOCK.search(words(column.reading.name)))
+
+
+def _follows_rows(column: ParsedColumn) -> bool:
+    """Whether whole or evenly spaced numbers only rise, or only fall, from row to row."""
+    steps = np.diff(column.present)
+    is_monotone = (steps >= 0).all() or (steps <= 0).all()
+    is_regular = column.is_whole or np.allclose(steps, steps[0], rtol=0.01, atol=0)
+    return bool(is_monotone and is_regular and 2 * len(column.sizes) > len(steps))
 
 
 def _is_flag(column: ParsedColumn) -> bool:
@@ -146,12 +163,19 @@ def _separates(column: ParsedColumn, classes: Labels) -> bool:
 
 
 def _has_one_class_each(column: ParsedColumn, classes: Labels) -> bool:
-    """Whether each class has many values of its own, as it has many patients. A few slips are allowed."""
+    """Whether each class has many values of its own, as it has many patients. A few slips are allowed.
+
+    A measurement that decides the class has that too, but then neighbouring numbers share their class.
+    """
+    if len(column.sizes) < 2 * FEW or np.median(column.sizes) < 2:
+        return False
+    n_classes = classes.max() + 1
     pairs, sizes = np.unique(
-        column.present.astype(np.intp) * (classes.max() + 1) + classes, return_counts=True
+        np.unique(column.present, return_inverse=True)[1] * n_classes + classes, return_counts=True
     )
-    value, label = np.divmod(pairs, classes.max() + 1)
+    value, label = np.divmod(pairs, n_classes)
     by_size = np.lexsort((-sizes, value))
     commonest = by_size[np.unique(value[by_size], return_index=True)[1]]
     is_pure = sizes[commonest].sum() >= 0.98 * len(classes)
-    return bool(is_pure and np.bincount(label[commonest], minlength=2).min() >= FEW)
+    is_erratic = column.is_category or np.mean(np.diff(label[commonest]) != 0) > 0.25
+    return bool(is_pure and is_erratic and np.bincount(label[commonest], minlength=2).min() >= FEW)

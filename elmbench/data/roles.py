@@ -153,7 +153,8 @@ class ColumnRoles:
                 self.identifiers.append(name)
             return
         if not is_wanted and (reason := suspicion(column, self.classes, not self.table.has_header)):
-            grouped = f", or groups={name} to keep equal values in one fold" if column.is_category else ""
+            repeats = 2 * len(column.sizes) <= len(column.present)
+            grouped = f", or groups={name} to keep equal values in one fold" if repeats else ""
             raise UserError(
                 f"{self.table.place}: the column {name!r} {reason}. "
                 f"Pass 'ignore=[{name}]' to leave it out, or 'keep=[{name}]' to learn from it{grouped}."

@@ -58,6 +58,9 @@ def test_a_broken_row_counter_is_dropped_unless_kept(values, load_frame):
         (ROW * 0.25, False),
         (1.7e9 + np.cumsum(RANDOM.random(N)), True),
         (pd.date_range("2024-01-01", periods=N), True),
+        (pd.date_range("2024-01-01", periods=N, freq="3D").strftime("%Y%m%d"), True),
+        (5_000_000 + ROW**3, True),
+        (ROW % 10 * 6 + ROW // 30 * 3, True),
         ([f"{'xy'[row // 30]}{chr(97 + row % 10) * 3}" for row in ROW], True),
     ],
 )
@@ -68,6 +71,12 @@ def test_a_clock_or_an_id_that_separates_the_classes_needs_a_choice(values, shuf
     assert load_frame(frame, keep=["t"]).features.shape == (N, 2)
     unrelated = beside("t", values).assign(label=np.random.default_rng(1).permutation(SORTED.label))
     assert load_frame(unrelated).features.shape == (N, 2)
+
+
+def test_a_measurement_that_decides_the_class_is_kept_also_where_the_file_is_sorted_by_it(load_frame):
+    assert load_frame(beside("age", 20 + ROW // 3).sample(frac=1, random_state=0)).features.shape == (N, 2)
+    income = beside("income", 15_000 + ROW**3).assign(label=(ROW + 12 * np.sin(2 * ROW) > 30))
+    assert load_frame(income).features.shape == (N, 2)
 
 
 def test_a_sorted_file_does_not_make_a_harmless_date_suspect(load_frame):

@@ -64,6 +64,7 @@ def test_the_file_holds_what_the_pipeline_says_of_the_raw_frame(model, runs):
         (lambda frame: frame.assign(joined=pd.to_datetime(frame.joined)), {"name": "new.parquet"}),
         (lambda frame: frame, {"name": "new.xlsx"}),
         (lambda frame: frame.assign(spend="to come"), {}),
+        (lambda frame: frame.assign(joined=pd.to_datetime(frame.joined).dt.strftime("%d.%m.%Y")), {}),
         (lambda frame: frame[:1], {}),
     ],
 )
@@ -89,6 +90,7 @@ def test_an_unseen_category_and_empty_cells_work_and_ids_stay_text(runs):
     [
         (NEW.drop(columns="usage"), [], "lacks the column 'usage'"),
         (NEW.assign(age=[*range(29), "old"]), [], "row 31, column 'age': 'old' is not a number"),
+        (NEW.assign(joined="01/02/2024"), [], "'01/02/2024' is not a date like those in training"),
         (NEW, ["model=svm"], "one of: "),
         (NEW, ["modle=elm"], "Did you mean 'model'"),
         (NEW, ["output=faulty.csv"], "is the input"),
