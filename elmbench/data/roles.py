@@ -16,7 +16,8 @@ from elmbench.data.columns import (
 )
 from elmbench.data.groups import NO_GROUPS, choose_groups
 from elmbench.data.identifiers import Role, is_named_as_id, role_of, suspicion
-from elmbench.data.label import check_label_is_hidden, find_label, is_known_table, read_label
+from elmbench.data.label import find_label, is_known_table, read_label
+from elmbench.data.label_copies import check_label_is_hidden
 from elmbench.data.table import Table, counted, listed
 from elmbench.errors import UserError
 
