@@ -51,7 +51,7 @@ def _show(arguments: Namespace, parser: ArgumentParser, overrides: list[str], ca
     checked_job(compose(overrides, catalogue), overrides, catalogue)
     with open_hydra(overrides, catalogue) as (hydra, completed):
         if arguments.hydra_help:
-            hydra.hydra_help(ROOT_FILE, [], parser, Namespace(overrides=[]))
+            hydra.hydra_help(ROOT_FILE, parser, Namespace(overrides=[]))
         elif arguments.cfg:
             hydra.show_cfg(ROOT_FILE, completed, arguments.cfg, arguments.package, arguments.resolve)
         else:

@@ -187,3 +187,10 @@ def test_a_run_may_gain_a_model_and_a_dataset_in_its_folder(lab):
 
 def test_output_in_a_windows_code_page_is_no_crash(lab):
     assert "Report: \\u03bb" in lab.run("dataset=iris", *SMALL, "output_dir=λ", encoding="cp1252").stdout
+
+
+def test_hydras_own_pages_and_job_settings_work(lab):
+    assert "hydra/launcher" in lab.run("--hydra-help").stdout
+    assert "model/relm" in lab.run("dataset=iris", "model=relm", "--info", "defaults").stdout
+    lab.run("dataset=iris", *SMALL, "+hydra.job.env_set.COLOUR=red", "output_dir=out")
+    assert len(lab.rows("out")) == 2
