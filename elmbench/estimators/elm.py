@@ -35,9 +35,10 @@ def layer_source(given: Any, grid: Grid, random: str) -> tuple[Any, Grid]:
     if given is not None:
         if not hasattr(given, "transform"):
             raise ValueError(f"layer must be a fitted model's hidden_ or a transformer, but is {given!r}.")
-        if any(grid.axes["width"]) or grid.axes["n_hidden"] not in ([None], [1000]):
+        defaults = [[None], [1000], ["rbf"]] if random == "random" else [[None], [None], ["sigmoid"]]
+        if [list(grid.axes[name]) for name in ("width", "n_hidden", "activation")] != defaults:
             raise ValueError(
-                "a transformer takes the place of width and n_hidden. Set its own arguments instead."
+                "a transformer takes the place of width, n_hidden and activation. Set its own arguments instead."
             )
         return given, grid
     is_rbf = grid.get("activation") == "rbf"

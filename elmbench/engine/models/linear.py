@@ -124,8 +124,10 @@ class LinearModel(Model):
         n_columns = self.n_columns(size, grid)
         unknowns = min(n_columns, size.n_train)
         seconds = 1e-3 + 3e-11 * n_rows * n_columns * (unknowns + 2 * size.n_features + 300)
-        entries = 2 * min(n_rows * n_columns, 2 * designs.MOST_HELD) + 5 * unknowns**2
-        return {(spec.key, "layer"): Cost(seconds, entries + n_columns * size.n_features)}
+        held = n_rows * n_columns  # a tall layer that is too large to hold is computed block by block
+        held = held if n_columns > size.n_train else min(held, 2 * designs.MOST_HELD)
+        n_inputs = size.n_features + (spec.arguments["n_hidden"] if self.layer in ("deep", "broad") else 0)
+        return {(spec.key, "layer"): Cost(seconds, 2 * held + 5 * unknowns**2 + 2 * n_columns * n_inputs)}
 
     def n_columns(self, size: Size, grid: Grid) -> int:
         spec = self.spec(grid)
