@@ -1,4 +1,4 @@
-# The layer searches 2, 4, 7 and 10 stages of 64 or 256 units and three activations, unless the grid names others.
+# The layer searches 2, 5 and 10 stages of 64 or 256 units and three activations, unless the grid names others.
 drvfl:
   title: dRVFL
   layer: deep

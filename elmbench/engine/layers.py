@@ -195,7 +195,7 @@ RANDOM: Arguments = UNITS | {
     "to_range": None,
 }
 DEEP: Arguments = UNITS | {
-    "n_layers": [2, 4, 7, 10],
+    "n_layers": [2, 5, 10],
     "n_hidden": [64, 256],
     "activation": ["selu", "relu", "sigmoid"],
 }
