@@ -19,7 +19,7 @@ from elmbench.files import expanded
 from elmbench.papers import build_report
 from elmbench.settings.catalogue import Catalogue, read_catalogue
 from elmbench.settings.presets import compose, quote, resolve, to_config
-from elmbench.settings.schema import checked, default_focus, type_of
+from elmbench.settings.schema import checked, default_focus, honour_repeats, type_of
 from elmbench.study.driver import Study, completed_config, plan_study
 from elmbench.study.folders import check_folder, new_folder
 from elmbench.study.outputs import write_outputs
@@ -195,6 +195,7 @@ def _config(entries: dict[str, tuple[Any, Any]], settings: dict[str, Any], catal
     given = _flattened(settings)
     for key, value in given.items():
         _assign(config, key, value)
+    honour_repeats(config, given)
     refuse_unused([(config, [*given, *chosen])])
     return config
 

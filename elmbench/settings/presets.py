@@ -23,7 +23,7 @@ from elmbench.config import Config
 from elmbench.errors import UserError, unknown
 from elmbench.files import expanded, shipped
 from elmbench.settings.catalogue import GROUPS, NESTED, Catalogue, allow_imports
-from elmbench.settings.schema import build_config, default_focus
+from elmbench.settings.schema import build_config, default_focus, honour_repeats
 
 ROOT_FILE = "config.yaml"
 PLAIN = r"(?!(?i:true|false|inf|nan|null)$)[A-Za-z/][A-Za-z0-9_./:-]*"  # Hydra reads this as the same text
@@ -66,6 +66,7 @@ def to_config(values: dict[str, Any], overrides: list[str], catalogue: Catalogue
     """The checked settings, with all that depends on which files are the user's own."""
     allow_imports(catalogue.config_dir)
     config = build_config(values)
+    honour_repeats(config, list(map(key_of, overrides)))
     for name, model in config.model.items():
         known = list(dict.fromkeys([*config.model, *catalogue["model"]]))
         if model.base is not None and model.base not in known:

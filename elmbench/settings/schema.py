@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import is_dataclass
 from functools import cache, reduce
 from types import UnionType
@@ -57,6 +57,12 @@ def build_config(values: dict[str, Any]) -> Config:
     elif not config.dataset:
         raise UserError("there is no dataset to run on. Pass dataset=NAME or data=PATH.")
     return config
+
+
+def honour_repeats(config: Config, given_keys: Collection[str]) -> None:
+    """Repeats that the user asks for hold on large datasets too, whatever limit the experiment sets."""
+    if "cv.repeats" in given_keys and "cv.one_repeat_above" not in given_keys:
+        config.cv.one_repeat_above = None
 
 
 def default_focus(config: Config, own_names: list[str]) -> str | None:

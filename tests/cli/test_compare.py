@@ -61,6 +61,7 @@ def test_a_data_frame_gets_the_scores_that_the_command_gives_its_file(table, com
     pd.testing.assert_frame_equal(compared.summary[columns], results.summary[columns])
     assert list(compared.summary.model) == ["Ridge ELM", "With Drop", "ridge"]
     assert compared.results.config["model"]["With Drop"]["base"] == "Ridge ELM"
+    assert compared.results.config["cv"] == results.config["cv"]
 
 
 def test_the_result_shows_itself_as_a_table_and_a_plot(compared):

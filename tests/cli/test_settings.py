@@ -62,6 +62,12 @@ def test_no_addition_is_lost(typed):
     assert list(compose_config(typed).model) == ["relm", "elm", "svm"]
 
 
+def test_typed_repeats_lift_the_experiments_limit_but_not_a_typed_one():
+    typed = ([], ["cv.repeats=3"], ["cv.repeats=3", "cv.one_repeat_above=50"])
+    limits = [compose_config(["experiment=choose", *SMALL, *more]).cv.one_repeat_above for more in typed]
+    assert limits == [1000, None, 50]
+
+
 def test_a_scalar_stands_for_a_list_of_one():
     config = compose_config([*SMALL, "model=drop_relm", "grid.c=1", "grid.lam=1e-3", "cv.train_per_class=4"])
     assert (config.grid.c, config.grid.lam, config.cv.train_per_class) == ([1.0], [0.001], [4])
