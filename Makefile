@@ -42,7 +42,8 @@ bench: .venv/.bench
 	$(BIN)/python scripts/bench_sweep.py --data-dir '$(data_dir)'
 	$(BIN)/python scripts/bench_oelm.py --data-dir '$(data_dir)'
 	$(BIN)/python scripts/bench_estimators.py
-	$(BIN)/python scripts/compare_with_svm.py --data-dir '$(data_dir)'
+	$(BIN)/python scripts/bench_rvfl.py
+	$(BIN)/python scripts/compare_defaults.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
