@@ -8,3 +8,5 @@ defaults:
 
 name: study
 title: Study
+cv:
+  one_repeat_above: 10000  # on so many rows, further repeats hardly move a score
