@@ -1,5 +1,5 @@
 # @package model
-# Half the trees and half the grid of `forest`, which would otherwise take a third of the whole experiment.
+# `forest` with half the trees and half the grid, since it would otherwise take a third of the whole experiment.
 forest:
   title: Random forest
   estimator: sklearn.ensemble.RandomForestClassifier
