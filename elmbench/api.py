@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from elmbench.analysis.results import Results
+from elmbench.analysis.statistics import best_cases
 from elmbench.config import Config, ModelConfig
 from elmbench.data.description import describe
 from elmbench.data.frames import dataset_from_arrays
@@ -68,7 +69,7 @@ class Comparison:
                 f"{name} has no score, so it has no chosen point. Choose from: {', '.join(cases)}."
             )
         if name not in self._fitted:
-            case = cases[name]
+            case = next(case for case in self._study.cases if case.name == cases[name])
             point = self.results.parameters(case.name, name)
             self._fitted[name] = fit_pipeline(case.dataset, case.models[name], point, case.settings)
         return self._fitted[name]
@@ -91,10 +92,8 @@ class Comparison:
     def _repr_html_(self) -> str:
         return build_report(self.results).table_html()
 
-    def _cases(self) -> dict[str, Any]:
-        from elmbench.winner.saving import best_cases
-
-        if not (cases := best_cases(self._study.cases, self.results)):
+    def _cases(self) -> dict[str, str]:
+        if not (cases := best_cases(self.results)):
             raise UserError("no model has a score. The reasons are in results.failures.")
         return cases
 
@@ -105,6 +104,7 @@ def compare(
     models: Sequence[Any] | Mapping[str, Any] | None = None,
     groups: Any = None,
     *,
+    test: Any = None,
     config_dir: str | PathLike[str] | None = None,
     verbose: bool = True,
     **settings: Any,
@@ -120,6 +120,8 @@ def compare(
     models : list or dict
         A list of names, or a dict from a title to a name, an estimator or an `(estimator, grid)` pair.
         By default the models of the experiment.
+    test : pair `(X, y)`, DataFrame or path
+        Rows to score on once, in place of cross-validation. A DataFrame or a file holds the label too.
     config_dir : path
         A folder of your own config files, as the command's `--config-dir` takes it.
     verbose : bool
@@ -134,13 +136,12 @@ def compare(
     if config.output_dir:
         check_folder(expanded(config.output_dir), config)
     progress = Progress(shown=verbose)
-    dataset = dataset_from_arrays(X, y, groups, config, NAME)
+    dataset = dataset_from_arrays(X, y, groups, config, NAME, test)
     study = plan_study(config, [dataset], {})
     for line in (describe(dataset), *study.notes()):
         progress.say(line)
     aliases = {model.title: name for name, model in config.model.items() if model.title}
-    aliases |= {model: title for title, (model, _) in entries.items() if isinstance(model, str)}
-    comparison = Comparison(study, study.run(progress=progress), aliases)
+    comparison = Comparison(study, study.run(progress=progress), aliases | _titles(entries))
     if failures := comparison.results.failures:
         warnings.warn(f"{len(failures)} fits failed. The first was: {failures[0]}", stacklevel=2)
     if config.output_dir:
@@ -176,6 +177,11 @@ def _entries(models: Any) -> dict[str, tuple[Any, Any]]:
     return {title: (model, grid) for title, (model, grid) in zip(titles, pairs, strict=True)}
 
 
+def _titles(entries: dict[str, tuple[Any, Any]]) -> dict[str, str]:
+    """The first title under which each built-in model runs."""
+    return {model: title for title, (model, _) in reversed(entries.items()) if isinstance(model, str)}
+
+
 def _config(entries: dict[str, tuple[Any, Any]], settings: dict[str, Any], catalogue: Catalogue) -> Config:
     if refused := [key for key in settings if key.partition(".")[0] in ABOUT_OTHER_DATA]:
         raise UserError(f"{refused[0]}= is about data on disk, but compare has X and y. Leave it out.")
@@ -193,6 +199,8 @@ def _config(entries: dict[str, tuple[Any, Any]], settings: dict[str, Any], catal
     if entries:
         config = _with_models(config, entries, is_focus_given=values["focus"] is not None)
     given = _flattened(settings)
+    if isinstance(focus := given.get("focus"), str) and focus not in config.model:
+        given["focus"] = _titles(entries).get(focus, focus)
     for key, value in given.items():
         _assign(config, key, value)
     honour_repeats(config, given)
@@ -211,7 +219,7 @@ def _choice(group: str, names: list[str], catalogue: Catalogue) -> str:
 
 def _with_models(config: Config, entries: dict[str, tuple[Any, Any]], is_focus_given: bool) -> Config:
     """The settings with these models in place of the composed ones, which have their files' names."""
-    titles = {model: title for title, (model, _) in reversed(entries.items()) if isinstance(model, str)}
+    titles = _titles(entries)
     models = {}
     for title, (model, grid) in entries.items():
         if isinstance(model, str):

@@ -106,9 +106,13 @@ def by_merit(results: Results, case: str, score: str = "corrected") -> list[str]
     return list(points.sort_values(ascending=False, kind="stable").index)
 
 
-def best_model(results: Results, case: str) -> str:
-    """The model with the best corrected score on a case."""
-    return by_merit(results, case)[0]
+def best_cases(results: Results) -> dict[str, str]:
+    """The best case of each model that has a score, the best model first. Equals keep the order of the run."""
+    scored = results.summary[results.summary["status"] == "ok"].itertuples()
+    best: dict[str, str] = {}
+    for row in sorted(scored, key=lambda row: -round(in_points(row.corrected, results.cases[row.case]), 9)):
+        best.setdefault(row.model, row.case)
+    return best
 
 
 @lru_cache(maxsize=16)

@@ -97,7 +97,10 @@ def dispatch(words: list[str]) -> int:
                 )
             )
         return 0
+    is_for_runs = arguments.multirun or arguments.cfg or arguments.info
     match arguments.words:
+        case ["predict" | "report" | "check" as subcommand, *_] if is_for_runs:
+            raise UserError(f"-m, --cfg and --info have no meaning for {subcommand}. Leave them out.")
         case ["predict", *rest]:
             from elmbench.cli.predict import predict
 

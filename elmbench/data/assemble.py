@@ -45,14 +45,20 @@ def assemble(table: Table, name: str, spec: DatasetConfig, test: Table | None = 
     order = columns.order.values if columns.order else None
     parts, test_rows = [(table, columns.rows)], None
     if test:
-        if columns.order:
-            raise UserError(f"{table.place} has both a given split and order=. Use one of them.")
         test_labels, classes = read_labels(test, label.reading)
         rows = labelled_rows(test, test_labels, columns.notes)
         test_rows = len(labels) + np.arange(len(rows))
         features = np.vstack([features, read_features(test, readings)[rows]])
         labels = np.concatenate([labels, test_labels[rows]])
         parts.append((test, rows))
+        if columns.order:
+            order = np.concatenate(
+                [columns.order.values, read_features(test, [columns.order.reading])[rows, 0]]
+            )
+            if not np.isfinite(order).all():
+                raise UserError(
+                    f"{test.place}: order={spec.order} has an empty cell. Fill it in, or remove the row."
+                )
 
     group_names = [column.reading.name for column in columns.groups]
     categorical = tuple(index for index, column in enumerate(columns.features) if column.is_category)

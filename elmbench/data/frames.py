@@ -1,6 +1,7 @@
 """Arrays and data frames as tables, so that Python's data is read exactly as a file's is."""
 
 from dataclasses import replace
+from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
@@ -11,19 +12,28 @@ from elmbench.config import DataOptions, DatasetConfig
 from elmbench.data.assemble import assemble
 from elmbench.data.columns import distinct_names, read_as
 from elmbench.data.dataset import Dataset
-from elmbench.data.formats import with_options
+from elmbench.data.formats import read_table, with_options
 from elmbench.data.numbers import usual_decimal_mark
 from elmbench.data.schema import InputSchema
 from elmbench.data.table import Column, Table, check_size, plain
 from elmbench.errors import UserError
+from elmbench.files import expanded
 
 _ABOUT_FILES = ("test", "sheet", "separator", "header", "decimal", "encoding", "image_size", "colour")
 
 
 def dataset_from_arrays(
-    X: Any, y: Any = None, groups: Any = None, spec: DataOptions | None = None, name: str = "data"
+    X: Any,
+    y: Any = None,
+    groups: Any = None,
+    spec: DataOptions | None = None,
+    name: str = "data",
+    test: Any = None,
 ) -> Dataset:
-    """`y` and `groups` hold a value for each row of `X`, or name one of its columns."""
+    """`y` and `groups` hold a value for each row of `X`, or name one of its columns.
+
+    `test` holds the rows of a given split: a pair `(X, y)`, or a data frame or a file with the label's column.
+    """
     spec = DatasetConfig(**{key: getattr(spec or DataOptions(), key) for key in vars(DataOptions())})
     if unusable := [key for key in _ABOUT_FILES if getattr(spec, key) is not None]:
         raise UserError(f"{unusable[0]}= says how to read a file, but X is already in memory. Leave it out.")
@@ -35,13 +45,29 @@ def dataset_from_arrays(
         if values is not None:
             named[setting] = values if isinstance(values, str) else _append(table, values, argument)
     table = with_options(table, spec)
-    dataset = assemble(table, name, replace(spec, **named))
+    spec = replace(spec, **named)
+    dataset = assemble(table, name, spec, None if test is None else _test_table(test, table, spec))
     schema = dataset.input_schema
     if dataset.classes and (y is not None or isinstance(X, pd.DataFrame)):
         index = distinct_names(table.names).index(dataset.target)
         own = X.iloc[:, index] if y is None or isinstance(y, str) else y
         schema = replace(schema, class_values=_own_class_values(table, index, np.ravel(own), schema))
     return replace(dataset, title=name, origin="Python", is_own=True, schema=schema)
+
+
+def _test_table(test: Any, training: Table, spec: DataOptions) -> Table:
+    if isinstance(test, str | PathLike):
+        if not (path := expanded(fspath(test))).is_file():
+            raise UserError(f"test={test}: there is no such file.")
+        return read_table(path, spec, replace(training.schema, target=spec.target))
+    is_pair = isinstance(test, tuple | list) and len(test) == 2
+    table = replace(table_from_frame(test[0] if is_pair else test), place="test")
+    if is_pair:
+        if spec.target is None or spec.target in table.names:
+            raise UserError("test is a pair, which needs y to be given and its first part to lack the label.")
+        _append(table, test[1], "the y of test")
+        table.names[-1] = spec.target
+    return with_options(table, spec)
 
 
 def table_from_frame(X: Any) -> Table:
@@ -124,4 +150,5 @@ def _own_class_values(table: Table, index: int, values: np.ndarray, schema: Inpu
     """The classes as the user's `y` holds them, so that predictions can be compared with it."""
     codes = read_as(table, index, schema.label)
     own = pd.Series(values).groupby(codes).agg(lambda spellings: spellings.value_counts().index[0]).tolist()
+    own += schema.label.categories[len(own) :]  # those that only the test rows have
     return own if {type(value) for value in own} in ({str}, {bool}) else schema.class_values

@@ -124,6 +124,7 @@ def refuse_unused_settings(config: Config, dataset: Dataset) -> None:
     is_split, has_order = dataset.test_rows is not None, dataset.order is not None
     how = f"{dataset.name} is split {'as given' if is_split else 'by time'}"
     is_fixed, is_few = is_split or has_order, bool(cv.train_per_class)
+    groups = dataset.schema and dataset.schema.options.get("groups")
     no_classes = f"{dataset.name} has a numeric target"
     unused = [
         (
@@ -134,7 +135,7 @@ def refuse_unused_settings(config: Config, dataset: Dataset) -> None:
         ("cv.train_per_class", is_few and is_fixed, how),
         ("cv.given_splits", cv.given_splits and is_fixed, how),
         ("cv.keep_identical_together", not cv.keep_identical_together and has_order, how),
-        ("groups", config.groups not in (None, "null") and has_order, f"{dataset.name} is split by time"),
+        ("groups", groups not in (None, "null") and has_order, f"{dataset.name} is split by time"),
         ("cv.train_per_class", is_few and dataset.is_regression, no_classes),
         ("class_weight", config.class_weight == "balanced" and dataset.is_regression, no_classes),
         ("cv.folds", cv.folds != default.folds and is_few, "cv.train_per_class replaces the folds"),

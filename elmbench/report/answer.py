@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from elmbench.analysis.statistics import Ranking, dataset_points, rank_models
+from elmbench.analysis.statistics import Ranking, best_cases, dataset_points, rank_models
 from elmbench.report import method
 from elmbench.report.parts import Answer, Fact
 from elmbench.report.tables.comparisons import gaps_in_ranks, mean_seconds, too_few
@@ -25,7 +25,7 @@ def _with_settings(view: View, model: str, point: str = "") -> str:
 def _cost(view: View, best: str, level: list[str]) -> Fact:
     """The best model's time, and that of a much cheaper one which is not shown to be worse."""
     seconds = {model: mean_seconds(view, model) for model in [best, *level]}
-    split = "one split of an average dataset" if len(view.scored) > 1 else "one split"
+    split = "one split of an average dataset" if len(view.datasets) > 1 else "one split"
     text = f"to search its grid on {split}, on one core."
     cheapest = min(seconds, key=seconds.__getitem__)
     if seconds[cheapest] < seconds[best] / 2:
@@ -76,7 +76,13 @@ def _one_case(view: View, case: str) -> Answer:
     baseline = view.baseline(case)[0]
     if not view.beats_baseline(case):
         return Answer(f"No model clearly beats {baseline}.", facts, warning=True)
-    model = _with_settings(view, best.model, words(best.point))
+    info = view.cases[case]
+    settings = [
+        words(best.point),
+        f"scale={info.scale}" if len({other.scale for other in view.cases.values()} - {""}) > 1 else "",
+        f"{info.train_per_class} training rows per class" if info.train_per_class else "",
+    ]
+    model = _with_settings(view, best.model, ", ".join(filter(None, settings)))
     return Answer(f"Use {model}." if others else f"{model} beats {baseline}.", facts)
 
 
@@ -134,4 +140,6 @@ def _several_cases(view: View) -> Answer:
 def recommendation(view: View) -> Answer:
     if not view.scored:
         return Answer("No model has a score.", warning=True)
-    return _one_case(view, view.scored[0]) if len(view.scored) == 1 else _several_cases(view)
+    if len({view.cases[case].dataset for case in view.scored}) > 1:
+        return _several_cases(view)
+    return _one_case(view, next(iter(best_cases(view.results).values())))

@@ -22,7 +22,7 @@ def _read_hashes(folder: Path) -> dict[str, str]:
 
 
 def write_unless_edited(folder: Path, files: dict[str, bytes]) -> list[str]:
-    """Write `files`, by path inside `folder`. Returns a line that names the edited files, if there are any.
+    """Write `files`, by path inside `folder`. Returns lines that name the edited and the outdated files.
 
     A file that is not as we last wrote it stays, and the new version goes beside it: `scores.new.tex`.
     """
@@ -37,9 +37,15 @@ def write_unless_edited(folder: Path, files: dict[str, bytes]) -> list[str]:
         write_atomically(folder / free, content)
         hashes[free] = fresh
     write_atomically(folder / HASHES, json.dumps(hashes, indent=0).encode())
-    if not kept:
-        return []
-    return [
-        f"Not replaced, since you may have edited it: {listed(list(kept))}. This run's version is beside it: "
-        f"{listed(list(kept.values()))}. Delete your file to have it written again."
+    lines = []
+    if kept:
+        lines.append(
+            f"Not replaced, since you may have edited it: {listed(list(kept))}. This run's version is beside it: "
+            f"{listed(list(kept.values()))}. Delete your file to have it written again."
+        )
+    older = [
+        name for name in hashes if name not in files and ".new." not in name and (folder / name).exists()
     ]
+    if stems := sorted({name.rpartition(".")[0] for name in older}):
+        lines.append(f"Left from an earlier run, and no part of this one: {listed(stems)}.")
+    return lines

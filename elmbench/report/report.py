@@ -84,7 +84,7 @@ class Report:
         return (across or interval_picture(self.view, self.view.scored[0])).figure()
 
     def write(self, folder: Path) -> list[str]:
-        """Write the report's files. Returns a line for the user if files that they had edited were kept."""
+        """Write the report's files. Returns lines for the user on the files that were not replaced."""
         files = {"summary.csv": self._summary_csv().encode()}
         opening = present(*(answer.picture for answer in self.answers), *(r.evidence for r in self.rulings))
         for item in Section("", "", opening, self.sections).files():

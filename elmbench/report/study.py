@@ -107,7 +107,7 @@ def _answers(view: View) -> list[Answer]:
     """The verdict on the focus model leads. Across datasets it names the best model too, and so stands alone."""
     verdict = focus_answer(view, view.focus) if view.focus and view.scored else None
     advice = recommendation(view)
-    if verdict and not verdict.warning and not advice.warning and len(view.scored) > 1:
+    if verdict and not verdict.warning and not advice.warning and len(view.datasets) > 1:
         return [verdict]
     return [verdict, advice] if verdict else [advice]
 

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import reprlib
 from collections.abc import Callable, Collection
 from dataclasses import is_dataclass
 from functools import cache, reduce
@@ -131,7 +132,7 @@ def _scalar(value: Any, kind: type, place: str) -> Any:
     if is_number and math.isfinite(value) and (kind in (float, str) or (kind is int and value == int(value))):
         value = kind(value)
     elif is_number or type(value) is not kind:
-        raise UserError(f"{place} can't be {value!r}. It must be {TYPE_NAMES[kind]}.")
+        raise UserError(f"{place} can't be {reprlib.repr(value)}. It must be {TYPE_NAMES[kind]}.")
     key = re.sub(r"^dataset\..*\.", "", place)  # a dataset's own keys follow the rules of those for `data`
     if key in CHOICES and value not in CHOICES[key]:
         raise unknown(place, value, CHOICES[key])

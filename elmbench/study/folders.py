@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from elmbench.config import COSMETIC, Config, DataOptions, ModelConfig
+from elmbench.config import COSMETIC, Config, DataOptions
 from elmbench.errors import UserError
 from elmbench.files import write_atomically
 from elmbench.study.portable import portable_settings
@@ -29,6 +28,7 @@ HOW_IT_RUNS = ("n_jobs", "scheduler", "memory_gb", "cache", "cache_dir", "output
 WHERE_DATA_IS = ("data", "dataset", "data_dir", "offline", "force_openml", "download_seconds")
 # The data's hash stands for where it is and how it is read, and the last two settings change no score.
 MAY_CHANGE = (*HOW_IT_RUNS, *WHERE_DATA_IS, *vars(DataOptions()), "focus", "stored_baselines")
+REDEFINED = ("kernel_elm", "oelm_ridge")
 
 
 def new_folder(name: str, parent: Path = Path("outputs")) -> Path:
@@ -110,16 +110,23 @@ def _outputs_in(folder: Path) -> list[str]:
 
 
 def _changed_settings(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
-    """The settings that differ. A run may gain models, and a key that an earlier version lacked had its default."""
-    defaults = _settings(Config())
-    old = defaults | old
-    old["cv"] = defaults["cv"] | old["cv"]
-    unset, ignored = asdict(ModelConfig()), dict.fromkeys(COSMETIC)
-    old["model"] = {name: unset | model | ignored for name, model in old["model"].items()}
-    new = new | {"model": {name: new["model"].get(name, {}) | ignored for name in old["model"]}}
-    if (old["metric"], new["metric"]) == ("accuracy", "auto"):  # the default of version 0.1.0
-        old["metric"] = "auto"
-    return [key for key in new if old[key] != new[key]]
+    """The settings that differ. A run may gain models, and keys that an earlier version lacked."""
+    if (
+        "one_repeat_above" not in old["cv"]
+    ):  # version 0.1.0 had another default metric, and defined two models otherwise
+        models = {name: {} if name in REDEFINED else model for name, model in old["model"].items()}
+        old = (
+            old
+            | {"model": models}
+            | ({"metric": "auto"} if (old["metric"], new["metric"]) == ("accuracy", "auto") else {})
+        )
+    changed = [key for key in new if key not in ("cv", "model") and old.get(key, new[key]) != new[key]]
+    changed += [f"cv.{key}" for key in new["cv"] if old["cv"].get(key, new["cv"][key]) != new["cv"][key]]
+    for name, model in old["model"].items():
+        now = new["model"].get(name)
+        if now is None or any(now[key] != value for key, value in model.items() if key not in COSMETIC):
+            changed.append(f"model.{name}")
+    return changed
 
 
 def _settings(config: Config) -> dict[str, Any]:

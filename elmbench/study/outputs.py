@@ -16,7 +16,10 @@ def write_outputs(
     """Returns the report, and a line for each thing that the user should know about the files."""
     claim(folder, study.config, study.digests, command)
     if not (study.saves_models and (results.summary["status"] == "ok").any()):
-        return _write_report(results, folder)
+        report, remarks = _write_report(results, folder)
+        if (folder / "saved_models").exists():
+            remarks.append("This run saved no models. Those in saved_models/ are an earlier run's.")
+        return report, remarks
 
     from elmbench.winner.saving import ModelSaver
 

@@ -51,6 +51,7 @@ def _reading(dataset: Dataset, config: dict[str, Any], imports: dict[str, set[st
     if dataset.origin == "Python":
         imports["elmbench.data.frames"].add("dataset_from_arrays")
         arguments = ["X", "y", *(["groups"] if options.pop("groups", "none") != "none" else [])]
+        arguments += ["test=test"] * (dataset.test_rows is not None)
         options.pop("target", None)
         if options:
             imports["elmbench.config"].add("DataOptions")

@@ -75,7 +75,9 @@ def load_model(run: str | PathLike[str], model: str | None = None, trust: Sequen
 
 def open_model(run: Path, name: str | None, trust: Sequence[str]) -> SavedModel:
     index = _read_index(run)
-    name = name or next(iter(index["models"]))
+    by_title = {entry.get("title"): key for key, entry in index["models"].items()}
+    name = name or str(next(iter(index["models"])))
+    name = name if name in index["models"] else by_title.get(name, name)
     if name not in index["models"]:
         raise UserError(
             f"{run} has no model {name!r}. Pass model= one of: {listed(list(index['models']), 30)}."

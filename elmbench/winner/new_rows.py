@@ -1,5 +1,6 @@
-"""New rows for a saved model, from a table or a folder of images, in pieces of bounded size."""
+"""New rows for a saved model, from tables or images, in pieces of bounded size."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,10 +13,12 @@ from elmbench.config import DataOptions
 from elmbench.core.arrays import Matrix, Vector
 from elmbench.data.categories import as_text
 from elmbench.data.columns import find_columns, read_as, read_features
-from elmbench.data.formats import read_chunks
+from elmbench.data.formats import options_used, read_chunks
+from elmbench.data.images.files import IMAGE, list_images
 from elmbench.data.schema import InputSchema
 from elmbench.data.table import Table, plain
 from elmbench.errors import UserError
+from elmbench.study.portable import portable_path
 
 IMAGES_AT_ONCE = 256
 # The training file's separator, header, encoding and sheet say nothing about another file.
@@ -30,18 +33,33 @@ class NewRows:
     notes: Sequence[str] = ()  # of the reader, such as on a row of totals that it skipped
 
 
-def read_new_rows(path: Path, schema: InputSchema, options: dict[str, Any]) -> Iterator[NewRows]:
-    """`options` say how to read a table file, as `separator` does."""
+def read_new_rows(paths: list[Path], schema: InputSchema, options: dict[str, Any]) -> Iterator[NewRows]:
+    """`options` say how to read a table file, as `separator` does. Rows of several files say which is theirs."""
     if schema.image_shape:
         if options:
             raise UserError(f"{next(iter(options))}= has no meaning for images. Leave it out.")
-        return _read_images(path, schema, schema.image_shape)
-    if path.is_dir():
-        raise UserError(f"{path} is a folder, but the model was fitted on a table. Name one table file.")
+        yield from _read_images(paths, schema, schema.image_shape)
+        return
     kept = {key: schema.options[key] for key in _KEPT_OPTIONS if key in schema.options}
-    return (
-        _read_table(table, schema) for table in read_chunks(path, DataOptions(**kept | options), schema.file)
-    )
+    unused = set(options) - {"missing"}
+    for path in paths:
+        if path.is_dir() or IMAGE.search(path.name):
+            raise UserError(f"{path} holds no table, but the model was fitted on one. Name table files.")
+        for table in read_chunks(path, DataOptions(**kept | options), schema.file):
+            unused -= set(options_used(table))
+            rows = _read_table(table, schema)
+            if len(paths) > 1:
+                rows.identifiers = _with_file(rows, schema, portable_path(str(path)))
+            yield rows
+    if unused:
+        raise UserError(f"{min(unused)}= has no meaning for the format of these rows. Leave it out.")
+
+
+def _with_file(rows: NewRows, schema: InputSchema, file: str) -> dict[str, Sequence[str]]:
+    """Every file gets all the ID columns of the training data, so that their rows fit under one header."""
+    blank = [""] * len(rows.features)
+    name = "input_file" if "file" in schema.identifiers else "file"
+    return {name: [file] * len(blank)} | {own: rows.identifiers.get(own, blank) for own in schema.identifiers}
 
 
 def _read_table(table: Table, schema: InputSchema) -> NewRows:
@@ -60,16 +78,20 @@ def _read_table(table: Table, schema: InputSchema) -> NewRows:
     return NewRows(identifiers, features[rows], np.where(np.isinf(labels), np.nan, labels)[rows], table.notes)
 
 
-def _read_images(path: Path, schema: InputSchema, shape: list[int]) -> Iterator[NewRows]:
+def _read_images(paths: list[Path], schema: InputSchema, shape: list[int]) -> Iterator[NewRows]:
     """An image's label is the first folder on its path that is named as a class is."""
-    from elmbench.data.images.files import IMAGE, list_images
     from elmbench.data.images.pixels import read_pixels
 
-    if not path.is_dir() and not IMAGE.search(path.name):
-        raise UserError(
-            f"{path} is no image, but the model was fitted on images. Name a folder of them, or one."
-        )
-    root, images = (path, list_images(path)[0]) if path.is_dir() else (path.parent, [path.name])
+    paths = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100  (`resolve` would follow links)
+    root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+    images = []
+    for path in paths:
+        if not path.is_dir() and not IMAGE.search(path.name):
+            raise UserError(
+                f"{path.name} is no image, but the model was fitted on images. Name images or their folder."
+            )
+        files = [path / file for file in list_images(path)[0]] if path.is_dir() else [path]
+        images += [file.relative_to(root).as_posix() for file in files]
     classes = schema.label.categories
     code_of = {spelled(name): code for spelled in (str.casefold, str) for code, name in enumerate(classes)}
 
@@ -79,6 +101,6 @@ def _read_images(path: Path, schema: InputSchema, shape: list[int]) -> Iterator[
         return next((code_of[spelling] for spelling in spellings if spelling in code_of), np.nan)
 
     for start in range(0, len(images), IMAGES_AT_ONCE):
-        files = images[start : start + IMAGES_AT_ONCE]
-        pixels, _ = read_pixels(root, files, shape, schema.subsample, schema.white)
-        yield NewRows({"file": files}, pixels, np.array([label(file) for file in files], float))
+        batch = images[start : start + IMAGES_AT_ONCE]
+        pixels, _ = read_pixels(root, batch, shape, schema.subsample, schema.white)
+        yield NewRows({"file": batch}, pixels, np.array([label(file) for file in batch], float))

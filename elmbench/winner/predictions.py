@@ -36,22 +36,23 @@ class Outcome:
         return sum(map(len, self.truth))
 
 
-def check_output(output: Path, source: Path) -> None:
+def check_output(output: Path, sources: list[Path]) -> None:
     """Refuses to replace anything but an earlier file of predictions."""
     remedy = "Pass another output=FILE.csv."
     if output.suffix.lower() not in ("", ".csv", ".txt"):
         raise UserError(f"Predictions are written as CSV, which {output.name} doesn't suggest. {remedy}")
     if not output.exists():
         return
-    if output.samefile(source):
+    if any(map(output.samefile, sources)):
         raise UserError(f"{output} is the input, which the predictions would replace. {remedy}")
-    if output.is_file():
-        with output.open(encoding="utf-8", errors="replace") as file:
-            header = next(csv.reader([file.readline(100_000)]), [])
-        names = [name for name in header if not name.startswith("probability_")]
-        if not output.stat().st_size or names[-1:] == ["prediction"]:
-            return
-    raise UserError(f"{output} exists, and holds no earlier predictions. {remedy}")
+    if not (output.is_file() and (not output.stat().st_size or holds_predictions(output))):
+        raise UserError(f"{output} exists, and holds no earlier predictions. {remedy}")
+
+
+def holds_predictions(path: Path) -> bool:
+    with path.open(encoding="utf-8", errors="replace") as file:
+        header = next(csv.reader([file.readline(100_000)]), [])
+    return [name for name in header if not name.startswith("probability_")][-1:] == ["prediction"]
 
 
 def write_predictions(model: SavedModel, pieces: Iterable[NewRows], output: Path) -> Outcome:

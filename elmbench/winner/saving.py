@@ -14,7 +14,7 @@ from joblib import effective_n_jobs
 from threadpoolctl import threadpool_limits
 
 from elmbench.analysis.results import Results
-from elmbench.analysis.statistics import in_points
+from elmbench.analysis.statistics import best_cases
 from elmbench.config import Config, ModelConfig
 from elmbench.data.dataset import Dataset
 from elmbench.errors import UserError
@@ -48,15 +48,12 @@ class Refit:
         try:
             pipeline = fit_pipeline(dataset, self.model, self.point, self.settings)
             estimator = pipeline["model"]
-            compact = estimator.compact() if isinstance(estimator, Estimator) else estimator
+            compact = _for_predicting(estimator) if isinstance(estimator, Estimator) else estimator
             content: bytes = skops.io.dumps([pipeline["encoder"].encoder_, compact])
             if is_own(self.model):  # skops writes a lambda without complaint, and then can't read it
                 skops.io.loads(content, trusted=skops.io.get_untrusted_types(data=content))
             return content
-        except (
-            Exception,
-            SystemExit,
-        ) as error:  # a user's model may raise anything, and its scores still stand
+        except (Exception, SystemExit) as error:  # a user's model may raise anything
             return " ".join(f"{type(error).__name__}: {error}".split())
 
 
@@ -64,7 +61,9 @@ class ModelSaver:
     """Saves every model of a run on one dataset. Where it can, it refits them while the report is drawn."""
 
     def __init__(self, cases: list[Case], results: Results, config: Config) -> None:
-        self.results, self.cases = results, best_cases(cases, results)
+        by_name = {case.name: case for case in cases}
+        self.results = results
+        self.cases = {model: by_name[case] for model, case in best_cases(results).items()}
         self.winner, self.dataset = next(iter(self.cases)), cases[0].dataset
         self.refits = {
             name: Refit(case.models[name], results.parameters(case.name, name), case.settings)
@@ -101,9 +100,8 @@ class ModelSaver:
         with threadpool_limits(self.n_cores):
             saved = {name: self._save_one(folder, name) for name in self.pending}
         schema = self.dataset.input_schema
-        options = {
-            key: value for key, value in schema.options.items() if key != "test"
-        }  # it may name a folder
+        # The path in `test` may name a folder of this machine.
+        options = {key: value for key, value in schema.options.items() if key != "test"}
         index = {
             "format": FORMAT,
             "metric": self.cases[self.winner].metric,
@@ -134,14 +132,12 @@ class ModelSaver:
         return {"file": file, "title": self.results.model_title(name)}
 
 
-def best_cases(cases: list[Case], results: Results) -> dict[str, Case]:
-    """The best case of each model that has a score, the best model first. Equals keep the order of the run."""
-    by_name = {case.name: case for case in cases}
-    scored = results.summary[results.summary["status"] == "ok"].itertuples()
-    best: dict[str, Case] = {}
-    for row in sorted(scored, key=lambda row: -round(in_points(row.corrected, results.cases[row.case]), 9)):
-        best.setdefault(row.model, by_name[row.case])
-    return best
+def _for_predicting(estimator: Estimator) -> Estimator:
+    """A compact copy. A user's penalty and row weights serve only the fit, so just their names are kept."""
+    parts = {name: getattr(estimator, name, None) for name in ("variant", "penalty", "weights")}
+    names = {name: getattr(part, "__name__", "your own") for name, part in parts.items() if callable(part)}
+    compact: Estimator = estimator.compact().set_params(**names)
+    return compact
 
 
 def _saved_files(folder: Path) -> list[Path]:

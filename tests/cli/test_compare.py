@@ -43,7 +43,8 @@ def table():
 @pytest.fixture(scope="module")
 def compared(table):
     models = {"Ridge ELM": "relm", "With Drop": "drop_relm", "ridge": "ridge"}
-    return elmbench.compare(table.drop(columns="churn"), table.churn, models, grid={"width": 1}, **QUICK)
+    settings = QUICK | {"grid": {"width": 1}, "focus": "drop_relm"}
+    return elmbench.compare(table.drop(columns="churn"), table.churn, models, **settings)
 
 
 def test_a_data_frame_gets_the_scores_that_the_command_gives_its_file(table, compared, lab):
@@ -61,6 +62,7 @@ def test_a_data_frame_gets_the_scores_that_the_command_gives_its_file(table, com
     pd.testing.assert_frame_equal(compared.summary[columns], results.summary[columns])
     assert list(compared.summary.model) == ["Ridge ELM", "With Drop", "ridge"]
     assert compared.results.config["model"]["With Drop"]["base"] == "Ridge ELM"
+    assert compared.results.config["focus"] == "With Drop"
     assert compared.results.config["cv"] == results.config["cv"]
 
 
@@ -123,6 +125,32 @@ def test_groups_stay_together_and_another_hydra_application_is_left_alone():
         assert GlobalHydra.instance().hydra is surrounding
     assert apart > 90
     assert together < 70
+
+
+def test_test_rows_in_any_form_get_the_score_that_the_command_gives_their_file(table, lab):
+    test = messy_table(40, 1).drop(columns="spend")
+    table.to_csv(lab.folder / "train.csv", index=False)
+    test.to_csv(lab.folder / "test.csv", index=False)
+    protocol = ["experiment=choose", "cv.folds=3", "cv.repeats=1", "cv.resamples=50", "n_jobs=1"]
+    expected = lab.compute(
+        "data=train.csv", "test=test.csv", "target=churn", "model=ridge", *protocol
+    ).summary
+    features = table.drop(columns="churn")
+    for given in (test, (test.drop(columns="churn"), test.churn.to_numpy()), lab.folder / "test.csv"):
+        result = elmbench.compare(features, table.churn, ["ridge"], test=given, **QUICK)
+        assert result.results.cases["data"].n_test == 40
+        assert result.summary.corrected[0] == expected.corrected[0]
+
+
+def test_an_order_chooses_the_point_for_a_given_split_and_refuses_groups(table):
+    past, future = np.split(table.sort_values("joined").index, [90])
+    result = elmbench.compare(
+        table.loc[past], "churn", ["ridge"], test=table.loc[future], order="joined", **QUICK
+    )
+    case = result.results.cases["data"]
+    assert (case.protocol, case.order, case.n_test) == ("given", "joined", 30)
+    with pytest.raises(UserError, match="groups would have no effect"):
+        elmbench.compare(table, "churn", ["ridge"], np.arange(120) // 4, order="joined", **QUICK)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from elmbench.config import Config, ModelConfig
+from elmbench.config import Config, CrossValidationConfig, ModelConfig
 from elmbench.errors import UserError
 from elmbench.study.folders import CLAIM, check_folder, check_index, claim, new_folder, reserved
 
@@ -48,14 +48,18 @@ def test_a_run_may_gain_a_model_but_not_lose_or_change_one(tmp_path):
     claim(tmp_path, Config(model={"relm": relm}), {})
     claim(tmp_path, Config(model={"elm": elm, "relm": relm}, focus="elm"), {})
     for models in ({"relm": relm}, {"relm": elm, "elm": elm}):
-        with pytest.raises(UserError, match=r"other settings \(model\)"):
+        with pytest.raises(UserError, match=r"other settings \(model\.(elm|relm)\)"):
             check_folder(tmp_path, Config(model=models))
 
 
 def test_a_folder_of_the_first_release_may_be_reused(tmp_path):
-    settings = {"metric": "accuracy", "cv": {"folds": 5}, "model": {"relm": {"penalty": "relm"}}}
+    settings = {"metric": "accuracy", "cv": {"folds": 5}, "model": {"svm": {"estimator": "SVC"}}}
+    settings["model"]["kernel_elm"] = {"estimator": "KernelRidge"}
     (tmp_path / CLAIM).write_text(json.dumps({"settings": settings, "data": {}}))
-    config = Config(model={"relm": ModelConfig(penalty="relm")})
+    models = {"svm": ModelConfig(estimator="SVC", regressor="SVR"), "kernel_elm": ModelConfig(kind="kernel")}
+    config = Config(model=models, cv=CrossValidationConfig(one_repeat_above=10000))
     check_folder(tmp_path, config)
     with pytest.raises(UserError, match=r"other settings \(metric\)"):
         check_folder(tmp_path, replace(config, metric="macro_f1"))
+    with pytest.raises(UserError, match=r"other settings \(cv.folds\)"):
+        check_folder(tmp_path, replace(config, cv=CrossValidationConfig(folds=3)))

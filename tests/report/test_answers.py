@@ -213,3 +213,9 @@ def test_an_edge_gets_a_footnote_only_where_the_score_is_still_rising(step, note
 def test_repeated_rows_get_a_footnote_only_where_they_are_split_at_random():
     assert "45 repeat" in View(stored("dropelm_uci")).case_notes("tae")[0]
     assert not any("repeat" in note for note in View(stored("fair")).case_notes("tae"))
+
+
+def test_several_scalings_of_one_dataset_recommend_the_model_that_is_saved():
+    errors = {"steady": 0.2, "peaked": lambda case: 0.05 if case.endswith("unit") else 0.6}
+    results = invented(errors, scale=["none", "standard", "unit"])
+    assert "Use peaked with scale=unit." in printed(results)

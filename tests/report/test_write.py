@@ -231,3 +231,10 @@ def test_the_page_shows_how_to_use_a_saved_model_only(tmp_path, unrendered):
 def test_drawing_loads_no_slow_library():
     script = "import sys, elmbench.papers; print({'scipy.stats', 'matplotlib.pyplot', 'sklearn'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_files_that_a_rerun_no_longer_writes_are_kept_and_named(tmp_path):
+    assert write_unless_edited(tmp_path, {"tables/focus.tex": b"1", "tables/scores.tex": b"2"}) == []
+    [line] = write_unless_edited(tmp_path, {"tables/scores.tex": b"3"})
+    assert line.endswith("no part of this one: tables/focus.")
+    assert (tmp_path / "tables/focus.tex").exists()

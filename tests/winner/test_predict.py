@@ -96,6 +96,9 @@ def test_an_unseen_category_and_empty_cells_work_and_ids_stay_text(runs):
         (NEW, ["output=faulty.csv"], "is the input"),
         (NEW, ["output=churn/summary.csv"], "holds no earlier predictions"),
         (NEW, ["output=out.xlsx"], "written as CSV"),
+        (NEW, ["sheet=first"], "sheet= has no meaning"),
+        (NEW, ["-m"], "no meaning for predict"),
+        (NEW, ["absent/*.csv"], "nothing matches"),
     ],
 )
 def test_a_fault_gets_one_line_and_changes_no_file(frame, words, cause, runs):
@@ -104,6 +107,22 @@ def test_a_fault_gets_one_line_and_changes_no_file(frame, words, cause, runs):
     [line] = runs.run("predict", "churn", "faulty.csv", *words, status=1).stderr.splitlines()
     assert cause in line
     assert before == {path: path.read_bytes() for path in runs.folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "named",
+    [["months"], ["months/?.*"], ["data=[months/a.csv, months/b.tsv]"], ["months/a.csv", "months/b.tsv"]],
+)
+def test_several_tables_are_predicted_in_order_and_each_row_names_its_file(named, runs):
+    (runs.folder / "months").mkdir(exist_ok=True)
+    NEW[:10].drop(columns="customer_id").to_csv(runs.folder / "months/a.csv", index=False)
+    NEW[10:].to_csv(runs.folder / "months/b.tsv", sep="\t", index=False)
+    for _ in range(2):  # the second time, the folder holds the predictions too
+        runs.run("predict", "spend", *named, "output=months/p.csv", "model=RELM")
+    written = pd.read_csv(runs.folder / "months/p.csv", dtype={"customer_id": str})
+    assert list(written.file) == ["months/a.csv"] * 10 + ["months/b.tsv"] * 20
+    assert list(written.customer_id.fillna("")) == [""] * 10 + list(NEW.customer_id[10:])
+    assert_allclose(written.prediction, load_model(runs.folder / "spend", "relm").predict(NEW))
 
 
 def test_memory_does_not_grow_with_the_file(runs, monkeypatch):
@@ -133,6 +152,8 @@ def test_a_folder_of_images_is_predicted_at_the_training_size(lab, small):
     written = pd.read_csv(lab.folder / "predictions.csv")
     assert list(written.file) == ["ripe/0.png", "ripe/1.png", "unripe/0.png", "unripe/1.png"]
     assert list(written.prediction) == ["ripe", "ripe", "unripe", "unripe"]
+    lab.run("predict", "run", "new/*/1.png")
+    assert pd.read_csv(lab.folder / "predictions.csv").equals(written[1::2].reset_index(drop=True))
 
 
 @pytest.mark.parametrize("name", ["new.csv", "new.xlsx"])

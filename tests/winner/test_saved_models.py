@@ -2,6 +2,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import skops.io
@@ -100,6 +101,30 @@ def test_own_code_loads_only_if_trusted_and_a_lambda_is_named(lab, monkeypatch):
         load_model(lab.folder / "run")
     model = load_model(lab.folder / "run", trust=[f"{__name__}.doubled"])
     assert_allclose(model.predict_proba(NEW), result.best_estimator.predict_proba(NEW))
+
+
+@pytest.mark.parametrize(
+    "part", [{"penalty": "gram"}, {"penalty": "gram", "layer": "rvfl"}, {"weights": "rising"}]
+)
+def test_a_penalty_or_row_weights_of_ones_own_are_not_needed_for_predicting(part):
+    model = ModelConfig(**part | {key: f"{__name__}.{name}" for key, name in part.items() if key != "layer"})
+    dataset = dataset_from_arrays(X, TABLE.churn)
+    settings = FitSettings(GridConfig(), "standard", False, 20, 3, "auto", 0)
+    point = grid_points(model, settings.grid)[0]
+    pipeline = fit_pipeline(dataset, model, point, settings)
+    _, saved = skops.io.loads(Refit(model, point, settings).run(dataset), trusted=list(TRUSTED))
+    features = pipeline[0].transform(X)
+    assert_allclose(saved.predict_proba(features), pipeline.predict_proba(X))
+    with pytest.raises(ValueError, match=r"gram|rising"):
+        saved.fit(features, TABLE.churn)
+
+
+def gram(train, r):
+    return train.moments.gram
+
+
+def rising(X, y):
+    return 1.0 + np.arange(len(y))
 
 
 def doubled(rows):
