@@ -28,7 +28,7 @@ HOW_IT_RUNS = ("n_jobs", "scheduler", "memory_gb", "cache", "cache_dir", "output
 WHERE_DATA_IS = ("data", "dataset", "data_dir", "offline", "force_openml", "download_seconds")
 # The data's hash stands for where it is and how it is read, and the last two settings change no score.
 MAY_CHANGE = (*HOW_IT_RUNS, *WHERE_DATA_IS, *vars(DataOptions()), "focus", "stored_baselines")
-REDEFINED = ("kernel_elm", "oelm_ridge")
+REDEFINED = ("kernel_elm", "oelm_ridge")  # version 0.1.0 described these same models by other keys
 
 
 def new_folder(name: str, parent: Path = Path("outputs")) -> Path:
@@ -111,15 +111,10 @@ def _outputs_in(folder: Path) -> list[str]:
 
 def _changed_settings(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     """The settings that differ. A run may gain models, and keys that an earlier version lacked."""
-    if (
-        "one_repeat_above" not in old["cv"]
-    ):  # version 0.1.0 had another default metric, and defined two models otherwise
-        models = {name: {} if name in REDEFINED else model for name, model in old["model"].items()}
-        old = (
-            old
-            | {"model": models}
-            | ({"metric": "auto"} if (old["metric"], new["metric"]) == ("accuracy", "auto") else {})
-        )
+    if "one_repeat_above" not in old["cv"]:  # the folder is from version 0.1.0
+        old["model"] |= {name: {} for name in REDEFINED if name in old["model"]}
+        if (old["metric"], new["metric"]) == ("accuracy", "auto"):  # its default, and today's
+            old["metric"] = "auto"
     changed = [key for key in new if key not in ("cv", "model") and old.get(key, new[key]) != new[key]]
     changed += [f"cv.{key}" for key in new["cv"] if old["cv"].get(key, new["cv"][key]) != new["cv"][key]]
     for name, model in old["model"].items():
