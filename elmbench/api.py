@@ -138,6 +138,8 @@ def compare(
     progress = Progress(shown=verbose)
     dataset = dataset_from_arrays(X, y, groups, config, NAME, test)
     study = plan_study(config, [dataset], {})
+    if "focus" in settings:
+        study.check_focus()
     for line in (describe(dataset), *study.notes()):
         progress.say(line)
     aliases = {model.title: name for name, model in config.model.items() if model.title}

@@ -1,4 +1,8 @@
+import gc
+
 import pytest
+
+gc.set_threshold(50_000)  # as the command does: scanning the libraries' objects for garbage is slow
 
 
 @pytest.fixture(autouse=True, scope="session")

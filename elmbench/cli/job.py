@@ -35,6 +35,8 @@ def run_job(job: Job, folder: Path | None) -> bool:
     study = load_study(config, required=config.dataset.keys() <= set(named), on_read=_print_dataset)
     if lacking := [name for name in named if name in study.unavailable]:  # added by `+dataset=`
         raise UserError(f"{lacking[0]}: {study.unavailable[lacking[0]]}")
+    if "focus" in job.typed_keys:
+        study.check_focus()
     for line in study.notes():
         print(line, flush=True)
     folder = folder or new_folder(re.sub(r"\W+", "_", config.name))

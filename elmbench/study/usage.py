@@ -7,6 +7,7 @@ from elmbench.errors import UserError
 from elmbench.settings.schema import checked
 
 FOR_SOME_MODELS = ("grid", "n_hidden", "neighbours", "solver")
+FOR_SCORING = ("nested", "focus", "headline")
 
 # A composed `Config` may be copied and changed freely, so its values are noted here, to be told from others.
 _composed: set[tuple[str, str]] = set()
@@ -14,6 +15,9 @@ _composed: set[tuple[str, str]] = set()
 
 def refuse_unused(runs: Sequence[tuple[Config, Collection[str]]]) -> None:
     """Raises for a key that is given to these runs, and that no model of any of them reads."""
+    for key in FOR_SCORING:
+        if {config.timing is None for config, given in runs if key in given} == {False}:
+            raise UserError(f"{key} would have no effect, because a timing run scores nothing. Leave it out.")
     keys = [key for _, given in runs for key in given if key.partition(".")[0] in FOR_SOME_MODELS]
     if not keys:
         return

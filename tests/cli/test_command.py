@@ -133,6 +133,8 @@ def test_a_sweep_has_a_folder_per_job_and_an_index_even_with_no_faces(lab):
         (["experiment=timing", "hydra/launcher=basic"], "Add -m"),
         (["dataset=iris", "model=relm", "model.relm.only_on=irs"], "Did you mean 'iris'"),
         (["dataset=iris", "model=relm", "model.relm.only_on=heart"], "no model to run on iris"),
+        (["experiment=timing", "nested=true"], "a timing run scores nothing"),
+        (["data=suite:regression/servo", "model=[relm,mcvelm]", "focus=mcvelm"], "runs on none of this data"),
         (["--multi"], "unrecognized arguments: --multi"),
         (["hydra/launcher=none_such", "-m", "model=relm"], "submitit|basic"),
     ],

@@ -9,7 +9,7 @@ import pytest
 
 from elmbench.analysis.results import load_results
 from elmbench.errors import UserError
-from tests.lab import MINE, N_FOLDS, PROBED, scores, wait_until
+from tests.lab import MINE, N_FOLDS, PROBED, TINY, scores, wait_until
 
 distributed = pytest.importorskip("distributed")
 
@@ -98,12 +98,12 @@ def test_an_unreachable_scheduler_is_one_line(lab, monkeypatch):
     assert line.startswith(f"error: no Dask scheduler answers at {address}")
 
 
-def test_a_launcher_in_an_experiment_file_runs_the_job_and_keeps_its_log(lab, undisturbed):
+def test_a_launcher_in_an_experiment_file_runs_the_job_and_keeps_its_log(lab):
     pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
     launcher = "defaults:\n  - override /hydra/launcher: submitit_local\n  - override /model: [relm]\n"
     lab.write("mine/experiment/launched.yaml", f"# @package _global_\n{launcher}")
-    words = [word for word in PROBED if not word.startswith(("model=", "grid.r="))]
-    lab.run(MINE, "-m", "experiment=launched", *words, "n_jobs=1", "output_dir=out")
-    assert load_results(lab.folder / "out/study").summary.corrected[0] == undisturbed.summary.corrected[0]
+    words = ["data=suite:uci/iris", *TINY, "n_jobs=1", "cache=false"]  # a suite's run saves no models
+    lab.run(MINE, "-m", "experiment=launched", *words, "output_dir=out")
+    assert scores(load_results(lab.folder / "out/study")) == scores(lab.compute(*words, "model=relm"))
     assert (lab.folder / "out/index.html").exists()
     assert any("150 rows" in log.read_text() for log in lab.folder.glob("out/*_logs/.submitit/*/*.out"))
