@@ -1,24 +1,18 @@
 """From a table to a dataset: the label, the groups, the order and the features."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from elmbench.config import DatasetConfig
-from elmbench.core.arrays import Indices, Labels, Vector
-from elmbench.data.categories import MISSING, as_text, categorise
-from elmbench.data.columns import (
-    check_magnitude,
-    find_columns,
-    read_as,
-    read_features,
-)
+from elmbench.core.arrays import Indices, Vector
+from elmbench.data.categories import as_text, categorise
+from elmbench.data.columns import check_magnitude, find_columns, read_as, read_features
 from elmbench.data.dataset import Dataset
 from elmbench.data.groups import numbered
 from elmbench.data.roles import ColumnRoles, labelled_rows
 from elmbench.data.schema import InputSchema, Reading, class_values, given_options
-from elmbench.data.table import Column, Table, check_size, listed
+from elmbench.data.table import Table, check_size, listed
 from elmbench.errors import UserError
 
 
@@ -29,14 +23,12 @@ def assemble(table: Table, name: str, spec: DatasetConfig, test: Table | None = 
         if test:
             raise UserError(f"{table.place} holds test rows of its own. Leave out test=.")
         train_rows = np.setdiff1d(np.arange(len(table.lines)), held_out)
-        table, test = _take(table, train_rows), _take(table, held_out)
+        table, test = table.take(train_rows), table.take(held_out)
     if spec.colour is not None:
         raise UserError(f"colour= is for a folder of images, and {table.place} is a table. Leave it out.")
     # A typed `null` arrives as text, since a column may have that name. Otherwise it unsets the setting.
-    unset: dict[str, Any] = {
-        key: None for key in ("target", "groups", "order") if getattr(spec, key) == "null"
-    }
-    spec = spec if "null" in table.names else replace(spec, **unset)
+    unset = [key for key in ("target", "groups", "order") if getattr(spec, key) == "null"]
+    spec = spec if "null" in table.names else replace(spec, **dict.fromkeys(unset))
     columns = ColumnRoles(table, spec)
     label = columns.label
     features = np.ascontiguousarray(np.array([column.values for column in columns.features]).T)
@@ -119,14 +111,4 @@ def _joined_codes(parts: list[tuple[Table, Indices]], name: str) -> Vector:
         text = [""] * len(table.lines) if index is None else as_text(table.as_written(index))
         cells += [text[row] for row in rows.tolist()]
     training = parts[0][0]
-    codes: Labels = categorise(cells, name in training.nominal, training.gaps_declared).codes
-    return np.where(codes == MISSING, np.nan, codes)
-
-
-def _take(table: Table, rows: Indices) -> Table:
-    columns: list[Column] = [
-        column[rows] if isinstance(column, np.ndarray) else [column[row] for row in rows]
-        for column in table.columns
-    ]
-    lines = [table.lines[row] for row in rows]
-    return replace(table, columns=columns, lines=lines, test_rows=None, read_cells=None)
+    return categorise(cells, name in training.nominal, training.gaps_declared).codes

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from elmbench.core.arrays import Labels
+from elmbench.core.arrays import Vector
 from elmbench.data.numbers import BLANK
 from elmbench.data.table import Column, listed, plain
 
-MISSING = -1
 TRUTH_WORDS = {"yes", "no", "y", "n", "true", "false", "t", "f", "0", "1"}
 _TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
 _NUMBER = re.compile(r"[-+]?(\d{1,15}([.,]\d*)?|\.\d+)([eE][-+]?\d\d?)?")
@@ -19,7 +18,7 @@ _NUMBER = re.compile(r"[-+]?(\d{1,15}([.,]\d*)?|\.\d+)([eE][-+]?\d\d?)?")
 
 @dataclass
 class Categories:
-    codes: Labels  # MISSING where a cell is empty
+    codes: Vector  # NaN where a cell is empty
     names: tuple[str, ...]
     merged: str = ""  # the spellings that were read as another
 
@@ -43,9 +42,9 @@ def as_text(column: Column) -> Sequence[str]:
 def categorise(column: Column, exact: bool = False, gaps_declared: bool = False) -> Categories:
     """Unless `exact`, spellings such as `Yes`, `yes` and `yes.` are one category, named by the commonest."""
     if isinstance(column, np.ndarray):
-        present = ~np.isnan(column)
-        values = np.unique(column[present])
-        return Categories(np.where(present, np.searchsorted(values, column), MISSING), (*as_text(values),))
+        gaps = np.isnan(column)
+        values = np.unique(column[~gaps])
+        return Categories(np.where(gaps, np.nan, np.searchsorted(values, column)), (*as_text(values),))
 
     counts = Counter(column)
     text = {cell: _spelling(cell) for cell, _ in counts.most_common()}
@@ -59,11 +58,11 @@ def categorise(column: Column, exact: bool = False, gaps_declared: bool = False)
     position = {name: code for code, name in enumerate(names)}
     code_of = {cell: position[name] for cell, name in named.items()}
     merged = sorted({f"{text[cell]!r} as {name!r}" for cell, name in named.items() if text[cell] != name})
-    codes = np.array([code_of.get(cell, MISSING) for cell in column], np.intp)
+    codes = np.array([code_of.get(cell, np.nan) for cell in column], float)
     return Categories(codes, tuple(names), listed(merged))
 
 
-def known_codes(column: Column, names: Sequence[str], exact: bool, gaps_declared: bool) -> Labels:
+def known_codes(column: Column, names: Sequence[str], exact: bool, gaps_declared: bool) -> Vector:
     """Each cell's position in `names`. A category that isn't among them gets `len(names)`."""
     position = {_folded(name, exact): code for code, name in enumerate(names)}
     if isinstance(column, np.ndarray):  # as a number, the code 007 has lost its zeros
@@ -73,10 +72,10 @@ def known_codes(column: Column, names: Sequence[str], exact: bool, gaps_declared
     cells = as_text(column)
     text = {cell: _spelling(cell) for cell in set(cells)}
     code_of = {
-        cell: position.get(_folded(name, exact), MISSING if name.lower() in blank else len(names))
+        cell: position.get(_folded(name, exact), np.nan if name.lower() in blank else len(names))
         for cell, name in text.items()
     }
-    return np.array([code_of[cell] for cell in cells], np.intp)
+    return np.array([code_of[cell] for cell in cells], float)
 
 
 def _gap_words(counts: Counter[str], text: dict[str, str]) -> frozenset[str]:

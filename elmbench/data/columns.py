@@ -9,12 +9,12 @@ from functools import cached_property
 
 import numpy as np
 
-from elmbench.core.arrays import Indices, Labels, Matrix, Vector
-from elmbench.data.categories import MISSING, as_text, categorise, known_codes
+from elmbench.core.arrays import Indices, Matrix, Vector
+from elmbench.data.categories import as_text, categorise, known_codes
 from elmbench.data.dates import ISO, date_readings, read_dates
 from elmbench.data.numbers import decimal_mark, is_no_number, plain_reader, readings
 from elmbench.data.schema import Reading
-from elmbench.data.table import Table, listed, plain
+from elmbench.data.table import Column, Table, listed, plain
 from elmbench.errors import UserError
 
 FEW = 10  # distinct values: so many may be the levels of a scale
@@ -52,19 +52,15 @@ class ParsedColumn:
 def parse_categories(table: Table, index: int) -> ParsedColumn:
     exact = table.names[index] in table.nominal
     found = categorise(table.as_written(index), exact, table.gaps_declared)
-    reading = Reading(table.names[index], "category", categories=list(found.names), exact=exact)
-    return ParsedColumn(
-        index, _with_gaps(found.codes), reading, found.merged and f"in {{}}, read {found.merged}"
-    )
+    reading = Reading(table.distinct_names[index], "category", categories=list(found.names), exact=exact)
+    return ParsedColumn(index, found.codes, reading, found.merged and f"in {{}}, read {found.merged}")
 
 
 def parse_numbers(table: Table, index: int) -> ParsedColumn | None:
     """The column as numbers or dates, or None if it holds text."""
-    cells, reading = table.columns[index], Reading(table.names[index], decimal=table.decimal or ".")
-    if isinstance(cells, np.ndarray):
-        return ParsedColumn(index, cells, reading)
+    cells, reading = table.columns[index], Reading(table.distinct_names[index], decimal=table.decimal or ".")
     with suppress(ValueError):
-        return ParsedColumn(index, np.fromiter(map(plain_reader(table.decimal), cells), float), reading)
+        return ParsedColumn(index, _bare_numbers(cells, table.decimal), reading)
 
     cells, counts = _filled_cells(cells)
     if not counts:
@@ -84,26 +80,19 @@ def parse_numbers(table: Table, index: int) -> ParsedColumn | None:
 def read_as(table: Table, index: int, reading: Reading) -> Vector:
     """The column's values under the reading of an earlier file. Nothing about its kind is guessed."""
     if reading.kind == "category":
-        cells = table.as_written(index)
-        return _with_gaps(known_codes(cells, reading.categories, reading.exact, table.gaps_declared))
+        return known_codes(table.as_written(index), reading.categories, reading.exact, table.gaps_declared)
     cells = table.columns[index]
     if reading.kind == "number":
         with suppress(ValueError):
-            is_parsed = isinstance(cells, np.ndarray)
-            return (
-                np.asarray(cells)
-                if is_parsed
-                else np.fromiter(map(plain_reader(reading.decimal), cells), float)
-            )
+            return _bare_numbers(cells, reading.decimal)
 
     cells, counts = _filled_cells(as_text(cells))
     if reading.kind == "date":
         value_of = read_dates(list(counts), reading.date_format)
         value_of |= read_dates([cell for cell in counts if cell not in value_of], ISO)
+        # A spreadsheet may have saved them in another form. That will do if it leaves no doubt.
         if not value_of and counts and len(others := date_readings(list(counts))) == 1:
-            [value_of] = (
-                others.values()
-            )  # a spreadsheet has saved them in another form, which leaves no doubt
+            [value_of] = others.values()
     else:
         parsed = {cell: readings(cell) for cell in counts}
         numbers = {
@@ -131,22 +120,12 @@ def read_features(table: Table, features: list[Reading]) -> Matrix:
 
 def find_columns(table: Table, names: Sequence[str]) -> dict[str, int]:
     """The positions of those of `names` that the table has, in any letter case."""
-    exact = {name: index for index, name in enumerate(distinct_names(table.names))}
+    exact = {name: index for index, name in enumerate(table.distinct_names)}
     found = {name: exact.pop(name) for name in names if name in exact}
     folded = {name.casefold(): index for name, index in exact.items()}
     return found | {
         name: folded.pop(name.casefold()) for name in names if name.casefold() in folded and name not in found
     }
-
-
-def distinct_names(names: Sequence[str]) -> list[str]:
-    """A second column named `size` becomes `size.1`, as in pandas."""
-    seen: Counter[str] = Counter()
-    distinct = []
-    for name in names:
-        distinct.append(f"{name}.{seen[name]}" if seen[name] else name)
-        seen[name] += 1
-    return distinct
 
 
 def check_magnitude(table: Table, index: int, values: Vector) -> None:
@@ -156,17 +135,17 @@ def check_magnitude(table: Table, index: int, values: Vector) -> None:
         raise table.refuse(index, row, f"is {size}. Mend or empty the cell")
 
 
-def _with_gaps(codes: Labels) -> Vector:
-    return np.where(codes == MISSING, np.nan, codes)
+def _bare_numbers(cells: Column, decimal: str | None) -> Vector:
+    """The quick way to read a column. It raises ValueError unless each cell is a gap or a bare number."""
+    return cells if isinstance(cells, np.ndarray) else np.fromiter(map(plain_reader(decimal), cells), float)
 
 
 def _filled_cells(cells: Sequence[str]) -> tuple[list[str], Counter[str]]:
     """The cells in one spelling, and how often each occurs that isn't a gap."""
     text = {cell: plain(cell) for cell in set(cells)}
     spelled = [text[cell] for cell in cells]
-    return spelled, Counter(
-        {cell: count for cell, count in Counter(spelled).items() if not is_no_number(cell)}
-    )
+    counts = {cell: count for cell, count in Counter(spelled).items() if not is_no_number(cell)}
+    return spelled, Counter(counts)
 
 
 def _looked_up(cells: list[str], value_of: dict[str, float]) -> Vector:
@@ -209,7 +188,7 @@ def _parse_quantities(
         remark = f"read {{}} as numbers, without the {unit!r}"
     elif mark and any(mark not in cell for cell in ambiguous):
         remark = f"read {{}} with {'commas' if mark == '.' else 'points'} between thousands"
-    reading = Reading(table.names[index], decimal=mark or ".", unit=unit)
+    reading = Reading(table.distinct_names[index], decimal=mark or ".", unit=unit)
     return ParsedColumn(index, _looked_up(cells, value_of), reading, remark)
 
 
@@ -222,6 +201,5 @@ def _is_text(counts: Counter[str], numbers: list[str], strays: list[str]) -> boo
         return False
     if len(numbers) <= FEW:  # a scale such as 2, 3, 4, more
         return all(counts[cell] >= max(3, 0.02 * counts.total()) for cell in strays)
-    return (
-        len(strays) > FEW and stray_share > 0.1 and all(re.match(r"[^\W\d]", cell) for cell in strays[:FEW])
-    )
+    start_with_letters = all(re.match(r"[^\W\d]", cell) for cell in strays[:FEW])
+    return len(strays) > FEW and stray_share > 0.1 and start_with_letters

@@ -30,9 +30,7 @@ class Dataset:
     notes: tuple[str, ...] = ()  # what the reader dropped or encoded
     test_rows: Indices | None = None  # of a given split, which trains on all the other rows
     order: Vector | None = None  # each row's time, where the past must predict what follows
-    published_splits: dict[str, Indices] | None = (
-        None  # of a suite's dataset: tune_train, tune_val, train0, test0 …
-    )
+    published_splits: dict[str, Indices] | None = None  # a suite's tune_train, tune_val, train0, test0 …
     is_own: bool = False  # the user's own data, and not a named set or a suite's
     dropped: tuple[str, ...] = ()  # the names of the columns that are no features
     group_column: str = ""  # where the groups came from
@@ -65,13 +63,7 @@ class Dataset:
         return digest.hexdigest()
 
     @cached_property
-    def first_copy(self) -> Labels:
-        """For each row, the first row with the same features."""
-        seen: dict[bytes, int] = {}
-        rows = np.nan_to_num(self.features + 0.0, nan=np.inf)
-        return np.array([seen.setdefault(row.tobytes(), index) for index, row in enumerate(rows)], np.intp)
-
-    @property
     def n_repeated(self) -> int:
-        """How many rows repeat an earlier one."""
-        return int(np.count_nonzero(self.first_copy != np.arange(len(self.labels))))
+        """How many rows have the features of an earlier one."""
+        rows = np.nan_to_num(self.features + 0.0, nan=np.inf)
+        return len(rows) - len({row.tobytes() for row in rows})

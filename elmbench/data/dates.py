@@ -5,26 +5,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 ISO = "ISO 8601"
-_DAYS = [
-    *(
-        mark.join(order)
-        for mark in "/.-"
-        for year in ("%Y", "%y")
-        for order in (("%d", "%m", year), ("%m", "%d", year))
-    ),
-    *(
-        "%Y/%m/%d",
-        "%Y.%m.%d",
-        "%Y-%m-%d",
-        "%Y-%m",
-        "%d %b %Y",
-        "%d %B %Y",
-        "%d-%b-%Y",
-        "%d-%b-%y",
-        "%b %d, %Y",
-        "%B %d, %Y",
-    ),
-]
+_ORDERS = [("%d", "%m", "%Y"), ("%m", "%d", "%Y"), ("%d", "%m", "%y"), ("%m", "%d", "%y"), ("%Y", "%m", "%d")]
+_MONTH_NAMES = ["%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"]
+_DAYS = [*(mark.join(order) for mark in "/.-" for order in _ORDERS), "%Y-%m", *_MONTH_NAMES]
 _TIMES = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"]
 _FORMATS = [ISO, *_DAYS, *_TIMES, *(f"{day} {time}" for day in _DAYS for time in _TIMES)]
 _SHAPE = re.compile(
@@ -41,11 +24,8 @@ def date_readings(cells: Sequence[str]) -> dict[str, dict[str, float]]:
     sample = cells[:: max(1, len(cells) // 4)]
     if 2 * sum(map(looks_like_date, sample)) <= len(sample):
         return {}
-    forms = (
-        [ISO]
-        if len(read_dates(sample, ISO)) == len(sample)
-        else [form for form in _FORMATS if read_dates(sample, form)]
-    )
+    is_iso = len(read_dates(sample, ISO)) == len(sample)
+    forms = [ISO] if is_iso else [form for form in _FORMATS if read_dates(sample, form)]
     found = {form: read_dates(cells, form) for form in forms}
     most = max(map(len, found.values()), default=0)
     best: dict[str, dict[str, float]] = {}

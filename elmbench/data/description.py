@@ -45,14 +45,9 @@ def _label(dataset: Dataset) -> str:
 
 def _given_split(dataset: Dataset, test_rows: np.ndarray) -> list[str]:
     is_test = np.isin(np.arange(len(dataset.labels)), test_rows)
-    lines = [
-        f"a given split: {counted(int((~is_test).sum()), 'training row')}, {counted(len(test_rows), 'test row')}"
-    ]
-    if (
-        dataset.groups is not None
-        and (shared := np.intersect1d(dataset.groups[is_test], dataset.groups[~is_test])).size
-    ):
-        lines.append(
-            f"the split puts {counted(shared.size, 'group')} in both parts, which may flatter the score"
-        )
+    n_train = int((~is_test).sum())
+    lines = [f"a given split: {counted(n_train, 'training row')}, {counted(len(test_rows), 'test row')}"]
+    groups = dataset.groups
+    if groups is not None and (shared := np.intersect1d(groups[is_test], groups[~is_test]).size):
+        lines.append(f"the split puts {counted(shared, 'group')} in both parts, which may flatter the score")
     return lines

@@ -10,6 +10,7 @@ from elmbench.core.arrays import Indices, Matrix, Vector
 from elmbench.data.dataset import Dataset
 
 GAP = -1.0  # the code of a missing category
+Mask = NDArray[np.bool_]
 
 
 class _Rows(Protocol):
@@ -33,19 +34,14 @@ class Encoder:
 
     @classmethod
     def fit(
-        cls,
-        train: Matrix,
-        categorical: tuple[int, ...],
-        scale: str,
-        has_gaps: NDArray[np.bool_] | None = None,
+        cls, train: Matrix, categorical: tuple[int, ...], scale: str, has_gaps: Mask | None = None
     ) -> Self:
         """`has_gaps` spares the medians of the columns that will never be imputed."""
         numbers = np.delete(train, categorical, axis=1) if categorical else train.copy()
         origin, centre, medians = np.zeros((3, numbers.shape[1]))
         spread = np.ones(numbers.shape[1])
-        for column in (
-            range(len(medians)) if has_gaps is None else np.flatnonzero(np.delete(has_gaps, categorical))
-        ):
+        gapped = range(len(medians)) if has_gaps is None else np.flatnonzero(np.delete(has_gaps, categorical))
+        for column in gapped:
             known = numbers[~np.isnan(numbers[:, column]), column]
             medians[column] = np.median(known) if len(known) else np.nan
         _impute(numbers, medians)

@@ -10,12 +10,12 @@ from scipy import sparse
 
 from elmbench.config import DataOptions, DatasetConfig
 from elmbench.data.assemble import assemble
-from elmbench.data.columns import distinct_names, read_as
+from elmbench.data.columns import read_as
 from elmbench.data.dataset import Dataset
 from elmbench.data.formats import read_table, with_options
-from elmbench.data.numbers import usual_decimal_mark
+from elmbench.data.numbers import decimal_mark_of_columns
 from elmbench.data.schema import InputSchema
-from elmbench.data.table import Column, Table, check_size, plain
+from elmbench.data.table import Column, Table, check_size, distinct, plain
 from elmbench.errors import UserError
 from elmbench.files import expanded
 
@@ -49,7 +49,7 @@ def dataset_from_arrays(
     dataset = assemble(table, name, spec, None if test is None else _test_table(test, table, spec))
     schema = dataset.input_schema
     if dataset.classes and (y is not None or isinstance(X, pd.DataFrame)):
-        index = distinct_names(table.names).index(dataset.target)
+        index = table.distinct_names.index(dataset.target)
         own = X.iloc[:, index] if y is None or isinstance(y, str) else y
         schema = replace(schema, class_values=_own_class_values(table, index, np.ravel(own), schema))
     return replace(dataset, title=name, origin="Python", is_own=True, schema=schema)
@@ -85,16 +85,8 @@ def table_from_frame(X: Any) -> Table:
     names = [plain(str(name)) if has_header else f"x{name + 1}" for name in frame.columns]
     columns = [_column(series) for _, series in frame.items()]
     nominal = {name for name, kind in zip(names, frame.dtypes, strict=True) if kind == "category"}
-    text = (cell for column in columns if isinstance(column, list) for cell in column[:100])
-    return Table(
-        "X",
-        names,
-        columns,
-        nominal=nominal,
-        decimal=usual_decimal_mark(text),
-        images=images,
-        has_header=has_header,
-    )
+    decimal = decimal_mark_of_columns(columns)
+    return Table("X", names, columns, nominal=nominal, decimal=decimal, images=images, has_header=has_header)
 
 
 def table_like(X: Any, schema: InputSchema) -> Table:
@@ -102,7 +94,7 @@ def table_like(X: Any, schema: InputSchema) -> Table:
     table = with_options(table_from_frame(X), DataOptions(missing=schema.options.get("missing")))
     if table.has_header and schema.file.has_header:
         return table
-    names = distinct_names(schema.file.names)
+    names = distinct(schema.file.names)
     unlabelled = [name for name in names if name != schema.label.name]
     ungrouped = [name for name in unlabelled if name != schema.options.get("groups")]
     for wanted in (ungrouped, unlabelled, [reading.name for reading in schema.features]):
@@ -122,10 +114,8 @@ def _column(series: pd.Series) -> Column:
         values = series.to_numpy(float, na_value=np.nan)
         if kind == "f" or not (np.abs(values) >= 2**53).any():  # longer whole numbers are IDs
             return values
-    return [
-        "" if is_gap else str(cell)
-        for cell, is_gap in zip(series.tolist(), series.isna().tolist(), strict=True)
-    ]
+    gaps = series.isna().tolist()
+    return ["" if is_gap else str(cell) for cell, is_gap in zip(series.tolist(), gaps, strict=True)]
 
 
 def _append(table: Table, values: Any, argument: str) -> str:

@@ -13,12 +13,8 @@ NO_GROUPS = "none"  # the value of `groups` that turns the inferred groups off
 def numbered(*columns: Vector) -> Labels:
     """Each row's group as 0, 1, …. Rows that share a value in any column share it, and a gap joins nothing."""
     rows = np.arange(len(columns[0]))
-    codes = [
-        np.unique(
-            np.where(np.isnan(values), np.nanmax(values, initial=0) + 1 + rows, values), return_inverse=True
-        )[1]
-        for values in columns
-    ]
+    filled = (np.where(np.isnan(own), np.nanmax(own, initial=0) + 1 + rows, own) for own in columns)
+    codes = [np.unique(values, return_inverse=True)[1] for values in filled]
     if len(codes) == 1:
         return codes[0]
     from scipy.sparse import coo_array, csgraph

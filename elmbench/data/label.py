@@ -58,9 +58,8 @@ def find_label(table: Table, spec: DatasetConfig, taken: set[int]) -> int:
 def read_label(table: Table, index: int, spec: DatasetConfig, features: list[ParsedColumn]) -> ParsedColumn:
     """The label as categories for classification, or as numbers for regression."""
     name = table.names[index]
-    is_declared = name in table.nominal or index in {
-        table.find(own, "categorical=[NAME]") for own in spec.categorical
-    }
+    categorical = {table.find(own, "categorical=[NAME]") for own in spec.categorical}
+    is_declared = name in table.nominal or index in categorical
     label = parse_categories(table, index)
     n_values, n_labelled = len(label.sizes), len(label.present)
     if 2 * n_labelled < len(label.values):
@@ -146,11 +145,8 @@ def _measurement(
     if are_few and not are_numbers(names):
         return None
     numbers = parse_numbers(table, label.index)
-    if (
-        numbers is None
-        or numbers.reading.kind != "number"
-        or any(re.fullmatch(r"0\d+", name) for name in names)
-    ):
+    is_padded = any(re.fullmatch(r"0\d+", name) for name in names)
+    if numbers is None or numbers.reading.kind != "number" or is_padded:
         return None
     if are_few and len(numbers.sizes) < len(names):  # codes such as 1.1 and 1.10
         return None
@@ -158,16 +154,10 @@ def _measurement(
         return numbers
     if len(names) <= FEW:
         return None
-    if _are_numbered(numbers):
-        is_balanced = np.ptp(numbers.sizes) <= 1
-        if (
-            is_balanced
-            or table.images
-            or spec.images
-            or any(_jumps(column, numbers.values) for column in features[:200])
-        ):
-            return None
-    return numbers
+    if not _are_numbered(numbers):
+        return numbers
+    are_codes = np.ptp(numbers.sizes) <= 1 or table.images or spec.images
+    return None if are_codes or any(_jumps(column, numbers.values) for column in features[:200]) else numbers
 
 
 def _jumps(column: ParsedColumn, label: Vector) -> bool:

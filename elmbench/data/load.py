@@ -1,7 +1,6 @@
 """Finding each dataset of a run, and saying what was read."""
 
 import glob
-import mmap
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -238,8 +237,7 @@ def _on_disk(features: Matrix) -> Matrix:
     with tempfile.TemporaryFile() as file:
         features.tofile(file)
         file.flush()
-        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    return np.frombuffer(content, features.dtype).reshape(features.shape)
+        return np.asarray(np.memmap(file, features.dtype, "r", shape=features.shape))
 
 
 def _free_name(dataset: Dataset, taken: set[str]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from elmbench.data.table import plain
+from elmbench.data.table import Column, plain
 
 _SPREADSHEET_ERRORS = {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"}
 BLANK = frozenset({"", "?", "na", "n/a", "<na>", "nan", "nat", "null", "\\n", *_SPREADSHEET_ERRORS})
@@ -69,6 +69,10 @@ def readings(cell: str) -> tuple[dict[str, float], str]:
 def usual_decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that a sample of a file's cells shows."""
     return decimal_mark(readings(plain(cell))[0] for cell in set(cells))
+
+
+def decimal_mark_of_columns(columns: Iterable[Column]) -> str | None:
+    return usual_decimal_mark(cell for column in columns if isinstance(column, list) for cell in column[:100])
 
 
 def decimal_mark(cells: Iterable[dict[str, float]]) -> str | None:

@@ -19,6 +19,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
+from unittest.mock import patch
 from urllib.parse import urlsplit
 from xml.parsers.expat import ExpatError
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -65,9 +66,8 @@ class OpenML:
             columns = re.findall(r"""(?im)^\s*@attribute\s+('.*?'|".*?"|\S+)""", text)
             raise UserError(f"{place} declares no target. Pass one as target=NAME: {listed(columns, 30)}.")
         target = choose_target(place, targets, request)
-        self._check_limits(
-            place, text.count("\n"), len(re.findall(r"(?im)^\s*@attribute\s", text)), len(text)
-        )
+        n_columns = len(re.findall(r"(?im)^\s*@attribute\s", text))
+        self._check_limits(place, text.count("\n"), n_columns, len(text))
         (table,) = read_arff(io.StringIO(text, None), request)
         table.target = target
         other_targets = [name for name in targets if name != target]
@@ -164,7 +164,7 @@ class OpenML:
         with tempfile.TemporaryDirectory(dir=self.folder, ignore_cleanup_errors=True) as scratch:
             # On import the client makes folders for its cache and, if there are none, for its settings.
             folders = ("OPENML_CACHE_DIR", *(() if _client_settings().exists() else ("XDG_CONFIG_HOME",)))
-            with _environment(dict.fromkeys(folders, scratch)):
+            with patch.dict(os.environ, dict.fromkeys(folders, scratch)):
                 import openml
 
             before, silenced = openml.config.get_config_as_dict(), logging.root.manager.disable
@@ -174,7 +174,8 @@ class OpenML:
             logging.disable(logging.WARNING)
             try:
                 # Parquet comes without a checksum.
-                with _environment({"OPENML_SKIP_PARQUET": "true"}), warnings.catch_warnings(action="ignore"):
+                with patch.dict(os.environ, OPENML_SKIP_PARQUET="true"), warnings.catch_warnings():
+                    warnings.simplefilter("ignore")
                     yield openml
             finally:
                 logging.disable(silenced)
@@ -242,15 +243,3 @@ def _within(seconds: float, call: Callable[[], Result]) -> Result:
         return outcome.result(seconds)
     except TimeoutError:
         raise TimeoutError(f"didn't arrive within {seconds:g} s") from None
-
-
-@contextmanager
-def _environment(values: dict[str, str]) -> Iterator[None]:
-    before = {name: os.environ[name] for name in values if name in os.environ}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name in values:
-            del os.environ[name]
-        os.environ.update(before)

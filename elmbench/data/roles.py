@@ -7,13 +7,7 @@ import numpy as np
 
 from elmbench.config import DatasetConfig
 from elmbench.core.arrays import Indices, Vector
-from elmbench.data.columns import (
-    ParsedColumn,
-    check_magnitude,
-    distinct_names,
-    parse_categories,
-    parse_numbers,
-)
+from elmbench.data.columns import ParsedColumn, check_magnitude, parse_categories, parse_numbers
 from elmbench.data.groups import NO_GROUPS, choose_groups
 from elmbench.data.identifiers import Role, is_named_as_id, role_of, suspicion
 from elmbench.data.label import find_label, is_known_table, read_label
@@ -36,7 +30,7 @@ class ColumnRoles:
 
     def __init__(self, table: Table, spec: DatasetConfig) -> None:
         self.table, self.spec = table, spec
-        self.names = distinct_names(table.names)
+        self.names = table.distinct_names
         self.notes = list(table.notes)
         self.remarks: dict[str, list[str]] = defaultdict(list)  # a sentence with {} for the columns' names
         self.features: list[ParsedColumn] = []
@@ -58,46 +52,40 @@ class ColumnRoles:
             known = {index for index, name in enumerate(table.names) if not is_named_as_id(name)}
             self.kept |= known - given - self.ignored
 
-        self._read_columns(target, unused=(given - self.kept) | self.ignored)
+        self._read_columns(target, unused=(given - self.kept) | self.ignored | {target})
         for index in sorted(self.ignored - {target} - given):
             self._leave_out(index)
         self.order = None if ordering is None else self._read_order(ordering)
         self.groups = self._read_groups(grouping)
-        self.identifiers = sorted(
-            {*self.identifiers, *(self.names[index] for index in given)}, key=self.names.index
-        )
+        identifiers = {*self.identifiers, *(self.names[index] for index in given)}
+        self.identifiers = [name for name in self.names if name in identifiers]
         self._check_features_vary()
 
     def all_notes(self) -> tuple[str, ...]:
-        return *self.notes, *(
-            remark.replace("{}", listed(names), 1) for remark, names in self.remarks.items()
-        )
+        remarks = (remark.replace("{}", listed(names), 1) for remark, names in self.remarks.items())
+        return *self.notes, *remarks
 
     def _read_columns(self, target: int, unused: set[int]) -> None:
         """The label, the rows that have one, and on those rows every column that may be a feature."""
-        parsed = [
-            self._parse(index) for index in range(len(self.names)) if index != target and index not in unused
-        ]
+        parsed = [self._parse(index) for index in range(len(self.names)) if index not in unused]
         label = read_label(self.table, target, self.spec, parsed)
         check_magnitude(self.table, target, label.values)
         self.rows = labelled_rows(self.table, label.values, self.notes)
-        self.label = self._remarked(self._renamed(label).on_rows(self.rows))
+        self.label = self._remarked(label.on_rows(self.rows))
         self.classes = self.label.values.astype(np.intp) if label.is_category else None
         parsed = [column.on_rows(self.rows) for column in parsed]
-        check_label_is_hidden(
-            self.table, self.label, [column for column in parsed if column.index not in self.kept]
-        )
+        unchecked = [column for column in parsed if column.index not in self.kept]
+        check_label_is_hidden(self.table, self.label, unchecked)
         for column in parsed:
             self._add(column)
 
     def _read_groups(self, grouping: int | None) -> list[ParsedColumn]:
         remark = "rows with the same {} stay in one fold"
         if self.spec.groups:
-            groups = [] if grouping is None else [self._renamed(parse_categories(self.table, grouping))]
+            groups = [] if grouping is None else [parse_categories(self.table, grouping)]
         else:
-            groups = choose_groups(
-                self.table.place, self.repeating[Role.PERSON], self.repeating[Role.REPEATING_ID]
-            )
+            people, others = self.repeating[Role.PERSON], self.repeating[Role.REPEATING_ID]
+            groups = choose_groups(self.table.place, people, others)
             remark += " (groups=none parts them)"
         for column in groups:
             self.remarks[remark].append(column.reading.name)
@@ -114,11 +102,6 @@ class ColumnRoles:
             raise UserError(
                 f"{self.table.place}: {name!r} is in ignore, and in keep or categorical. Change one."
             )
-
-    def _renamed(self, column: ParsedColumn) -> ParsedColumn:
-        if column.reading.name == self.names[column.index]:
-            return column
-        return replace(column, reading=replace(column.reading, name=self.names[column.index]))
 
     def _remarked(self, column: ParsedColumn) -> ParsedColumn:
         if column.remark:
@@ -138,7 +121,7 @@ class ColumnRoles:
             numbers = None  # IDs such as 17, 18, 18b
         if numbers:
             check_magnitude(self.table, index, numbers.values)
-        return self._renamed(numbers or parse_categories(self.table, index))
+        return numbers or parse_categories(self.table, index)
 
     def _add(self, column: ParsedColumn) -> None:
         name = column.reading.name
@@ -161,7 +144,7 @@ class ColumnRoles:
                 f"Pass 'ignore=[{name}]' to leave it out, or 'keep=[{name}]' to learn from it{grouped}."
             )
         if role == Role.CATEGORY and not column.is_category:
-            column = self._renamed(parse_categories(self.table, column.index)).on_rows(self.rows)
+            column = parse_categories(self.table, column.index).on_rows(self.rows)
         self._remarked(column)
         self.features.append(self._pooled(column) if column.is_category else column)
 
@@ -181,9 +164,8 @@ class ColumnRoles:
         used = np.unique(column.present).astype(np.intp)
         if len(used) > MAX_CATEGORIES:
             used = used[np.argsort(-column.sizes, kind="stable")[: MAX_CATEGORIES - 1]]
-            self.remarks[f"pooled all but the {len(used)} commonest values of {{}}"].append(
-                column.reading.name
-            )
+            remark = f"pooled all but the {len(used)} commonest values of {{}}"
+            self.remarks[remark].append(column.reading.name)
         code_of = np.full(len(column.reading.categories), len(used))
         code_of[used] = np.arange(len(used))
         values = column.values.copy()

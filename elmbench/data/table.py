@@ -1,8 +1,12 @@
 """A table as a file holds it, before its columns are given a meaning."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +56,20 @@ class Table:
     def schema(self) -> Schema:
         return Schema(self.names, self.has_header, self.decimal, self.target, self.image_shape)
 
+    @cached_property
+    def distinct_names(self) -> list[str]:
+        return distinct(self.names)
+
+    def take(self, rows: Indices) -> "Table":
+        """The table with only these rows."""
+
+        def taken(cells: Any) -> Any:
+            return cells[rows] if isinstance(cells, np.ndarray) else [cells[row] for row in rows.tolist()]
+
+        read = self.read_cells
+        columns, read_cells = list(map(taken, self.columns)), read and (lambda index: taken(read(index)))
+        return replace(self, columns=columns, lines=taken(self.lines), test_rows=None, read_cells=read_cells)
+
     def as_written(self, index: int) -> Column:
         """The column as the file spells it, so that 1.1 and 1.10 differ. Binary formats give numbers."""
         column = self.columns[index]
@@ -84,13 +102,19 @@ def check_size(place: str, rows: int, columns: int, remedy: str = "Take a sample
         raise UserError(f"{place} has {rows:,} × {columns:,} values; the limit is {MAX_VALUES:,}. {remedy}")
 
 
+def distinct(names: Sequence[str]) -> list[str]:
+    """A second column named `size` becomes `size.1`, as in pandas."""
+    counters: dict[str, Iterator[int]] = defaultdict(count)
+    return [f"{name}.{earlier}" if (earlier := next(counters[name])) else name for name in names]
+
+
 def listed(names: Sequence[str], most: int = 6) -> str:
     """Names for a message, with the middle of a long list left out."""
     return ", ".join(names if len(names) <= most else [*names[: most - 1], "…", names[-1]])
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _letters(name: str) -> str:

@@ -135,13 +135,9 @@ def _strptime_format(java: str) -> str:
 def _normalised(line: str, width: int) -> str:
     """A row with commas between its values, `?` for a missing one, and no comment."""
     line = (_COMMENT.sub(r"\1", line) if "%" in line else line).strip().replace("<null>", "?")
-    if (
-        line.count(",") != width - 1
-        and not line.startswith("{")
-        and len(values := _VALUE.findall(line)) == width
-    ):
-        return ",".join(values)
-    return line
+    if line.count(",") == width - 1 or line.startswith("{"):
+        return line
+    return ",".join(values) if len(values := _VALUE.findall(line)) == width else line
 
 
 def _read_rows(place: str, header: _Header, rows: list[str], done: int) -> Body:

@@ -154,15 +154,10 @@ def _table(arrays: Arrays, request: Request) -> Table:
     vectors = {name: array for name, array in usable.items() if _is_vector(array)}
     matrices = [name for name in usable if name not in vectors]
     unread = [name for name, array in arrays.items() if array.dtype == object]
-    if (
-        not matrices
-        and len(vectors) > 1
-        and len({array.size for array in vectors.values()}) == 1
-        and not unread
-    ):
-        return Table(
-            place, list(vectors), list(map(_column, vectors.values())), target=_first(_LABELS, vectors)
-        )
+    is_even = len(vectors) > 1 and len({array.size for array in vectors.values()}) == 1
+    if is_even and not matrices and not unread:
+        columns = list(map(_column, vectors.values()))
+        return Table(place, list(vectors), columns, target=_first(_LABELS, vectors))
 
     wanted = like.target if like else request.options.target
     named = _first([str(wanted).lower()], usable) if wanted else None
@@ -247,9 +242,8 @@ def _unlabelled(name: str, array: np.ndarray, request: Request) -> Table:
 def _first(wanted: Iterable[str], names: Iterable[str]) -> str | None:
     """The first name that is wanted, as it stands or without a word such as `train`."""
     train = rf"^({_PARTS['train']})_?|_?({_PARTS['train']})$"
-    by_lower = {re.sub(train, "", name.lower()): name for name in names} | {
-        name.lower(): name for name in names
-    }
+    by_lower = {re.sub(train, "", name.lower()): name for name in names}
+    by_lower |= {name.lower(): name for name in names}
     return next((by_lower[name] for name in wanted if name in by_lower), None)
 
 

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
-from typing import Any
 
 import numpy as np
 
@@ -111,29 +110,22 @@ def build_table(request: Request, top: Top, body: Body, kind: str, is_last: bool
         made_up = f"{'unnamed' if top.names else 'column'}{index + 1}"
         if name or not _is_empty(column) or (like and made_up in like.names):
             names[index] = name or made_up
-    surplus = _surplus_rows({names[index]: body.columns[index] for index in names}, is_last)
-    if surplus:
-        notes.append(f"skipped {counted(len(surplus), 'row')} of totals or repeated column names")
     positions, read_cells = list(names), body.read_cells
-
-    def kept(column: Any) -> Any:
-        if not surplus:
-            return column
-        if isinstance(column, np.ndarray):
-            return np.delete(column, list(surplus))
-        return [cell for row, cell in enumerate(column) if row not in surplus]
-
-    return Table(
+    table = Table(
         request.place,
         list(names.values()) if top.names else names_by_position(list(names.values()), like),
-        [kept(body.columns[index]) for index in names],
-        kept(body.lines),
+        [body.columns[index] for index in names],
+        body.lines,
         decimal=top.decimal,
         notes=notes,
         has_header=bool(top.names),
         format=kind,
-        read_cells=(lambda index: kept(read_cells(positions[index]))) if read_cells else None,
+        read_cells=read_cells and (lambda index: read_cells(positions[index])),
     )
+    if surplus := _surplus_rows(table, is_last):
+        notes.append(f"skipped {counted(len(surplus), 'row')} of totals or repeated column names")
+        return table.take(np.delete(np.arange(len(table.lines)), list(surplus)))
+    return table
 
 
 def names_by_position(made_up: list[str], like: Schema | None) -> list[str]:
@@ -149,9 +141,10 @@ def _is_empty(column: Column) -> bool:
     return bool(np.isnan(column).all()) if isinstance(column, np.ndarray) else not any(map(str.strip, column))
 
 
-def _surplus_rows(columns: dict[str, Column], is_last: bool) -> set[int]:
+def _surplus_rows(table: Table, is_last: bool) -> set[int]:
     """The rows that repeat the header, and a last row of totals."""
-    words = [(name, column) for name, column in columns.items() if not isinstance(column, np.ndarray)]
+    columns = list(zip(table.names, table.columns, strict=True))
+    words = [(name, column) for name, column in columns if not isinstance(column, np.ndarray)]
     if not words:
         return set()
     (first_name, first), (last_name, last) = words[0], words[-1]
@@ -204,8 +197,5 @@ class _Sample:
 def _kind(cell: str) -> str:
     if is_no_number(cell):
         return "empty"
-    return (
-        "number"
-        if _NUMERIC.match(cell) or looks_like_date(cell) or cell.lower().lstrip("-") == "inf"
-        else "word"
-    )
+    is_numeric = _NUMERIC.match(cell) or looks_like_date(cell) or cell.lower().lstrip("-") == "inf"
+    return "number" if is_numeric else "word"

@@ -17,11 +17,8 @@ _TIMES = re.compile(r"\S+(\s+[0-2]?\d:[0-5]\d)+")
 
 def is_libsvm(lines: list[str]) -> bool:
     rows = [line for line in lines if ":" in line]
-    if (
-        not rows
-        or not _LINE.fullmatch(lines[0])
-        or 2 * sum(bool(_LINE.fullmatch(row)) for row in rows) <= len(rows)
-    ):
+    n_fitting = sum(bool(_LINE.fullmatch(row)) for row in rows)
+    if 2 * n_fitting <= len(rows) or not _LINE.fullmatch(lines[0]):
         return False
     # Pairs such as 1:14 could be times of day, but then an hour has a leading zero or the label is a word.
     could_be_times = all(map(_TIMES.fullmatch, rows))

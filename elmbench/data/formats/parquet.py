@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
-from elmbench.data.formats.streams import SAMPLE_ROWS, Request
-from elmbench.data.numbers import usual_decimal_mark
+from elmbench.data.formats.streams import Request
+from elmbench.data.numbers import decimal_mark_of_columns
 from elmbench.data.table import Column, Table, check_size, plain
 from elmbench.errors import UserError
 
@@ -29,26 +29,17 @@ def read_parquet(path: Path, request: Request) -> Iterator[Table]:
 
 def _table(stored: pa.Table, request: Request, done: int) -> Table:
     # pandas stores a frame's index after its columns, where the label is looked for.
-    index = [
-        name
-        for name in (stored.schema.pandas_metadata or {}).get("index_columns", [])
-        if isinstance(name, str)
-    ]
-    named = sorted(
-        zip(stored.column_names, stored.columns, strict=True), key=lambda pair: pair[0] not in index
-    )
+    index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
+    named = zip(stored.column_names, stored.columns, strict=True)
     names: list[str] = []
     columns: list[Column] = []
-    for name, column in named:
+    for name, column in sorted(named, key=lambda pair: pair[0] not in index):
         if not name.startswith("__index_level_"):
             parts = _columns(f"{request.place}, column {name!r}", column.combine_chunks())
-            names += (
-                [plain(name)] if len(parts) == 1 else [f"{plain(name)}{part}" for part in range(len(parts))]
-            )
+            names += [plain(name) + (str(part) if len(parts) > 1 else "") for part in range(len(parts))]
             columns += parts
     nominal = {plain(field.name) for field in stored.schema if pa.types.is_dictionary(field.type)}
-    text = (cell for column in columns if isinstance(column, list) for cell in column[:SAMPLE_ROWS])
-    decimal = request.options.decimal or usual_decimal_mark(text)
+    decimal = request.options.decimal or decimal_mark_of_columns(columns)
     lines = range(done + 1, done + len(stored) + 1)
     return Table(request.place, names, columns, lines, nominal, decimal)
 

@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any, TextIO
@@ -32,7 +31,7 @@ _SIGNATURES = {
     b"\xd0\xcf\x11\xe0": "workbook",
 }
 # The first that fits is taken. Latin-1 fits any bytes, so another code page garbles names and no number.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+_ENCODINGS = ["utf_8", "cp1252", "latin_1"]
 
 
 @dataclass
@@ -103,31 +102,29 @@ def binary_format(path: Path, suffix: str) -> str:
 
 
 def open_text(path: Path, request: Request) -> TextIO:
-    encoding = request.options.encoding or _encoding(path)
+    encoding = request.options.encoding or _encoding_of_file(path)
     try:
         is_utf8 = codecs.lookup(encoding).name == "utf-8"
-        text = path.open(encoding="utf-8-sig" if is_utf8 else encoding)
+        return path.open(encoding="utf-8-sig" if is_utf8 else encoding)
     except LookupError:
         raise UserError(f"encoding={encoding} is no encoding. Pass one such as utf-8 or cp1251.") from None
-    return text
 
 
-def _encoding(path: Path) -> str:
-    """The encoding of the first block that is not plain ASCII."""
+def _encoding_of_file(path: Path) -> str:
+    """The encoding of the first block of lines that is not plain ASCII."""
     with path.open("rb") as file:
-        sample = next((block for block in iter(partial(_read_block, file), b"") if not block.isascii()), None)
-    if sample is None:
-        return "utf_8"
+        blocks = iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK), b"")
+        sample = next(filterfalse(bytes.isascii, blocks), b"")
+    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf_16"
+    return encoding_of(sample) if sample else "utf_8"
+
+
+def encoding_of(content: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        sample = sample[:2] if len(sample) > _BLOCK else sample  # a block may end inside a character
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
     return min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
-
-
-def _read_block(file: IO[bytes]) -> bytes:
-    return file.read(_BLOCK) + file.readline(_BLOCK)
 
 
 def _first_bytes(path: Path) -> bytes:

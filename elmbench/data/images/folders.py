@@ -1,5 +1,6 @@
 """Folders of images: an official layout, or a subfolder per class."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +12,7 @@ from elmbench.data.groups import NO_GROUPS, numbered
 from elmbench.data.images.files import list_images
 from elmbench.data.images.layouts import Sample, official_samples, recognise
 from elmbench.data.images.pixels import has_colour, read_pixels, usual_size
-from elmbench.data.images.structure import (
-    Folders,
-    find_split,
-    folders_of,
-    with_class_first,
-    with_people,
-)
+from elmbench.data.images.structure import Folders, find_split, folders_of, with_class_first, with_people
 from elmbench.data.schema import InputSchema, Reading, class_values, given_options
 from elmbench.data.table import Schema, check_size, counted, listed
 from elmbench.errors import UserError
@@ -71,27 +66,18 @@ def read_folder(root: Path, name: str, spec: DatasetConfig) -> Dataset:
     elif spec.groups == "folder":
         raise UserError(f"{root}: groups=folder needs several subfolders inside a class. Leave it out.")
     label = Reading("class", "category", categories=list(labels.names), exact=True)
+    schema = InputSchema(Schema([]), [], label, class_values(labels.names), options=given_options(spec))
     return Dataset(
         name=name,
         features=pixels,
-        labels=labels.codes,
+        labels=labels.codes.astype(np.intp),
         classes=labels.names,
         groups=groups,
         images=True,
         notes=tuple(notes),
         test_rows=np.flatnonzero(is_test) if tested else None,
         group_column="" if groups is None else "person",
-        schema=InputSchema(
-            Schema([]),
-            [],
-            label,
-            class_values(labels.names),
-            [],
-            given_options(spec),
-            shape,
-            bool(spec.layout),
-            white,
-        ),
+        schema=replace(schema, image_shape=shape, subsample=bool(spec.layout), white=white),
     )
 
 
@@ -152,19 +138,15 @@ def _if_labelled(root: Path, folders: Folders, classes: set[str], spec: DatasetC
 def _groups(samples: list[Sample]) -> np.ndarray | None:
     if not any(sample.person for sample in samples):
         return None
-    codes = categorise([sample.person or "" for sample in samples], exact=True).codes
-    return numbered(np.where(codes < 0, np.nan, codes))
+    return numbered(categorise([sample.person or "" for sample in samples], exact=True).codes)
 
 
 def _check_settings(root: Path, spec: DatasetConfig) -> None:
     allowed = {"target": ("first", "last"), "groups": ("folder", NO_GROUPS), "task": ("classification",)}
     for key, value in given_options(spec).items():
         if key not in ("test", "image_size", "colour") and value not in allowed.get(key, ()):
-            remedy = (
-                f"Pass {key}={' or '.join(allowed[key])}, or leave it out."
-                if key in allowed
-                else f"Leave out {key}=."
-            )
+            choices = " or ".join(allowed.get(key, ()))
+            remedy = f"Pass {key}={choices}, or leave it out." if choices else f"Leave out {key}=."
             raise UserError(f"{root} is a folder, whose subfolders are the classes. {remedy}")
 
 

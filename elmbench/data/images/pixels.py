@@ -20,9 +20,8 @@ def usual_size(root: Path, files: Sequence[str]) -> tuple[int, int]:
     for file in files[:: max(1, len(files) // 100)]:
         with _opened(root, file) as image:
             # Pillow gives a TIFF's size as it is shown, and any other's as it is stored.
-            on_its_side = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in range(
-                5, 9
-            )
+            orientation = image.getexif().get(ExifTags.Base.Orientation)
+            on_its_side = image.format != "TIFF" and orientation in range(5, 9)
             sizes.append(image.size if on_its_side else image.size[::-1])
     size = np.quantile(sizes, 0.5, axis=0, method="lower")
     rows, columns = np.maximum(1, np.rint(size * min(1, np.sqrt(DEFAULT_PIXELS / size.prod()))))
@@ -112,7 +111,6 @@ def _whites(pixels: np.ndarray, modes: np.ndarray, trained: float | None) -> np.
     for mode in {"I", "F"}.intersection(modes):  # these have no range of their own
         brightest = pixels[modes == mode].max()
         likely = next((top for top in (1, 255, 65535) if brightest <= top), brightest)
-        white[modes == mode] = (
-            likely if trained in (None, 255) else trained
-        )  # a dark new image keeps its scale
+        # A dark new image keeps the scale of the training images.
+        white[modes == mode] = likely if trained in (None, 255) else trained
     return white
