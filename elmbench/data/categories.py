@@ -12,6 +12,7 @@ from elmbench.data.numbers import BLANK
 from elmbench.data.table import Column, listed, plain
 
 TRUTH_WORDS = {"yes", "no", "y", "n", "true", "false", "t", "f", "0", "1"}
+_CODES_BESIDE = {"NA": "[A-Z][A-Z0-9]{1,5}", "Na": "[A-Z][a-z]?", "na": "[a-z]{2}"}  # as EU, Ca and eu
 _TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
 _NUMBER = re.compile(r"[-+]?(\d{1,15}([.,]\d*)?|\.\d+)([eE][-+]?\d\d?)?")
 
@@ -81,14 +82,14 @@ def known_codes(column: Column, names: Sequence[str], exact: bool, gaps_declared
 def _gap_words(counts: Counter[str], text: dict[str, str]) -> frozenset[str]:
     """A minus beside a plus is a category, and so is a common NA beside codes such as EU and APAC."""
     blank = BLANK if "+" in text.values() else BLANK | {"-"}
-    others = {cell: name for cell, name in text.items() if name.lower() not in blank}
-    are_codes = all(
-        re.fullmatch("[A-Z][A-Z0-9]{1,5}", name) and name.lower() not in TRUTH_WORDS
-        for name in others.values()
-    )
-    n_cells = sum(counts[cell] for cell, name in text.items() if name == "NA")
-    if others and are_codes and n_cells >= min(0.05 * counts.total(), *(counts[cell] for cell in others)):
-        return blank - {"na"}
+    others = {cell: name for cell, name in text.items() if name.lower() not in {*blank, "other"}}
+    least = min([0.05 * counts.total(), *(counts[cell] for cell in others)])
+    for word, code in _CODES_BESIDE.items():
+        n_cells = sum(counts[cell] for cell, name in text.items() if name == word)
+        codes = [name for name in others.values() if re.fullmatch(code, name)]
+        n_codes = sum(name.lower() not in TRUTH_WORDS for name in codes)
+        if 2 * n_codes > len(others) and n_cells >= least:
+            return blank - {"na"}
     return blank
 
 

@@ -12,22 +12,29 @@ from elmbench.data.columns import FEW, ParsedColumn
 PEOPLE = "patient|subject|subj|participant|person|speaker|customer|client|user|volunteer|respondent|donor"
 # These may head a column of kinds too, such as `student` or `device`, so alone they need many values.
 _MAYBE_PEOPLE = "student|employee|member|individual|writer|author|driver|player|signer"
+_MAYBE_PEOPLE += "|athlete|rater|annotator|listener|applicant|candidate"
 _THINGS = "animal|mouse|rat|specimen|sample|case|record|recording|device|household|account|invoice"
-_NUMBERED = "no|nr|num|number|code|name|key|ref|identifier|id|uuid|guid"
+_THINGS += "|session|batch"
+_NUMBERED = "no|nr|num|number|code|name|key|ref|identifier|id|uid|uuid|guid|idx|index|hash"
 
 _PERSON = re.compile(
-    rf"(\w+ )?({PEOPLE}|{_MAYBE_PEOPLE}|pat|pt) ?({_NUMBERED})|id (of )?({PEOPLE})|{PEOPLE}|mrn"
+    rf"(\w+ )?({PEOPLE}|{_MAYBE_PEOPLE}|pat|pt|cust) ?({_NUMBERED})|id (of )?({PEOPLE})|{PEOPLE}"
+    r"|mrn|usubjid"
 )
 _ID = re.compile(
-    rf"^(id|uuid|guid) | (id|uuid|guid|identifier)$|^(row|{_THINGS}|session|store|product|visit)?(id|uuid|guid)$"
+    rf"^(id|uuid|guid) | (id|uid|uuid|guid|identifier)$|^(row|{_THINGS}|store|product|visit)?(id|uuid|guid)$"
 )
 _ID_IF_MANY = re.compile(
     rf"{_MAYBE_PEOPLE}|(full )?name|[psu]id|identifier|({_THINGS})( ?({_NUMBERED}))?"
-    rf"|(batch|lot|order|session|serial) ?({_NUMBERED})"
+    rf"|(lot|order|serial|family|video|slide) ?({_NUMBERED})"
 )
 _SERIAL = re.compile(
     r"(^| )(no|nr|idx|row|rownames|serial|key|code|ref|accession)$|^unnamed|^(sample|case|record|obs)$"
     r"|(^|(row|sample|case|record|serial|code|order|account|invoice|item) )(index|number|num)$"
+)
+_MEASUREMENT = re.compile(
+    r"(^| )(age|years?|income|salary|price|cost|amount|dose|temp|temperature|pressure|weight|mass|height"
+    r"|length|width|depth|size|area|volume|distance|speed|angle|duration|frequency|wavelength|score)( |$)"
 )
 _CLOCK = re.compile(r"(^| )(date|datetime|timestamp|epoch)( |$)|^time$| at$")
 
@@ -50,6 +57,16 @@ def is_named_as_id(name: str) -> bool:
     return bool(_PERSON.fullmatch(words(name)) or _ID.search(words(name)))
 
 
+def is_misread_id(column: ParsedColumn) -> bool:
+    """Whether an ID only looks like a date, a quantity or a fraction, or has more digits than a float holds."""
+    name, reading = words(column.reading.name), column.reading
+    if not is_named_as_id(name):
+        return False
+    if reading.kind == "date" or reading.unit.isalpha() or (column.present >= 2**53).any():
+        return True
+    return not column.is_whole and bool(_PERSON.fullmatch(name) and _ID.search(name))
+
+
 def role_of(column: ParsedColumn, classes: Labels | None) -> Role:
     """What the column is. `classes` holds each row's class, and is None for a numeric target."""
     name, n_values = words(column.reading.name), len(column.sizes)
@@ -65,25 +82,32 @@ def role_of(column: ParsedColumn, classes: Labels | None) -> Role:
             return Role.ROW_ID
         is_mostly_unique = 2 * np.count_nonzero(column.sizes == 1) > len(column.present)
         return Role.FREE_TEXT if n_values > FEW and is_mostly_unique else Role.FEATURE
-    if _SERIAL.search(name) and n_values >= 0.9 * len(column.present):
+    is_frame_index = column.index == 0 and name.startswith("unnamed") and n_values >= FEW
+    if is_frame_index or (_SERIAL.search(name) and n_values >= 0.9 * len(column.present)):
         return Role.REPEATING_ID if repeats and n_values >= FEW else Role.ROW_ID
-    return Role.ROW_ID if _counts_rows(column, classes) else Role.FEATURE
+    if _MEASUREMENT.search(name):
+        return Role.FEATURE
+    # Numbers that never coincide yet separate the classes may be a measurement, so the user is asked.
+    is_serial = _never_coincide(column) and not (classes is not None and _separates(column, classes))
+    return Role.ROW_ID if is_serial or _counts_rows(column, classes) else Role.FEATURE
 
 
 def suspicion(column: ParsedColumn, classes: Labels | None, is_unnamed: bool) -> str | None:
     """Why a feature may be an ID or a clock that leaks the label, where only the user can tell."""
-    if len(column.sizes) < FEW:
+    is_dated = column.reading.kind == "date" and len(column.present) >= 2 * FEW
+    if len(column.sizes) < FEW and not is_dated:
         return None
     is_serial = _is_long_serial(column, is_unnamed)
     if is_serial and is_unnamed and column.index == 0:
         return "may be an ID, since it holds long whole numbers that hardly repeat"
     if classes is None:
         return None
-    classes = classes[~np.isnan(column.values)]
     if _is_time(column):
         return "is a date or time that separates the classes alone" if _separates(column, classes) else None
-    if is_serial and _separates(column, classes):
+    may_be_id = (is_serial or _never_coincide(column)) and not _MEASUREMENT.search(words(column.reading.name))
+    if may_be_id and _separates(column, classes):
         return "may be an ID, and separates the classes alone"
+    classes = classes[~np.isnan(column.values)]
     if not column.is_category and _is_sorted(classes) and _follows_rows(column):
         return "follows the order of the rows, as an ID or a clock would, and separates the classes alone"
     if column.is_whole and _has_one_class_each(column, classes):
@@ -126,9 +150,9 @@ def _is_flag(column: ParsedColumn) -> bool:
 
 
 def _is_spelled_as_id(column: ParsedColumn) -> bool:
-    """Whether the values are hashes, or one stem with a padded number, such as P001 and P002."""
+    """Whether the values are hashes, email addresses, or one stem with a padded number, such as P001."""
     names = column.reading.categories
-    if not names or all(re.fullmatch(r"[\da-f-]{12,}", name.lower()) for name in names):
+    if not names or all(re.fullmatch(r"[\da-f-]{12,}|\S+@\S+\.\w+", name.lower()) for name in names):
         return bool(names)
     stem = re.fullmatch(r"(\D+)(\d{3,})", names[0])
     return stem is not None and all(
@@ -145,9 +169,14 @@ def _counts_rows(column: ParsedColumn, classes: Labels | None) -> bool:
     n_runs = 1 if classes is None else classes.max() + 1
     if max(np.mean(steps == 1), np.mean(steps == -1)) >= 0.8 and n_values >= 0.8 * n_rows / n_runs:
         return True
-    # Measurements over this span would coincide in about n² / (2·span) pairs.
-    span = np.ptp(values) + 1
-    return bool(n_values == n_rows and (span == n_rows or n_rows**2 / (2 * span) > 15))
+    return bool(n_values == n_rows == np.ptp(values) + 1)
+
+
+def _never_coincide(column: ParsedColumn) -> bool:
+    """Whether whole numbers all differ, where measurements would coincide in about n² / (2·span) pairs."""
+    n_rows = len(column.present)
+    are_distinct = column.reading.kind == "number" and column.is_whole and len(column.sizes) == n_rows > 0
+    return are_distinct and bool(n_rows**2 / (2 * np.ptp(column.present) + 2) > 15)
 
 
 def _is_sorted(classes: Labels) -> bool:
@@ -156,6 +185,7 @@ def _is_sorted(classes: Labels) -> bool:
 
 def _separates(column: ParsedColumn, classes: Labels) -> bool:
     """Whether rows that are neighbours in this column share their class far more often than by chance."""
+    classes = classes[~np.isnan(column.values)]
     ties = np.random.default_rng(0).permutation(len(classes))  # the file's own order must not break ties
     ordered = classes[np.lexsort((ties, column.present))]
     by_chance = 1 - np.sum((np.bincount(classes) / len(classes)) ** 2)

@@ -14,7 +14,7 @@ from elmbench.data.table import Table, counted, listed
 from elmbench.errors import UserError
 
 _LABEL_NAMES = ("class", "label", "target", "outcome", "y")
-_CLASS_NAME = re.compile(r"(.* )?(class|label)(es|s| id)?|gnd")
+_CLASS_NAME = re.compile(r"(.* )?(class|label|category|(?<!of )code|id)(es|s| id)?|gnd")
 
 
 def is_known_table(table: Table, spec: DatasetConfig) -> bool:
@@ -30,22 +30,26 @@ def find_label(table: Table, spec: DatasetConfig, taken: set[int]) -> int:
             f"{table.place} has {counted(len(free), 'column')} to use. It needs a label and a feature, "
             "separated by commas, semicolons, tabs, bars or spaces."
         )
+    is_last_in_doubt = spec.target == "last" and table.ends_in_empty_column and len(free) > 1
+    if is_last_in_doubt and _candidates(table, free) != free[-1:]:
+        raise UserError(
+            f"{table.place}: its last column is empty. Fill in the labels or, if they are in the column "
+            f"before it, pass target={table.names[-1]}."
+        )
     if spec.target:
         return _requested_label(table, spec.target)
     if table.target:
         return table.find(table.target, "target=NAME")
-    named = [index for index in free if table.names[index].lower() in _LABEL_NAMES]
+    named = [index for index in free if words(table.names[index]) in _LABEL_NAMES]
     if "x" in map(str.lower, table.names) and (len(named) > 1 or free[-1] not in named):  # y is a coordinate
-        named = [
-            index for index in named if table.names[index].lower() != "y" or _may_be_classes(table, index)
-        ]
+        ys = [index for index in named if words(table.names[index]) == "y"]
+        named = [index for index in named if index not in ys or _may_be_classes(_parsed(table, index))]
     if len(named) == 1:
         return named[0]
     if is_known_table(table, spec):
         return free[-1]
     ends = [free[0], free[-1]]
-    candidates = named or [index for index in free if _may_be_classes(table, index)]
-    candidates = candidates or [index for index in ends if _are_numbered(_parsed(table, index))]
+    candidates = named or _candidates(table, free)
     if len(candidates) == 1 and candidates[0] in ends:
         return candidates[0]
     names = [table.names[index] for index in sorted({*candidates, *(ends if len(candidates) < 2 else [])})]
@@ -118,9 +122,20 @@ def _parsed(table: Table, index: int) -> ParsedColumn:
     return parse_categories(table, index)
 
 
-def _may_be_classes(table: Table, index: int) -> bool:
+def _candidates(table: Table, free: list[int]) -> list[int]:
+    """The columns that could hold classes."""
+    first, *inner, last = columns = [_parsed(table, index) for index in free]
+    # Amid the columns, fractions that are nearly all the same are a coarse measurement.
+    rivals = [column for column in inner if column.is_whole or column.sizes.max() < 0.9 * len(column.present)]
+    found = [column.index for column in (first, *rivals, last) if _may_be_classes(column)]
+    numbered = [column.index for column in columns if _are_numbered(column)]
+    if found == [first.index] and set(numbered) - {first.index} == {last.index}:  # many classes, or a count
+        return [first.index, last.index]
+    return found or [index for index in numbered if index in (first.index, last.index)]
+
+
+def _may_be_classes(column: ParsedColumn) -> bool:
     """Whether the column holds text that repeats, or a few numbers that do, and is no ID."""
-    column = _parsed(table, index)
     n_values = len(column.sizes)
     if n_values < 2 or column.reading.kind == "date":
         return False

@@ -52,6 +52,8 @@ def readings(cell: str) -> tuple[dict[str, float], str]:
     """The cell's value under each decimal mark that fits it, and its unit. `1,234` fits both."""
     if cell.lower().lstrip("+-") in ("inf", "infinity", "∞"):
         return dict.fromkeys(".,", np.inf), ""
+    if zero := re.fullmatch(r"([$€£¥₹]) ?-|- ?([$€£¥₹])", cell):  # a spreadsheet's accounting format
+        return dict.fromkeys(".,", 0.0), zero[1] or zero[2]
     match = _QUANTITY.fullmatch(cell)
     if not match or (match["sign"] == "(") != (match["end"] == ")"):
         return {}, ""

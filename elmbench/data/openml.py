@@ -4,6 +4,7 @@ The client has no time limit, and it trusts its own cache. So it runs in a threa
 that can be abandoned, in a scratch folder, and what it brings is kept as one zip file, which has checksums.
 """
 
+import hashlib
 import io
 import json
 import logging
@@ -29,7 +30,7 @@ import numpy as np
 from elmbench.config import Config, DataOptions
 from elmbench.data.formats import MAX_MEGABYTES, with_options
 from elmbench.data.formats.arff import choose_target, read_arff
-from elmbench.data.formats.streams import Request
+from elmbench.data.formats.streams import Request, encoding_of
 from elmbench.data.table import Table, check_size, listed
 from elmbench.errors import Unavailable, UserError
 from elmbench.files import expanded, write_atomically
@@ -90,14 +91,28 @@ class OpenML:
             int(np.nan_to_num(sizes.get(f"NumberOf{what}", 0))) for what in ("Instances", "Features")
         )
         self._check_limits(place, rows, columns, 0)
-        found = _within(self.seconds, lambda: client.datasets.get_dataset(number, download_data=True))
-        self._check_limits(place, 0, 0, Path(found.data_file).stat().st_size)
+        text = _within(self.seconds, lambda: self._download_text(client, found, place))
         return {
             "name": found.name,
             "target": found.default_target_attribute,
             "ignore": _names(",".join([*(found.ignore_attribute or []), found.row_id_attribute or ""])),
-            "arff": Path(found.data_file).read_text("utf-8"),
+            "arff": text,
         }
+
+    def _download_text(self, client: Any, found: Any, place: str) -> str:
+        try:
+            file = Path(client.datasets.get_dataset(found.id, download_data=True).data_file)
+        except client.exceptions.OpenMLHashException as error:
+            if "not UTF-8" not in str(error):  # which the client says of a sound file that it can't decode
+                raise
+            import requests
+
+            content = requests.get(found.url, timeout=self.seconds).content
+            if hashlib.md5(content, usedforsecurity=False).hexdigest() != found.md5_checksum:
+                raise
+            return content.decode(encoding_of(content))
+        self._check_limits(place, 0, 0, file.stat().st_size)
+        return file.read_text("utf-8")
 
     def _check_limits(self, place: str, rows: int, columns: int, n_bytes: int) -> None:
         import psutil

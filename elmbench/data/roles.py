@@ -9,7 +9,7 @@ from elmbench.config import DatasetConfig
 from elmbench.core.arrays import Indices, Vector
 from elmbench.data.columns import ParsedColumn, check_magnitude, parse_categories, parse_numbers
 from elmbench.data.groups import NO_GROUPS, choose_groups
-from elmbench.data.identifiers import Role, is_named_as_id, role_of, suspicion
+from elmbench.data.identifiers import Role, is_misread_id, is_named_as_id, role_of, suspicion
 from elmbench.data.label import find_label, is_known_table, read_label
 from elmbench.data.label_copies import check_label_is_hidden
 from elmbench.data.table import Table, counted, listed
@@ -119,9 +119,10 @@ class ColumnRoles:
             if not is_named_as_id(name):
                 raise
             numbers = None  # IDs such as 17, 18, 18b
-        if numbers:
-            check_magnitude(self.table, index, numbers.values)
-        return numbers or parse_categories(self.table, index)
+        if not numbers or (index not in self.kept and is_misread_id(numbers)):
+            return parse_categories(self.table, index)
+        check_magnitude(self.table, index, numbers.values)
+        return numbers
 
     def _add(self, column: ParsedColumn) -> None:
         name = column.reading.name

@@ -41,6 +41,7 @@ class Table:
     target: str | None = None  # the label column, where the file names one
     notes: list[str] = field(default_factory=list)
     has_header: bool = True  # otherwise the reader made the names up
+    ends_in_empty_column: bool = False  # without a header, that may be a label left blank or only padding
     test_rows: Indices | None = None  # where one file holds a training part and a test part
     gaps_declared: bool = False  # the file or the user named the missing values, and they are now empty
     format: str = ""  # of the file

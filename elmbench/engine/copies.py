@@ -19,6 +19,7 @@ MOST_COLUMNS = 200  # rows that agree in more varying columns than this are not 
 UNEXPLAINED_SHARE = 0.25  # of the repeats, that shuffled columns may fail to reproduce
 LARGE_PATTERN = 10  # rows
 MOST_TABLE_COPIES = 5  # a table that holds every row more often than this is taken for a balanced design
+MOST_CATEGORIES = 100  # of one column
 
 Hashes = NDArray[np.uint64]
 
@@ -40,8 +41,10 @@ def first_copies(features: Features, labels: NDArray[Any] | None) -> Indices:
     sizes = np.bincount(patterns[originals == rows])
     if sizes.max() == 1:
         return first[patterns]
-    labels_vary = sizes.mean() > MOST_TABLE_COPIES and is_mixed[sizes > 1].mean() > 0.5
-    if labels_vary or _shuffling_repeats_as_often(features[first], sizes):
+    is_coarse = sizes.mean() > MOST_TABLE_COPIES
+    if is_coarse and (is_mixed[sizes > 1].mean() > 0.5 or _describe_one_category(features[first])):
+        return originals
+    if _shuffling_repeats_as_often(features[first], sizes):
         return originals
     is_chance = is_mixed & (sizes >= LARGE_PATTERN)
     return np.where(is_chance[patterns], originals, first[patterns])
@@ -85,6 +88,17 @@ def _undo_repeated_table(records: Labels) -> Indices:
         order = np.argsort(records, kind="stable")
         originals[order] = order[::times].repeat(times)
     return originals
+
+
+def _describe_one_category(distinct: Features) -> bool:
+    """Whether the patterns are the values of one category, as a plan's code or one-hot columns and its price are."""
+    n_patterns, n_columns = distinct.shape
+    if n_patterns > MOST_CATEGORIES or n_columns > MOST_COLUMNS:
+        return False
+    values = distinct if isinstance(distinct, np.ndarray) else distinct.toarray()
+    has_codes = (np.diff(np.sort(values, axis=0), axis=0) == 1).all(axis=0).any()
+    is_one_hot = (np.count_nonzero(values, axis=0) == 1) & (values.max(axis=0) == 1)
+    return bool(has_codes or np.count_nonzero(values[:, is_one_hot].any(axis=1)) >= n_patterns - 1)
 
 
 def _shuffling_repeats_as_often(distinct: Features, sizes: Labels) -> bool:

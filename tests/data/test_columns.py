@@ -60,6 +60,7 @@ def test_a_broken_row_counter_is_dropped_unless_kept(values, load_frame):
         (pd.date_range("2024-01-01", periods=N), True),
         (pd.date_range("2024-01-01", periods=N, freq="3D").strftime("%Y%m%d"), True),
         (5_000_000 + ROW**3, True),
+        (pd.Timestamp("2024-01-01") + pd.to_timedelta(ROW // 15, "D"), True),
         (ROW % 10 * 6 + ROW // 30 * 3, True),
         ([f"{'xy'[row // 30]}{chr(97 + row % 10) * 3}" for row in ROW], True),
     ],
@@ -102,6 +103,8 @@ def test_long_unnamed_serial_numbers_need_a_choice(load_text, refusal):
         ("patient", ROW % 2),
         ("length", np.sort(RANDOM.normal(size=N)).round(4)),
         ("month", ROW % 12 + 1),
+        ("email", RANDOM.integers(0, 500, N)),
+        ("user", RANDOM.integers(0, 20, N) / 10),
         ("constant", np.ones(N)),
     ],
 )
@@ -118,6 +121,8 @@ def test_a_measurement_is_kept_exactly(name, values, load_frame):
         ("subject#", 4),
         ("device_id", 10),
         ("specimen", 12),
+        ("patient_idx", 6),
+        ("session", 12),
     ],
 )
 @pytest.mark.parametrize("spelled", [int, "no. {}a".format])
@@ -206,3 +211,25 @@ def test_rare_categories_are_pooled_beyond_the_limit(load_frame):
     towns = [f"town {town}" for town in range(150) for _ in range(4 if town < 99 else 2)]
     dataset = load_frame(pd.DataFrame({"town": towns, "label": np.resize(["a", "b"], len(towns))}))
     assert_array_equal(np.bincount(dataset.features[:, 0].astype(int)), [4] * 99 + [2 * 51])
+
+
+@pytest.mark.parametrize("spelling", ["1001-{:02}", "1{:02}A", "7.{:02}", "90000000000000000{:02}"])
+def test_an_id_that_looks_like_a_date_or_a_quantity_still_names_a_person(spelling, load_frame):
+    dataset = load_frame(beside("patient_id", [spelling.format(row % 12 + 1) for row in ROW]))
+    assert_array_equal(dataset.groups, ROW % 12)
+    assert dataset.features.shape == (N, 1)
+
+
+def test_email_addresses_and_the_index_of_a_resampled_frame_are_ids(load_frame):
+    assert_array_equal(load_frame(beside("from", [f"u{row % 12}@a.org" for row in ROW])).groups, ROW % 12)
+    drawn = np.random.default_rng(0).integers(N, size=N)
+    dataset = load_frame(beside("", drawn))
+    assert_array_equal(dataset.groups, np.unique(drawn, return_inverse=True)[1])
+
+
+def test_a_measurement_without_ties_is_never_dropped_as_a_counter(load_frame, refusal):
+    assert load_frame(beside("temperature", 20 + ROW), target="x").features.shape == (N, 2)
+    assert "'keep=[age]'" in refusal(load_frame, beside("age", 18 + ROW))
+    dense = beside("marker", 100 + ROW * 3 // 2).sample(frac=1, random_state=0)
+    assert "'keep=[marker]'" in refusal(load_frame, dense)
+    assert load_frame(dense.assign(label=np.resize(["a", "b"], N))).dropped == ("marker",)

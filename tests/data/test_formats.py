@@ -394,3 +394,32 @@ def test_the_limits_are_kept(load_text, refusal, monkeypatch):
     assert "12 × 6 values; the limit is 50" in refusal(load_text, MIXED.to_csv(index=False))
     monkeypatch.setitem(formats.MAX_MEGABYTES, "text", 0)
     assert "the limit for a text file is 0" in refusal(load_text, MIXED.to_csv(index=False))
+
+
+def test_arrays_named_subjects_or_groups_are_not_passed_over(tmp_path, load, refusal):
+    people = np.arange(12) // 2
+    np.savez(tmp_path / "a.npz", X=X, y=Y, subjects=people)
+    assert_array_equal(load(tmp_path / "a.npz").groups, people)
+    np.savez(tmp_path / "a.npz", X=X, y=Y, groups=people)
+    assert "Pass groups=groups" in refusal(load, tmp_path / "a.npz")
+    assert_array_equal(load(tmp_path / "a.npz", groups="groups").groups, people)
+    assert load(tmp_path / "a.npz", groups="none").groups is None
+
+
+@pytest.mark.parametrize("row", ["0,1,no,{2}", "{1 1, 2 no}, {0.5}"])
+def test_weighted_arff_rows_are_refused_with_the_cause(row, load_text, refusal):
+    assert "row 8 has a weight" in refusal(load_text, f"{ARFF_HEADER}1.5,3,yes\n{row}\n", "table.arff")
+
+
+def test_a_duration_in_parquet_is_read_as_seconds(tmp_path, load):
+    pd.DataFrame({"wait": pd.to_timedelta([1.5, None, 90], "s"), "kind": [*"aba"]}).to_parquet(
+        tmp_path / "t.pq"
+    )
+    assert_array_equal(load(tmp_path / "t.pq").features.ravel(), [1.5, np.nan, 90])
+
+
+def test_a_competitions_example_of_a_submission_is_no_table(tmp_path, load):
+    (tmp_path / "set").mkdir()
+    MIXED.to_csv(tmp_path / "set/train.csv", index=False)
+    (tmp_path / "set/sample_submission.csv").write_text("id,target\n1,0\n2,0\n")
+    assert len(load(tmp_path / "set").labels) == 12

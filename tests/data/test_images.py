@@ -305,3 +305,38 @@ def test_a_test_folder_can_be_named(tmp_path, load, refusal):
     assert (dataset.labels.tolist(), dataset.test_rows.tolist()) == ([0, 1, 1], [2])
     assert "elmbench predict" in refusal(load, tmp_path / "old", test=str(tmp_path / "flat"))
     assert "Leave out order=" in refusal(load, tmp_path / "old", order="date")
+
+
+@pytest.mark.parametrize(
+    ("path", "n_people", "is_grouped"),
+    [
+        ("{kind}/P{person:02}/{take}.png", 6, True),
+        ("{kind}/P{person:02}_slice{take}.png", 12, True),
+        ("{kind}/cam{person}_{take}.png", 4, False),
+        ("c{person}/c{person}_{take}.png", 12, False),
+        ("c{person}/session{take}/1.png", 6, False),
+    ],
+)
+def test_numbered_folders_and_prefixes_are_people_unless_they_are_few_or_the_classes(
+    path, n_people, is_grouped, tmp_path, load
+):
+    people = np.repeat(range(n_people), 2)
+    save_all(
+        tmp_path / "set",
+        [path.format(kind="ab"[own % 2], person=own, take=row % 2) for row, own in enumerate(people)],
+    )
+    dataset = load(tmp_path / "set")
+    assert_array_equal(dataset.groups, people[dataset.features[:, 0].astype(int)] if is_grouped else None)
+
+
+def test_a_misnamed_file_does_not_turn_the_classes_into_groups(tmp_path, load):
+    files = [f"subject{person}/subject{person}_{take}.png" for person in range(4) for take in range(3)]
+    save_all(tmp_path / "set", [*files, "subject1/subject2_9.png"])
+    assert load(tmp_path / "set").groups is None
+
+
+def test_numbered_folders_around_named_ones_need_a_choice(tmp_path, load, refusal):
+    save_all(tmp_path / "set", [f"P{person}/{kind}/1.png" for person in range(6) for kind in ("ill", "well")])
+    assert "target=first" in refusal(load, tmp_path / "set")
+    dataset = load(tmp_path / "set", target="last")
+    assert (dataset.classes, dataset.groups.max()) == (("ill", "well"), 5)

@@ -36,6 +36,9 @@ def table(**kinds):
         (table(a="n", b="n", kind="c").assign(patient=ROW % 6)[["patient", "a", "b", "kind"]], None, "kind"),
         (table(x="n", y="n", z="n", activity="c"), None, "activity"),
         (table(x="n", y="n"), None, "y"),
+        (table(**{"# class": "b", "a": "n", "sex": "b"}), None, "# class"),
+        (table(a="n").assign(lip=np.where(ROW < 4, 1, 0.48), site=table(c="c").c), None, "site"),
+        (table(letter="c").assign(width=ROW % 16, height=ROW % 15), None, "letter"),
         (table(a="c", b="c", c="c"), "first", "a"),
         (table(a="c", b="c", c="c"), "2", "b"),
         (table(a="c", b="c", c="c"), "last", "c"),
@@ -53,6 +56,8 @@ def test_the_label_is_found(frame, target, label, load_frame):
         (table(label="b", a="n", target="b"), "label, target"),
         (table(a="n", kind="c", b="n"), "a, kind, b"),
         (table(a="n", b="n", c="n"), "a, c"),
+        (table(sex="c", a="n").assign(rings=ROW % 25 + 1), "sex, rings"),
+        (table(a="n").assign(dose=ROW % 3 + 0.5, sex=ROW % 2), "dose, sex"),
     ],
 )
 def test_a_label_in_doubt_stops_the_run(frame, candidates, load_frame, refusal):
@@ -74,6 +79,11 @@ def test_target_forgives_case_and_ignore_leaves_out(load_text):
         (["caf\u00e9", "cafe\u0301", "tea"], ("café", "tea")),
         (["EU", "NA", "SA"], ("EU", "NA", "SA")),
         (["APAC", "NA", "LATAM"], ("APAC", "LATAM", "NA")),
+        (["EU", "NA", "Other"], ("EU", "NA", "Other")),
+        (["eu", "na", "sa"], ("eu", "na", "sa")),
+        (["K", "Na", "Ca"], ("Ca", "K", "Na")),
+        (["cat", "na", "dog"], ("cat", "dog")),
+        (["AML", "NA", "healthy"], ("AML", "healthy")),
         (["TRUE", "NA", "FALSE"], ("FALSE", "TRUE")),
         (["1.10", "1.1", "1.2"], ("1.1", "1.10", "1.2")),
         (["01", "1", "1.000e+00"], ("01", "1")),
@@ -107,6 +117,8 @@ SIGNAL = RANDOM.normal(size=N)
         ("letter", CODES, RANDOM.normal(0, 5, 15)[CODES] + SIGNAL, "auto", False),
         ("letter", ROW % 15, None, "auto", False),
         ("label", CODES, CODES + SIGNAL, "auto", False),
+        ("category_id", CODES**2, None, "auto", False),
+        ("lines of code", CODES**2, None, "auto", True),
         ("stars", CODES % 5, None, "auto", False),
         ("dose", np.resize([0.5, 1.5], N), None, "auto", False),
         ("stars", CODES % 5, None, "regression", True),
@@ -174,3 +186,16 @@ def test_a_strong_feature_is_kept(frame, target, load_frame):
 )
 def test_a_table_that_poses_no_problem_is_refused(frame, settings, cause, load_frame, refusal):
     assert cause in refusal(load_frame, frame, **settings)
+
+
+def test_a_blank_label_is_not_taken_for_padding_in_a_file_without_a_header(load_text, refusal):
+    blank = table(a="n", b="n").assign(label="").to_csv(index=False, header=False)
+    assert "its last column is empty" in refusal(load_text, blank, target="last")
+    assert load_text(blank, target="column2").is_regression
+    padded = SORTED.assign(padding="").to_csv(index=False, header=False)
+    assert load_text(padded, target="last").classes == ("a", "b")
+
+
+def test_a_position_counts_an_empty_column_too(load_text):
+    text = table(a="n", gap="n", kind="c", sex="b").assign(gap="").to_csv(index=False, header=False)
+    assert load_text(text, target="3").classes == ("p", "q", "r")

@@ -55,7 +55,8 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status if body else 412)
         self.send_header("Content-Type", "text/plain; charset=utf-8")
         self.end_headers()
-        self.wfile.write((body or xml("error", code=111, message="Unknown dataset")).encode())
+        body = body or xml("error", code=111, message="Unknown dataset")
+        self.wfile.write(body.encode(self.server.encoding))
 
     def do_HEAD(self):
         if self.path in self.server.stalled:
@@ -73,6 +74,7 @@ class StandIn(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.replies, self.stalled, self.requests, self.connections = {}, set(), [], 0
         self.faults = {}  # for each path, the replies that come before the good one
+        self.encoding = "utf-8"
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -85,7 +87,7 @@ class StandIn(ThreadingHTTPServer):
         self.replies[f"{API}/data/{number}"] = xml(
             "data_set_description", id=number, name="toy", version=1, format="ARFF",
             url=f"{self.url}/files/{number}", parquet_url=f"{self.url}/files/{number}.pq",
-            md5_checksum=hashlib.md5(arff.encode()).hexdigest(), default_target_attribute=target, **fields,
+            md5_checksum=hashlib.md5(arff.encode(self.encoding)).hexdigest(), default_target_attribute=target, **fields,
         )  # fmt: skip
 
     def replay(self, number):
@@ -134,6 +136,12 @@ def test_a_download_that_fails_its_checksum_is_not_kept(server, load, refusal, t
     server.replies["/files/1"] = TOY[:-5]
     assert "Checksum" in refusal(load, "openml:1")
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_a_file_that_is_not_in_utf_8_is_read(server, load):
+    server.encoding = "cp1252"
+    server.offer(1, TOY.replace("b,", "bé,"))
+    assert load("openml:1").classes == ("a", "bé")
 
 
 def test_a_stalled_download_ends_at_the_time_limit(server, load, refusal):

@@ -27,6 +27,10 @@ SAME_TABLE = {
     "decimal commas": GERMAN,
     "decimal commas and tabs": GERMAN.replace(";", "\t"),
     "decimal commas and no header": GERMAN.partition("\n")[2],
+    "decimal commas and spaces": GERMAN.replace(";", "  "),
+    "decimal commas, spaces and no header": GERMAN.replace(";", " ").partition("\n")[2],
+    "a doubled tab": CLEAN.replace(",", "\t").replace("8.5", "8.5\t"),
+    "spaces and one tab": re.sub(r",(\w+\n)", r"\t\1", CLEAN).replace(",", "   "),
     "thousands points": GERMAN.replace("1234,5", "1.234,5"),
     "thousands spaces": GERMAN.replace("1234,5", "1\u00a0234,5"),
     "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
@@ -52,6 +56,7 @@ SAME_TABLE = {
     "empty rows": CLEAN.replace("0.75", "\n,,,\n0.75") + ",,,\n\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "totals": CLEAN + "Total,23,,\n",
+    "totals and means": CLEAN + "Total,23,,\nAverage,4,,\n",
     "footnote": CLEAN + "Source: the lab\n",
     "letter case": CLEAN.replace("Oslo", "OSLO", 1),
 }
@@ -237,3 +242,20 @@ def test_the_shortcuts_agree_with_reading_cell_by_cell(seed, load_text, monkeypa
     monkeypatch.setattr(columns, "plain_reader", lambda _: lambda cell: float("refused"))
     assert_array_equal(quick.features, values)
     assert load_text(text).digest == quick.digest
+
+
+def test_a_column_may_be_named_as_one_of_its_values(load_text):
+    dataset = load_text("sex,smoker,kind\n" + "m,smoker,a\nf,never,b\nf,smoker,b\nm,never,b\nf,never,a\n")
+    assert (len(dataset.labels), dataset.target) == (5, "kind")
+
+
+def test_tabs_stay_the_separator_of_cells_with_spaces(read_text):
+    assert [column[0] for column in read_text("1\tNew York\t\t2\n", header=False).columns[1:3]] == [
+        "New York",
+        "",
+    ]
+
+
+def test_a_dash_in_the_accounting_format_is_zero(load_text):
+    dataset = load_text('paid,kind\n" $1,200.50 ",a\n $-   ,b\n $3.00 ,a\n')
+    assert_array_equal(dataset.features.ravel(), [1200.5, 0, 3])

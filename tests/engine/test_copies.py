@@ -62,6 +62,12 @@ CHANCE = {
     "a category and its price": lambda rng: category(
         rng, 0.1, lambda values: np.column_stack([values, values**2])
     ),
+    "a category and its price without noise": lambda rng: category(
+        rng, 0, lambda values: np.column_stack([values, values**2])
+    ),
+    "one-hot and its price": lambda rng: category(
+        rng, 0, lambda values: np.column_stack([np.eye(20)[values], values**2])
+    ),
     "a balanced design": lambda rng: (
         np.repeat(np.arange(20.0), 20)[:, None],
         np.repeat(np.arange(20) % 2, 20),

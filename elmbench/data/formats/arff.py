@@ -142,6 +142,11 @@ def _normalised(line: str, width: int) -> str:
 
 def _read_rows(place: str, header: _Header, rows: list[str], done: int) -> Body:
     text = "\n".join(rows)
+    if "}" in text and (weighted := re.search(r"(?m), *\{[\d.]+\}$", text)):
+        row = done + 1 + text.count("\n", 0, weighted.start())
+        raise UserError(
+            f"{place}, row {row} has a weight, and no model weighs single rows. Remove the weights."
+        )
     is_sparse = any(row.startswith("{") for row in rows)
     if not (is_sparse or "\\" in text or ('"' in text and "'" in text) or re.search(r"['\"]\s+,|\t", text)):
         # Without escapes or sparse rows it is CSV, which is read several times faster.

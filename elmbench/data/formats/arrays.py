@@ -195,9 +195,15 @@ def _table(arrays: Arrays, request: Request) -> Table:
         )
     # A vector of patients or subjects becomes the groups, as such a column of a table does.
     unnamed = [name for name in vectors if name not in (target, *extra) and vectors[name].size == len(labels)]
-    extra += filter(is_named_as_id, unnamed)
+    if not like and not options.groups and (grouping := _first(["groups", "group"], unnamed)):
+        raise UserError(
+            f"{place}: {grouping} may say which rows belong together. "
+            f"Pass groups={grouping} to keep them in one fold, or groups=none."
+        )
+    singular = {name: name.removesuffix("s") for name in unnamed if is_named_as_id(name.removesuffix("s"))}
+    extra += singular
     table = _of_samples(place, samples, features)
-    table.names += [*extra, target]
+    table.names += [*(singular.get(name, name) for name in extra), target]
     table.columns += [*(_column(vectors[name]) for name in extra), labels]
     # Where the user wrote target=y for the array y_train, the column takes the user's name.
     table.target = table.names[-1] = str(wanted) if named else target

@@ -175,4 +175,12 @@ def _separator(lines: list[str]) -> str:
         return max(Counter(line.count(separator) for line in sample if separator in line).values(), default=0)
 
     best = max(_SEPARATORS, key=agreement)
+    rows = [line.split() for line in sample]
+    if len(set(map(len, rows))) == 1 and len(rows[0]) > 1:  # white space cuts every line alike
+        cells_with_commas = (cell for row in rows for cell in row if "," in cell)
+        if best == "," and all(map(_PLAIN_NUMBER.fullmatch, cells_with_commas)):
+            return " "
+        is_aligned = all(re.search(r"\d  +[-.\d]", line) for line in sample[len(sample) // 2 :])
+        if best == "\t" and (is_aligned or agreement(best) < len(sample)):
+            return " "
     return best if 2 * sum(best in line for line in sample) >= len(sample) else " "

@@ -101,26 +101,32 @@ def is_remark(row: Sequence[str]) -> bool:
 
 
 def build_table(request: Request, top: Top, body: Body, kind: str, is_last: bool = True) -> Table:
-    """Names the columns, and removes those of padding, repeated headers and a closing row of totals."""
+    """Names the columns, and removes those of padding, repeated headers and closing rows of totals."""
     notes, like = list(top.notes), request.like
     if body.remarks:
         notes.append(f"skipped remarks among the data, in row {listed(list(map(str, body.remarks)))}")
-    names = {}
-    for index, (name, column) in enumerate(zip_longest((top.names or [])[: len(body.columns)], body.columns)):
-        made_up = f"{'unnamed' if top.names else 'column'}{index + 1}"
-        if name or not _is_empty(column) or (like and made_up in like.names):
-            names[index] = name or made_up
-    positions, read_cells = list(names), body.read_cells
+    stem = "unnamed" if top.names else "column"
+    headings = list(zip_longest((top.names or [])[: len(body.columns)], body.columns))
+    every_name = [name or f"{stem}{index + 1}" for index, (name, _) in enumerate(headings)]
+    used = [
+        index
+        for index, (name, column) in enumerate(headings)
+        if name or not _is_empty(column) or (like and every_name[index] in like.names)
+    ]
+    # Only the margins go, so that a position counts the same columns as in the file.
+    margin, end = min(used, default=0), max(used, default=-1) + 1
+    names, read_cells = every_name[margin:end], body.read_cells
     table = Table(
         request.place,
-        list(names.values()) if top.names else names_by_position(list(names.values()), like),
-        [body.columns[index] for index in names],
+        names if top.names else names_by_position(names, like),
+        body.columns[margin:end],
         body.lines,
         decimal=top.decimal,
         notes=notes,
         has_header=bool(top.names),
+        ends_in_empty_column=not top.names and end < len(body.columns),
         format=kind,
-        read_cells=read_cells and (lambda index: read_cells(positions[index])),
+        read_cells=read_cells and (lambda index: read_cells(margin + index)),
     )
     if surplus := _surplus_rows(table, is_last):
         notes.append(f"skipped {counted(len(surplus), 'row')} of totals or repeated column names")
@@ -142,7 +148,7 @@ def _is_empty(column: Column) -> bool:
 
 
 def _surplus_rows(table: Table, is_last: bool) -> set[int]:
-    """The rows that repeat the header, and a last row of totals."""
+    """The rows that repeat the header, and the closing rows of totals and means."""
     columns = list(zip(table.names, table.columns, strict=True))
     words = [(name, column) for name, column in columns if not isinstance(column, np.ndarray)]
     if not words:
@@ -151,8 +157,10 @@ def _surplus_rows(table: Table, is_last: bool) -> set[int]:
     surplus = set()
     if len(words) == len(columns):
         surplus = {row for row, cell in enumerate(last) if cell == last_name and first[row] == first_name}
-    if is_last and _SUMMARY.fullmatch(first[-1].strip()) and first.count(first[-1]) == 1:
-        surplus.add(len(first) - 1)
+    for row in reversed(range(len(first) if is_last else 0)):
+        if not _SUMMARY.fullmatch(first[row].strip()) or first.count(first[row]) > 1:
+            break
+        surplus.add(row)
     return surplus
 
 
@@ -177,7 +185,10 @@ class _Sample:
         misplaced = self.numeric.intersection(words)
         if not words or 2 * len(misplaced) > len(self.numeric):
             return bool(words)
-        if 4 * sum(self._recurs(row, index) for index in words) > len(words):
+        # A name may be one of its column's values, as `smoker` is, but then the other names are none.
+        n_values = sum(self._recurs(row, index) for index in words)
+        n_names = sum(self._recurs(self.rows[-1], index) for index in words if not self._recurs(row, index))
+        if 4 * n_values > len(words) and n_values >= n_names:
             return False
         # Numbers can be names too, such as years or wavelengths, but then they run in order.
         numbers = [next(iter(values.values())) for cell in cells if (values := readings(cell)[0])]
@@ -191,7 +202,8 @@ class _Sample:
         return has_units and "number" not in kinds and not any(self._recurs(row, index) for index in words)
 
     def _recurs(self, row: list[str], index: int) -> bool:
-        return any(other[index : index + 1] == [row[index]] and other != row for other in self.rows)
+        cell = row[index : index + 1]
+        return any(other[index : index + 1] == cell and other != row for other in self.rows)
 
 
 def _kind(cell: str) -> str:

@@ -59,6 +59,8 @@ def _columns(place: str, cells: pa.Array) -> list[Column]:
         values = np.from_dlpack(cells)  # to_numpy would import pandas
         if values.dtype.kind == "f" or np.abs(values).max(initial=0) < 2**53:
             return [values.astype(float)]
+    if pa.types.is_duration(kind):
+        return [cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")]
     if pa.types.is_floating(kind):
         return [np.array(cells.to_pylist(), float)]
     return [["" if cell is None else str(cell) for cell in cells.to_pylist()]]

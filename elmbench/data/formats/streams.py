@@ -20,7 +20,8 @@ from elmbench.errors import UserError
 
 SAMPLE_ROWS = 100  # that decide the format, the separator, the header and the kind of each column
 NO_DATA = re.compile(  # the names of files that come with data and hold none
-    r"(?i)([.~].*|.*\.(names|md|pdf|html?)|(readme|licen[cs]e|copying|changelog|index|makefile|notes?|requirements)(\.txt)?)"
+    r"(?i)([.~].*|.*\.(names|md|pdf|html?)|(sample|gender)_?submission\..*"
+    r"|(readme|licen[cs]e|copying|changelog|index|makefile|notes?|requirements)(\.txt)?)"
 )
 _BLOCK = 1 << 20
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, b"\xfd7zXZ": lzma.open}

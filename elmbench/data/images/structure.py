@@ -1,7 +1,7 @@
 """What the paths of a user's images say: the split, the class and the person."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from elmbench.data.columns import FEW
@@ -17,6 +17,8 @@ _SPLIT = re.compile(
     r"|(?P<unlabelled>pred(ict(ions?)?)?|unlabell?ed|inference|submission))([-_ ]?(set|data|images|imgs|\d+))*"
 )
 _PERSON = re.compile(rf"(?i)(?<![a-z])({PEOPLE}|sub|case)[-_ ]?(id)?[-_ ]?\d+")
+_NUMBERED = re.compile(r"[^\W\d]*[- ]?\d+")  # as P07 and 112 are
+_PREFIX = re.compile(r"(?i)[a-z]{1,3}\d+(?=[-_])")  # of a file such as P07_slice1.png
 _COHN_KANADE = re.compile(r"(?i)S\d{3}(?=_\d{3}_\d{8})")
 
 
@@ -54,7 +56,9 @@ def with_class_first(root: Path, folders: Folders, target: str | None) -> Folder
         return {file: [path[-1], *path[:-1]] for file, path in folders.items()}
     tops, inner = ({path[end] for path in folders.values()} for end in (0, -1))
     are_nested = all(len(path) > 1 for path in folders.values())
-    if not target and are_nested and 1 < len(inner) < len(tops) and all(map(_PERSON.search, tops)):
+    are_numbered = all(map(_NUMBERED.fullmatch, tops)) and not any(map(_NUMBERED.fullmatch, inner))
+    are_people = are_numbered or all(map(_PERSON.search, tops))
+    if not target and are_nested and 1 < len(inner) < len(tops) and are_people:
         raise UserError(
             f"{root}: the classes may be {listed(sorted(tops), 3)} or {listed(sorted(inner), 3)}. "
             "Pass target=first for the outer folders, or target=last for the inner ones."
@@ -67,13 +71,26 @@ def with_people(folders: Folders, groups: str | None) -> list[Sample]:
     people = {} if groups else _named_people(folders)
     if groups == "folder" or (not groups and 2 * len(people) < len(folders)):
         people = _subfolders(folders, always=groups == "folder") | people
-    classes_of, people_of = defaultdict(set), defaultdict(set)
-    for file, person in people.items():
-        classes_of[person].add(folders[file][0])
-        people_of[folders[file][0]].add(person)
-    if not groups and all(len(found) == 1 for found in (*classes_of.values(), *people_of.values())):
-        people = {}  # the people are the classes, as in face recognition
+    if not groups:
+        people = people or _prefixes(folders)
+        people = {} if _are_the_classes(people, folders) else people
     return [Sample(file, path[0], people.get(file)) for file, path in folders.items()]
+
+
+def _are_the_classes(people: dict[str, str], folders: Folders) -> bool:
+    """Whether each class is one person, as in face recognition. A few files may be misnamed."""
+    pairs = Counter((folders[file][0], person) for file, person in people.items())
+    commonest = {label: person for (label, person), _ in reversed(pairs.most_common())}
+    n_fitting = sum(pairs[pair] for pair in commonest.items())
+    return len(set(commonest.values())) == len(commonest) and n_fitting >= 0.9 * len(people)
+
+
+def _prefixes(folders: Folders) -> dict[str, str]:
+    """The IDs that the files' names start with, if there are many and they repeat."""
+    matches = {file: _PREFIX.match(file.rpartition("/")[2]) for file in folders}
+    found = {file: match[0].lower() for file, match in matches.items() if match}
+    least = max(FEW, 2 * len({path[0] for path in folders.values()}))
+    return found if least <= len(set(found.values())) < len(found) and 2 * len(found) > len(folders) else {}
 
 
 def _named_people(folders: Folders) -> dict[str, str]:
@@ -96,6 +113,8 @@ def _subfolders(folders: Folders, always: bool) -> dict[str, str]:
         names = {file: path[depth] for file, path in folders.items() if depth < len(path)}
         n_folders = len({(folders[file][0], name) for file, name in names.items()})
         n_classes = len({folders[file][0] for file in names})
-        if n_folders > n_classes and (always or (n_folders >= FEW and 2 * len(set(names.values())) >= FEW)):
+        distinct = set(names.values())
+        are_many = 2 * len(distinct) >= FEW and (n_folders >= FEW or all(map(_NUMBERED.fullmatch, distinct)))
+        if n_folders > n_classes and (always or are_many):
             return names
     return {}
