@@ -1,6 +1,7 @@
 """From a table to a dataset: the label, the groups, the order and the features."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -27,8 +28,9 @@ def assemble(table: Table, name: str, spec: DatasetConfig, test: Table | None = 
     if spec.colour is not None:
         raise UserError(f"colour= is for a folder of images, and {table.place} is a table. Leave it out.")
     # A typed `null` arrives as text, since a column may have that name. Otherwise it unsets the setting.
-    unset = [key for key in ("target", "groups", "order") if getattr(spec, key) == "null"]
-    spec = spec if "null" in table.names else replace(spec, **dict.fromkeys(unset))
+    typed = [key for key in ("target", "groups", "order") if getattr(spec, key) == "null"]
+    unset: dict[str, Any] = {} if "null" in table.names else dict.fromkeys(typed)
+    spec = replace(spec, **unset)
     columns = ColumnRoles(table, spec)
     label = columns.label
     features = np.ascontiguousarray(np.array([column.values for column in columns.features]).T)

@@ -62,7 +62,7 @@ def parse_numbers(table: Table, index: int) -> ParsedColumn | None:
     with suppress(ValueError):
         return ParsedColumn(index, _bare_numbers(cells, table.decimal), reading)
 
-    cells, counts = _filled_cells(cells)
+    cells, counts = _filled_cells(as_text(cells))
     if not counts:
         return None
     if dates := date_readings(list(counts)):
