@@ -423,3 +423,12 @@ def test_a_competitions_example_of_a_submission_is_no_table(tmp_path, load):
     MIXED.to_csv(tmp_path / "set/train.csv", index=False)
     (tmp_path / "set/sample_submission.csv").write_text("id,target\n1,0\n2,0\n")
     assert len(load(tmp_path / "set").labels) == 12
+
+
+@pytest.mark.parametrize(("width", "new"), [(4, X[:1]), (4, X[0]), (1, X[:2, :1])])
+def test_a_vector_to_predict_is_one_row_or_one_feature(width, new, tmp_path):
+    np.save(tmp_path / "new.npy", new)
+    like = table.Schema([*(f"X{column + 1}" for column in range(width)), "y"], target="y")
+    read = read_table(tmp_path / "new.npy", DataOptions(), like)
+    assert read.names == like.names[:-1]
+    assert_array_equal(np.transpose(read.columns), np.atleast_2d(new))

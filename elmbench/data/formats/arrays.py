@@ -159,6 +159,10 @@ def _table(arrays: Arrays, request: Request) -> Table:
         columns = list(map(_column, vectors.values()))
         return Table(place, list(vectors), columns, target=_first(_LABELS, vectors))
 
+    if like and len(usable) == len(vectors) == 1:  # one row to predict, or the rows of a single feature
+        [(name, vector)] = vectors.items()
+        return _unlabelled(name, vector.reshape((-1, 1) if len(like.names) == 2 else (1, -1)), request)
+
     wanted = like.target if like else request.options.target
     named = _first([str(wanted).lower()], usable) if wanted else None
     target = named or _first(_LABELS, arrays)
