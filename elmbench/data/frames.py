@@ -48,6 +48,11 @@ def dataset_from_arrays(
     spec = replace(spec, **named)
     dataset = assemble(table, name, spec, None if test is None else _test_table(test, table, spec))
     schema = dataset.input_schema
+    if groups is not None and not isinstance(groups, str):  # new rows come without this column
+        file = replace(schema.file, names=[own for own in schema.file.names if own != spec.groups])
+        schema = replace(
+            schema, file=file, identifiers=[own for own in schema.identifiers if own != spec.groups]
+        )
     if dataset.classes and (y is not None or isinstance(X, pd.DataFrame)):
         index = table.distinct_names.index(dataset.target)
         own = X.iloc[:, index] if y is None or isinstance(y, str) else y
@@ -65,6 +70,11 @@ def _test_table(test: Any, training: Table, spec: DataOptions) -> Table:
     if is_pair:
         if spec.target is None or spec.target in table.names:
             raise UserError("test is a pair, which needs y to be given and its first part to lack the label.")
+        if not (table.has_header and training.has_header):  # then positions count
+            names = [name for name in training.names if name not in (spec.target, spec.groups)]
+            if len(names) != len(table.names):
+                raise UserError(f"The X of test has {len(table.names)} columns, but X has {len(names)}.")
+            table.names = names
         _append(table, test[1], "the y of test")
         table.names[-1] = spec.target
     return with_options(table, spec)
@@ -96,11 +106,10 @@ def table_like(X: Any, schema: InputSchema) -> Table:
         return table
     names = distinct(schema.file.names)
     unlabelled = [name for name in names if name != schema.label.name]
-    ungrouped = [name for name in unlabelled if name != schema.options.get("groups")]
-    for wanted in (ungrouped, unlabelled, [reading.name for reading in schema.features]):
+    for wanted in (unlabelled, [reading.name for reading in schema.features]):
         if len(wanted) == len(table.names):
             return replace(table, names=wanted)
-    raise UserError(f"X has {len(table.names)} columns, but had {len(ungrouped)} in training.")
+    raise UserError(f"X has {len(table.names)} columns, but had {len(unlabelled)} in training.")
 
 
 def _column(series: pd.Series) -> Column:

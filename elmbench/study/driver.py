@@ -63,7 +63,9 @@ class Study:
         """For a focus that the user named. The default one may be left out, like any other model."""
         focus = self.config.focus
         if focus is not None and self.cases and not any(focus in case.models for case in self.cases):
-            raise UserError(f"focus={focus} runs on none of this data, since it needs classes or has only_on.")
+            raise UserError(
+                f"focus={focus} runs on none of this data, since it needs classes or has only_on."
+            )
 
     def notes(self) -> list[str]:
         """What planning decided. A note that several datasets share is given once, and a suite's own are not."""

@@ -142,6 +142,17 @@ def test_test_rows_in_any_form_get_the_score_that_the_command_gives_their_file(t
         assert result.summary.corrected[0] == expected.corrected[0]
 
 
+def test_a_model_of_arrays_predicts_a_file_by_position_with_or_without_a_header(lab, monkeypatch):
+    monkeypatch.setattr("elmbench.report.report.Report.write", lambda report, folder: [])
+    result = elmbench.compare(X, Y, ["relm"], np.arange(len(Y)) // 2, **QUICK)
+    result.report(lab.folder / "run")
+    for header in (False, True, [f"sensor {column}" for column in range(X.shape[1])]):
+        pd.DataFrame(X).to_csv(lab.folder / "new.csv", index=False, header=header)
+        lab.run("predict", "run", "new.csv")
+        written = pd.read_csv(lab.folder / "predictions.csv")
+        assert list(written.prediction) == list(result.best_estimator.predict(X))
+
+
 def test_an_order_chooses_the_point_for_a_given_split_and_refuses_groups(table):
     past, future = np.split(table.sort_values("joined").index, [90])
     result = elmbench.compare(
@@ -163,6 +174,7 @@ def test_an_order_chooses_the_point_for_a_given_split_and_refuses_groups(table):
         ({"grid": {"lam": [1]}}, "grid.lam would have no effect"),
         ({"model": {"svm": {"grid": {"C": [1]}}}}, "unknown model of this run 'svm'"),
         ({"data": "my.csv"}, "compare has X and y"),
+        ({"test": (np.hstack([X, X]), Y)}, "The X of test has"),
         ({"focus": "mine"}, "unknown focus"),
         ({"models": ["rlem"]}, "Did you mean 'relm'"),
         ({"models": []}, "at least one model"),

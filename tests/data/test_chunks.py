@@ -100,3 +100,9 @@ def test_images_to_predict_are_resized_as_the_training_images_were(tmp_path):
     (new,) = read_chunks(tmp_path / "new.txt", options, train.schema)
     assert new.names == train.names[1:] and len(new.names) == 24
     assert_array_equal(np.ravel(new.columns), np.array(train.columns[1:])[:, 0])
+
+
+def test_a_first_row_of_0_1_2_among_whole_numbers_is_data_as_in_training(tmp_path):
+    (tmp_path / "new.csv").write_text("0,1,2\n2,0,1\n1,1,0\n")
+    [table] = read_chunks(tmp_path / "new.csv", DataOptions(), Schema(["a", "b", "c"], False))
+    assert (table.names, len(table.lines)) == (["a", "b", "c"], 3)

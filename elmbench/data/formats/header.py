@@ -54,8 +54,10 @@ def read_top(rows: Sequence[Sequence[str]], request: Request) -> Top:
         min(used, default=0),
     )
     header = _known_header(used, like) if like and like.has_header else None
-    if header is None and wanted is not False and (not like or like.has_header):
+    if header is None and wanted is not False:
         header = _likely_header(used, sample)
+        if header is not None and like and not like.has_header and not sample.is_surely_header(used[header]):
+            header = None
     if header is None and wanted and used:
         header = first
     if header is None:
@@ -116,9 +118,10 @@ def build_table(request: Request, top: Top, body: Body, kind: str, is_last: bool
     # Only the margins go, so that a position counts the same columns as in the file.
     margin, end = min(used, default=0), max(used, default=-1) + 1
     names, read_cells = every_name[margin:end], body.read_cells
+    is_named = top.names and (not like or like.has_header or set(names) <= set(like.names))
     table = Table(
         request.place,
-        names if top.names else names_by_position(names, like),
+        names if is_named else names_by_position(names, like),
         body.columns[margin:end],
         body.lines,
         decimal=top.decimal,
@@ -194,6 +197,14 @@ class _Sample:
         numbers = [next(iter(values.values())) for cell in cells if (values := readings(cell)[0])]
         steps = {np.sign(later - earlier) for earlier, later in pairwise(numbers)}
         return bool(misplaced) or not numbers or (len(numbers) > 2 and steps in ({1}, {-1}))
+
+    def is_surely_header(self, row: list[str]) -> bool:
+        """Whether the row has words over all the columns of numbers, or pandas' 0, 1, 2 over fractions."""
+        if all(map(str.isdecimal, row)):
+            return any("." in cell for cell in self.rows[-1])
+        return bool(self.numeric) and self.numeric <= {
+            at for at, cell in enumerate(row) if _kind(cell) == "word"
+        }
 
     def is_units(self, row: list[str]) -> bool:
         kinds = {_kind(cell) for index, cell in enumerate(row) if index in self.numeric}
