@@ -178,17 +178,14 @@ def compare_pairs(results: Results, pairs: Sequence[Pair], score: str = "correct
         wilcoxon(gap) if len(gap) >= fewest_for_wilcoxon(len(pairs)) else (math.nan, False) for gap in gaps
     ]
     adjusted = holm(np.array([p for p, _ in tests]))  # NaN sorts last, and stays NaN
-    return [
-        Comparison(
-            *pair,
-            *(int(np.sum(np.sign(gap) == sign)) for sign in (1, 0, -1)),
-            *mean_interval(gap),
-            p=p,
-            p_holm=float(p_holm),
-            favours_model=leans,
+    comparisons = []
+    for (model, rival), gap, (p, leans), p_holm in zip(pairs, gaps, tests, adjusted, strict=True):
+        wins, ties, losses = (int(np.sum(np.sign(gap) == sign)) for sign in (1, 0, -1))
+        mean, low, high = mean_interval(gap)
+        comparisons.append(
+            Comparison(model, rival, wins, ties, losses, mean, low, high, p, float(p_holm), leans)
         )
-        for pair, gap, (p, leans), p_holm in zip(pairs, gaps, tests, adjusted, strict=True)
-    ]
+    return comparisons
 
 
 def base_pairs(results: Results, drop: bool) -> list[Pair]:

@@ -18,7 +18,6 @@ from elmbench.data.images.files import IMAGE, list_images
 from elmbench.data.schema import InputSchema
 from elmbench.data.table import Table, plain
 from elmbench.errors import UserError
-from elmbench.study.portable import portable_path
 
 IMAGES_AT_ONCE = 256
 # The training file's separator, header, encoding and sheet say nothing about another file.
@@ -49,7 +48,7 @@ def read_new_rows(paths: list[Path], schema: InputSchema, options: dict[str, Any
             unused -= set(options_used(table))
             rows = _read_table(table, schema)
             if len(paths) > 1:
-                rows.identifiers = _with_file(rows, schema, portable_path(str(path)))
+                rows.identifiers = _with_file(rows, schema, path.as_posix())
             yield rows
     if unused:
         raise UserError(f"{min(unused)}= has no meaning for the format of these rows. Leave it out.")

@@ -165,7 +165,7 @@ def draw_against_diagonal(groups: dict[str, tuple[Any, Any]], x_label: str, y_la
     figure = Canvas((3.4, 3.3))
     axes = place(figure, 0.6, 0.5, 2.7, 2.7)
     for index, (name, (x, y)) in enumerate(groups.items()):
-        look = series(index) | {"linestyle": "none", "markeredgewidth": 0.7}
+        look: dict[str, Any] = series(index) | {"linestyle": "none", "markeredgewidth": 0.7}
         axes.plot(x, y, label=short(name, 32), **look)
     ends = [*axes.get_xlim(), *axes.get_ylim()]
     limits = min(ends), max(ends)

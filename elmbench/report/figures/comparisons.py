@@ -126,7 +126,7 @@ def _draw_time(view: View, seconds: pd.Series, scores: pd.Series, label: str) ->
     axes.scatter(seconds[models], scores[models], 95, "none", edgecolors=colours, linewidths=0.7)
     for index, (model, line) in enumerate(zip(models, key, strict=True)):
         look = _label_look(view, model)
-        axes.text(seconds[model], scores[model], str(index + 1), ha="center", **(look | {"size": 6.5}))
+        axes.text(seconds[model], scores[model], str(index + 1), ha="center", **look).set_fontsize(6.5)
         axes.text(1.03, 1 - (index + 0.5) * 0.145 / height, line, transform=axes.transAxes, **look)
     logarithmic(axes, "x")
     axes.set(xlabel="seconds for the whole grid on one split", ylabel=label)

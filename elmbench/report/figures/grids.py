@@ -31,7 +31,7 @@ def _searched(grid: pd.DataFrame) -> list[str]:
 
 def _hashable(value: Any) -> Any:
     if isinstance(value, Real):
-        return "None" if np.isnan(value) else value
+        return "None" if np.isnan(float(value)) else value
     return str(value)
 
 

@@ -1,6 +1,7 @@
 """The figures of one dataset: each model's interval, and the best model's predictions."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -85,7 +86,7 @@ def _draw_confusion(counts: Matrix, class_names: list[str]) -> Canvas:
 def _draw_predicted(values: pd.DataFrame, label: str) -> Canvas:
     true, predicted = values["true"].to_numpy(float), values["predicted"].to_numpy(float)
     figure, (against, residuals) = panels(2, 2, legend_rows=0)
-    look = {"color": COLOURS[0], "markersize": 2.5, "alpha": 0.5, "markeredgewidth": 0}
+    look: dict[str, Any] = {"color": COLOURS[0], "markersize": 2.5, "alpha": 0.5, "markeredgewidth": 0}
     against.plot(true, predicted, "o", **look)
     against.axline((true.mean(), true.mean()), slope=1, color=GREY, linewidth=0.6)
     against.set(xlabel=f"true {label}", ylabel="predicted")
