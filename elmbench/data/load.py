@@ -49,6 +49,8 @@ def _datasets(config: Config, required: bool, unavailable: dict[str, str]) -> It
     sources = _Sources(config, unavailable)
     options = given_options(config)
     if config.data is not None:
+        if config.force_openml:
+            raise UserError("force_openml applies to named sets, and data= replaces those. Leave it out.")
         yield from sources.requested(list(dict.fromkeys(config.sources)), options)
         return
     if options:

@@ -170,6 +170,10 @@ def new_estimator(source: Any, arguments: Point, rng: Callable[..., np.random.Ge
     """A scikit-learn object from its class or from an example. Each unset `random_state` comes from `rng`."""
     from sklearn.base import clone
 
+    arguments = {
+        name: clone(value) if hasattr(value, "get_params") and not isinstance(value, type) else value
+        for name, value in arguments.items()
+    }
     is_example = hasattr(source, "fit") and not isinstance(source, type)
     made = clone(source).set_params(**arguments) if is_example else source(**arguments)
     if rng is None:

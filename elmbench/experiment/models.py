@@ -12,7 +12,7 @@ from elmbench.engine.grid import Point
 from elmbench.engine.layers import Size
 from elmbench.engine.models.closed_form import ClosedForm
 from elmbench.engine.models.orthogonal import Orthogonal
-from elmbench.engine.models.sklearn_model import SklearnModel, weights_argument
+from elmbench.engine.models.sklearn_model import SklearnModel
 from elmbench.errors import UserError
 from elmbench.experiment.records import FitSettings
 
@@ -118,9 +118,7 @@ def check_model(name: str, model: ModelConfig, dataset: Dataset, settings: FitSe
         defined = definition_for(model, settings, dataset)
         engine, grid = defined.model, defined.grid
         if isinstance(engine, SklearnModel):
-            estimator = engine.build(grid.arguments_of("estimator"))
-            if settings.balance_classes:
-                weights_argument(estimator)
+            engine.build(grid.arguments_of("estimator"))
         if isinstance(engine, Orthogonal) and engine.iterative:
             n_hidden = engine.n_columns(fold_size(dataset, len(dataset.labels), 0), grid)
             if n_hidden > MOST_ITERATIVE_UNITS:

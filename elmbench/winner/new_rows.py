@@ -86,9 +86,7 @@ def _read_images(paths: list[Path], schema: InputSchema, shape: list[int]) -> It
     images = []
     for path in paths:
         if not path.is_dir() and not IMAGE.search(path.name):
-            raise UserError(
-                f"{path.name} is no image, but the model was fitted on images. Name some images."
-            )
+            raise UserError(f"{path.name} is no image, but the model was fitted on images. Name some images.")
         files = [path / file for file in list_images(path)[0]] if path.is_dir() else [path]
         images += [file.relative_to(root).as_posix() for file in files]
     classes = schema.label.categories

@@ -5,7 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from hydra.core.global_hydra import GlobalHydra
+from numpy.testing import assert_allclose
+from sklearn.ensemble import BaggingClassifier
+from sklearn.multiclass import OutputCodeClassifier
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 import elmbench
 from elmbench.analysis.results import load_results
@@ -151,6 +155,24 @@ def test_a_model_of_arrays_predicts_a_file_by_position_with_or_without_a_header(
         lab.run("predict", "run", "new.csv")
         written = pd.read_csv(lab.folder / "predictions.csv")
         assert list(written.prediction) == list(result.best_estimator.predict(X))
+
+
+def test_an_estimator_without_sample_weights_is_balanced_by_repeats_and_gives_probabilities(monkeypatch):
+    monkeypatch.setattr("elmbench.experiment.workers.LocalPool.run", run_in_this_process)
+    features = np.random.default_rng(0).normal(size=(200, 2))
+    rare = features[:, 0] > 1.1
+    result = elmbench.compare(features, rare, ["lda"], **QUICK)
+    assert result.results.config["metric"] == "balanced_accuracy"
+    assert_allclose(result.best_estimator["model"]._network.estimator.priors_, 0.5, atol=0.01)
+    bagged = BaggingClassifier(n_estimators=2), {"estimator": [tree := DecisionTreeClassifier()]}
+    models = {"codes": OutputCodeClassifier(tree), "bagged": bagged}
+    result = elmbench.compare(X, Y, models, **QUICK)
+    assert_allclose(result.estimator("codes").predict_proba(X).sum(axis=1), 1)
+    assert tree.random_state is None
+
+
+def run_in_this_process(pool, tasks):
+    return ((task, pool.work_item(task).run(task.case.dataset)) for task in tasks)
 
 
 def test_an_order_chooses_the_point_for_a_given_split_and_refuses_groups(table):

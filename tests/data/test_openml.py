@@ -270,6 +270,8 @@ def test_force_openml_fetches_the_sets_that_have_an_id_and_reads_codes_as_number
     forced = load_named("tae", force_openml=True)
     assert (forced.origin, forced.digest) == ("OpenML 48", load_named("tae").digest)
     assert load_named("german", force_openml=True).origin == "snapshot"
+    with pytest.raises(UserError, match="force_openml applies to named sets"):
+        load_datasets(Config(data="suite:uci/iris", force_openml=True), required=True)
 
 
 def test_a_named_sets_image_size_applies_to_its_download(server, load_named):

@@ -116,7 +116,6 @@ def test_a_random_estimator_is_seeded():
         (ModelConfig(), "needs a penalty"),
         (ModelConfig(estimator="sklearn.svm.SVM"), "can't be imported"),
         (ModelConfig(estimator="sklearn.svm.SVC", grid={"c": [1]}), "Invalid parameter 'c'"),
-        (ModelConfig(estimator="sklearn.neighbors.KNeighborsClassifier"), "class_weight=none"),
     ],
 )
 def test_a_bad_model_is_refused_before_any_fit(model, message):

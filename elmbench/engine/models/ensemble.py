@@ -135,5 +135,9 @@ class Ensemble(ClosedForm):
         each = member.costs(size, grid.select("n_layers", [0]), solver).values()
         passing = (size.n_train + size.n_test) * (size.n_features + n_hidden)
         seconds = depth * (sum(cost.seconds for cost in each) + 6e-11 * passing * n_hidden)
-        entries = 3 * passing + 3 * n_hidden * (size.n_features + n_hidden) + sum(cost.entries for cost in each)
-        return {(self.spec(grid).key, self): Cost(seconds, entries + 3 * len(grid) * size.n_outputs * size.n_test)}
+        entries = (
+            3 * passing + 3 * n_hidden * (size.n_features + n_hidden) + sum(cost.entries for cost in each)
+        )
+        return {
+            (self.spec(grid).key, self): Cost(seconds, entries + 3 * len(grid) * size.n_outputs * size.n_test)
+        }

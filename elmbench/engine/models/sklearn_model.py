@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from elmbench.core.arrays import Matrix, Vector
+from elmbench.core.arrays import Indices, Matrix, Vector
 from elmbench.core.distinct import Features
 from elmbench.core.layers import Columns
 from elmbench.core.training import indicators
@@ -119,13 +119,21 @@ class SklearnModel(Model):
             estimator, fitted_to = self.build(part.arguments_of("estimator"), fold.rng), targets.copy()
             if train.labels is not None and is_regressor(estimator):
                 fitted_to = train.columns(train.rows) @ train.coding.matrix(design.sums)
-            weighting = {} if (weights == 1).all() else {weights_argument(estimator): weights}
+            inputs = design.hidden if self.takes_kernel else features.copy()
+            weighting = {}
+            if (weights != 1).any() and (argument := weights_argument(estimator)):
+                weighting = {argument: weights}
+            elif np.ptp(weights):
+                if self.takes_kernel:
+                    raise ValueError("an estimator on a precomputed kernel must take sample_weight.")
+                rows = repeated_in_proportion(weights)
+                inputs, fitted_to = inputs[rows], fitted_to[rows]
             # The ends of a wide grid are bound to converge poorly, and our own kernel needs no check.
             with (
                 warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
                 config_context(assume_finite=self.takes_kernel),
             ):
-                estimator.fit(design.hidden if self.takes_kernel else features.copy(), fitted_to, **weighting)
+                estimator.fit(inputs, fitted_to, **weighting)
             network = EstimatorNetwork(layer, np.empty((0, 0)), intercept, estimator=estimator, scale=scale)
             yield part.numbers.item(), network
 
@@ -140,15 +148,18 @@ class SklearnModel(Model):
         return costs | kernel_costs(key, size) | {(key, self): fitting}
 
 
-def weights_argument(estimator: Any) -> str:
-    """The name under which `fit` takes row weights. A pipeline passes them to its last step."""
+def weights_argument(estimator: Any) -> str | None:
+    """The name under which `fit` takes row weights, if it does. A pipeline passes them to its last step."""
     from sklearn.utils.validation import has_fit_parameter
 
     if hasattr(estimator, "steps"):
         name, last = estimator.steps[-1]
-        return f"{name}__{weights_argument(last)}"
-    if not has_fit_parameter(estimator, "sample_weight"):
-        raise ValueError(
-            f"{type(estimator).__name__} takes no sample weights. Pass class_weight=none to run it."
-        )
-    return "sample_weight"
+        return (inner := weights_argument(last)) and f"{name}__{inner}"
+    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
+
+
+def repeated_in_proportion(weights: Vector) -> Indices:
+    """The lightest rows once each, and the others as much more often as they are heavier."""
+    order = np.argsort(weights, kind="stable")
+    ends = np.round(np.cumsum(weights[order] / weights.min()))
+    return np.sort(np.repeat(order, np.diff(ends, prepend=0).astype(np.intp)))
