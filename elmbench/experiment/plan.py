@@ -124,7 +124,7 @@ def refuse_unused_settings(config: Config, dataset: Dataset) -> None:
     is_split, has_order = dataset.test_rows is not None, dataset.order is not None
     how = f"{dataset.name} is split {'as given' if is_split else 'by time'}"
     is_fixed, is_few = is_split or has_order, bool(cv.train_per_class)
-    groups = dataset.schema and dataset.schema.options.get("groups")
+    groups = dataset.schema.options.get("groups") if dataset.schema else config.groups
     no_classes = f"{dataset.name} has a numeric target"
     unused = [
         (

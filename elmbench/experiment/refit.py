@@ -44,7 +44,7 @@ def estimator_at(model: ModelConfig, point: Point, settings: FitSettings, datase
     elif penalty == "relm" and (layer == "rvfl" or (layer == "deep" and arguments["n_layers"] > 1)):
         name, own = (
             f"RVFL{task}",
-            {"shrink_weights": False} | ({"ensemble": False} if kind != "ensemble" else {}),
+            {"width": 1.0, "shrink_weights": False} | ({"ensemble": False} if kind != "ensemble" else {}),
         )
     if (
         name

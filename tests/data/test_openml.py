@@ -19,6 +19,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from elmbench.config import Config
 from elmbench.data import formats, table
 from elmbench.data.load import load_datasets
+from elmbench.errors import UserError
 from elmbench.files import shipped
 
 API = "/api/v1/xml"

@@ -83,7 +83,7 @@ def test_probabilities_are_near_the_best_that_any_sharpness_gives(model, n_class
         ELMClassifier("geelm"),
         ELMClassifier("mcvelm", width=0.2),
         ELMClassifier("elm", activation="tanh", n_hidden=300, random_state=0),
-        RVFLClassifier(n_hidden=100, n_layers=3, random_state=0),
+        RVFLClassifier(n_hidden=100, n_layers=3, c=10, random_state=0),
         ModelClassifier("kernel", params={"c": 1e3, "width": 0.5}),
     ],
     ids=str,
