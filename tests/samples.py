@@ -7,8 +7,9 @@ from elmbench.config import ModelConfig
 from elmbench.core.layers.rbf import radial_layer
 from elmbench.core.penalties.scatters import SCATTERS
 from elmbench.core.penalties.training_set import TrainingSet
+from elmbench.core.solvers.least_squares import compress, solve_compressed
 from elmbench.core.solvers.system import RIDGES, System, grid_points
-from elmbench.core.training import moments
+from elmbench.core.summary import as_moments, weighted_factor
 from elmbench.data.dataset import Dataset
 from elmbench.experiment.plan import plan_cases
 from elmbench.experiment.task import fit_split
@@ -91,3 +92,12 @@ def solve_point(system, cross, c, lam, p):
     """`W` at one grid point, by one factorisation."""
     point = grid_points(c, lam, p)
     return point.scale[0] * system.factorise(point.a[0], point.b[0])(cross)
+
+
+def moments(hidden, labels, n_classes, weights=None):
+    weights = np.ones(len(labels)) if weights is None else weights
+    return as_moments(weighted_factor(hidden, np.eye(n_classes)[labels], weights))
+
+
+def minimum_norm(hidden, targets):
+    return solve_compressed(compress(hidden, targets), hidden.shape[1], len(hidden))

@@ -23,12 +23,6 @@ def contrasts(n_classes: int) -> Matrix:
     return signs(n_classes)[:, 1:] - signs(n_classes)[:, :1]
 
 
-def balanced_weights(labels: Labels) -> Vector:
-    """Row weights of mean 1 under which every class weighs the same."""
-    counts = np.bincount(labels)
-    return len(labels) / (np.count_nonzero(counts) * counts[labels])
-
-
 def weighted_rows(matrix: Matrix, weights: Vector | None) -> Matrix:
     """Scales the rows so that each counts `weights` times in a sum of squares."""
     return matrix if weights is None else matrix * np.sqrt(weights)[:, None]
@@ -53,9 +47,3 @@ class Moments:
             self.class_sums + other.class_sums,
             self.class_weights + other.class_weights,
         )
-
-
-def moments(hidden: Matrix, labels: Labels, n_classes: int, weights: Vector | None = None) -> Moments:
-    hidden = weighted_rows(hidden, weights)
-    targets = weighted_rows(indicators(labels, n_classes), weights)
-    return Moments(hidden.T @ hidden, hidden.T @ targets, np.bincount(labels, weights, n_classes) * 1.0)

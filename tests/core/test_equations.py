@@ -7,11 +7,10 @@ from numpy.testing import assert_allclose
 from elmbench.core.layers.rbf import radial_layer
 from elmbench.core.penalties.training_set import TrainingSet
 from elmbench.core.selection import best_point
-from elmbench.core.solvers.least_squares import minimum_norm
 from elmbench.core.solvers.system import VARIANTS, System
-from elmbench.core.training import moments, signs
+from elmbench.core.training import signs
 from tests import literal
-from tests.samples import blobs, solve_point, training_set, variant_system
+from tests.samples import blobs, minimum_norm, moments, solve_point, training_set, variant_system
 
 
 def test_the_layer_is_the_papers_with_a_unit_per_distinct_row():

@@ -10,8 +10,7 @@ from elmbench.core.layers import HiddenRows
 from elmbench.core.layers.rbf import radial_layer
 from elmbench.core.penalties import graphs, neighbours, sketch
 from elmbench.core.penalties.training_set import TrainingSet
-from elmbench.core.training import moments
-from tests.samples import blobs
+from tests.samples import blobs, moments
 
 
 def radial(n_rows, n_features, n_classes=3, width=1.0, n_hidden=60):

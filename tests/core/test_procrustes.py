@@ -11,10 +11,10 @@ from elmbench.core.solvers.procrustes import (
     default_layer_size,
     orthonormality_error,
     solve_orthogonal,
-    solve_orthogonal_gram,
+    solve_spectrum,
 )
 from elmbench.core.solvers.procrustes_iteration import iterate_spectrum
-from elmbench.core.solvers.procrustes_spectrum import layer_spectrum
+from elmbench.core.solvers.procrustes_spectrum import gram_spectrum, layer_spectrum
 
 SHAPES = {  # rows, units, classes, rank
     "long": (60, 12, 3, 12),
@@ -99,7 +99,7 @@ def test_sums_and_row_weights_give_the_answer_of_repeated_rows(shape):
     expected = solve_orthogonal(rows, repeated)
     for fit in (
         solve_orthogonal(hidden, targets, counts.astype(float)),
-        solve_orthogonal_gram(np.triu(rows.T @ rows), rows.T @ repeated, counts.sum()),
+        solve_spectrum(np.triu(rows.T @ rows), rows.T @ repeated, counts.sum()),
     ):
         assert fit.loss == pytest.approx(expected.loss, abs=1e-7)
         assert_allclose(rows @ fit.weights, rows @ expected.weights, atol=1e-4)
@@ -145,7 +145,7 @@ def test_fewer_units_than_classes_is_refused():
     with pytest.raises(ValueError, match=r"has 2 for 3 classes.*n_hidden"):
         solve_orthogonal(np.ones((3, 2)), np.eye(3))
     with pytest.raises(ValueError, match="has 2 for 3 classes"):
-        solve_orthogonal_gram(np.eye(2), np.ones((2, 3)), 3)
+        solve_spectrum(gram_spectrum(np.eye(2), np.ones((2, 3)), 3))
 
 
 def test_orthonormality_error_is_the_worst_entry():

@@ -65,8 +65,3 @@ def solve_across_gap(matrix: Matrix, targets: Matrix, cutoff: float) -> Matrix |
     kept, cut = least_singular_value(factored[:rank, :rank]), np.linalg.norm(factored[rank:, rank:])
     is_gap = cut <= min(cutoff * lengths.max(), 1e-7 * kept) and cutoff * np.linalg.norm(lengths) < kept
     return solution if is_gap else None
-
-
-def minimum_norm(hidden: Matrix, targets: Matrix) -> Matrix:
-    """`W`, shape (n_hidden, n_outputs)."""
-    return solve_compressed(compress(hidden, targets), hidden.shape[1], len(hidden))

@@ -13,7 +13,7 @@ import numpy as np
 
 from elmbench.core.arrays import Matrix, Vector
 from elmbench.core.solvers.procrustes_dual import DualPoint, ascend
-from elmbench.core.solvers.procrustes_spectrum import Spectrum, gram_spectrum, layer_spectrum, quadratic
+from elmbench.core.solvers.procrustes_spectrum import Spectrum, layer_spectrum, quadratic
 
 TOLERANCE = 1e-9  # of the gap, relative to ‖Y‖²
 MAX_DESCENT_STEPS = 500
@@ -69,11 +69,6 @@ def polar(matrix: Matrix, rank: int | None = None) -> Matrix:
 def solve_orthogonal(hidden: Matrix, targets: Matrix, row_weights: Vector | None = None) -> OrthogonalFit:
     """The certified solver, from H and Y. It forms no L×L matrix when H has fewer rows than columns."""
     return solve_spectrum(layer_spectrum(hidden, targets, row_weights))
-
-
-def solve_orthogonal_gram(gram: Matrix, cross: Matrix, target_norm: float) -> OrthogonalFit:
-    """The certified solver, from G = HᵀH (its upper triangle), B = HᵀY and ‖Y‖²."""
-    return solve_spectrum(gram_spectrum(gram, cross, target_norm))
 
 
 def solve_spectrum(spectrum: Spectrum) -> OrthogonalFit:
