@@ -99,7 +99,7 @@ def test_sums_and_row_weights_give_the_answer_of_repeated_rows(shape):
     expected = solve_orthogonal(rows, repeated)
     for fit in (
         solve_orthogonal(hidden, targets, counts.astype(float)),
-        solve_spectrum(np.triu(rows.T @ rows), rows.T @ repeated, counts.sum()),
+        solve_spectrum(gram_spectrum(np.triu(rows.T @ rows), rows.T @ repeated, counts.sum())),
     ):
         assert fit.loss == pytest.approx(expected.loss, abs=1e-7)
         assert_allclose(rows @ fit.weights, rows @ expected.weights, atol=1e-4)
