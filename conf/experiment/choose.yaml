@@ -1,11 +1,11 @@
 # @package _global_
 # A short, varied line-up for your own data.
 defaults:
-  - override /model: [relm, drop_relm, rvfl, edrvfl, ridge, boosting]
+  - override /model: [relm, drop_relm, rvfl, choose/edrvfl, ridge, boosting]
   - override /grid: field
 
 name: choose
 title: Choosing a model
 cv:
   repeats: 2
-  one_repeat_above: 1000
+  one_repeat_above: 500
