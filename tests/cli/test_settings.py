@@ -65,7 +65,7 @@ def test_no_addition_is_lost(typed):
 def test_typed_repeats_lift_the_experiments_limit_but_not_a_typed_one():
     typed = ([], ["cv.repeats=3"], ["cv.repeats=3", "cv.one_repeat_above=50"])
     limits = [compose_config(["experiment=choose", *SMALL, *more]).cv.one_repeat_above for more in typed]
-    assert limits == [1000, None, 50]
+    assert limits == [500, None, 50]
 
 
 def test_a_scalar_stands_for_a_list_of_one():

@@ -11,6 +11,7 @@ from elmbench.core.solvers.pencils import pencil_outputs, pencils
 from elmbench.core.solvers.system import System
 
 TYPICAL_VECTORS = 170  # in a finished basis
+CACHED_SIZE = 1500  # a larger matrix leaves the cache, and tridiagonalising it then waits for memory
 
 
 def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b: Vector) -> str:
@@ -28,6 +29,7 @@ def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b
     dense = system.scatter is not None  # a dense penalty about doubles the work on each vector
     n_pencils = len(pencils(a, b))
     reduction = 1.4 * size**3 + 500 * size**2 + dense * (factorisation + 1.5 * size**3)
+    reduction += 5 * max(size - CACHED_SIZE, 0) * size**2
     n_turned = n_pencils * n_outputs + min(n_pencils * n_readout, n_points * n_outputs)
     by_pencils = n_pencils * reduction + n_turned * (2.5 + dense) * size**2
     by_pencils += n_points * (250 * size * n_outputs + reading)
