@@ -30,7 +30,7 @@ from elmbench.experiment.models import complete_models
 RESULTS = Path(__file__).resolve().parent.parent / "results"
 # `elmbench report` redraws the rest. The last file holds the hashes by which it knows an edited table.
 KEPT = (FILE_NAME, "summary.csv", "provenance.json", "tables", ".elmbench-files.json")
-README_FIGURES = {"fair": "ranks.png", "field": "ranks.png"}
+README_FIGURES = {"field": "ranks.png"}
 COMMANDS = {"field_regression": ["experiment=field", "data=suite:regression"]}  # otherwise experiment=NAME
 PROTOCOL = ("cv", "grid", "n_hidden", "neighbours", "scale", "class_weight", "nested", "solver", "seed")
 PLACES = ("data", "data_dir", "cache", "cache_dir", "n_jobs", "memory_gb", "scheduler", "stored_baselines")
