@@ -1,6 +1,6 @@
 """Scores the estimators' defaults beside scikit-learn's support vector machines, on the shipped suites.
 
-    python scripts/compare_defaults.py [--job untuned|tuned]
+    python scripts/compare_defaults.py [--job untuned|tuned|shared]
 
 Features are standardised, and so is a numeric target, as SVR needs. Each set is scored on the benchmark's first
 five folds, or on the first alone above 1,000 rows. A tuned model chooses its arguments inside each training part.
@@ -19,7 +19,10 @@ from timing import print_header, print_row
 import elmbench
 from elmbench.cli.compose import compose_config
 from elmbench.data.encoder import prepare
+from elmbench.engine.cross_validation import default_splits
+from elmbench.engine.problem import ClassCoding, Problem
 from elmbench.engine.splits import assign_folds
+from elmbench.estimators.learner import draws
 from elmbench.study.driver import load_study
 
 SVM_C = (0.1, 1.0, 10.0, 100.0)
@@ -63,18 +66,46 @@ def compare(suite, svm, names, is_tuned) -> None:
     scores = np.array(Parallel(-1)(delayed(case_scores)(case, svm, models, is_tuned) for case in cases))
     rival = f"{'tuned ' * is_tuned}`{svm}`"
     for name, gains in zip(names, (scores[:, 1:] - scores[:, :1]).T, strict=True):
-        error = gains.std(ddof=1) / np.sqrt(len(gains))
-        print_row(
-            [f"`{name}()`", rival, len(cases), f"{gains.mean():+.2f} ± {error:.2f}", f"{gains.min():+.1f}"]
-        )
+        print_gains(f"`{name}()`", rival, gains)
+
+
+def shared_layer_gain(case) -> float:
+    """In points of test accuracy, of one RBF layer for all folds over a layer for each, on the same folds."""
+    split, labels = case.splits[0], case.dataset.labels
+    (train, test), search = (
+        prepare(case.dataset, split, "standard"),
+        elmbench.ELMClassifierCV(n_hidden=250, random_state=0),
+    )
+    problem = Problem(train, labels[split.train], ClassCoding(len(case.dataset.classes)), np.ones(len(train)))
+    folds = [(one.train, one.test) for one in default_splits(problem, None, draws(0)("splits"))]
+    shared, own = (
+        search.set_params(cv=cv).fit(train, problem.targets).score(test, labels[split.test])
+        for cv in (None, folds)
+    )
+    return 100 * (shared - own)
+
+
+def compare_shared_layer() -> None:
+    cases = load_study(compose_config(["data=suite:uci", "model=relm", "cv.repeats=1"])).cases
+    gains = Parallel(-1)(
+        delayed(shared_layer_gain)(case) for case in cases if len(case.dataset.labels) > 1400
+    )
+    print_gains("`ELMClassifierCV(n_hidden=250)`", "the same with a layer for each fold", np.array(gains))
+
+
+def print_gains(name, rival, gains) -> None:
+    error = gains.std(ddof=1) / np.sqrt(len(gains))
+    print_row([name, rival, len(gains), f"{gains.mean():+.2f} ± {error:.2f}", f"{gains.min():+.1f}"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--job", choices=["untuned", "tuned"], action="append", help="by default both")
-    jobs = parser.parse_args().job or ["untuned", "tuned"]
+    parser.add_argument(
+        "--job", choices=["untuned", "tuned", "shared"], action="append", help="by default all"
+    )
+    jobs = parser.parse_args().job or ["untuned", "tuned", "shared"]
     print_header("Defaults", "Estimator", "Beside", "Sets", "Mean gain ± standard error", "Worst set")
     if "untuned" in jobs:
         compare("uci", SVC(), ["ELMClassifier", "RVFLClassifier", "OrthogonalELMClassifier"], False)
@@ -82,6 +113,8 @@ def main() -> None:
     if "tuned" in jobs:
         compare("uci-small", SVC(), ["ELMClassifierCV", "RVFLClassifierCV"], True)
         compare("regression", SVR(), ["ELMRegressorCV", "RVFLRegressorCV"], True)
+    if "shared" in jobs:
+        compare_shared_layer()
 
 
 if __name__ == "__main__":
