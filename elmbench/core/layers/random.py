@@ -1,6 +1,7 @@
 """Units with random weights. They are drawn one unit at a time, so a smaller layer is the start of a larger one."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -33,12 +34,20 @@ class RandomLayer(Layer):
         n_features, n_hidden = self.weights.shape
         return n_features, n_hidden + (1 + n_features) * self.direct_links
 
+    @cached_property
+    def _weights_by_feature(self) -> Matrix:
+        """In the order in memory that a sparse product needs, which would otherwise copy them for each block."""
+        return np.ascontiguousarray(self.weights)
+
     def transform(self, features: Features) -> Matrix:
-        rows = features if sparse.issparse(features) else np.asarray(features, self.weights.dtype)
-        hidden = rows.dot(self.weights)
+        if sparse.issparse(features):
+            hidden = features @ self._weights_by_feature
+        else:
+            features = np.asarray(features, self.weights.dtype)
+            hidden = features @ self.weights
         hidden += self.biases
         hidden = ACTIVATIONS[self.activation](hidden)
-        return with_direct_links(rows, hidden) if self.direct_links else hidden
+        return with_direct_links(features, hidden) if self.direct_links else hidden
 
     def at_width(self, width: float) -> "RandomLayer":
         if width == self.width:
@@ -46,7 +55,9 @@ class RandomLayer(Layer):
         return replace(self, weights=self.weights * (self.width / width), width=width)
 
     def in_single_precision(self) -> "RandomLayer":
-        return replace(self, weights=self.weights.astype(np.float32), biases=self.biases.astype(np.float32))
+        return replace(
+            self, weights=self.weights.astype(np.float32, order="C"), biases=self.biases.astype(np.float32)
+        )
 
     def on_range(self, lowest: Vector, highest: Vector) -> "RandomLayer":
         """The layer that first maps each feature from this range to [−1, 1]. A constant feature maps to 0."""
@@ -58,13 +69,16 @@ class RandomLayer(Layer):
 def uniform_layer(n_features: int, n_hidden: int, activation: str, rng: np.random.Generator) -> RandomLayer:
     """The classic layer: weights from U(−1, 1) and biases from U(0, 1)."""
     numbers = rng.random((n_hidden, n_features + 1)).T
-    return RandomLayer(np.ascontiguousarray(2 * numbers[1:] - 1), numbers[0].copy(), activation)
+    biases = numbers[0].copy()
+    numbers *= 2
+    numbers -= 1
+    return RandomLayer(numbers[1:], biases, activation)
 
 
 def scaled_layer(n_features: int, n_hidden: int, activation: str, rng: np.random.Generator) -> RandomLayer:
     """Uniform weights that shrink with the number of features, so that wide inputs saturate no unit."""
     classic, limit = uniform_layer(n_features, n_hidden, activation, rng), GAINS[activation] * np.sqrt(3)
-    weights = classic.weights * (limit / np.sqrt(n_features))
+    weights = np.multiply(classic.weights, limit / np.sqrt(n_features), out=classic.weights)
     return RandomLayer(weights, (2 * classic.biases - 1) * limit, activation)
 
 
