@@ -85,6 +85,8 @@ class CrossValidationConfig:
     repeats: int = 5
     one_repeat_above: int | None = None  # a dataset with more rows than this gets a single repeat
     given_splits: bool = False  # use the splits that a suite's datasets were published with
+    # By model: on a dataset with more rows than this, it is scored on those splits alone.
+    given_splits_only_above: dict[str, int] | None = None
     inner_folds: int = 5  # of nested cross-validation
     keep_identical_together: bool = True
     train_per_class: list[int] = field(default_factory=list)  # random splits of these sizes replace the folds

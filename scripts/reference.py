@@ -22,6 +22,7 @@ import pandas as pd
 
 from elmbench.analysis.baselines import FOLDERS, as_baselines
 from elmbench.analysis.frames import COLUMNS
+from elmbench.analysis.reference import checked_scores
 from elmbench.analysis.results import FILE_NAME, Results, load_results, save_results
 from elmbench.cli.compose import compose_config
 from elmbench.data.load import load_datasets
@@ -142,7 +143,7 @@ def store(name: str, results: Results, is_part: bool) -> None:
             shutil.move(folder / kept, stored / kept)
         if name in README_FIGURES and (figure := folder / "figures" / README_FIGURES[name]).exists():
             shutil.move(figure, stored / figure.name)
-    n_scores, size = (results.summary["status"] == "ok").sum(), (stored / FILE_NAME).stat().st_size
+    n_scores, size = len(checked_scores(results)), (stored / FILE_NAME).stat().st_size
     print(f"results/{name}: {n_scores} scores on {len(results.cases)} cases, in {size / 1000:.0f} kB.")
     for line in results.failures:
         print(f"failed: {line}")

@@ -6,20 +6,21 @@ settings and the model with all its grid points. The code is no part of it. `elm
 
 import hashlib
 import json
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from dataclasses import MISSING, fields, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from elmbench.analysis.frames import COLUMNS, Rows, rows_of
+from elmbench.analysis.frames import COLUMNS, GIVEN_SPLITS_ONLY, Rows, rows_of
 from elmbench.analysis.results import FILE_NAME, Results, read_content
 from elmbench.config import Config
 from elmbench.experiment.models import grid_points
 from elmbench.experiment.records import Case
 from elmbench.files import shipped
 
-FOLDERS = {"suite:uci": "field", "suite:regression": "field_regression"}  # in results/, by the data's origin
+# In results/, by the data's origin.
+FOLDERS = {"suite:uci": ("field", "delgado"), "suite:regression": ("field_regression",)}
 KEPT = ("summary", "choices", "confusion", "pairs")
 # A model's `grid` and the run's count through the points that they give.
 WITHOUT_EFFECT = ("title", "base", "only_on", "grid")
@@ -29,7 +30,7 @@ def stored_rows(config: Config, case: Case) -> dict[str, Rows]:
     """For each model of the case that needn't be fitted, its rows of the results."""
     if not config.stored_baselines or config.timing is not None or case.dataset.origin not in FOLDERS:
         return {}
-    shelf = _read(shipped("results") / FOLDERS[case.dataset.origin])
+    shelf = ChainMap(*(_read(shipped("results") / folder) for folder in FOLDERS[case.dataset.origin]))
     found = {name: rows for name in case.models if (rows := shelf.get(signature(config, case, name)))}
     names = {rows["summary"][0]["model"]: name for name, rows in found.items()}
     stored = {}
@@ -59,6 +60,7 @@ def signature(config: Config, case: Case, name: str) -> str:
     """A hash of all that decides the model's scores on the case, but for the code."""
     model = case.models[name]
     facts = [_data_and_splits(case), case.metric, config.cv.resamples, _stated(case.settings), _stated(model)]
+    facts += [GIVEN_SPLITS_ONLY] * (name in case.published_only)
     text = json.dumps([*facts, grid_points(model, case.settings.grid)], default=repr, skipkeys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 

@@ -14,6 +14,8 @@ Rows = dict[str, list[Row]]  # of each frame, by its name
 COMMON_PARAMETERS = ("c", "lam", "p", "width", "r")
 
 # `summary` and `points` also have a column for every other parameter of the run's models, after these.
+GIVEN_SPLITS_ONLY = "given_splits_only"  # the status of a row whose only score is `given_splits`
+
 COLUMNS = {
     # A row for each case and model. Only rows whose `status` is "ok" have scores.
     "summary": [

@@ -25,6 +25,10 @@ def unit_of(metric: str) -> int:
     return 100 if METRICS[metric].task == "classification" else 1
 
 
+def published_point(case: Case, tuning_fit: Fit) -> int:
+    return int(ModelScores(case, {case.tuning_split: tuning_fit}).published_point[0])
+
+
 @dataclass(frozen=True, eq=False)
 class ModelScores:
     """Scores are fractions here. A point that failed on any split has none, and is never chosen."""
@@ -111,13 +115,16 @@ class ModelScores:
         is_nested = self.case.is_cross_validated and self.chosen_without_test
         return float(self.scores(self.chosen_without_test)[0]) if is_nested else np.nan
 
+    @cached_property
+    def published_point(self) -> Indices:
+        """The one point that the published tuning split chooses."""
+        tuning = [self.case.tuning_split]
+        return self._choose(tuning, self._solved_on(tuning))
+
     def published(self) -> float:
-        """The mean over the published test splits, at the point that the published tuning split chooses."""
-        splits = [split for split in self.fits if split.is_published]
-        if not splits or not len(solved := self._solved_on(splits)):
-            return np.nan
-        point = self._choose([split for split in splits if split.inner is not None], solved)
-        return float(np.mean([self.scores({split: point}) for split in splits if split.inner is None]))
+        """The mean over the published test splits, which hold only `published_point`."""
+        splits = [split for split in self.fits if split.is_published_test]
+        return float(np.mean([self.scores({split: self.published_point}) for split in splits] or np.nan))
 
     def scores(self, choice: Choice) -> Vector:
         if not self.averages:

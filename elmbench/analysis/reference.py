@@ -26,7 +26,7 @@ class Comparison:
 
 def checked_scores(results: Results) -> pd.DataFrame:
     """By case and model. The score of the whole grid shows a fault that spares the best point."""
-    scores = results.summary.query("status == 'ok'").set_index(["case", "model"])
+    scores = results.summary.query("status != ['failed', 'unavailable']").set_index(["case", "model"])
     return scores.assign(grid_score=results.choices.set_index(["case", "model"])["grid_score"])
 
 

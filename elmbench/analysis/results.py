@@ -133,8 +133,8 @@ def read_content(folder: Path) -> dict[str, Any]:
     return from_format_1(content) if version == 1 else content
 
 
-def load_results(folder: Path) -> Results:
-    content = read_content(folder)
+def load_results(folder: str | Path) -> Results:
+    content = read_content(Path(folder))
     frames = {name: frame_from_columns(name, content[name]) for name in COLUMNS}
     cases = {name: CaseInfo(**case) for name, case in content["cases"].items()}
     return Results(content["config"], content["provenance"], cases, content["failures"], **frames)

@@ -10,7 +10,7 @@ import numpy as np
 
 from elmbench.analysis.baselines import signature, stored_rows
 from elmbench.analysis.bootstrap import Draws, Estimate, resample, usable
-from elmbench.analysis.frames import COLUMNS, Rows, frame
+from elmbench.analysis.frames import COLUMNS, GIVEN_SPLITS_ONLY, Rows, frame
 from elmbench.analysis.model_scores import ModelScores, unit_of
 from elmbench.analysis.points import edges, parameter_cells, spell
 from elmbench.analysis.results import CaseInfo, Results
@@ -136,8 +136,13 @@ def score_case(config: Config, case: Case, load: Load) -> Rows:
             continue
         row = shared | {"model": name, "status": "failed", "stored": False}
         rows["summary"].append(row)
-        fits = {split: fit for split in case.splits if (fit := load(case, split, name)) is not None}
-        if len(fits) == len(case.splits) and len((model := ModelScores(case, fits)).solved):
+        splits = case.splits_of(name)
+        model = ModelScores(case, {split: fit for split in splits if (fit := load(case, split, name))})
+        if len(model.fits) < len(splits):
+            continue
+        if name in case.published_only:
+            _add_published_score(row, rows, model, signature(config, case, name))
+        elif len(model.solved):
             estimates[name] = _add_scores(row, model, draws)
             _add_points(row, rows, model, signature(config, case, name))
             _add_predictions(rows, model, name)
@@ -183,6 +188,15 @@ def _add_scores(row: dict[str, Any], model: ModelScores, draws: Draws) -> Estima
     row.update({name: unit_of(metric) * float(value) for name, value in scores.items()}, status="ok")
     row["seconds"] = np.mean([model.fits[split].seconds for split in model.case.scored_splits])
     return estimates[0]
+
+
+def _add_published_score(row: dict[str, Any], rows: Rows, model: ModelScores, signed: str) -> None:
+    """For a model that was fitted on the published splits alone."""
+    case = model.case
+    chosen = grid_points(case.models[row["model"]], case.settings.grid)[model.published_point[0]]
+    row.update(status=GIVEN_SPLITS_ONLY, given_splits=unit_of(case.metric) * model.published())
+    choice = {"parameters": chosen, "grid_score": np.nan, "signature": signed}
+    rows["choices"].append({"case": row["case"], "model": row["model"]} | choice)
 
 
 def _add_points(row: dict[str, Any], rows: Rows, model: ModelScores, signed: str) -> None:

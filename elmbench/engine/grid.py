@@ -54,6 +54,13 @@ class Grid:
         numbers = self.numbers.take(positions, axis=list(self.axes).index(name))
         return Grid(self.axes | {name: [self.axes[name][position] for position in positions]}, numbers)
 
+    def at(self, number: int) -> "Grid":
+        """The part that holds only the point with this number."""
+        part = self
+        for name, position in zip(self.axes, np.argwhere(self.numbers == number)[0], strict=True):
+            part = part.select(name, [position])
+        return part
+
     def by(self, *names: str) -> Iterator["Grid"]:
         """The parts in which each of these axes has one value."""
         varying = [name for name in names if len(self.axes.get(name, ())) > 1]

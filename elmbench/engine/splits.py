@@ -27,6 +27,11 @@ class Split:
     def is_published(self) -> bool:
         return self.repeat == PUBLISHED
 
+    @property
+    def is_published_test(self) -> bool:
+        """Such a split scores only the point that the published tuning split chose."""
+        return self.is_published and self.inner is None
+
 
 def sample_units(features: Features, labels: NDArray[Any] | None, groups: NDArray[Any] | None) -> Labels:
     """A number for each row. Rows share one when a chain of groups and copies joins them.

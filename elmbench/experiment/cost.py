@@ -1,7 +1,7 @@
 """Rough costs of a task. They order the tasks, fill the progress bar and size the pool, and move no result."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from functools import lru_cache
 
 from elmbench.config import CrossValidationConfig
@@ -15,24 +15,26 @@ Needs = dict[str, float]  # bytes, under the advice that would lower them
 
 
 @lru_cache(maxsize=256)
-def model_costs(case: Case, name: str, n_train: int, n_test: int) -> dict[Hashable, Costs]:
-    """By layer."""
-    defined, size = (
-        definition_for(case.models[name], case.settings, case.dataset),
-        fold_size(case.dataset, n_train, n_test),
-    )
+def model_costs(
+    case: Case, name: str, n_train: int, n_test: int, point: int | None = None
+) -> dict[Hashable, Costs]:
+    """By layer, for the whole grid or for one point."""
+    defined = definition_for(case.models[name], case.settings, case.dataset)
+    size = fold_size(case.dataset, n_train, n_test)
     costs: dict[Hashable, Costs] = defaultdict(dict)
-    for key, part in defined.model.by_layer(defined.grid):
+    for key, part in defined.model.by_layer(defined.grid if point is None else defined.grid.at(point)):
         costs[key] |= defined.model.costs(size, part, case.settings.solver)
     return costs
 
 
-def task_seconds(case: Case, n_train: int, names: Iterable[str]) -> float:
+def task_seconds(
+    case: Case, n_train: int, names: Iterable[str], chosen: Mapping[str, int] | None = None
+) -> float:
     """Work that several models share counts once."""
     n_train = int(float(f"{n_train:.2g}"))  # so that a case's folds share the estimate
     pieces: Costs = {}
     for name in names:
-        for costs in model_costs(case, name, n_train, n_train // 4).values():
+        for costs in model_costs(case, name, n_train, n_train // 4, (chosen or {}).get(name)).values():
             pieces |= costs
     return sum(cost.seconds for cost in pieces.values())
 

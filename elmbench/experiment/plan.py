@@ -107,15 +107,15 @@ def dataset_cases(config: Config, dataset: Dataset, metric: str) -> list[Case]:
                 f"{dataset.name}: no test part has two classes for roc_auc to rank. Use another metric."
             )
 
+    limits = (config.cv.given_splits and config.cv.given_splits_only_above) or {}
+    published_only = frozenset(name for name, most in limits.items() if len(dataset.labels) > most)
     cases = []
     for setting in settings:
         for size in sizes:
             name = dataset.name + (f"/{setting.scale}" if len(scales) > 1 else "")
             name += f"/{size}" if len(sizes) > 1 else ""
-            protocol = protocol_of(dataset, size)
-            cases.append(
-                Case(name, dataset, setting, models, splits[size], units, size, metric, protocol, notes)
-            )
+            scoring = metric, protocol_of(dataset, size), notes, published_only
+            cases.append(Case(name, dataset, setting, models, splits[size], units, size, *scoring))
     return cases
 
 

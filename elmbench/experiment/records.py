@@ -46,6 +46,10 @@ class Case:
     metric: str = "accuracy"
     protocol: str = "folds"  # as `experiment.protocols` names them
     notes: list[str] = field(default_factory=list)  # what planning decided or noticed, for the user to read
+    published_only: frozenset[str] = frozenset()  # the models that are fitted on the published splits alone
+
+    def splits_of(self, model: str) -> list[Split]:
+        return [split for split in self.splits if split.is_published or model not in self.published_only]
 
     @property
     def is_cross_validated(self) -> bool:
@@ -55,6 +59,11 @@ class Case:
     @cached_property
     def scored_splits(self) -> list[Split]:
         return [split for split in self.splits if split.inner is None and not split.is_published]
+
+    @cached_property
+    def tuning_split(self) -> Split:
+        """The published split that chooses the grid point."""
+        return next(split for split in self.splits if split.is_published and split.inner is not None)
 
     @cached_property
     def tested_rows(self) -> Indices:

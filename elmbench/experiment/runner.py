@@ -1,7 +1,7 @@
 """Fits whatever the store lacks, and stores each fold as it ends."""
 
-from collections import Counter
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -26,13 +26,36 @@ MOST_DEATHS = 2  # then a model is left out of the case's other folds: it can ha
 DIED = "its worker died, also when the model ran alone. It crashed, or was killed for lack of memory"
 
 
+Wanted = Mapping[Case, Sequence[str]]  # the models to fit
+Failures = dict[Case, list[Failure]]
+Choose = Callable[[Case, Fit], int]  # the grid point that a fit on the published tuning split chooses
+
+
 def run_cases(
-    wanted: Mapping[Case, Sequence[str]], config: Config, store: Store, progress: Progress
+    wanted: Wanted, config: Config, store: Store, progress: Progress, choose: Choose
 ) -> Generator[tuple[Case, list[Failure]], None, None]:
     """Yields each case once the store holds every split of its wanted models, but for the failures."""
+    failures: Failures = {case: [] for case in wanted}
     tasks = _missing_tasks(wanted, store, progress)
-    failures: dict[Case, list[Failure]] = {case: [] for case in wanted}
+    if config.cv.given_splits:
+        with closing(_fit_and_store(tasks, config, store, progress, failures)) as ended:
+            deque(ended, maxlen=0)
+        tasks = _published_test_tasks(wanted, store, choose)
     unfinished = Counter(task.case for task in tasks)
+    with closing(_fit_and_store(tasks, config, store, progress, failures)) as ended:
+        for case in ended:
+            unfinished[case] -= 1
+            if not unfinished[case] and unfinished.total():  # the last case waits until the workers have gone
+                with threadpool_limits(1):  # the workers have the other cores
+                    yield case, _in_order(failures.pop(case))
+    for case, of_case in failures.items():
+        yield case, _in_order(of_case)
+
+
+def _fit_and_store(
+    tasks: list[Task], config: Config, store: Store, progress: Progress, failures: Failures
+) -> Generator[Case, None, None]:
+    """Yields the case of each task that has ended, and adds to `failures`."""
     with closing(_fit(tasks, config, progress)) as outcomes:
         for task, outcome in outcomes:
             case, split = task.case, task.split
@@ -41,13 +64,8 @@ def run_cases(
                     store.save(case, split, name, fit, outcome.files_read)
                 else:
                     failures[case].append(Failure(case.name, name, split.repeat, split.fold, fit))
-            unfinished[case] -= 1
-            if not unfinished[case] and unfinished.total():  # the last case waits until the workers have gone
-                with threadpool_limits(1):  # the workers have the other cores
-                    yield case, _in_order(failures.pop(case))
+            yield case
     progress.close()
-    for case, of_case in failures.items():
-        yield case, _in_order(of_case)
 
 
 def time_cases(cases: list[Case], config: Config, progress: Progress) -> list[dict[str, Any]]:
@@ -59,15 +77,28 @@ def time_cases(cases: list[Case], config: Config, progress: Progress) -> list[di
     return time_models(cases, config.timing, lambda: progress.advance(1.0))
 
 
-def _missing_tasks(wanted: Mapping[Case, Sequence[str]], store: Store, progress: Progress) -> list[Task]:
-    tasks = []
+def _missing_tasks(wanted: Wanted, store: Store, progress: Progress) -> list[Task]:
+    """On the splits that take a model's whole grid."""
+    tasks, n_splits = [], 0
     for case, names in wanted.items():
         for split in case.splits:
-            if missing := tuple(name for name in names if store.load(case, split, name) is None):
+            needed = [name for name in names if not split.is_published_test and split in case.splits_of(name)]
+            n_splits += bool(needed)
+            if missing := tuple(name for name in needed if store.load(case, split, name) is None):
                 tasks.append(Task(case, split, missing))
-    n_splits = sum(len(case.splits) for case, names in wanted.items() if names)
     if len(tasks) < n_splits:
         progress.say(f"{n_splits - len(tasks)} of {n_splits} folds were stored already.")
+    return tasks
+
+
+def _published_test_tasks(wanted: Wanted, store: Store, choose: Choose) -> list[Task]:
+    tasks = []
+    for case, names in wanted.items():
+        tuned = {name: store.load(case, case.tuning_split, name) for name in names}
+        chosen = {name: choose(case, fit) for name, fit in tuned.items() if fit is not None}
+        for split in (split for split in case.splits if split.is_published_test):
+            if missing := tuple(name for name in chosen if store.load(case, split, name) is None):
+                tasks.append(Task(case, split, missing, chosen))
     return tasks
 
 
@@ -81,7 +112,7 @@ def _fit(
     """Each task's outcome. A case's tasks run together and the longest first, so the workers end together."""
     if not tasks:
         return
-    costs = {task: task_seconds(task.case, len(task.split.train), task.models) for task in tasks}
+    costs = {task: task_seconds(task.case, len(task.split.train), task.models, task.chosen) for task in tasks}
     by_case: dict[Case, list[Task]] = {}
     for task in sorted(tasks, key=costs.__getitem__, reverse=True):
         by_case.setdefault(task.case, []).append(task)

@@ -103,7 +103,8 @@ class Store:
         if split not in self._split_hashes:
             rows = [hashlib.sha256(part.astype("<i8").data).hexdigest() for part in (split.train, split.test)]
             self._split_hashes[split] = _hash([split.repeat, split.fold, split.inner, rows])
-        return _hash([FORMAT, self._model_hashes[case, model], self._split_hashes[split]])
+        chosen_by = [case.metric] if split.is_published_test else []  # which holds only the chosen point
+        return _hash([FORMAT, self._model_hashes[case, model], self._split_hashes[split], *chosen_by])
 
 
 @contextmanager

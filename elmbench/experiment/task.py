@@ -1,6 +1,7 @@
 """One task: every model's grid on one split."""
 
 import sys
+from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any
 
@@ -42,9 +43,16 @@ def open_fold(dataset: Dataset, split: Split, settings: FitSettings, scale: str 
 
 
 def fit_split(
-    dataset: Dataset, split: Split, settings: FitSettings, models: dict[str, ModelConfig]
+    dataset: Dataset,
+    split: Split,
+    settings: FitSettings,
+    models: dict[str, ModelConfig],
+    chosen: Mapping[str, int] | None = None,
 ) -> dict[str, Fit | str]:
-    """Each model's fit, or the reason why it has none. One thread, so that `n_jobs` changes no digit."""
+    """Each model's fit, or the reason why it has none. One thread, so that `n_jobs` changes no digit.
+
+    With `chosen`, each model is fitted at that one grid point, and the others count as failed.
+    """
     outcome: dict[str, Fit | str] = {}
     by_scale: dict[str, dict[str, Definition]] = {}
     for name, model in models.items():
@@ -56,12 +64,17 @@ def fit_split(
         by_scale.setdefault(scale_for(model, settings), {})[name] = defined
     with thread_pools(len(sys.modules)).limit(limits=1):
         for scale, definitions in by_scale.items():
-            outcome |= fit_fold(open_fold(dataset, split, settings, scale), definitions)
+            outcome |= fit_fold(open_fold(dataset, split, settings, scale), definitions, chosen)
     return {name: outcome[name] for name in models}
 
 
-def fit_fold(fold: Fold, definitions: dict[str, Definition]) -> dict[str, Fit | str]:
-    names, searches = list(definitions), [(one.model, one.grid) for one in definitions.values()]
+def fit_fold(
+    fold: Fold, definitions: dict[str, Definition], chosen: Mapping[str, int] | None = None
+) -> dict[str, Fit | str]:
+    names = list(definitions)
+    searches = [
+        (one.model, one.grid.at(chosen[name]) if chosen else one.grid) for name, one in definitions.items()
+    ]
     answers = {name: unanswered(fold, len(one.grid)) for name, one in definitions.items()}
     details: dict[str, dict[str, list[float]]] = {}
     reasons: dict[str, str] = {}

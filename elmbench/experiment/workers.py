@@ -41,6 +41,7 @@ class Task:
     case: Case
     split: Split
     models: tuple[str, ...]
+    chosen: dict[str, int] | None = None  # each model's only grid point, on a published test split
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ class WorkItem:
     split: Split
     settings: FitSettings
     models: dict[str, PackedModel]
+    chosen: dict[str, int] | None = None
 
     def run(self, dataset: Dataset) -> Outcome:
         """Fit the models, but none whose code differs here: its fit would be stored under the wrong key."""
@@ -92,7 +94,8 @@ class WorkItem:
             else:
                 refused[name] = OTHER_CODE
         with parallel_config(backend="sequential"):  # the folds have the cores already
-            return Outcome(refused | fit_split(dataset, self.split, self.settings, models), files_read())
+            fits = fit_split(dataset, self.split, self.settings, models, self.chosen)
+        return Outcome(refused | fits, files_read())
 
 
 class Pool(ABC):
@@ -124,7 +127,8 @@ class Pool(ABC):
             yield submitted.pop(future), self.result(future)
 
     def work_item(self, task: Task) -> WorkItem:
-        return WorkItem(task.split, task.case.settings, {name: self.models[name] for name in task.models})
+        models = {name: self.models[name] for name in task.models}
+        return WorkItem(task.split, task.case.settings, models, task.chosen)
 
     @abstractmethod
     def capacity(self) -> int:

@@ -45,7 +45,7 @@ class Rerun:
     model: str
     title: str
     ours: pd.Series
-    corrected: pd.Series
+    corrected: pd.Series  # on those of them where it was cross-validated too
 
     @cached_property
     def beside_published(self) -> pd.DataFrame:
@@ -66,18 +66,21 @@ class Rerun:
     @cached_property
     def flattery(self) -> tuple[float, float, float]:
         """The mean of our score by the study's protocol minus the corrected one, and its 95% interval."""
-        return mean_interval((self.ours - self.corrected).to_numpy())
+        return mean_interval((self.ours - self.corrected).dropna().to_numpy())
 
 
 def _reruns(view: View) -> list[Rerun]:
     """Only the suite's own datasets count, since a user's file may have the same name as one."""
-    if view.config["metric"] != "accuracy" or not view.scored:
+    if view.config["metric"] != "accuracy" or view.results.summary["given_splits"].isna().all():
         return []
     suite = [name for name, info in view.datasets.items() if info.origin == "suite:uci"]
-    given, corrected = (dataset_points(view.results, score) for score in ("given_splits", "corrected"))
-    scores = {model: given[model].reindex(suite).dropna() for model in view.models}
+    given = view.results.summary.pivot_table("given_splits", "dataset", "model").reindex(
+        index=suite, columns=view.models
+    )
+    corrected = dataset_points(view.results).reindex(suite)
+    scores = {model: given[model].dropna() for model in view.models}
     return [
-        Rerun(model, view.title(model), ours, corrected.loc[ours.index, model])
+        Rerun(model, view.title(model), ours, corrected.loc[ours.index, model].dropna())
         for model, ours in scores.items()
         if len(ours)
     ]
@@ -93,6 +96,7 @@ def _means_record(rerun: Rerun) -> Record:
         Column("Mean difference"): points.signed(rerun.gaps.mean()),
         Column("Mean absolute difference"): points(rerun.gaps.abs().mean()),
         Column("Place"): str(rerun.place),
+        Column("Datasets with our folds"): str(len(rerun.corrected)),
         Column("Corrected"): points(rerun.corrected.mean()),
         Column("Ours minus corrected"): points.signed(flattery),
         Column("95% interval"): points.interval(low, high, signed=True),
@@ -109,6 +113,11 @@ def _means_table(reruns: list[Rerun]) -> Table:
         for rerun in reruns
         if len(rerun.gaps) and (lacking := len(rerun.ours) - len(rerun.gaps))
     ]
+    if partly := [rerun.title for rerun in reruns if len(rerun.corrected) < len(rerun.ours)]:
+        remarks.append(
+            f"To save time, {listed(partly)} had only the study's splits on the larger datasets. The last three "
+            "columns leave those out."
+        )
     caption = (
         "Mean accuracy in percent. “Ours” follows the study's protocol. The place is by mean rank, when the model "
         f"alone joins the {published().shape[1]} published classifiers on these datasets. {CORRECTED}"
@@ -143,7 +152,7 @@ def _flattery(reruns: list[Rerun]) -> Fact:
     by_dataset = pd.concat([rerun.ours - rerun.corrected for rerun in reruns], axis="columns").mean(
         axis="columns"
     )
-    mean, low, high = mean_interval(by_dataset.to_numpy())
+    mean, low, high = mean_interval(by_dataset.dropna().to_numpy())
     text = "points is the score by the study's protocol minus the corrected one, on average"
     interval = f", with a 95% interval of {points.interval(low, high, signed=True)}" if low <= high else ""
     return Fact("How much it flatters", points.signed(mean), f"{text}{interval}.")
@@ -152,7 +161,9 @@ def _flattery(reruns: list[Rerun]) -> Fact:
 def _answer(view: View, reruns: list[Rerun]) -> Answer:
     placed = min(reruns, key=lambda rerun: (rerun.model != view.focus, rerun.place))
     text = f"is the place of {placed.title} by mean rank, beside the {published().shape[1]} published classifiers."
-    facts = [Fact("Where it stands", str(placed.place), text), _flattery(reruns)]
+    facts = [Fact("Where it stands", str(placed.place), text)]
+    if any(len(rerun.corrected) for rerun in reruns):
+        facts.append(_flattery(reruns))
     explanation = f"{PROTOCOL} {OUR_PROTOCOL}"
     if not (compared := [rerun for rerun in reruns if len(rerun.gaps)]):
         headline = f"{placed.title} takes place {placed.place} beside the published classifiers."

@@ -94,14 +94,26 @@ def test_a_partial_run_replaces_its_own_rows_and_keeps_the_others(fitted):
     assert list(merged.config["model"]) == list(CONFIG.model)
 
 
-@pytest.mark.parametrize("data", ["suite:uci/lenses", "suite:regression/servo"])
-def test_the_shipped_baselines_are_those_of_todays_field(data):
-    """If this fails, a model or a setting of `field` has changed. scripts/reference.py renews its scores."""
-    config = compose_config(["experiment=field", f"data={data}"])
+@pytest.mark.parametrize(
+    ("experiment", "data"),
+    [
+        ("field", "uci/lenses"),
+        ("field", "regression/servo"),
+        ("delgado", "uci/lenses"),
+        ("delgado", "uci/yeast"),
+    ],
+)
+def test_the_shipped_baselines_are_those_of_todays_experiments(experiment, data):
+    """If this fails, a model or a setting has changed. scripts/reference.py renews the experiment's scores."""
+    config = compose_config([f"experiment={experiment}", f"data=suite:{data}"])
     (case,) = load_study(config).cases
     assert baselines.stored_models(config, case) == list(case.models)
 
 
 def test_the_shipped_baselines_stay_under_two_megabytes():
-    files = [baselines.shipped("results") / name / FILE_NAME for name in baselines.FOLDERS.values()]
+    files = [
+        baselines.shipped("results") / name / FILE_NAME
+        for names in baselines.FOLDERS.values()
+        for name in names
+    ]
     assert sum(file.stat().st_size for file in files) < 2e6
