@@ -10,6 +10,7 @@ SOLVERS = ("auto", "direct")
 TASKS = ("auto", "classification", "regression")
 HEADLINES = ("corrected", "best_on_test")
 COSMETIC = ("title", "base", "only_on")  # the fields of a model that move no prediction
+DATASET_OPTIONS = ("count", "features", "folders", "openml_note", "per_class", "per_person")
 # These settings name columns or quote a file's content, so their values are plain text however they look.
 TEXT_KEYS = ("target", "groups", "order", "ignore", "keep", "categorical", "sheet", "separator", "missing")
 
@@ -46,7 +47,7 @@ class DatasetConfig(DataOptions):
     codes_as_numbers: bool = False  # read nominal codes such as 1, 2, 3 as plain numbers
     images: bool = False  # the columns of a table are pixels
     layout: str | None = None  # the official layout of an image folder; by default a subfolder per class
-    options: dict[str, Any] = field(default_factory=dict)  # particular to the layout
+    options: dict[str, Any] = field(default_factory=dict)  # facts of a known set, by DATASET_OPTIONS
     source: str | None = None  # where a user gets it
 
 

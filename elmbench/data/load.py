@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from elmbench.config import Config, DatasetConfig
+from elmbench.config import DATASET_OPTIONS, Config, DatasetConfig
 from elmbench.core.arrays import Matrix
 from elmbench.data.assemble import assemble
 from elmbench.data.dataset import Dataset
@@ -21,7 +21,7 @@ from elmbench.data.paths import Source, find_sources
 from elmbench.data.schema import given_options
 from elmbench.data.suites import suite_members
 from elmbench.data.table import Table
-from elmbench.errors import Unavailable, UserError
+from elmbench.errors import Unavailable, UserError, unknown
 from elmbench.files import expanded, shipped
 
 if TYPE_CHECKING:
@@ -124,6 +124,8 @@ class _Sources:
         self.check_options_were_used(spec)
 
     def named(self, name: str, spec: DatasetConfig, required: bool) -> Dataset:
+        if others := [key for key in spec.options if key not in DATASET_OPTIONS]:
+            raise unknown(f"key in dataset.{name}.options", others[0], DATASET_OPTIONS)
         if spec.openml_id is not None and self.config.force_openml:
             return self._download(spec.openml_id, name, spec)
         snapshot = next(shipped("datasets").glob(f"{glob.escape(name)}.csv*"), None)

@@ -1,17 +1,22 @@
 """The files that the user's own code reads in a worker, so that an edit to one of them is noticed.
 
-Python reports each file that it opens, modules included. It doesn't report what a compiled library opens.
+Python reports each file that it opens, modules included. What a compiled library opens goes unreported, so a
+binary file also counts as read if the user's modules or the model's arguments name it.
 """
 
+import ast
 import os
 import sys
 import sysconfig
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib.util import source_from_cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
+from elmbench.config import ModelConfig
 from elmbench.files import PACKAGE, is_installed
 
 Stamps = dict[str, list[int]]  # each file's size and time of change, or nothing if it is missing
@@ -29,8 +34,19 @@ def start_watching() -> None:
     sys.addaudithook(_note_opened_file)
 
 
-def files_read() -> Stamps:
+def texts_in(models: Iterable[ModelConfig]) -> set[str]:
+    """The models' arguments that could be the names of files."""
+    values = (
+        value for model in models for each in (model.params.values(), *model.grid.values()) for value in each
+    )
+    return {str(value) for value in values if isinstance(value, str | Path)}
+
+
+def files_read(names: set[str]) -> Stamps:
     """Each file as it was when first read. A file that the code also writes is its log or its cache."""
+    for module in [path for path in _read if path.endswith(".py")]:
+        for name, folder in product(names | _texts_in_module(module), (Path.cwd(), Path(module).parent)):
+            _note_if_binary(folder / name)
     return {path: stamp for path, stamp in _read.copy().items() if path not in _written}
 
 
@@ -44,6 +60,27 @@ def forget_modules() -> None:
         if getattr(module, "__dict__", {}).get("__file__") in _read:
             del sys.modules[name]
     _read.clear()
+    _texts_in_module.cache_clear()
+
+
+@cache
+def _texts_in_module(path: str) -> frozenset[str]:
+    try:
+        nodes = ast.walk(ast.parse(Path(path).read_bytes()))
+    except (OSError, SyntaxError):
+        return frozenset()
+    return frozenset(
+        node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)
+    )
+
+
+def _note_if_binary(path: Path) -> None:
+    """Opening a file notes it, so a text file's entry is taken back."""
+    with suppress(OSError, ValueError):
+        if str(path) not in _read and path.is_file():
+            with path.open("rb") as file:
+                if b"\0" not in file.read(4096):
+                    _read.pop(str(path), None)
 
 
 def _note_opened_file(event: str, arguments: tuple[Any, ...]) -> None:

@@ -1,5 +1,6 @@
 """Where tasks run: in this process, or in workers that can't outlive it."""
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -23,7 +24,7 @@ from threadpoolctl import threadpool_limits
 from elmbench.config import ModelConfig
 from elmbench.data.dataset import Dataset
 from elmbench.errors import UserError
-from elmbench.experiment.files_read import Stamps, files_read, start_watching
+from elmbench.experiment.files_read import Stamps, files_read, start_watching, texts_in
 from elmbench.experiment.fingerprint import fingerprint, is_own
 from elmbench.experiment.records import Case, Fit, FitSettings, Split
 from elmbench.experiment.task import fit_split
@@ -95,7 +96,7 @@ class WorkItem:
                 refused[name] = OTHER_CODE
         with parallel_config(backend="sequential"):  # the folds have the cores already
             fits = fit_split(dataset, self.split, self.settings, models, self.chosen)
-        return Outcome(refused | fits, files_read())
+        return Outcome(refused | fits, files_read(texts_in(models.values())))
 
 
 class Pool(ABC):
@@ -203,6 +204,7 @@ def _start_worker(parent: int) -> None:
     os.environ.setdefault("PYTHONFAULTHANDLER", "")  # or joblib prints the stack at each crash and each retry
     os.environ.update(ONE_THREAD)
     threadpool_limits(1)
+    gc.freeze()  # joblib collects garbage every second, and would scan all the libraries' objects each time
 
     def exit_with_parent() -> None:
         while psutil.Process().ppid() == parent and psutil.pid_exists(parent):

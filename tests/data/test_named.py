@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 from elmbench.config import Config, DatasetConfig
 from elmbench.data.description import describe
 from elmbench.data.load import load_datasets
+from elmbench.errors import UserError
 from elmbench.files import shipped
 
 SNAPSHOTS = {  # rows, features, classes, and the start of the digest that stored results refer to
@@ -94,3 +95,9 @@ def test_a_csv_needs_no_heavy_library():
         "print({'openml', 'sklearn', 'PIL', 'pandas', 'scipy', 'pyarrow'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_misspelt_option_of_a_dataset_is_refused():
+    config = Config(dataset={"iris": DatasetConfig(options={"feature": 4})})
+    with pytest.raises(UserError, match="Did you mean 'features'"):
+        load_datasets(config)

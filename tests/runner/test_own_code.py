@@ -2,7 +2,9 @@
 
 import importlib
 import os
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -52,6 +54,36 @@ def test_an_unfinished_run_is_resumed_unless_a_file_that_the_model_read_has_chan
         assert not is_resumed(), path.name
         path.write_text(text)
         os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+COMPILED = """
+import sqlite3
+from pathlib import Path
+
+def scatter(train, r, name):
+    Path("notes.txt").exists()
+    [(factor,)] = sqlite3.connect(Path(__file__).with_name("beside.db")).execute("pragma user_version")
+    [(offset,)] = sqlite3.connect(name).execute("pragma user_version")
+    return train.moments.gram * (factor + offset)
+"""
+
+
+@pytest.mark.parametrize(
+    ("edited", "is_resumed"), [("mine/beside.db", False), ("given.db", False), ("notes.txt", True)]
+)
+def test_a_file_that_only_a_compiled_library_reads_counts_too(lab, config, edited, is_resumed):
+    lab.write("mine/compiled.py", COMPILED)
+    lab.write("notes.txt", "Nothing reads this.")
+    for name in ("mine/beside.db", "given.db"):
+        with closing(sqlite3.connect(name)) as database:
+            database.execute("pragma user_version = 1")
+    config.model["variant"] = ModelConfig(penalty="compiled.scatter", params={"name": "given.db"})
+    study = load_study(config)
+    with pytest.raises(KeyboardInterrupt), study.running():
+        raise KeyboardInterrupt
+    os.utime(edited, ns=(0, 0))
+    [case] = study.cases
+    assert (Store(lab.folder / "cache/folds").load(case, case.splits[0], "variant") is not None) == is_resumed
 
 
 def test_a_finished_run_keeps_no_fold_and_an_edit_counts_in_the_same_process(lab, config):

@@ -29,9 +29,10 @@ def weighted_problem(design: Design) -> tuple[Matrix, Matrix]:
 class Masked(LinearModel):
     def costs(self, size: Size, grid: Grid, solver: str) -> Costs:
         n_columns, n_keeps = self.n_columns(size, grid), len(grid.axes["p"])
-        passes = grid.get("n_masks", 0) * 3e-11 * n_columns + grid.get("epochs", 0) * 4e-9
+        each_row = grid.get("n_masks", 0) * n_columns * (2e-9 + 1e-11 * n_columns)
+        each_row += grid.get("epochs", 0) * (1e-6 + 2e-9 * n_columns)
         n_groups = size.n_outputs if grid.get("method") == "dropconnect" else 1
-        seconds = n_keeps * n_groups * (0.01 + passes * size.n_train * n_columns)
+        seconds = n_keeps * n_groups * (0.01 + each_row * size.n_train)
         entries = 2 * n_keeps * n_columns**2 + 3 * BLOCK_ENTRIES + size.n_outputs * len(grid) * size.n_test
         own = {(self, repr(grid.axes)): Cost(seconds), (self.spec(grid).key, "masks"): Cost(0.0, entries)}
         return super().costs(size, grid, solver) | own

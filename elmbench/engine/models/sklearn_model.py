@@ -25,6 +25,7 @@ from elmbench.engine.network import Network, transform_in_blocks
 
 KERNEL = LinearModel("kernel")
 SCIKIT_LEARN = 12e6  # its import takes the memory of this many numbers
+RELATIVE_TIME = {"sklearn.ensemble": 8.0, "sklearn.linear_model": 0.3}  # of one fit, where any other takes 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +141,8 @@ class SklearnModel(Model):
     def costs(self, size: Size, grid: Grid, solver: str) -> Costs:
         costs: Costs = {"scikit-learn": Cost(0.0, SCIKIT_LEARN)}
         if not self.takes_kernel:
-            return costs | {self: Cost(len(grid) * (0.02 + 1e-6 * size.n_train * size.n_features))}
+            factor = RELATIVE_TIME.get(".".join(self.estimator.__module__.split(".")[:2]), 1.0)
+            return costs | {self: Cost(factor * len(grid) * (0.02 + 1e-6 * size.n_train * size.n_features))}
         key, fitting = (
             KERNEL.spec(grid).key,
             Cost(len(grid) * (3e-3 + 4e-8 * size.n_train**2), size.n_train**2),
