@@ -27,6 +27,7 @@ from elmbench.study.driver import load_study
 
 SVM_C = (0.1, 1.0, 10.0, 100.0)
 SVM_GAMMA = (1 / 16, 1 / 4, 1.0, 4.0)  # divided by the number of features
+MOST_TUNED_ROWS = 5000  # on more, the search of a support vector machine takes too long
 
 
 def tuned(svm, features, targets):
@@ -62,6 +63,7 @@ def case_scores(case, svm, models, is_tuned):
 
 def compare(suite, svm, names, is_tuned) -> None:
     cases = load_study(compose_config([f"data=suite:{suite}", "model=relm", "cv.repeats=1"])).cases
+    cases = [case for case in cases if not is_tuned or len(case.dataset.labels) <= MOST_TUNED_ROWS]
     models = [getattr(elmbench, name)(random_state=0) for name in names]
     scores = np.array(Parallel(-1)(delayed(case_scores)(case, svm, models, is_tuned) for case in cases))
     rival = f"{'tuned ' * is_tuned}`{svm}`"

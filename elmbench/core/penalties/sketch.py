@@ -5,13 +5,13 @@ of two rows then lies between `‖z − z'‖² + (e − e')²` and that plus `4
 most that rounding can move them, so the components decide only how tight they are.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg
 
 from elmbench.core.arrays import Indices, Matrix, Rows, Vector
 from elmbench.core.distances import squared_distances, squared_lengths
@@ -47,19 +47,21 @@ class Sketch:
         return 4 * remainders[rows] * remainders[others] + rounding
 
 
-def sketch(hidden: Rows, origin: Vector, components: Matrix | None) -> Sketch:
+def sketch(hidden: Rows, origin: Vector, components: Matrix | None, map_parts: MapParts = map) -> Sketch:
     """The sketch on these orthonormal columns, or with `None` on all the units."""
     n_kept = len(origin) if components is None else components.shape[1]
     margin = (n_kept + 24) * float(np.finfo(np.float32).eps)
     rows, lengths = np.ones((len(hidden), n_kept + 3), dtype=np.float32), np.empty(len(hidden))
-    for start in range(0, len(hidden), 128):
-        block = slice(start, start + 128)
+
+    def fill(block: slice) -> None:
         centred = hidden[block] - origin
         kept = centred if components is None else centred @ components
         lengths[block] = squared_lengths(centred)
         # Entries far below the margin become zero, since products that underflow are very slow.
         rows[block, :-3] = kept * (np.abs(kept) > 1e-10 * np.sqrt(lengths[block, None]))
         rows[block, -3] = np.sqrt(np.maximum(lengths[block] - squared_lengths(kept), 0.0))
+
+    deque(map_parts(fill, [slice(start, start + 256) for start in range(0, len(hidden), 256)]), maxlen=0)
     rows[:, -2] = (1 - margin) * lengths
     return Sketch(rows, origin, lengths, margin)
 
@@ -67,11 +69,10 @@ def sketch(hidden: Rows, origin: Vector, components: Matrix | None) -> Sketch:
 def leading_components(gram: Matrix, count: int) -> Matrix:
     """Orthonormal columns near the leading eigenvectors, by two steps of orthogonal iteration."""
     start = gram[:, np.arange(count) * len(gram) // count].astype(np.float64)
-    components = linalg.qr(start, mode="economic", check_finite=False)[0]
-    return linalg.qr(gram @ components, mode="economic", check_finite=False)[0]
+    return np.linalg.qr(gram @ np.linalg.qr(start).Q).Q
 
 
-def cheapest_sketch(hidden: Rows, gram: Matrix, n_neighbours: int) -> Sketch:
+def cheapest_sketch(hidden: Rows, gram: Matrix, n_neighbours: int, map_parts: MapParts = map) -> Sketch:
     """The sketch that makes a neighbour search cheapest, judged on a sample of the rows.
 
     More components lengthen every product, and leave fewer pairs whose exact distance is needed. Costs are in
@@ -107,4 +108,4 @@ def cheapest_sketch(hidden: Rows, gram: Matrix, n_neighbours: int) -> Sketch:
         count *= 2
         if count * n_rows > MOST_ENTRIES:
             break
-    return sketch(hidden, origin, best)
+    return sketch(hidden, origin, best, map_parts)

@@ -25,7 +25,7 @@ class TrainingSet:
 
     @cached_property
     def _search(self) -> NeighbourSearch:
-        sketch = cheapest_sketch(self.hidden, self.moments.gram, self.neighbours)
+        sketch = cheapest_sketch(self.hidden, self.moments.gram, self.neighbours, self.map_parts)
         return NeighbourSearch(self.hidden, self.labels, sketch, self.neighbours)
 
     def laplacian(self, own_class: bool) -> sparse.csr_array:
