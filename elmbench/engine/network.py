@@ -17,7 +17,7 @@ FEW_ROWS = 256  # make a block however large the layer is
 
 
 def in_blocks(
-    compute: Callable[[Features], Matrix], features: Features, row_size: int, n_columns: int
+    compute: Callable[[Features], Matrix], features: Features, layer: Layer, n_columns: int
 ) -> Matrix:
     """Applies `compute` to blocks of rows that are small enough to stay in the processor's cache."""
     if features.shape[0] <= FEW_ROWS:
@@ -27,7 +27,7 @@ def in_blocks(
     def fill(block: slice) -> None:
         result[block] = compute(features[block])
 
-    parts = list(blocks(len(result), min(CACHE_FACTOR * row_size, BLOCK_ENTRIES // FEW_ROWS)))
+    parts = list(blocks(len(result), min(CACHE_FACTOR * layer.row_size, BLOCK_ENTRIES // FEW_ROWS)))
     for _ in map_blocks(fill, parts):
         pass
     return result
@@ -36,7 +36,7 @@ def in_blocks(
 def transform_in_blocks(layer: Layer, features: Any) -> Matrix:
     if isinstance(layer, Columns):
         return features
-    return in_blocks(layer.transform, features, layer.row_size, layer.shape[1])
+    return in_blocks(layer.transform, features, layer, layer.shape[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +51,9 @@ class Network:
 
     def outputs(self, features: Features) -> Matrix:
         """Shape (n_rows, n_outputs)."""
-        is_single = self.single_precision and features.dtype == np.float32
+        is_single = self.single_precision and features.dtype.char == "f"
         compute = self._single_products if is_single else self._products
-        outputs = in_blocks(compute, features, self.layer.row_size, len(self.intercept))
+        outputs = in_blocks(compute, features, self.layer, len(self.intercept))
         return outputs + self.intercept if self._has_intercept else outputs
 
     def left_out_outputs(self, features: Features, columns: Matrix, n_rows: float) -> Matrix:

@@ -100,4 +100,4 @@ def test_a_csv_needs_no_heavy_library():
 def test_a_misspelt_option_of_a_dataset_is_refused():
     config = Config(dataset={"iris": DatasetConfig(options={"feature": 4})})
     with pytest.raises(UserError, match="Did you mean 'features'"):
-        load_datasets(config)
+        load_datasets(config, required=True)

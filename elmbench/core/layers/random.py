@@ -40,11 +40,11 @@ class RandomLayer(Layer):
         return np.ascontiguousarray(self.weights)
 
     def transform(self, features: Features) -> Matrix:
-        if sparse.issparse(features):
-            hidden = features @ self._weights_by_feature
-        else:
+        if isinstance(features, np.ndarray) or not sparse.issparse(features):  # the first test is much faster
             features = np.asarray(features, self.weights.dtype)
             hidden = features @ self.weights
+        else:
+            hidden = features @ self._weights_by_feature
         hidden += self.biases
         hidden = ACTIVATIONS[self.activation](hidden)
         return with_direct_links(features, hidden) if self.direct_links else hidden
@@ -68,18 +68,15 @@ class RandomLayer(Layer):
 
 def uniform_layer(n_features: int, n_hidden: int, activation: str, rng: np.random.Generator) -> RandomLayer:
     """The classic layer: weights from U(−1, 1) and biases from U(0, 1)."""
-    numbers = rng.random((n_hidden, n_features + 1)).T
-    biases = numbers[0].copy()
-    numbers *= 2
-    numbers -= 1
-    return RandomLayer(numbers[1:], biases, activation)
+    numbers = rng.uniform(-1, 1, (n_hidden, n_features + 1)).T
+    return RandomLayer(numbers[1:], (numbers[0] + 1) / 2, activation)
 
 
 def scaled_layer(n_features: int, n_hidden: int, activation: str, rng: np.random.Generator) -> RandomLayer:
     """Uniform weights that shrink with the number of features, so that wide inputs saturate no unit."""
-    classic, limit = uniform_layer(n_features, n_hidden, activation, rng), GAINS[activation] * np.sqrt(3)
-    weights = np.multiply(classic.weights, limit / np.sqrt(n_features), out=classic.weights)
-    return RandomLayer(weights, (2 * classic.biases - 1) * limit, activation)
+    limit = GAINS[activation] * np.sqrt(3 / n_features)
+    numbers = rng.uniform(-limit, limit, (n_hidden, n_features + 1)).T
+    return RandomLayer(numbers[1:], numbers[0] * np.sqrt(n_features), activation)
 
 
 def orthogonal_elm_layer(
