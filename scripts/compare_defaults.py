@@ -16,7 +16,17 @@ from sklearn.base import clone, is_regressor
 from sklearn.svm import SVC, SVR
 from timing import print_header, print_row
 
-import elmbench
+from elmbench import (
+    ELMClassifier,
+    ELMClassifierCV,
+    ELMRegressor,
+    ELMRegressorCV,
+    OrthogonalELMClassifier,
+    RVFLClassifier,
+    RVFLClassifierCV,
+    RVFLRegressor,
+    RVFLRegressorCV,
+)
 from elmbench.cli.compose import compose_config
 from elmbench.data.encoder import prepare
 from elmbench.engine.cross_validation import default_splits
@@ -61,14 +71,14 @@ def case_scores(case, svm, models, is_tuned):
     return 100 * np.mean(scores, axis=0)
 
 
-def compare(suite, svm, names, is_tuned) -> None:
+def compare(suite, svm, estimators, is_tuned) -> None:
     cases = load_study(compose_config([f"data=suite:{suite}", "model=relm", "cv.repeats=1"])).cases
     cases = [case for case in cases if not is_tuned or len(case.dataset.labels) <= MOST_TUNED_ROWS]
-    models = [getattr(elmbench, name)(random_state=0) for name in names]
+    models = [clone(estimator).set_params(random_state=0) for estimator in estimators]
     scores = np.array(Parallel(-1)(delayed(case_scores)(case, svm, models, is_tuned) for case in cases))
     rival = f"{'tuned ' * is_tuned}`{svm}`"
-    for name, gains in zip(names, (scores[:, 1:] - scores[:, :1]).T, strict=True):
-        print_gains(f"`{name}()`", rival, gains)
+    for estimator, gains in zip(estimators, (scores[:, 1:] - scores[:, :1]).T, strict=True):
+        print_gains(f"`{estimator}`", rival, gains)
 
 
 def shared_layer_gain(case) -> float:
@@ -76,7 +86,7 @@ def shared_layer_gain(case) -> float:
     split, labels = case.splits[0], case.dataset.labels
     (train, test), search = (
         prepare(case.dataset, split, "standard"),
-        elmbench.ELMClassifierCV(n_hidden=250, random_state=0),
+        ELMClassifierCV(n_hidden=250, random_state=0),
     )
     problem = Problem(train, labels[split.train], ClassCoding(len(case.dataset.classes)), np.ones(len(train)))
     folds = [(one.train, one.test) for one in default_splits(problem, None, draws(0)("splits"))]
@@ -110,11 +120,12 @@ def main() -> None:
     jobs = parser.parse_args().job or ["untuned", "tuned", "shared"]
     print_header("Defaults", "Estimator", "Beside", "Sets", "Mean gain ± standard error", "Worst set")
     if "untuned" in jobs:
-        compare("uci", SVC(), ["ELMClassifier", "RVFLClassifier", "OrthogonalELMClassifier"], False)
-        compare("regression", SVR(), ["ELMRegressor", "RVFLRegressor"], False)
+        orthogonal = [OrthogonalELMClassifier(), OrthogonalELMClassifier(n_hidden=1000, width=2)]
+        compare("uci", SVC(), [ELMClassifier(), RVFLClassifier(), *orthogonal], False)
+        compare("regression", SVR(), [ELMRegressor(), RVFLRegressor()], False)
     if "tuned" in jobs:
-        compare("uci-small", SVC(), ["ELMClassifierCV", "RVFLClassifierCV"], True)
-        compare("regression", SVR(), ["ELMRegressorCV", "RVFLRegressorCV"], True)
+        compare("uci-small", SVC(), [ELMClassifierCV(), RVFLClassifierCV()], True)
+        compare("regression", SVR(), [ELMRegressorCV(), RVFLRegressorCV()], True)
     if "shared" in jobs:
         compare_shared_layer()
 

@@ -3,8 +3,9 @@
 python scripts/run_examples.py [PAGE ...]
 
 A page's blocks run in order. In an `sh` block, the lines that start with `elmbench` or `python` run. Its
-`python` blocks run as one session. A block whose first line is a comment with a file's name is saved as that
-file. After the line `<!-- slow -->`, a block's settings and syntax are checked, and nothing is fitted.
+`python` blocks run as one session, and its `pycon` blocks as a doctest. A block whose first line is a comment
+with a file's name is saved as that file. After the line `<!-- slow -->`, a block's settings and syntax are
+checked, and nothing is fitted.
 Each folder starts with the made-up tables my.csv, train.csv, test.csv, new.csv and sales.csv.
 """
 
@@ -46,7 +47,7 @@ class Shell:
         command = [str(self.programs / program), *words]
         done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True)
         if done.returncode:
-            raise RuntimeError(f"{shlex.join([program, *words])}\n{done.stderr[-2000:]}")
+            raise RuntimeError(f"{shlex.join([program, *words])}\n{(done.stderr or done.stdout)[-2000:]}")
 
 
 def write_sample_files(folder: Path) -> None:
@@ -82,7 +83,7 @@ def write_sample_files(folder: Path) -> None:
 
 def run_page(page: Path, shell: Shell) -> None:
     """Python runs last, as one script, so it may use what the page's commands wrote."""
-    script = []
+    script, has_transcripts = [], False
     for slow, language, indented in BLOCK.findall(page.read_text(encoding="utf-8")):
         block = textwrap.dedent(indented)
         if named := FILE_NAME.match(block):
@@ -92,12 +93,16 @@ def run_page(page: Path, shell: Shell) -> None:
         elif language == "python":
             compile(block, page.name, "exec")
             script += [] if slow else [block]
+        elif language == "pycon":
+            has_transcripts = True
         elif language == "sh":
             for line in block.replace("\\\n", " ").splitlines():
                 run_line(shlex.split(line, comments=True), bool(slow), shell)
     if script:
         (shell.folder / "page_examples.py").write_text("\n".join(script), encoding="utf-8")
         shell.run("python", "page_examples.py")
+    if has_transcripts:
+        shell.run("python", "-m", "doctest", str(page.resolve()))
 
 
 def run_line(words: list[str], is_slow: bool, shell: Shell) -> None:

@@ -31,7 +31,7 @@ def assemble(table: Table, name: str, spec: DatasetConfig, test: Table | None = 
     typed = [key for key in ("target", "groups", "order") if getattr(spec, key) == "null"]
     unset: dict[str, Any] = {} if "null" in table.names else dict.fromkeys(typed)
     spec = replace(spec, **unset)
-    columns = ColumnRoles(table, spec)
+    columns = ColumnRoles(table, spec, is_shuffled=not (test or spec.order))
     label = columns.label
     features = np.ascontiguousarray(np.array([column.values for column in columns.features]).T)
     labels, classes = label.values, tuple(label.reading.categories)

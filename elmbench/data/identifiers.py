@@ -2,10 +2,12 @@
 
 import re
 from enum import Enum, auto
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from elmbench.core.arrays import Labels
+from elmbench.core.arrays import Labels, Vector
 from elmbench.data.categories import TRUTH_WORDS, as_text
 from elmbench.data.columns import FEW, ParsedColumn
 
@@ -36,7 +38,10 @@ _MEASUREMENT = re.compile(
     r"(^| )(age|years?|income|salary|price|cost|amount|dose|temp|temperature|pressure|weight|mass|height"
     r"|length|width|depth|size|area|volume|distance|speed|angle|duration|frequency|wavelength|score)( |$)"
 )
-_CLOCK = re.compile(r"(^| )(date|datetime|timestamp|epoch)( |$)|^time$| at$")
+_DATE = re.compile(r"(^| )(date|datetime|timestamp)( |$)")
+_CLOCK = re.compile(rf"{_DATE.pattern}|(^| )epoch( |$)|^time$| at$")
+
+NEIGHBOURS_DIFFER = 0.4  # of what two random rows do. Below that, a column predicts the label alone.
 
 
 class Role(Enum):
@@ -115,6 +120,15 @@ def suspicion(column: ParsedColumn, classes: Labels | None, is_unnamed: bool) ->
     return None
 
 
+def is_time_series(column: ParsedColumn, targets: Vector) -> bool:
+    """Whether the column holds dates, and rows that are neighbours in time have nearly the same numeric target."""
+    is_date = column.reading.kind == "date" or _DATE.search(words(column.reading.name))
+    if not is_date or column.is_category or len(column.sizes) < 2 * FEW:
+        return False
+    ordered = _in_order_of(column, targets)
+    return bool(np.mean(np.diff(ordered) ** 2) < NEIGHBOURS_DIFFER * 2 * ordered.var())
+
+
 def _is_long_serial(column: ParsedColumn, is_unnamed: bool) -> bool:
     """Whether it holds long whole numbers that hardly repeat. With a name, they must also lie close together."""
     values = column.present
@@ -185,11 +199,16 @@ def _is_sorted(classes: Labels) -> bool:
 
 def _separates(column: ParsedColumn, classes: Labels) -> bool:
     """Whether rows that are neighbours in this column share their class far more often than by chance."""
-    classes = classes[~np.isnan(column.values)]
-    ties = np.random.default_rng(0).permutation(len(classes))  # the file's own order must not break ties
-    ordered = classes[np.lexsort((ties, column.present))]
-    by_chance = 1 - np.sum((np.bincount(classes) / len(classes)) ** 2)
-    return bool(np.mean(ordered[1:] != ordered[:-1]) < 0.4 * by_chance)
+    ordered = _in_order_of(column, classes)
+    by_chance = 1 - np.sum((np.bincount(ordered) / len(ordered)) ** 2)
+    return bool(np.mean(ordered[1:] != ordered[:-1]) < NEIGHBOURS_DIFFER * by_chance)
+
+
+def _in_order_of(column: ParsedColumn, labels: NDArray[Any]) -> NDArray[Any]:
+    """The labels of the rows that have a value in the column, sorted by that value."""
+    labels = labels[~np.isnan(column.values)]
+    ties = np.random.default_rng(0).permutation(len(labels))  # the file's own order must not break ties
+    return labels[np.lexsort((ties, column.present))]
 
 
 def _has_one_class_each(column: ParsedColumn, classes: Labels) -> bool:

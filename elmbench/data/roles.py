@@ -9,7 +9,7 @@ from elmbench.config import DatasetConfig
 from elmbench.core.arrays import Indices, Vector
 from elmbench.data.columns import ParsedColumn, check_magnitude, parse_categories, parse_numbers
 from elmbench.data.groups import NO_GROUPS, choose_groups
-from elmbench.data.identifiers import Role, is_misread_id, is_named_as_id, role_of, suspicion
+from elmbench.data.identifiers import Role, is_misread_id, is_named_as_id, is_time_series, role_of, suspicion
 from elmbench.data.label import find_label, is_known_table, read_label
 from elmbench.data.label_copies import check_label_is_hidden
 from elmbench.data.table import Table, counted, listed
@@ -28,8 +28,9 @@ _DROPPED = {
 class ColumnRoles:
     """Gives each column of the training table its part, with a remark on each that isn't taken as it stands."""
 
-    def __init__(self, table: Table, spec: DatasetConfig) -> None:
-        self.table, self.spec = table, spec
+    def __init__(self, table: Table, spec: DatasetConfig, is_shuffled: bool) -> None:
+        """`is_shuffled` says that the test rows will be drawn at random from this table."""
+        self.table, self.spec, self.is_shuffled = table, spec, is_shuffled
         self.names = table.distinct_names
         self.notes = list(table.notes)
         self.remarks: dict[str, list[str]] = defaultdict(list)  # a sentence with {} for the columns' names
@@ -143,6 +144,13 @@ class ColumnRoles:
             raise UserError(
                 f"{self.table.place}: the column {name!r} {reason}. "
                 f"Pass 'ignore=[{name}]' to leave it out, or 'keep=[{name}]' to learn from it{grouped}."
+            )
+        may_flatter = self.is_shuffled and self.classes is None and not is_wanted
+        if may_flatter and is_time_series(column, self.label.values):
+            raise UserError(
+                f"{self.table.place}: the date {name!r} predicts the target alone, so shuffled folds would "
+                f"flatter a forecast. Pass 'order={name}' to test on later rows, or 'keep=[{name}]' to predict "
+                "within these dates."
             )
         if role == Role.CATEGORY and not column.is_category:
             column = parse_categories(self.table, column.index).on_rows(self.rows)

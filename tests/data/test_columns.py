@@ -170,6 +170,34 @@ def test_order_is_read_as_time_and_is_no_feature(load_frame, refusal):
     assert "holds text" in refusal(load_frame, frame.assign(day="soon"), order="day")
 
 
+DAYS = pd.date_range("2024-01-01", periods=N)
+WALK = np.random.default_rng(1).normal(size=N).cumsum().round(3)
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_a_date_that_predicts_a_number_alone_needs_a_choice(shuffled, tmp_path, load_frame, refusal):
+    frame = pd.DataFrame({"day": DAYS, "x": SORTED.x, "target": WALK})
+    frame = frame.sample(frac=1, random_state=0) if shuffled else frame
+    assert "'order=day'" in refusal(load_frame, frame)
+    assert load_frame(frame, keep=["day"]).features.shape == (N, 2)
+    assert load_frame(frame, order="day").features.shape == (N, 1)
+    frame[:10].to_csv(tmp_path / "test.csv", index=False)
+    assert load_frame(frame[10:], test=str(tmp_path / "test.csv")).features.shape == (N, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "target"),
+    [
+        ("day", DAYS, np.random.default_rng(0).permutation(WALK)),
+        ("day", DAYS, ROW / N + SORTED.x),  # a weak trend
+        ("time", np.sqrt(ROW + 0.5).round(3), WALK),  # a measurement, such as the time of a fall
+    ],
+)
+def test_a_harmless_date_or_time_is_a_feature_beside_a_number(name, values, target, load_frame):
+    frame = pd.DataFrame({name: values, "z": np.sin(ROW).round(3), "target": np.round(target, 3)})
+    assert load_frame(frame).features.shape == (N, 2)
+
+
 def test_a_test_file_is_read_as_the_training_file_was(tmp_path, load_text, refusal):
     train = "code;seen;weight;subject;label\n007;13/02/2024;1,5 kg;1;no\nA1;14/02/2024;2,5 kg;1;Yes\n"
     test = tmp_path / "new.csv"
