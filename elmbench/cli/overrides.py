@@ -114,6 +114,8 @@ def _prepare(override: str, catalogue: Catalogue, sweep: bool) -> str:
     elif kind in (str, list[str]):
         lists = re.split(r"(?<=\]),(?=\[)", value) if sweep else [value]
         value = ",".join(f"[{','.join(map(text, _items(one)))}]" for one in lists)
+    elif key.startswith("cv.given_splits_only_above"):  # any model may be named, in the experiment or not
+        head = f"++{key}"
     prepared = f"{head}={value}"
     if _parse(prepared).is_sweep_override() and not sweep:
         is_list = key in (*NESTED, "scale") or get_origin(kind) is list

@@ -137,8 +137,6 @@ def check_settings_are_used(config: Config, keys: Iterable[str]) -> None:
     used |= {"grid"} if any(key.startswith("grid.") for key in used) else set()
     used |= {"solver"} if any("c" in one.model.arguments() for one in defined.values()) else set()
     for key in keys:
-        if key.startswith("cv.given_splits_only_above") and not config.cv.given_splits:
-            raise UserError(f"{key} would have no effect, because cv.given_splits is false. Leave it out.")
         if key.partition(".")[0] in ("grid", "solver", *SETTINGS.values()) and key not in used:
             argument = "n_neighbors" if key == "neighbours" else key.removeprefix("grid.")
             owners = [name for name, one in defined.items() if argument in one.model.arguments()]

@@ -8,6 +8,7 @@ from elmbench.settings.schema import checked
 
 FOR_SOME_MODELS = ("grid", "n_hidden", "neighbours", "solver")
 FOR_SCORING = ("nested", "focus", "headline")
+GIVEN_ONLY = "cv.given_splits_only_above"
 
 # A composed `Config` may be copied and changed freely, so its values are noted here, to be told from others.
 _composed: set[tuple[str, str]] = set()
@@ -18,6 +19,9 @@ def refuse_unused(runs: Sequence[tuple[Config, Collection[str]]]) -> None:
     for key in FOR_SCORING:
         if {config.timing is None for config, given in runs if key in given} == {False}:
             raise UserError(f"{key} would have no effect, because a timing run scores nothing. Leave it out.")
+    for config, given in runs:
+        if not config.cv.given_splits and any(key.startswith(GIVEN_ONLY) for key in given):
+            raise UserError(f"{GIVEN_ONLY} would have no effect, because cv.given_splits is false. Leave it out.")
     keys = [key for _, given in runs for key in given if key.partition(".")[0] in FOR_SOME_MODELS]
     if not keys:
         return

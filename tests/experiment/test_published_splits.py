@@ -41,7 +41,7 @@ def test_another_metric_does_not_take_the_stored_fits_of_a_point_that_it_would_n
 def test_a_model_can_skip_our_folds_on_a_large_dataset_and_keep_its_published_score(tmp_path, limit, status):
     models = "model=[lda,delgado_elm]"
     whole = summary(tmp_path, models)
-    limited = summary(tmp_path, models, f"+cv.given_splits_only_above.delgado_elm={limit}")
+    limited = summary(tmp_path, models, f"cv.given_splits_only_above.delgado_elm={limit}")
     assert limited.status.tolist() == ["ok", status]
     assert limited.given_splits.equals(whole.given_splits)
     assert limited.corrected.isna().tolist() == [False, status != "ok"]
