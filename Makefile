@@ -6,8 +6,9 @@ ARGS ?=
 BIN := .venv/bin
 comma := ,
 PAPERS := dropelm_uci timing dropelm_faces oelm masks
-EXPERIMENTS ?= $(PAPERS) fair
-CHECKED ?= $(filter-out timing,$(PAPERS)) field
+EXPERIMENTS ?= $(PAPERS) fair delgado
+SAMPLED := field delgado
+CHECKED ?= $(filter-out timing,$(PAPERS)) $(SAMPLED)
 FIELD_SAMPLE ?= suite:uci/glass,suite:uci/hepatitis,suite:uci/seeds
 RUN := $(BIN)/elmbench
 DATA := 'data_dir=$(data_dir)'
@@ -31,9 +32,9 @@ lint: .venv/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-check: .venv/.run  ## Recompute, and compare with results/. Of field, a few small datasets are recomputed
-	$(if $(filter-out field,$(CHECKED)),$(RUN) check $(addprefix results/,$(filter-out field,$(CHECKED))) $(DATA) $(ARGS))
-	$(if $(filter field,$(CHECKED)),$(RUN) check results/field 'data=[$(FIELD_SAMPLE)]' $(filter-out dataset=% 'dataset=%,$(ARGS)))
+check: .venv/.run  ## Recompute, and compare with results/. Of field and delgado, a few small datasets are recomputed
+	$(if $(filter-out $(SAMPLED),$(CHECKED)),$(RUN) check $(addprefix results/,$(filter-out $(SAMPLED),$(CHECKED))) $(DATA) $(ARGS))
+	$(if $(filter $(SAMPLED),$(CHECKED)),$(RUN) check $(addprefix results/,$(filter $(SAMPLED),$(CHECKED))) 'data=[$(FIELD_SAMPLE)]' $(filter-out dataset=% 'dataset=%,$(ARGS)))
 
 reference: .venv/.run  ## Rewrite results/
 	$(BIN)/python scripts/reference.py --data-dir '$(data_dir)' $(EXPERIMENTS)

@@ -10,5 +10,5 @@ data: suite:uci
 cv:
   repeats: 1
   given_splits: true
-  # Cross-validating the 500 points of these two on the 22 large sets would take about six hours of one core.
+  # Cross-validating the 500 points of these two on the 22 large sets would take hours.
   given_splits_only_above: {delgado_kernel_elm: 1000, delgado_svm: 1000}

@@ -42,7 +42,7 @@ class Progress:
         """Count a finished task."""
         self.n_done += 1
         self.done_cost = min(self.done_cost + cost, self.total_cost)  # rounding must not pass 100%
-        if self.n_done >= self.n_workers:
+        if self.done_cost >= 0.99 * sum(self.costs[: self.n_workers]):  # a few short tasks say little
             self.pace = (time.monotonic() - self.started) / self.done_cost
         self._draw()
 
@@ -55,9 +55,8 @@ class Progress:
 
     def seconds_left(self, elapsed: float) -> float:
         """Tasks that are still under way prove that the pace is no faster than if they ended now."""
-        under_way = sum(self.costs[self.n_done : self.n_done + self.n_workers])
-        pace = max(self.pace, elapsed / (self.done_cost + under_way))
-        return max(pace * self.total_cost - elapsed, 0) if under_way else 0
+        pace = max(self.pace, elapsed / sum(self.costs[: self.n_done + self.n_workers]))
+        return max(pace * self.total_cost - elapsed, 0) if self.n_done < len(self.costs) else 0
 
     def say(self, line: str) -> None:
         if self.shown:

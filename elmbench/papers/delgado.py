@@ -26,8 +26,8 @@ PROTOCOL = (
     "seen the rows that are then tested, which makes its scores optimistic."
 )
 OUR_PROTOCOL = (
-    "Our corrected score allows for the choice, and comes from our own folds. The study trains on three quarters "
-    "of the rows, so the gap between the two also reflects the sizes of the training parts."
+    "Our corrected score allows for the choice, and comes from our own folds. The gap between the two also "
+    "reflects which rows are trained on and tested. A model without a grid, such as LDA, shows that part alone."
 )
 
 

@@ -21,7 +21,9 @@ def refuse_unused(runs: Sequence[tuple[Config, Collection[str]]]) -> None:
             raise UserError(f"{key} would have no effect, because a timing run scores nothing. Leave it out.")
     for config, given in runs:
         if not config.cv.given_splits and any(key.startswith(GIVEN_ONLY) for key in given):
-            raise UserError(f"{GIVEN_ONLY} would have no effect, because cv.given_splits is false. Leave it out.")
+            raise UserError(
+                f"{GIVEN_ONLY} would have no effect, because cv.given_splits is false. Leave it out."
+            )
     keys = [key for _, given in runs for key in given if key.partition(".")[0] in FOR_SOME_MODELS]
     if not keys:
         return

@@ -99,6 +99,7 @@ def test_an_override_reaches_a_key_that_the_file_leaves_out():
         ("task=regress", "Did you mean 'regression'"),
         ("dataset.iris.task=x", "unknown dataset.iris.task 'x'"),
         ("neighbours=3", "neighbours would have no effect"),
+        ("cv.given_splits_only_above.relm=9", "because cv.given_splits is false"),
         ("solver=fast", "auto, direct"),
         ("grid.p=[0.5,0]", r"grid.p can't be 0. It must be in \(0, 1\]"),
         ("grid.p=1.5", r"in \(0, 1\]"),

@@ -27,3 +27,12 @@ def test_the_estimate_follows_the_measured_pace(clock):
     shown.advance(60)
     shown.advance(60)
     assert shown.seconds_left(130) == pytest.approx(4 * 120 - 10)
+
+
+def test_short_folds_that_end_beside_a_long_one_do_not_inflate_the_estimate(clock):
+    shown = progress.Progress()
+    shown.start([100.0, 1.0, 1.0, 1.0, 100.0], 2, "folds")
+    clock.now = 20.0
+    shown.advance(1)
+    shown.advance(1)
+    assert shown.seconds_left(20) == pytest.approx(203 / 2 - 20)

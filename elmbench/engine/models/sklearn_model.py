@@ -134,6 +134,7 @@ class SklearnModel(Model):
                 warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
                 config_context(assume_finite=self.takes_kernel),
             ):
+                warnings.filterwarnings("ignore", "Only one sample available")  # LDA, on a class of one row
                 estimator.fit(inputs, fitted_to, **weighting)
             network = EstimatorNetwork(layer, np.empty((0, 0)), intercept, estimator=estimator, scale=scale)
             yield part.numbers.item(), network

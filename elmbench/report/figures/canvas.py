@@ -162,8 +162,9 @@ def logarithmic(axes: Axes, which: str) -> None:
 
 def draw_against_diagonal(groups: dict[str, tuple[Any, Any]], x_label: str, y_label: str) -> Canvas:
     """A square scatter of each group's x and y values, with the line on which they would be equal."""
-    figure = Canvas((3.4, 3.3))
-    axes = place(figure, 0.6, 0.5, 2.7, 2.7)
+    foot = 0.19 * len(groups) * (len(groups) > 1)  # for the legend, which would hide marks inside the axes
+    figure = Canvas((3.4, 3.3 + foot))
+    axes = place(figure, 0.6, 0.5 + foot, 2.7, 2.7)
     for index, (name, (x, y)) in enumerate(groups.items()):
         look: dict[str, Any] = series(index) | {"linestyle": "none", "markeredgewidth": 0.7}
         axes.plot(x, y, label=short(name, 32), **look)
@@ -172,5 +173,5 @@ def draw_against_diagonal(groups: dict[str, tuple[Any, Any]], x_label: str, y_la
     axes.plot(limits, limits, color=GREY, linewidth=0.6, zorder=0)
     axes.set(xlim=limits, ylim=limits, xlabel=x_label, ylabel=y_label)
     if len(groups) > 1:
-        axes.legend(loc="lower right", handletextpad=0.1)
+        figure.legend(loc="lower center", handletextpad=0.1)
     return figure
