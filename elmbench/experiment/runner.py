@@ -19,9 +19,11 @@ from elmbench.experiment.progress import Progress
 from elmbench.experiment.records import Case, Failure, Fit
 from elmbench.experiment.store import Store
 from elmbench.experiment.timing import time_models
+from elmbench.experiment.widths import divide_by_width, joined
 from elmbench.experiment.workers import LocalPool, Outcome, PackedModel, Pool, Task, can_fork
 
 FORK_SECONDS, SPAWN_SECONDS = 0.1, 1.0  # what it costs to start the workers in either way
+DIVIDED_SECONDS = 2.0  # a shorter task is not worth dividing
 MOST_DEATHS = 2  # then a model is left out of the case's other folds: it can have no score there anyway
 DIED = "its worker died, also when the model ran alone. It crashed, or was killed for lack of memory"
 
@@ -119,9 +121,16 @@ def _fit(
     tasks = [task for of_case in by_case.values() for task in of_case]
     with _open_pool(tasks, sum(costs.values()), config, progress) as pool:
         progress.start([costs[task] for task in tasks], pool.n_workers, "folds")
-        for task, outcome in run_with_retries(pool, tasks, progress):
-            progress.advance(costs[task])
-            yield task, outcome
+        last = tasks[len(tasks) - len(tasks) % pool.n_workers :]  # too few to keep every worker busy
+        parts = {task: [task] for task in tasks}
+        parts |= {task: divide_by_width(task) for task in last if costs[task] > DIVIDED_SECONDS}
+        whole = {part: task for task in tasks for part in parts[task]}
+        ended: dict[Task, Outcome] = {}
+        for part, outcome in run_with_retries(pool, list(whole), progress):
+            ended[part], task = outcome, whole[part]
+            if all(other in ended for other in parts[task]):
+                progress.advance(costs[task])
+                yield task, joined({other: ended.pop(other) for other in parts[task]})
 
 
 @contextmanager

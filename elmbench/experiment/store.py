@@ -11,6 +11,7 @@ import io
 import json
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,8 @@ class Store:
         is_classes = all(array.dtype.kind != "f" for array in arrays.values())
         archive = io.BytesIO()
         write = np.savez_compressed if is_classes else np.savez
-        write(archive, about=json.dumps(about, default=float).encode(), **arrays)
+        with ThreadPoolExecutor(1) as thread:  # Ctrl-C inside zipfile would turn into a ValueError
+            thread.submit(write, archive, about=json.dumps(about, default=float).encode(), **arrays).result()
         try:
             write_atomically(self._path(key), archive.getvalue())
         except OSError as error:

@@ -1,7 +1,7 @@
 """One task: every model's grid on one split."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from elmbench.data.dataset import Dataset
 from elmbench.data.encoder import prepare
 from elmbench.engine.definition import Definition
 from elmbench.engine.fold import Fold
+from elmbench.engine.grid import Grid
 from elmbench.engine.problem import ClassCoding, Problem, ValueCoding
 from elmbench.engine.search import search
 from elmbench.engine.splits import Split
@@ -48,11 +49,19 @@ def fit_split(
     settings: FitSettings,
     models: dict[str, ModelConfig],
     chosen: Mapping[str, int] | None = None,
+    width: int | None = None,
 ) -> dict[str, Fit | str]:
     """Each model's fit, or the reason why it has none. One thread, so that `n_jobs` changes no digit.
 
-    With `chosen`, each model is fitted at that one grid point, and the others count as failed.
+    `chosen` limits each model to one grid point, and `width` to one position on that axis. The other points then
+    count as failed.
     """
+
+    def wanted(name: str, grid: Grid) -> Grid:
+        if chosen:
+            return grid.at(chosen[name])
+        return grid.select("width", [width]) if width is not None and "width" in grid.axes else grid
+
     outcome: dict[str, Fit | str] = {}
     by_scale: dict[str, dict[str, Definition]] = {}
     for name, model in models.items():
@@ -64,17 +73,16 @@ def fit_split(
         by_scale.setdefault(scale_for(model, settings), {})[name] = defined
     with thread_pools(len(sys.modules)).limit(limits=1):
         for scale, definitions in by_scale.items():
-            outcome |= fit_fold(open_fold(dataset, split, settings, scale), definitions, chosen)
+            outcome |= fit_fold(open_fold(dataset, split, settings, scale), definitions, wanted)
     return {name: outcome[name] for name in models}
 
 
 def fit_fold(
-    fold: Fold, definitions: dict[str, Definition], chosen: Mapping[str, int] | None = None
+    fold: Fold, definitions: dict[str, Definition], wanted: Callable[[str, Grid], Grid] = lambda _, grid: grid
 ) -> dict[str, Fit | str]:
+    """`wanted` gives the part of a model's grid that is to be fitted."""
     names = list(definitions)
-    searches = [
-        (one.model, one.grid.at(chosen[name]) if chosen else one.grid) for name, one in definitions.items()
-    ]
+    searches = [(one.model, wanted(name, one.grid)) for name, one in definitions.items()]
     answers = {name: unanswered(fold, len(one.grid)) for name, one in definitions.items()}
     details: dict[str, dict[str, list[float]]] = {}
     reasons: dict[str, str] = {}

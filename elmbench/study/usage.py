@@ -20,7 +20,7 @@ def refuse_unused(runs: Sequence[tuple[Config, Collection[str]]]) -> None:
         if {config.timing is None for config, given in runs if key in given} == {False}:
             raise UserError(f"{key} would have no effect, because a timing run scores nothing. Leave it out.")
     for config, given in runs:
-        if not config.cv.given_splits and any(key.startswith(GIVEN_ONLY) for key in given):
+        if any(key.startswith(GIVEN_ONLY) for key in given) and not config.cv.given_splits:
             raise UserError(
                 f"{GIVEN_ONLY} would have no effect, because cv.given_splits is false. Leave it out."
             )

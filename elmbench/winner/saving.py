@@ -79,9 +79,11 @@ class ModelSaver:
             wanted = min(self.n_cores, len(packed), 1 + len(self.dataset.labels) // ROWS_PER_WORKER)
             with suppress(UserError):  # where memory is short, this process fits them after the report
                 self.pool = LocalPool(packed, lambda: None, workers_that_fit(cases, wanted, config))
-                self.pending = {
-                    name: self.pool.submit(refit, self.dataset).result for name, refit in self.refits.items()
-                }
+                seconds = results.summary.groupby("model")["seconds"].max()
+                for name in sorted(
+                    self.refits, key=lambda name: -seconds[name]
+                ):  # so the workers end together
+                    self.pending[name] = self.pool.submit(self.refits[name], self.dataset).result
 
     def results_with_code(self) -> Results:
         """The results, with the Python that rebuilds the winner."""

@@ -39,7 +39,10 @@ def test_a_file_of_every_released_format_opens_and_draws(version, tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"\x1f\x8b", "can't be read"), (gzip.compress(json.dumps({"format": FORMAT + 1}).encode()), "newer")],
+    [
+        (b"\x1f\x8b", "can't be read"),
+        (gzip.compress(json.dumps({"format": FORMAT + 1}).encode(), mtime=0), "newer"),
+    ],
 )
 def test_a_damaged_or_newer_file_gets_one_line(content, message, tmp_path):
     (tmp_path / FILE_NAME).write_bytes(content)

@@ -37,9 +37,9 @@ def fitted(monkeypatch):
     """Returns the dataset, repeat and model of each fit since it was last called."""
     log, fit_split = [], workers.fit_split
 
-    def logged(dataset, split, settings, models, chosen):
+    def logged(dataset, split, settings, models, *part):
         log.extend((dataset.name, split.repeat, name) for name in models)
-        return fit_split(dataset, split, settings, models, chosen)
+        return fit_split(dataset, split, settings, models, *part)
 
     monkeypatch.setattr(workers, "fit_split", logged)
     return lambda: {log.pop() for _ in range(len(log))}

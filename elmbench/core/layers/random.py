@@ -42,7 +42,7 @@ class RandomLayer(Layer):
     def transform(self, features: Features) -> Matrix:
         if isinstance(features, np.ndarray) or not sparse.issparse(features):  # the first test is much faster
             features = np.asarray(features, self.weights.dtype)
-            hidden = features @ self.weights
+            hidden: Matrix = features @ self.weights
         else:
             hidden = features @ self._weights_by_feature
         hidden += self.biases
