@@ -47,7 +47,7 @@ class DatasetConfig(DataOptions):
     codes_as_numbers: bool = False  # read nominal codes such as 1, 2, 3 as plain numbers
     images: bool = False  # the columns of a table are pixels
     layout: str | None = None  # the official layout of an image folder; by default a subfolder per class
-    options: dict[str, Any] = field(default_factory=dict)  # facts of a known set, by DATASET_OPTIONS
+    options: dict[str, Any] = field(default_factory=dict)  # facts of a known set, such as its size
     source: str | None = None  # where a user gets it
 
 

@@ -60,7 +60,8 @@ def signature(config: Config, case: Case, name: str) -> str:
     """A hash of all that decides the model's scores on the case, but for the code."""
     model = case.models[name]
     facts = [_data_and_splits(case), case.metric, config.cv.resamples, _stated(case.settings), _stated(model)]
-    facts += [GIVEN_SPLITS_ONLY] * (name in case.published_only)
+    if name in case.published_only:
+        facts.append(GIVEN_SPLITS_ONLY)
     text = json.dumps([*facts, grid_points(model, case.settings.grid)], default=repr, skipkeys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 

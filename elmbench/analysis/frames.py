@@ -12,12 +12,11 @@ Row = dict[str, Any]
 Rows = dict[str, list[Row]]  # of each frame, by its name
 
 COMMON_PARAMETERS = ("c", "lam", "p", "width", "r")
-
-# `summary` and `points` also have a column for every other parameter of the run's models, after these.
 GIVEN_SPLITS_ONLY = "given_splits_only"  # the status of a row whose only score is `given_splits`
 
+# `summary` and `points` also have a column for every other parameter of the run's models, after these.
 COLUMNS = {
-    # A row for each case and model. Only rows whose `status` is "ok" have scores.
+    # A row for each case and model. Only rows whose `status` is "ok" have a corrected score.
     "summary": [
         *("dataset", "model", "best_on_test", "std", "corrected", "low", "high", "nested"),
         *(*COMMON_PARAMETERS, "point", "on_edge", "balanced_accuracy", "majority_rate"),

@@ -25,7 +25,8 @@ def unit_of(metric: str) -> int:
     return 100 if METRICS[metric].task == "classification" else 1
 
 
-def published_point(case: Case, tuning_fit: Fit) -> int:
+def choose_on_tuning_split(case: Case, tuning_fit: Fit) -> int:
+    """The number of the grid point that scores best on the published tuning split."""
     return int(ModelScores(case, {case.tuning_split: tuning_fit}).published_point[0])
 
 
@@ -124,7 +125,8 @@ class ModelScores:
     def published(self) -> float:
         """The mean over the published test splits, which hold only `published_point`."""
         splits = [split for split in self.fits if split.is_published_test]
-        return float(np.mean([self.scores({split: self.published_point}) for split in splits] or np.nan))
+        scores = [self.scores({split: self.published_point}) for split in splits]
+        return float(np.mean(scores)) if scores else np.nan
 
     def scores(self, choice: Choice) -> Vector:
         if not self.averages:

@@ -41,7 +41,8 @@ _MEASUREMENT = re.compile(
 _DATE = re.compile(r"(^| )(date|datetime|timestamp)( |$)")
 _CLOCK = re.compile(rf"{_DATE.pattern}|(^| )epoch( |$)|^time$| at$")
 
-NEIGHBOURS_DIFFER = 0.4  # of what two random rows do. Below that, a column predicts the label alone.
+# A column predicts the label alone if neighbours in it differ by less than this share of what random rows do.
+NEIGHBOURS_DIFFER = 0.4
 
 
 class Role(Enum):

@@ -114,8 +114,22 @@ def dataset_cases(config: Config, dataset: Dataset, metric: str) -> list[Case]:
         for size in sizes:
             name = dataset.name + (f"/{setting.scale}" if len(scales) > 1 else "")
             name += f"/{size}" if len(sizes) > 1 else ""
-            scoring = metric, protocol_of(dataset, size), notes, published_only
-            cases.append(Case(name, dataset, setting, models, splits[size], units, size, *scoring))
+            protocol = protocol_of(dataset, size)
+            cases.append(
+                Case(
+                    name,
+                    dataset,
+                    setting,
+                    models,
+                    splits[size],
+                    units,
+                    size,
+                    metric,
+                    protocol,
+                    notes,
+                    published_only,
+                )
+            )
     return cases
 
 

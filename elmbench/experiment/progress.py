@@ -42,7 +42,8 @@ class Progress:
         """Count a finished task."""
         self.n_done += 1
         self.done_cost = min(self.done_cost + cost, self.total_cost)  # rounding must not pass 100%
-        if self.done_cost >= 0.99 * sum(self.costs[: self.n_workers]):  # a few short tasks say little
+        # The pace is measured once as much is done as the workers began with. Before that, it would be far too slow.
+        if self.done_cost >= 0.99 * sum(self.costs[: self.n_workers]):
             self.pace = (time.monotonic() - self.started) / self.done_cost
         self._draw()
 

@@ -1,6 +1,6 @@
 """Fits whatever the store lacks, and stores each fold as it ends."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
@@ -39,9 +39,10 @@ def run_cases(
     """Yields each case once the store holds every split of its wanted models, but for the failures."""
     failures: Failures = {case: [] for case in wanted}
     tasks = _missing_tasks(wanted, store, progress)
-    if config.cv.given_splits:
+    if config.cv.given_splits:  # the published test splits must wait for the tuning split's choice
         with closing(_fit_and_store(tasks, config, store, progress, failures)) as ended:
-            deque(ended, maxlen=0)
+            for _ in ended:
+                pass
         tasks = _published_test_tasks(wanted, store, choose)
     unfinished = Counter(task.case for task in tasks)
     with closing(_fit_and_store(tasks, config, store, progress, failures)) as ended:
@@ -80,11 +81,12 @@ def time_cases(cases: list[Case], config: Config, progress: Progress) -> list[di
 
 
 def _missing_tasks(wanted: Wanted, store: Store, progress: Progress) -> list[Task]:
-    """On the splits that take a model's whole grid."""
+    """The tasks that fit whole grids, which is on every split but the published test splits."""
     tasks, n_splits = [], 0
     for case, names in wanted.items():
+        splits_of = {name: set(case.splits_of(name)) for name in names}
         for split in case.splits:
-            needed = [name for name in names if not split.is_published_test and split in case.splits_of(name)]
+            needed = [name for name in names if not split.is_published_test and split in splits_of[name]]
             n_splits += bool(needed)
             if missing := tuple(name for name in needed if store.load(case, split, name) is None):
                 tasks.append(Task(case, split, missing))
@@ -94,6 +96,7 @@ def _missing_tasks(wanted: Wanted, store: Store, progress: Progress) -> list[Tas
 
 
 def _published_test_tasks(wanted: Wanted, store: Store, choose: Choose) -> list[Task]:
+    """The tasks that fit each model at the one point that its stored fit on the tuning split chooses."""
     tasks = []
     for case, names in wanted.items():
         tuned = {name: store.load(case, case.tuning_split, name) for name in names}

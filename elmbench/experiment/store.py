@@ -50,7 +50,8 @@ class Store:
         is_classes = all(array.dtype.kind != "f" for array in arrays.values())
         archive = io.BytesIO()
         write = np.savez_compressed if is_classes else np.savez
-        with ThreadPoolExecutor(1) as thread:  # Ctrl-C inside zipfile would turn into a ValueError
+        # Ctrl-C reaches only the main thread. Inside zipfile it would turn into a ValueError.
+        with ThreadPoolExecutor(1) as thread:
             thread.submit(write, archive, about=json.dumps(about, default=float).encode(), **arrays).result()
         try:
             write_atomically(self._path(key), archive.getvalue())
@@ -105,7 +106,8 @@ class Store:
         if split not in self._split_hashes:
             rows = [hashlib.sha256(part.astype("<i8").data).hexdigest() for part in (split.train, split.test)]
             self._split_hashes[split] = _hash([split.repeat, split.fold, split.inner, rows])
-        chosen_by = [case.metric] if split.is_published_test else []  # which holds only the chosen point
+        # A published test split holds only the chosen point, and another metric may choose another.
+        chosen_by = [case.metric] if split.is_published_test else []
         return _hash([FORMAT, self._model_hashes[case, model], self._split_hashes[split], *chosen_by])
 
 

@@ -49,18 +49,20 @@ def fit_split(
     settings: FitSettings,
     models: dict[str, ModelConfig],
     chosen: Mapping[str, int] | None = None,
-    width: int | None = None,
+    width_position: int | None = None,
 ) -> dict[str, Fit | str]:
     """Each model's fit, or the reason why it has none. One thread, so that `n_jobs` changes no digit.
 
-    `chosen` limits each model to one grid point, and `width` to one position on that axis. The other points then
-    count as failed.
+    `chosen` limits each model to one grid point, and `width_position` to one value of `width`. The other points
+    then count as failed.
     """
 
     def wanted(name: str, grid: Grid) -> Grid:
         if chosen:
             return grid.at(chosen[name])
-        return grid.select("width", [width]) if width is not None and "width" in grid.axes else grid
+        if width_position is not None and "width" in grid.axes:
+            return grid.select("width", [width_position])
+        return grid
 
     outcome: dict[str, Fit | str] = {}
     by_scale: dict[str, dict[str, Definition]] = {}

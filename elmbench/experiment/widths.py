@@ -23,7 +23,9 @@ def divide_by_width(task: Task) -> list[Task]:
     if task.chosen or max(counts.values()) == 1:
         return [task]
     return [
-        replace(task, models=tuple(name for name in counts if position < counts[name]), width=position)
+        replace(
+            task, models=tuple(name for name in counts if position < counts[name]), width_position=position
+        )
         for position in range(max(counts.values()))
     ]
 

@@ -43,7 +43,7 @@ class Task:
     split: Split
     models: tuple[str, ...]
     chosen: dict[str, int] | None = None  # each model's only grid point, on a published test split
-    width: int | None = None  # the only position on the axis `width` to fit
+    width_position: int | None = None  # the only position on the axis `width` to fit
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class WorkItem:
     settings: FitSettings
     models: dict[str, PackedModel]
     chosen: dict[str, int] | None = None
-    width: int | None = None
+    width_position: int | None = None
 
     def run(self, dataset: Dataset) -> Outcome:
         """Fit the models, but none whose code differs here: its fit would be stored under the wrong key."""
@@ -97,7 +97,7 @@ class WorkItem:
             else:
                 refused[name] = OTHER_CODE
         with parallel_config(backend="sequential"):  # the folds have the cores already
-            fits = fit_split(dataset, self.split, self.settings, models, self.chosen, self.width)
+            fits = fit_split(dataset, self.split, self.settings, models, self.chosen, self.width_position)
         return Outcome(refused | fits, files_read(texts_in(models.values())))
 
 
@@ -131,7 +131,7 @@ class Pool(ABC):
 
     def work_item(self, task: Task) -> WorkItem:
         models = {name: self.models[name] for name in task.models}
-        return WorkItem(task.split, task.case.settings, models, task.chosen, task.width)
+        return WorkItem(task.split, task.case.settings, models, task.chosen, task.width_position)
 
     @abstractmethod
     def capacity(self) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from elmbench.analysis.baselines import stored_models
-from elmbench.analysis.model_scores import published_point
+from elmbench.analysis.model_scores import choose_on_tuning_split
 from elmbench.config import Config
 from elmbench.data.dataset import Dataset
 from elmbench.data.load import iterate_datasets
@@ -86,9 +86,8 @@ class Study:
         config = self.config
         failures, timings, scored = [], [], {}
         if config.timing is None:
-            with closing(
-                run_cases(self._to_fit(progress), config, store, progress, published_point)
-            ) as finished:
+            wanted = self._to_fit(progress)
+            with closing(run_cases(wanted, config, store, progress, choose_on_tuning_split)) as finished:
                 for case, of_case in finished:
                     from elmbench.analysis.scores import score_case  # only now: the workers start sooner
 

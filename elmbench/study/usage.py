@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from elmbench.config import Config
-from elmbench.errors import UserError
+from elmbench.errors import UserError, unknown
 from elmbench.settings.schema import checked
 
 FOR_SOME_MODELS = ("grid", "n_hidden", "neighbours", "solver")
@@ -20,10 +20,9 @@ def refuse_unused(runs: Sequence[tuple[Config, Collection[str]]]) -> None:
         if {config.timing is None for config, given in runs if key in given} == {False}:
             raise UserError(f"{key} would have no effect, because a timing run scores nothing. Leave it out.")
     for config, given in runs:
-        if any(key.startswith(GIVEN_ONLY) for key in given) and not config.cv.given_splits:
-            raise UserError(
-                f"{GIVEN_ONLY} would have no effect, because cv.given_splits is false. Leave it out."
-            )
+        for key in given:
+            if key.startswith(GIVEN_ONLY):
+                _check_given_splits_limit(config, key)
     keys = [key for _, given in runs for key in given if key.partition(".")[0] in FOR_SOME_MODELS]
     if not keys:
         return
@@ -42,6 +41,13 @@ def refuse_unused(runs: Sequence[tuple[Config, Collection[str]]]) -> None:
                 errors.append(error)
         if len(errors) == len(concerned):
             raise errors[0]
+
+
+def _check_given_splits_limit(config: Config, key: str) -> None:
+    if not config.cv.given_splits:
+        raise UserError(f"{GIVEN_ONLY} would have no effect, because cv.given_splits is false. Leave it out.")
+    if (name := key.removeprefix(GIVEN_ONLY).removeprefix(".")) and name not in config.model:
+        raise unknown("model of this run", name, config.model)
 
 
 def note_composed(config: Config) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from elmbench.cli import main
 from elmbench.cli.compose import compose_config
 from elmbench.experiment.records import FAILED
 from elmbench.experiment.task import fit_split
@@ -45,3 +46,8 @@ def test_a_model_can_skip_our_folds_on_a_large_dataset_and_keep_its_published_sc
     assert limited.status.tolist() == ["ok", status]
     assert limited.given_splits.equals(whole.given_splits)
     assert limited.corrected.isna().tolist() == [False, status != "ok"]
+
+
+def test_a_limit_for_a_model_that_the_run_lacks_is_refused(capsys):
+    assert main([*GLASS, "cv.given_splits_only_above.ldaa=100"]) == 1
+    assert "Did you mean 'lda'" in capsys.readouterr().err

@@ -22,7 +22,9 @@ def test_the_parts_of_a_fold_join_to_the_whole(words):
 
     def run(task):
         models = {name: case.models[name] for name in task.models}
-        return Outcome(fit_split(case.dataset, task.split, case.settings, models, width=task.width))
+        return Outcome(
+            fit_split(case.dataset, task.split, case.settings, models, width_position=task.width_position)
+        )
 
     task = Task(case, case.splits[0], tuple(case.models))
     parts = divide_by_width(task)

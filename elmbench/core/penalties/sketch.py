@@ -5,7 +5,6 @@ of two rows then lies between `‖z − z'‖² + (e − e')²` and that plus `4
 most that rounding can move them, so the components decide only how tight they are.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -61,7 +60,8 @@ def sketch(hidden: Rows, origin: Vector, components: Matrix | None, map_parts: M
         rows[block, :-3] = kept * (np.abs(kept) > 1e-10 * np.sqrt(lengths[block, None]))
         rows[block, -3] = np.sqrt(np.maximum(lengths[block] - squared_lengths(kept), 0.0))
 
-    deque(map_parts(fill, [slice(start, start + 256) for start in range(0, len(hidden), 256)]), maxlen=0)
+    for _ in map_parts(fill, [slice(start, start + 256) for start in range(0, len(hidden), 256)]):
+        pass
     rows[:, -2] = (1 - margin) * lengths
     return Sketch(rows, origin, lengths, margin)
 
