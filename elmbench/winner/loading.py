@@ -1,5 +1,6 @@
 """Opening the models that a run saved, without running any code from the files."""
 
+import io
 import json
 import zlib
 from collections.abc import Sequence
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +56,9 @@ TRUSTED = (
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.tree._tree.Tree",
 )
+
+# The classes that moved since a release saved them: the dotted name in the file, and today's name in TRUSTED.
+MOVED: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -126,7 +130,7 @@ def _read_objects(path: Path, name: str, trust: Sequence[str]) -> Any:
     import skops.io
 
     try:
-        content = path.read_bytes()
+        content = _with_current_names(path.read_bytes())
         types = skops.io.get_untrusted_types(data=content)
         if foreign := [own for own in types if own not in TRUSTED and own not in trust]:
             raise UserError(
@@ -141,3 +145,23 @@ def _read_objects(path: Path, name: str, trust: Sequence[str]) -> Any:
     except (OSError, BadZipFile, zlib.error, ValueError, KeyError, TypeError, AttributeError) as error:
         reason = " ".join(str(error).split())
         raise UserError(f"{path} can't be read ({reason}). Run its command again to rebuild it.") from None
+
+
+def _with_current_names(content: bytes) -> bytes:
+    """Returns a skops file in which each class that moved has today's name.
+
+    Only names in the file's JSON change, and before its types are checked, so the check sees what will be loaded.
+    """
+
+    def rename(node: dict[str, Any]) -> dict[str, Any]:
+        if current := MOVED.get(f"{node.get('__module__')}.{node.get('__class__')}"):
+            node["__module__"], node["__class__"] = current.rsplit(".", 1)
+        return node
+
+    renamed = io.BytesIO()
+    with ZipFile(io.BytesIO(content)) as source, ZipFile(renamed, "w") as copy:
+        for name in source.namelist():
+            member = source.read(name)
+            is_schema = name == "schema.json"
+            copy.writestr(name, json.dumps(json.loads(member, object_hook=rename)) if is_schema else member)
+    return renamed.getvalue()
