@@ -31,7 +31,7 @@ from elmbench.experiment.models import definition_for
 from elmbench.experiment.task import fit_fold, open_fold
 from elmbench.study.driver import load_study
 
-SETS = ["glass", "ionosphere", "pima", "statlog-vehicle", "yeast", "statlog-image", "spambase"]
+SETS = ["glass", "ionosphere", "statlog-vehicle", "yeast", "statlog-image", "spambase"]
 PEER_SETS = ["ionosphere", "statlog-image"]
 
 

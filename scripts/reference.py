@@ -100,7 +100,8 @@ def as_reference(name: str, results: Results) -> Results:
     config = compose_config(command_of(name))
     complete_models(config)
     settings = asdict(config)
-    if differing := [key for key in PROTOCOL if results.config[key] != settings[key]]:
+    ran = results.config | {"cv": settings["cv"] | results.config["cv"]}  # a stored run lacks newer settings
+    if differing := [key for key in PROTOCOL if ran[key] != settings[key]]:
         sys.exit(
             f"error: the run differs from results/{name} in {', '.join(differing)}, so it can't be stored."
         )

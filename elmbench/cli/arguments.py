@@ -18,7 +18,7 @@ Examples
   elmbench dataset=iris                        the twelve models on one shipped dataset
   elmbench data=my.csv target=diagnosis        on your own table, image folder or openml:ID
   elmbench experiment=choose data=my.csv       a short, varied line-up, to find the best model for your data
-  elmbench --config-dir mine experiment=field +model=mine    your model against the field on 86 datasets
+  elmbench --config-dir mine experiment=field +model=mine    your model against the field on 85 datasets
   elmbench experiment=dropelm_uci              the DropELM paper's UCI tables
   elmbench 'dataset=[iris,heart]' 'model=[relm,drop_relm]' 'grid.p=[0.5]' cv.repeats=1
   elmbench -m seed=0,1,2 dataset=iris          a sweep, with a subfolder per job

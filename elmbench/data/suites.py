@@ -25,6 +25,10 @@ def suite_members(wanted: str) -> dict[str, Callable[[], Dataset]]:
     suite, slash, member = wanted.lower().partition("/")
     if suite not in SUITES:
         raise UserError(f"data=suite:{wanted}: there is no such suite. The suites are: {', '.join(SUITES)}.")
+    if member == "pima":
+        raise UserError(
+            "pima is no longer in the suite: UCI withdrew it over permissions, so we can't ship it."
+        )
     folder = shipped("datasets") / "suite" / suite.removesuffix("-small")
     with folder.with_suffix(".csv").open(encoding="utf-8") as index:
         sizes = {entry["dataset"]: int(entry["rows"]) for entry in csv.DictReader(index)}

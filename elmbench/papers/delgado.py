@@ -60,7 +60,7 @@ class Rerun:
     @cached_property
     def place(self) -> int:
         """Its place by mean rank when it joins the published classifiers, whose scores have one decimal."""
-        ranks = mean_ranks(published().loc[self.ours.index].assign(ours=self.ours.round(1)))
+        ranks = mean_ranks(published().join(self.ours.round(1).rename("ours"), how="inner"))
         return 1 + int((ranks < ranks["ours"]).sum())
 
     @cached_property
@@ -74,6 +74,8 @@ def _reruns(view: View) -> list[Rerun]:
     if view.config["metric"] != "accuracy" or view.results.summary["given_splits"].isna().all():
         return []
     suite = [name for name, info in view.datasets.items() if info.origin == "suite:uci"]
+    if not published().index.isin(suite).any():
+        return []
     given = view.results.summary.pivot_table("given_splits", "dataset", "model").reindex(
         index=suite, columns=view.models
     )
@@ -108,7 +110,7 @@ def _means_table(reruns: list[Rerun]) -> Table:
         f"{rerun.title} beside {PUBLISHED_COLUMNS[rerun.model]}" for rerun in reruns if len(rerun.gaps)
     ]
     remarks = [f"We set {listed(sources)}."] * bool(sources) + [
-        f"The study has no score of {PUBLISHED_COLUMNS[rerun.model]} on {counted(lacking, 'dataset')}, which its "
+        f"We hold no published score of {PUBLISHED_COLUMNS[rerun.model]} on {counted(lacking, 'dataset')}, which its "
         "mean and the differences leave out."
         for rerun in reruns
         if len(rerun.gaps) and (lacking := len(rerun.ours) - len(rerun.gaps))

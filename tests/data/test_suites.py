@@ -31,7 +31,7 @@ def test_the_uci_suite_holds_the_published_values_and_splits():
     found, digest = datasets("suite:uci"), hashlib.sha256()
     with (SUITE / "uci.csv").open(encoding="utf-8") as index:
         entries = list(csv.DictReader(index))
-    assert len(found) == 86
+    assert len(found) == 85
     for dataset, entry in zip(found, entries, strict=True):
         sizes = (*dataset.features.shape, len(dataset.classes))
         assert (dataset.name, *map(str, sizes)) == tuple(entry.values())[:4]
@@ -40,12 +40,12 @@ def test_the_uci_suite_holds_the_published_values_and_splits():
             assert not set(splits[train]) & set(splits[test])
         for array in (dataset.features, dataset.labels, *(splits[name] for name in sorted(splits))):
             digest.update(array.astype("<f8").tobytes())
-    assert digest.hexdigest()[:16] == "24aca2bb79864395"  # of the study's own files
+    assert digest.hexdigest()[:16] == "492c5b238d09912f"  # of the study's own files
 
 
 def test_the_small_suite_has_the_sets_of_at_most_1000_rows():
     found = datasets("suite:uci-small")
-    assert (len(found), max(len(dataset.labels) for dataset in found)) == (64, 1000)
+    assert (len(found), max(len(dataset.labels) for dataset in found)) == (63, 1000)
 
 
 def test_the_regression_suite_keeps_every_column():
@@ -89,6 +89,8 @@ def test_large_features_wait_on_disk_unchanged(monkeypatch):
     ("data", "settings", "cause"),
     [
         ("suite:keel", {}, "The suites are: uci, uci-small, regression"),
+        ("suite:uci/pima", {}, "UCI withdrew it over permissions"),
+        ("suite:uci-small/Pima", {}, "UCI withdrew it over permissions"),
         ("suite:uci/glas", {}, "Pass one of: glass."),
         ("suite:uci-small/abalone", {}, "has no dataset 'abalone'"),
         ("suite:uci/glass", {"target": "first"}, "target= can't change a suite"),

@@ -115,7 +115,7 @@ def rerun():
 
 def test_the_published_table_is_whole():
     table = delgado.published()
-    assert table.shape == (86, 179) and set(table.index) == set(suite_members("uci"))
+    assert table.shape == (85, 179) and set(table.index) == set(suite_members("uci"))
     assert set(delgado.PUBLISHED_COLUMNS.values()) <= set(table.columns)
 
 
@@ -140,3 +140,17 @@ def test_a_users_namesake_is_not_set_beside_the_study(rerun):
     results, _ = rerun
     cases = {case: replace(info, origin="lenses.csv") for case, info in results.cases.items()}
     assert "delgado" not in tables(replace(results, cases=cases))
+
+
+@pytest.mark.parametrize("others", [[], ["lenses", "trains"]])
+def test_results_that_hold_a_withdrawn_dataset_open_whole(rerun, others):
+    results, _ = rerun
+    summary = results.summary.replace("balloons", "pima").query("case in @others or case == 'pima'")
+    cases = {name: results.cases[name] for name in others}
+    cases["pima"] = replace(results.cases["balloons"], dataset="pima", title="pima")
+    results = replace(results, cases=cases, summary=summary)
+    found = tables(results)
+    assert "pima" in "".join([found["scores"].title, *cells(found["scores"])])
+    if others:
+        assert cells(found["delgado_published"])["pima"]["lda published"] == "–"
+        assert cells(found["delgado"])["lda"]["Mean difference"] == "+2.00"
