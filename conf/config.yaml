@@ -1,4 +1,4 @@
-# Every setting and its default is in elmbench/config.py. `elmbench --cfg job` prints them.
+# Every setting and its default is in elmbench/settings/config.py. `elmbench --cfg job` prints them.
 defaults:
   - settings
   - _self_

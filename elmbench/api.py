@@ -11,19 +11,19 @@ import pandas as pd
 
 from elmbench.analysis.results import Results
 from elmbench.analysis.statistics import best_cases
-from elmbench.config import Config, ModelConfig
 from elmbench.data.description import describe
 from elmbench.data.frames import dataset_from_arrays
+from elmbench.driver import Study, completed_config, plan_study
 from elmbench.errors import UserError, unknown
-from elmbench.experiment.progress import Progress
 from elmbench.files import expanded
+from elmbench.outputs import write_outputs
 from elmbench.papers import build_report
 from elmbench.settings.catalogue import Catalogue, read_catalogue
+from elmbench.settings.config import Config, ModelConfig
 from elmbench.settings.presets import compose, quote, resolve, to_config
 from elmbench.settings.schema import checked, default_focus, honour_repeats, type_of
-from elmbench.study.driver import Study, completed_config, plan_study
 from elmbench.study.folders import check_folder, new_folder
-from elmbench.study.outputs import write_outputs
+from elmbench.study.progress import Progress
 from elmbench.study.usage import refuse_unused
 
 if TYPE_CHECKING:

@@ -16,8 +16,8 @@ from elmbench.core.solvers.procrustes_iteration import iterate_spectrum
 from elmbench.core.training import indicators
 from elmbench.data.encoder import prepare
 from elmbench.data.load import load_datasets
-from elmbench.experiment.plan import plan_cases
-from elmbench.experiment.records import Case
+from elmbench.study.plan import plan_cases
+from elmbench.study.records import Case
 
 SAME_LOSS = 1e-6  # of ‖Y‖²
 COLUMNS = (

@@ -26,10 +26,10 @@ from elmbench import RVFLClassifier, RVFLClassifierCV
 from elmbench.cli.compose import compose_config
 from elmbench.core.layers.deep import DeepLayer
 from elmbench.core.layers.random import uniform_layer, with_direct_links
+from elmbench.driver import load_study
 from elmbench.engine.layers import stages
-from elmbench.experiment.models import definition_for
-from elmbench.experiment.task import fit_fold, open_fold
-from elmbench.study.driver import load_study
+from elmbench.study.models import definition_for
+from elmbench.study.task import fit_fold, open_fold
 
 SETS = ["glass", "ionosphere", "statlog-vehicle", "yeast", "statlog-image", "spambase"]
 PEER_SETS = ["ionosphere", "statlog-image"]

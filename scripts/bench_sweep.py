@@ -17,13 +17,13 @@ import numpy as np
 import pandas as pd
 
 from elmbench.cli.compose import compose_config
+from elmbench.driver import load_study
 from elmbench.engine.definition import Definition
 from elmbench.engine.fold import Fold
-from elmbench.experiment.models import definition_for
-from elmbench.experiment.records import Case
-from elmbench.experiment.store import Store
-from elmbench.experiment.task import open_fold, thread_pools
-from elmbench.study.driver import load_study
+from elmbench.study.models import definition_for
+from elmbench.study.records import Case
+from elmbench.study.store import Store
+from elmbench.study.task import open_fold, thread_pools
 
 QUICK = ["dataset=[iris,heart]", "cv.folds=2"]
 

@@ -29,11 +29,11 @@ from elmbench import (
 )
 from elmbench.cli.compose import compose_config
 from elmbench.data.encoder import prepare
+from elmbench.driver import load_study
 from elmbench.engine.cross_validation import default_splits
 from elmbench.engine.problem import ClassCoding, Problem
 from elmbench.engine.splits import assign_folds
 from elmbench.estimators.learner import draws
-from elmbench.study.driver import load_study
 
 SVM_C = (0.1, 1.0, 10.0, 100.0)
 SVM_GAMMA = (1 / 16, 1 / 4, 1.0, 4.0)  # divided by the number of features

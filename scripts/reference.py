@@ -26,7 +26,7 @@ from elmbench.analysis.reference import checked_scores
 from elmbench.analysis.results import FILE_NAME, Results, load_results, save_results
 from elmbench.cli.compose import compose_config
 from elmbench.data.load import load_datasets
-from elmbench.experiment.models import complete_models
+from elmbench.study.models import complete_models
 
 RESULTS = Path(__file__).resolve().parent.parent / "results"
 # `elmbench report` redraws the rest. The last file holds the hashes by which it knows an edited table.

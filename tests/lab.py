@@ -55,7 +55,7 @@ class Lab:
         with self.entered() as patch, redirect_stdout(out), redirect_stderr(err):
             patch.setattr(gc, "freeze", lambda: None)
             if not self.saves_models:
-                patch.setattr("elmbench.study.driver.Study.saves_models", False)
+                patch.setattr("elmbench.driver.Study.saves_models", False)
             if not draws:
                 patch.setattr("matplotlib.figure.Figure.savefig", save_one_pixel)
             try:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from elmbench.analysis.scores import summarise
-from elmbench.config import ModelConfig
 from elmbench.core.layers.rbf import radial_layer
 from elmbench.core.penalties.scatters import SCATTERS
 from elmbench.core.penalties.training_set import TrainingSet
@@ -11,8 +10,9 @@ from elmbench.core.solvers.least_squares import compress, solve_compressed
 from elmbench.core.solvers.system import RIDGES, System, grid_points
 from elmbench.core.summary import as_moments, weighted_factor
 from elmbench.data.dataset import Dataset
-from elmbench.experiment.plan import plan_cases
-from elmbench.experiment.task import fit_split
+from elmbench.settings.config import ModelConfig
+from elmbench.study.plan import plan_cases
+from elmbench.study.task import fit_split
 
 BASES = ["elm", "relm", "mvelm", "mcvelm", "drelm", "geelm"]
 

@@ -14,10 +14,10 @@ from typing import Any
 
 from elmbench.analysis.frames import COLUMNS, GIVEN_SPLITS_ONLY, Rows, rows_of
 from elmbench.analysis.results import FILE_NAME, Results, read_content
-from elmbench.config import Config
-from elmbench.experiment.models import grid_points
-from elmbench.experiment.records import Case
 from elmbench.files import shipped
+from elmbench.settings.config import Config
+from elmbench.study.models import grid_points
+from elmbench.study.records import Case
 
 # In results/, by the data's origin.
 FOLDERS = {"suite:uci": ("field", "delgado"), "suite:regression": ("field_regression",)}

@@ -9,8 +9,8 @@ import numpy as np
 
 from elmbench.analysis.frames import columns_of, rows_of
 from elmbench.analysis.points import parameter_cells
-from elmbench.config import Config, DatasetConfig, ModelConfig
 from elmbench.core.selection import best_point
+from elmbench.settings.config import Config, DatasetConfig, ModelConfig
 
 Content = dict[str, Any]
 

@@ -12,8 +12,8 @@ from elmbench.core.arrays import Indices, Vector
 from elmbench.core.selection import best_point
 from elmbench.engine.metrics import METRICS, Tally, merit, score, tally
 from elmbench.engine.splits import Split
-from elmbench.experiment.protocols import choosing_splits
-from elmbench.experiment.records import FAILED, Case, Fit
+from elmbench.study.protocols import choosing_splits
+from elmbench.study.records import FAILED, Case, Fit
 
 SMALL_UNIT = 5  # rows
 

@@ -14,14 +14,14 @@ from elmbench.analysis.frames import COLUMNS, GIVEN_SPLITS_ONLY, Rows, frame
 from elmbench.analysis.model_scores import ModelScores, unit_of
 from elmbench.analysis.points import edges, parameter_cells, spell
 from elmbench.analysis.results import CaseInfo, Results
-from elmbench.config import Config
 from elmbench.core.selection import best_point
 from elmbench.engine.metrics import METRICS, merit, tally
 from elmbench.engine.splits import Split
-from elmbench.experiment.models import grid_points
-from elmbench.experiment.plan import resolve_metric
-from elmbench.experiment.records import Case, Failure, Fit
-from elmbench.experiment.seeds import named_rng
+from elmbench.settings.config import Config
+from elmbench.study.models import grid_points
+from elmbench.study.plan import resolve_metric
+from elmbench.study.records import Case, Failure, Fit
+from elmbench.study.seeds import named_rng
 
 Load = Callable[[Case, Split, str], Fit | None]
 

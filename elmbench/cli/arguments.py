@@ -4,10 +4,10 @@ import argparse
 import textwrap
 from typing import NoReturn
 
-from elmbench.config import CLASS_WEIGHTS, METRICS, SCALES, SOLVERS, TASKS
 from elmbench.errors import UserError
 from elmbench.files import expanded
 from elmbench.settings.catalogue import GROUPS, read_catalogue
+from elmbench.settings.config import CLASS_WEIGHTS, METRICS, SCALES, SOLVERS, TASKS
 
 INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 

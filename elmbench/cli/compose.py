@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from omegaconf import DictConfig
 
 from elmbench.cli.overrides import named_datasets, prepare
-from elmbench.config import Config
 from elmbench.errors import UserError
 from elmbench.settings.catalogue import Catalogue, read_catalogue
+from elmbench.settings.config import Config
 from elmbench.settings.presets import compose, key_of, resolve, to_config
 from elmbench.study.usage import note_composed, refuse_unused
 

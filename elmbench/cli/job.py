@@ -13,15 +13,15 @@ from elmbench.cli.repeating import local_command, portable_command
 from elmbench.cli.study import report_failures, report_skipped
 from elmbench.data.dataset import Dataset
 from elmbench.data.description import describe
+from elmbench.driver import Study, completed_config, load_study
 from elmbench.errors import UserError
-from elmbench.experiment.progress import Progress
 from elmbench.files import expanded
 from elmbench.settings.catalogue import NESTED
 from elmbench.settings.presets import preferred_namesakes
-from elmbench.study.driver import Study, completed_config, load_study
 from elmbench.study.folders import check_folder, new_folder, reserved
+from elmbench.study.progress import Progress
 
-REPORT_MODULES = ("pandas", "elmbench.study.outputs", "matplotlib.figure", "matplotlib.backends.backend_pdf")
+REPORT_MODULES = ("pandas", "elmbench.outputs", "matplotlib.figure", "matplotlib.backends.backend_pdf")
 
 
 def run_job(job: Job, folder: Path | None) -> bool:
@@ -42,7 +42,7 @@ def run_job(job: Job, folder: Path | None) -> bool:
     folder = folder or new_folder(re.sub(r"\W+", "_", config.name))
     progress = Progress(shown=True, while_idle=partial(_import_for_outputs, study))
     with reserved(folder, config, study.digests), study.running(portable_command(job), progress) as results:
-        from elmbench.study.outputs import write_outputs
+        from elmbench.outputs import write_outputs
 
         report, remarks = write_outputs(study, results, folder, local_command(job, folder))
     print(f"\n{report.terminal_summary().strip()}\n", *remarks, sep="\n")

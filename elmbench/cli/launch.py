@@ -131,7 +131,7 @@ def _sweep_job(overrides: list[str], number: int, settings: DictConfig, catalogu
 
 def _sweep_folder(names: list[str], jobs: list[Job]) -> Path:
     """The folder over the jobs' own, once none of them would be refused."""
-    from elmbench.study.driver import completed_config
+    from elmbench.driver import completed_config
 
     configs = [completed_config(job.config) for job in jobs]
     if configs[0].output_dir is None:

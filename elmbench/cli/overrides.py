@@ -11,10 +11,10 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
-from elmbench.config import TEXT_KEYS, Config
 from elmbench.errors import UserError, unknown
 from elmbench.files import expanded
 from elmbench.settings.catalogue import GROUPS, NESTED, Catalogue
+from elmbench.settings.config import TEXT_KEYS, Config
 from elmbench.settings.presets import key_of, quote
 from elmbench.settings.schema import type_of
 

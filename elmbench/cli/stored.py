@@ -8,14 +8,14 @@ from elmbench.analysis.results import FILE_NAME, Results, load_results
 from elmbench.cli.compose import compose_job
 from elmbench.cli.repeating import read_command
 from elmbench.cli.study import report_failures, report_skipped, shortened
-from elmbench.config import Config
+from elmbench.driver import load_study
 from elmbench.errors import UserError
-from elmbench.experiment.progress import Progress
 from elmbench.files import expanded
 from elmbench.papers import build_report, write_index
+from elmbench.settings.config import Config
 from elmbench.settings.presets import key_of
-from elmbench.study.driver import load_study
 from elmbench.study.folders import check_index, claimed_command
+from elmbench.study.progress import Progress
 
 
 def redraw(typed: str) -> int:

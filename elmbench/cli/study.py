@@ -3,8 +3,8 @@
 import sys
 from typing import TYPE_CHECKING
 
-from elmbench.config import Config
-from elmbench.study.driver import load_study
+from elmbench.driver import load_study
+from elmbench.settings.config import Config
 from elmbench.study.usage import keys_set_by_hand, refuse_unused
 
 if TYPE_CHECKING:

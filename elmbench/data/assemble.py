@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from elmbench.config import DatasetConfig
 from elmbench.core.arrays import Indices, Vector
 from elmbench.data.categories import as_text, categorise
 from elmbench.data.columns import check_magnitude, find_columns, read_as, read_features
@@ -15,6 +14,7 @@ from elmbench.data.roles import ColumnRoles, labelled_rows
 from elmbench.data.schema import InputSchema, Reading, class_values, given_options
 from elmbench.data.table import Table, check_size, listed
 from elmbench.errors import UserError
+from elmbench.settings.config import DatasetConfig
 
 
 def assemble(table: Table, name: str, spec: DatasetConfig, test: Table | None = None) -> Dataset:

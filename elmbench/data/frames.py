@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from elmbench.config import DataOptions, DatasetConfig
 from elmbench.data.assemble import assemble
 from elmbench.data.columns import read_as
 from elmbench.data.dataset import Dataset
@@ -18,6 +17,7 @@ from elmbench.data.schema import InputSchema
 from elmbench.data.table import Column, Table, check_size, distinct, plain
 from elmbench.errors import UserError
 from elmbench.files import expanded
+from elmbench.settings.config import DataOptions, DatasetConfig
 
 _ABOUT_FILES = ("test", "sheet", "separator", "header", "decimal", "encoding", "image_size", "colour")
 

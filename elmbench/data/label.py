@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import numpy as np
 
-from elmbench.config import DatasetConfig
 from elmbench.core.arrays import Vector
 from elmbench.data.categories import are_numbers
 from elmbench.data.columns import FEW, ParsedColumn, parse_categories, parse_numbers
 from elmbench.data.identifiers import Role, role_of, words
 from elmbench.data.table import Table, counted, listed
 from elmbench.errors import UserError
+from elmbench.settings.config import DatasetConfig
 
 _LABEL_NAMES = ("class", "label", "target", "outcome", "y")
 _CLASS_NAME = re.compile(r"(.* )?(class|label|category|(?<!of )code|id)(es|s| id)?|gnd")

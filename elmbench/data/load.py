@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from elmbench.config import DATASET_OPTIONS, Config, DatasetConfig
 from elmbench.core.arrays import Matrix
 from elmbench.data.assemble import assemble
 from elmbench.data.dataset import Dataset
@@ -23,6 +22,7 @@ from elmbench.data.suites import suite_members
 from elmbench.data.table import Table
 from elmbench.errors import Unavailable, UserError, unknown
 from elmbench.files import expanded, shipped
+from elmbench.settings.config import DATASET_OPTIONS, Config, DatasetConfig
 
 if TYPE_CHECKING:
     from elmbench.data.openml import OpenML

@@ -27,13 +27,13 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
 
-from elmbench.config import Config, DataOptions
 from elmbench.data.formats import MAX_MEGABYTES, with_options
 from elmbench.data.formats.arff import choose_target, read_arff
 from elmbench.data.formats.streams import Request, encoding_of
 from elmbench.data.table import Table, check_size, listed
 from elmbench.errors import Unavailable, UserError
 from elmbench.files import expanded, write_atomically
+from elmbench.settings.config import Config, DataOptions
 
 DEFAULT_SERVER = "https://www.openml.org/api/v1/xml"
 CONNECT_SECONDS = 3.0

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from elmbench.config import DatasetConfig
 from elmbench.core.arrays import Indices, Vector
 from elmbench.data.columns import ParsedColumn, check_magnitude, parse_categories, parse_numbers
 from elmbench.data.groups import NO_GROUPS, choose_groups
@@ -14,6 +13,7 @@ from elmbench.data.label import find_label, is_known_table, read_label
 from elmbench.data.label_copies import check_label_is_hidden
 from elmbench.data.table import Table, counted, listed
 from elmbench.errors import UserError
+from elmbench.settings.config import DatasetConfig
 
 MAX_CATEGORIES = 100  # of a feature; the rarer ones share the last code
 _DROPPED = {

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-from elmbench.config import DataOptions
 from elmbench.data.table import Schema
+from elmbench.settings.config import DataOptions
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from elmbench.config import DatasetConfig
 from elmbench.data.assemble import assemble
 from elmbench.data.dataset import Dataset
 from elmbench.data.formats import read_table
 from elmbench.errors import UserError
 from elmbench.files import shipped
+from elmbench.settings.config import DatasetConfig
 
 SUITES = ("uci", "uci-small", "regression")
 SMALL_ROWS = 1000  # the most rows of a set in `uci-small`

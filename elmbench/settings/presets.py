@@ -19,10 +19,10 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from elmbench.config import Config
 from elmbench.errors import UserError, unknown
 from elmbench.files import expanded, shipped
 from elmbench.settings.catalogue import GROUPS, NESTED, Catalogue, allow_imports
+from elmbench.settings.config import Config
 from elmbench.settings.schema import build_config, default_focus, honour_repeats
 
 ROOT_FILE = "config.yaml"

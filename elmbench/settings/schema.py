@@ -10,8 +10,8 @@ from functools import cache, reduce
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from elmbench.config import CLASS_WEIGHTS, HEADLINES, METRICS, SCALES, SOLVERS, TASKS, Config
 from elmbench.errors import UserError, unknown
+from elmbench.settings.config import CLASS_WEIGHTS, HEADLINES, METRICS, SCALES, SOLVERS, TASKS, Config
 
 TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text, in quotes"}
 CHOICES = {

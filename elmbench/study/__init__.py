@@ -1,1 +1,1 @@
-"""A study from its settings to its output folder, for the command and for `compare`."""
+"""The work of a study: its plan, the tasks that fit its folds, and the store of those that are finished."""

@@ -7,9 +7,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from elmbench.config import COSMETIC, Config, DataOptions
 from elmbench.errors import UserError
 from elmbench.files import write_atomically
+from elmbench.settings.config import COSMETIC, Config, DataOptions
 from elmbench.study.portable import portable_settings
 
 CLAIM = ".elmbench-run.json"  # the settings and data of the run that owns the folder

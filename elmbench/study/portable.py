@@ -6,7 +6,7 @@ from dataclasses import is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from elmbench.config import TEXT_KEYS, Config
+from elmbench.settings.config import TEXT_KEYS, Config
 
 QUOTED_FOLDER = re.compile(r"""(?<=['"])(?:[A-Za-z]:\\|/)[^'"\n]*[/\\]""")
 BARE_FOLDER = re.compile(r"""(?<![^\s=(\[,'"])(?:[A-Za-z]:\\|/)(?:[^\s'"/\\,]+[/\\])+(?=[^\s/\\])""")

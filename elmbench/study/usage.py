@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from elmbench.config import Config
 from elmbench.errors import UserError, unknown
+from elmbench.settings.config import Config
 from elmbench.settings.schema import checked
 
 FOR_SOME_MODELS = ("grid", "n_hidden", "neighbours", "solver")
@@ -26,7 +26,7 @@ def refuse_unused(runs: Sequence[tuple[Config, Collection[str]]]) -> None:
     keys = [key for _, given in runs for key in given if key.partition(".")[0] in FOR_SOME_MODELS]
     if not keys:
         return
-    from elmbench.experiment.models import check_settings_are_used, complete_models  # a typo skips SciPy
+    from elmbench.study.models import check_settings_are_used, complete_models  # a typo skips SciPy
 
     completed = [(checked(config), given) for config, given in runs]
     for config, _ in completed:

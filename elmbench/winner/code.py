@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import yaml
 
-from elmbench.config import Config, DatasetConfig
 from elmbench.data.dataset import Dataset
 from elmbench.data.load import load_datasets
 from elmbench.files import shipped
+from elmbench.settings.config import Config, DatasetConfig
 
 WIDTH = 100
 
@@ -54,7 +54,7 @@ def _reading(dataset: Dataset, config: dict[str, Any], imports: dict[str, set[st
         arguments += ["test=test"] * (dataset.test_rows is not None)
         options.pop("target", None)
         if options:
-            imports["elmbench.config"].add("DataOptions")
+            imports["elmbench.settings.config"].add("DataOptions")
             arguments.append(f"spec={_call('DataOptions', options, imports)}")
         return _call("dataset_from_arrays", {}, imports, *arguments)
 

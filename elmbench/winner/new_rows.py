@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from elmbench.config import DataOptions
 from elmbench.core.arrays import Matrix, Vector
 from elmbench.data.categories import as_text
 from elmbench.data.columns import find_columns, read_as, read_features
@@ -18,6 +17,7 @@ from elmbench.data.images.files import IMAGE, list_images
 from elmbench.data.schema import InputSchema
 from elmbench.data.table import Table, plain
 from elmbench.errors import UserError
+from elmbench.settings.config import DataOptions
 
 IMAGES_AT_ONCE = 256
 # The training file's separator, header, encoding and sheet say nothing about another file.

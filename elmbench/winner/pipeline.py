@@ -7,7 +7,6 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from elmbench.config import ModelConfig
 from elmbench.core.arrays import Matrix
 from elmbench.data.columns import read_features
 from elmbench.data.dataset import Dataset
@@ -15,9 +14,10 @@ from elmbench.data.encoder import GAP, Encoder, resolve_scale
 from elmbench.data.frames import table_like
 from elmbench.data.schema import InputSchema
 from elmbench.errors import UserError
-from elmbench.experiment.models import scale_for
-from elmbench.experiment.records import FitSettings, Point
-from elmbench.experiment.refit import estimator_at
+from elmbench.settings.config import ModelConfig
+from elmbench.study.models import scale_for
+from elmbench.study.records import FitSettings, Point
+from elmbench.study.refit import estimator_at
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):

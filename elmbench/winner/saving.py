@@ -15,17 +15,17 @@ from threadpoolctl import threadpool_limits
 
 from elmbench.analysis.results import Results
 from elmbench.analysis.statistics import best_cases
-from elmbench.config import Config, ModelConfig
 from elmbench.data.dataset import Dataset
 from elmbench.errors import UserError
 from elmbench.estimators.base import Estimator
-from elmbench.experiment.fingerprint import is_own
-from elmbench.experiment.memory import workers_that_fit
-from elmbench.experiment.models import scale_for
-from elmbench.experiment.records import Case, FitSettings, Point
-from elmbench.experiment.refit import estimator_at
-from elmbench.experiment.workers import LocalPool, PackedModel, can_fork
 from elmbench.files import write_atomically
+from elmbench.settings.config import Config, ModelConfig
+from elmbench.study.fingerprint import is_own
+from elmbench.study.memory import workers_that_fit
+from elmbench.study.models import scale_for
+from elmbench.study.records import Case, FitSettings, Point
+from elmbench.study.refit import estimator_at
+from elmbench.study.workers import LocalPool, PackedModel, can_fork
 from elmbench.winner.code import rebuild_code
 from elmbench.winner.loading import FOLDER, FORMAT, INDEX, sample_of_rows
 from elmbench.winner.pipeline import fit_pipeline

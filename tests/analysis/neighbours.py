@@ -6,10 +6,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from elmbench.analysis.scores import summarise
-from elmbench.config import Config, CrossValidationConfig, ModelConfig
 from elmbench.data.dataset import Dataset
-from elmbench.experiment.plan import plan_cases
-from elmbench.experiment.records import Fit
+from elmbench.settings.config import Config, CrossValidationConfig, ModelConfig
+from elmbench.study.plan import plan_cases
+from elmbench.study.records import Fit
 
 SIZES = [1, 3, 9, 27]
 MODEL = ModelConfig(

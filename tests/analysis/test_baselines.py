@@ -9,10 +9,10 @@ from elmbench.analysis import baselines
 from elmbench.analysis.results import FILE_NAME, save_results
 from elmbench.analysis.scores import summarise
 from elmbench.cli.compose import compose_config
-from elmbench.config import Config, CrossValidationConfig, GridConfig
 from elmbench.data.suites import suite_members
-from elmbench.experiment.plan import plan_cases
-from elmbench.study.driver import load_study
+from elmbench.driver import load_study
+from elmbench.settings.config import Config, CrossValidationConfig, GridConfig
+from elmbench.study.plan import plan_cases
 from tests.samples import closed_form, fit_all, run
 
 RELM, DROP_RELM, MVELM = closed_form("relm", "drop_relm", "mvelm").values()

@@ -7,12 +7,12 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from elmbench.analysis.scores import score_case
-from elmbench.config import Config
 from elmbench.data.suites import suite_members
 from elmbench.errors import UserError
-from elmbench.experiment.plan import plan_cases
-from elmbench.experiment.protocols import choosing_splits
-from elmbench.experiment.records import Fit
+from elmbench.settings.config import Config
+from elmbench.study.plan import plan_cases
+from elmbench.study.protocols import choosing_splits
+from elmbench.study.records import Fit
 from tests.analysis.neighbours import SIZES, fit, numeric, plan, row, run
 from tests.samples import blobs, closed_form, dataset
 

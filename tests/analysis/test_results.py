@@ -12,9 +12,9 @@ from elmbench.analysis.frames import COLUMNS
 from elmbench.analysis.points import spell
 from elmbench.analysis.results import FILE_NAME, FORMAT, load_results, save_results
 from elmbench.analysis.scores import summarise
-from elmbench.config import Config
 from elmbench.errors import UserError
 from elmbench.papers import build_report
+from elmbench.settings.config import Config
 from tests.analysis import neighbours
 from tests.samples import blobs, closed_form, dataset, run
 

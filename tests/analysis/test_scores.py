@@ -6,12 +6,12 @@ from sklearn import metrics
 from elmbench.analysis.bootstrap import out_of_bag, resample, winners
 from elmbench.analysis.points import edges
 from elmbench.analysis.scores import summarise
-from elmbench.config import Config, CrossValidationConfig, GridConfig
 from elmbench.core.selection import best_point
 from elmbench.engine.grid import Grid
 from elmbench.engine.metrics import Tally, tally
-from elmbench.experiment.plan import plan_cases
-from elmbench.experiment.records import FAILED
+from elmbench.settings.config import Config, CrossValidationConfig, GridConfig
+from elmbench.study.plan import plan_cases
+from elmbench.study.records import FAILED
 from tests.analysis import neighbours
 from tests.samples import blobs, closed_form, dataset, fit_all
 

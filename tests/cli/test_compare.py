@@ -158,7 +158,7 @@ def test_a_model_of_arrays_predicts_a_file_by_position_with_or_without_a_header(
 
 
 def test_an_estimator_without_sample_weights_is_balanced_by_repeats_and_gives_probabilities(monkeypatch):
-    monkeypatch.setattr("elmbench.experiment.workers.LocalPool.run", run_in_this_process)
+    monkeypatch.setattr("elmbench.study.workers.LocalPool.run", run_in_this_process)
     features = np.random.default_rng(0).normal(size=(200, 2))
     rare = features[:, 0] > 1.1
     result = elmbench.compare(features, rare, ["lda"], **QUICK)

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from elmbench.config import Config, CrossValidationConfig, ModelConfig
 from elmbench.errors import UserError
+from elmbench.settings.config import Config, CrossValidationConfig, ModelConfig
 from elmbench.study.folders import CLAIM, check_folder, check_index, claim, new_folder, reserved
 
 

@@ -8,8 +8,8 @@ from elmbench.cli.compose import compose_config
 from elmbench.cli.overrides import expand, prepare
 from elmbench.cli.study import compute
 from elmbench.errors import UserError
-from elmbench.experiment.models import complete_models
 from elmbench.settings.catalogue import read_catalogue
+from elmbench.study.models import complete_models
 
 SMALL = ["dataset=iris", "model=relm"]
 BASES = ["elm", "relm", "mvelm", "mcvelm", "drelm", "geelm"]

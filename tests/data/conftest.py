@@ -1,11 +1,11 @@
 import pytest
 from omegaconf import OmegaConf
 
-from elmbench.config import Config, DataOptions, DatasetConfig
 from elmbench.data.formats import read_table
 from elmbench.data.load import load_datasets
 from elmbench.errors import UserError
 from elmbench.files import shipped
+from elmbench.settings.config import Config, DataOptions, DatasetConfig
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.datasets import dump_svmlight_file
 
-from elmbench.config import DataOptions
 from elmbench.data import formats
 from elmbench.data.formats import read_chunks, read_table
 from elmbench.data.table import Schema
+from elmbench.settings.config import DataOptions
 
 RANDOM = np.random.default_rng(0)
 FRAME = pd.DataFrame(

@@ -7,9 +7,9 @@ from scipy import sparse
 from scipy.io import savemat
 from scipy.ndimage import gaussian_filter
 
-from elmbench.config import DataOptions
 from elmbench.data import formats, table
 from elmbench.data.formats import read_table
+from elmbench.settings.config import DataOptions
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(12, 4)).round(2)

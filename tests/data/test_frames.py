@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from elmbench.config import DataOptions
 from elmbench.data.frames import dataset_from_arrays
+from elmbench.settings.config import DataOptions
 from tests.samples import messy_table
 
 

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from elmbench.config import Config, DatasetConfig
 from elmbench.data.description import describe
 from elmbench.data.load import load_datasets
 from elmbench.errors import UserError
 from elmbench.files import shipped
+from elmbench.settings.config import Config, DatasetConfig
 
 SNAPSHOTS = {  # rows, features, classes, and the start of the digest that stored results refer to
     "abalone": (4177, 8, 3, "7e905b40"),
@@ -90,7 +90,7 @@ def test_target_without_data_is_not_ignored(load_named, refusal):
 
 def test_a_csv_needs_no_heavy_library():
     code = (
-        "import sys; from elmbench.config import *; from elmbench.data.load import *;"
+        "import sys; from elmbench.settings.config import *; from elmbench.data.load import *;"
         "load_datasets(Config(dataset={'iris': DatasetConfig(openml_id=61)}), True);"
         "print({'openml', 'sklearn', 'PIL', 'pandas', 'scipy', 'pyarrow'} & set(sys.modules))"
     )

@@ -16,11 +16,11 @@ import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 
-from elmbench.config import Config
 from elmbench.data import formats, table
 from elmbench.data.load import load_datasets
 from elmbench.errors import UserError
 from elmbench.files import shipped
+from elmbench.settings.config import Config
 
 API = "/api/v1/xml"
 RECORDINGS = Path(sklearn.__file__).parent / "datasets" / "tests" / "data" / "openml"  # of the real server
@@ -301,7 +301,7 @@ def test_a_download_is_quiet_and_leaves_the_home_directory_alone(server, tmp_pat
     home.mkdir()
     environment = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
     code = (
-        "import sys; from elmbench.config import *; from elmbench.data.load import *;"
+        "import sys; from elmbench.settings.config import *; from elmbench.data.load import *;"
         "print(load_datasets(Config(data='openml:1', cache_dir=sys.argv[1]), True)[0][0].name)"
     )
     command = [sys.executable, "-c", code, str(tmp_path / "cache")]

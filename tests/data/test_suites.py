@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from elmbench.config import Config
 from elmbench.data import load as loading
 from elmbench.data import suites
 from elmbench.data.load import iterate_datasets, load_datasets
 from elmbench.files import shipped
+from elmbench.settings.config import Config
 
 SUITE = shipped("datasets") / "suite"
 ROWS = "size,kind\n1.5,a\n2.5,b\n1.25,a\n3.5,b\n"

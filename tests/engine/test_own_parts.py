@@ -9,13 +9,13 @@ from sklearn.model_selection import GridSearchCV
 
 from elmbench import ELMClassifier, ELMClassifierCV
 from elmbench.cli.compose import compose_config
-from elmbench.config import GridConfig, ModelConfig
 from elmbench.data.encoder import prepare
 from elmbench.engine.splits import Split
-from elmbench.experiment.models import applies_to, grid_points, scale_for
-from elmbench.experiment.records import FitSettings
-from elmbench.experiment.refit import estimator_at
-from elmbench.experiment.task import fit_split
+from elmbench.settings.config import GridConfig, ModelConfig
+from elmbench.study.models import applies_to, grid_points, scale_for
+from elmbench.study.records import FitSettings
+from elmbench.study.refit import estimator_at
+from elmbench.study.task import fit_split
 from tests.samples import blobs, dataset
 
 SPLIT = Split(0, 0, np.arange(80), np.arange(80, 160))
@@ -108,7 +108,7 @@ def test_a_fault_in_them_is_named(arguments, message):
     ],
 )
 def test_a_models_estimator_is_the_model_of_the_study(name, is_regression, monkeypatch):
-    monkeypatch.setattr("elmbench.experiment.task.named_rng", lambda *names: np.random.default_rng(0))
+    monkeypatch.setattr("elmbench.study.task.named_rng", lambda *names: np.random.default_rng(0))
     X, y = blobs(160)
     data = dataset(X, y)
     if is_regression:

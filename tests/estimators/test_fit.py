@@ -9,13 +9,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from elmbench import ELMClassifier, ELMRegressor, OrthogonalELMClassifier
-from elmbench.config import GridConfig, ModelConfig
 from elmbench.core import arrays
 from elmbench.core.penalties.scatters import GRAPH_VARIANTS
 from elmbench.core.solvers.system import VARIANTS
 from elmbench.engine import design
-from elmbench.experiment.records import FitSettings, Split
-from elmbench.experiment.task import fit_split, open_fold
+from elmbench.settings.config import GridConfig, ModelConfig
+from elmbench.study.records import FitSettings, Split
+from elmbench.study.task import fit_split, open_fold
 from tests import literal
 from tests.samples import blobs, dataset, twelve
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import elmbench
-from elmbench.config import CrossValidationConfig
 from elmbench.data.suites import suite_members
 from elmbench.papers import build_report, delgado, write_index
 from elmbench.papers.dropelm import published
 from elmbench.papers.dropelm.accuracy import accuracy_tables, published_tables, quoted_tables
 from elmbench.report.view import View
+from elmbench.settings.config import CrossValidationConfig
 from tests.report.runs import cells, invented, rescored, stored, subset, tables
 
 

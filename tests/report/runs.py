@@ -8,14 +8,14 @@ import numpy as np
 
 from elmbench.analysis.results import load_results
 from elmbench.analysis.scores import summarise
-from elmbench.config import Config, CrossValidationConfig, ModelConfig
 from elmbench.data.dataset import Dataset
-from elmbench.experiment.models import grid_points
-from elmbench.experiment.plan import plan_cases
-from elmbench.experiment.records import Failure, Fit
-from elmbench.experiment.seeds import named_rng
 from elmbench.papers import build_report
 from elmbench.report.tables.table import Table
+from elmbench.settings.config import Config, CrossValidationConfig, ModelConfig
+from elmbench.study.models import grid_points
+from elmbench.study.plan import plan_cases
+from elmbench.study.records import Failure, Fit
+from elmbench.study.seeds import named_rng
 
 RESULTS = Path(__file__).parents[2] / "results"
 

@@ -15,13 +15,13 @@ from sklearn.preprocessing import FunctionTransformer
 
 from elmbench import compare
 from elmbench.analysis.results import load_results
-from elmbench.config import GridConfig, ModelConfig
 from elmbench.data.frames import dataset_from_arrays
 from elmbench.errors import UserError
-from elmbench.experiment.models import grid_points
-from elmbench.experiment.records import FitSettings
-from elmbench.experiment.refit import estimator_at
 from elmbench.files import shipped
+from elmbench.settings.config import GridConfig, ModelConfig
+from elmbench.study.models import grid_points
+from elmbench.study.records import FitSettings
+from elmbench.study.refit import estimator_at
 from elmbench.winner import fit_pipeline, load_model, refit
 from elmbench.winner.code import rebuild_code
 from elmbench.winner.loading import TRUSTED
@@ -91,7 +91,7 @@ def test_own_code_loads_only_if_trusted_and_a_lambda_is_named(lab, monkeypatch):
         "named": make_pipeline(FunctionTransformer(doubled), LogisticRegression()),
         "lambda": make_pipeline(FunctionTransformer(lambda rows: 0 * rows), LogisticRegression()),
     }
-    monkeypatch.setattr("elmbench.experiment.runner.LocalPool.run", run_in_this_process)
+    monkeypatch.setattr("elmbench.study.runner.LocalPool.run", run_in_this_process)
     result = compare(
         X, TABLE.churn, models, cv={"repeats": 1, "folds": 2}, cache=False, n_jobs=1, verbose=False
     )

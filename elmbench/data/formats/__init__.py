@@ -14,7 +14,6 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from elmbench.config import DataOptions
 from elmbench.data.formats.arff import is_arff, read_arff
 from elmbench.data.formats.arrays import read_mat, read_numpy
 from elmbench.data.formats.delimited import read_delimited
@@ -22,6 +21,7 @@ from elmbench.data.formats.libsvm import is_libsvm, read_libsvm
 from elmbench.data.formats.streams import Request, binary_format, first_lines, open_text, unpacked
 from elmbench.data.table import Column, Schema, Table, plain
 from elmbench.errors import UserError
+from elmbench.settings.config import DataOptions
 
 # The extensions by which a table is recognised in a folder, in order of preference.
 SUFFIXES = (

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from elmbench.config import DataOptions, DatasetConfig
 from elmbench.core.arrays import Matrix
 from elmbench.data.identifiers import is_named_as_id
 from elmbench.data.images.pixels import resize_rows
 from elmbench.data.label import find_label
 from elmbench.data.table import Schema, Table
 from elmbench.errors import UserError
+from elmbench.settings.config import DataOptions, DatasetConfig
 
 
 def resized(table: Table, spec: DataOptions, like: Schema | None) -> Table:

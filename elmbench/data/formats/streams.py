@@ -14,9 +14,9 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any, TextIO
 from zipfile import ZipFile
 
-from elmbench.config import DataOptions
 from elmbench.data.table import Schema, listed
 from elmbench.errors import UserError
+from elmbench.settings.config import DataOptions
 
 SAMPLE_ROWS = 100  # that decide the format, the separator, the header and the kind of each column
 NO_DATA = re.compile(  # the names of files that come with data and hold none

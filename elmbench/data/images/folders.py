@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from elmbench.config import DatasetConfig
 from elmbench.data.categories import categorise
 from elmbench.data.dataset import Dataset
 from elmbench.data.groups import NO_GROUPS, numbered
@@ -17,6 +16,7 @@ from elmbench.data.schema import InputSchema, Reading, class_values, given_optio
 from elmbench.data.table import Schema, check_size, counted, listed
 from elmbench.errors import UserError
 from elmbench.files import expanded
+from elmbench.settings.config import DatasetConfig
 
 
 def read_folder(root: Path, name: str, spec: DatasetConfig) -> Dataset:

@@ -1,0 +1,174 @@
+"""From a `Config` to `Results`, with no command line and no output folder."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from elmbench.analysis.baselines import stored_models
+from elmbench.analysis.model_scores import choose_on_tuning_split
+from elmbench.data.dataset import Dataset
+from elmbench.data.load import iterate_datasets
+from elmbench.data.suites import suite_members
+from elmbench.errors import UserError, unknown
+from elmbench.settings.catalogue import read_catalogue
+from elmbench.settings.config import Config
+from elmbench.settings.schema import checked, default_focus
+from elmbench.study.fingerprint import forget_own_code, is_own
+from elmbench.study.models import complete_models
+from elmbench.study.plan import plan_cases
+from elmbench.study.portable import portable_settings, without_folders
+from elmbench.study.progress import Progress
+from elmbench.study.provenance import provenance
+from elmbench.study.records import Case
+from elmbench.study.runner import run_cases, time_cases
+from elmbench.study.store import Store, open_store
+
+if TYPE_CHECKING:
+    from elmbench.analysis.results import Results
+
+
+@dataclass(frozen=True)
+class Study:
+    """A run whose data is loaded and whose folds are planned."""
+
+    config: Config
+    datasets: list[Dataset]
+    unavailable: dict[str, str]  # how to supply each dataset that can't be had
+    cases: list[Case]
+
+    @property
+    def digests(self) -> dict[str, str]:
+        return {dataset.name: dataset.digest for dataset in self.datasets}
+
+    @property
+    def saves_models(self) -> bool:
+        """Only a run on one dataset has models to use. A suite's datasets serve to compare them."""
+        is_alone = len(self.datasets) == 1 and not self.unavailable
+        return is_alone and self.config.timing is None and not self.datasets[0].origin.startswith("suite:")
+
+    def run(self, command: str = "", progress: Progress | None = None) -> "Results":
+        with self.running(command, progress) as results:
+            return results
+
+    @contextmanager
+    def running(self, command: str = "", progress: Progress | None = None) -> Iterator["Results"]:
+        """Yields the results. Until the block ends without an error, the run counts as unfinished."""
+        forget_own_code()
+        with open_store(self.config) as store:
+            with closing(progress or Progress()) as shown:
+                results = self._score(store, shown, command)
+            yield self._portable(results)
+
+    def check_focus(self) -> None:
+        """For a focus that the user named. The default one may be left out, like any other model."""
+        focus = self.config.focus
+        if focus is not None and self.cases and not any(focus in case.models for case in self.cases):
+            raise UserError(
+                f"focus={focus} runs on none of this data, since it needs classes or has only_on."
+            )
+
+    def notes(self) -> list[str]:
+        """What planning decided. A note that several datasets share is given once, and a suite's own are not."""
+        datasets_of: dict[str, dict[str, Dataset]] = {}
+        for case in self.cases:
+            for note in case.notes:
+                datasets_of.setdefault(note, {})[case.dataset.name] = case.dataset
+        lines = []
+        for note, datasets in datasets_of.items():
+            if len(datasets) == len(self.datasets):
+                lines.append(note)
+            elif named := [name for name, one in datasets.items() if not one.origin.startswith("suite:")]:
+                lines.append(f"{', '.join(named)}: {note}")
+        return lines
+
+    def _score(self, store: Store, progress: Progress, command: str) -> "Results":
+        config = self.config
+        failures, timings, scored = [], [], {}
+        if config.timing is None:
+            wanted = self._to_fit(progress)
+            with closing(run_cases(wanted, config, store, progress, choose_on_tuning_split)) as finished:
+                for case, of_case in finished:
+                    from elmbench.analysis.scores import score_case  # only now: the workers start sooner
+
+                    scored[case] = score_case(config, case, store.load)
+                    failures += of_case
+                    store.release(case)
+        else:
+            timings = time_cases(self.cases, config, progress)
+
+        from elmbench.analysis.scores import summarise
+
+        places = {case.name: place for place, case in enumerate(self.cases)}
+        failures.sort(key=lambda failure: places[failure.case])
+        origin = provenance(without_folders(command, config))
+        return summarise(config, self.cases, store.load, self.unavailable, failures, origin, timings, scored)
+
+    def _to_fit(self, progress: Progress) -> dict[Case, list[str]]:
+        """Each case's models, without those whose scores ship with elmbench."""
+        shipped = {case: stored_models(self.config, case) for case in self.cases}
+        if n_shipped := sum(map(len, shipped.values())):
+            n_scores = sum(len(case.models) for case in self.cases)
+            progress.say(
+                f"{n_shipped:,} of {n_scores:,} scores ship with elmbench, and are not fitted again."
+            )
+        return {case: [name for name in case.models if name not in shipped[case]] for case in self.cases}
+
+    def _portable(self, results: "Results") -> "Results":
+        cases = {
+            name: replace(
+                case,
+                unavailable=case.unavailable and without_folders(case.unavailable, self.config),
+                notes=[without_folders(note, self.config) for note in case.notes],
+            )
+            for name, case in results.cases.items()
+        }
+        failures = [without_folders(line, self.config) for line in results.failures]
+        config = portable_settings(self.config) | {"metric": results.config["metric"]}
+        return replace(results, config=config, cases=cases, failures=failures)
+
+
+def completed_config(config: Config) -> Config:
+    """A checked copy of the settings, with every model that the run adds and with its focus."""
+    config = checked(config)
+    complete_models(config)
+    if config.focus is None:
+        config.focus = default_focus(config, [name for name, model in config.model.items() if is_own(model)])
+    return config
+
+
+def load_study(
+    config: Config, required: bool = False, on_read: Callable[[Dataset], object] = lambda dataset: None
+) -> Study:
+    """With `required`, a dataset that can't be had is an error instead of a row that says so."""
+    config = completed_config(config)
+    datasets = []
+    unavailable: dict[str, str] = {}
+    for dataset in iterate_datasets(config, required, unavailable):
+        on_read(dataset)
+        datasets.append(dataset)
+    return plan_study(config, datasets, unavailable)
+
+
+def plan_study(config: Config, datasets: list[Dataset], unavailable: dict[str, str]) -> Study:
+    """`config` comes from `completed_config`."""
+    _check_only_on(config, [*(dataset.name for dataset in datasets), *unavailable])
+    return Study(config, datasets, unavailable, plan_cases(config, datasets))
+
+
+def _check_only_on(config: Config, in_run: list[str]) -> None:
+    """An experiment's models may name a shipped dataset that this run leaves out. Any other name is a typo."""
+    limited = {name: model.only_on for name, model in config.model.items() if model.only_on is not None}
+    if not limited:
+        return
+    shipped = {*read_catalogue(None)["dataset"], *suite_members("uci"), *suite_members("regression")}
+    for name, wanted in limited.items():
+        for dataset in wanted:
+            if dataset not in in_run and dataset not in shipped:
+                raise unknown(f"dataset in model.{name}.only_on", dataset, in_run)
+    if len(limited) == len(config.model) and not any(
+        set(wanted) & set(in_run) for wanted in limited.values()
+    ):
+        raise UserError(
+            f"only_on leaves no model to run on {', '.join(in_run)}. Add a dataset of this run to it."
+        )

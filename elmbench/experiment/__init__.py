@@ -1,1 +1,0 @@
-"""Splits, the task for one fold, the runner and the store of finished folds."""

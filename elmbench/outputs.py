@@ -1,0 +1,37 @@
+"""Everything that a finished study writes into its folder."""
+
+from contextlib import closing
+from pathlib import Path
+
+from elmbench.analysis.results import Results, save_results
+from elmbench.driver import Study
+from elmbench.papers import build_report
+from elmbench.report.report import Report
+from elmbench.study.folders import claim
+
+
+def write_outputs(
+    study: Study, results: Results, folder: Path, command: str = ""
+) -> tuple[Report, list[str]]:
+    """Returns the report, and a line for each thing that the user should know about the files."""
+    claim(folder, study.config, study.digests, command)
+    if not (study.saves_models and (results.summary["status"] == "ok").any()):
+        report, remarks = _write_report(results, folder)
+        if (folder / "saved_models").exists():
+            remarks.append("This run saved no models. Those in saved_models/ are an earlier run's.")
+        return report, remarks
+
+    from elmbench.winner.saving import ModelSaver
+
+    with closing(ModelSaver(study.cases, results, study.config)) as saver:
+        report, remarks = _write_report(saver.results_with_code(), folder)
+        problems = saver.save(folder)
+    if saver.winner in problems:  # the report must not promise a model that isn't there
+        report, remarks = _write_report(results, folder)
+    return report, [*remarks, *problems.values()]
+
+
+def _write_report(results: Results, folder: Path) -> tuple[Report, list[str]]:
+    save_results(results, folder)
+    report = build_report(results)
+    return report, report.write(folder)

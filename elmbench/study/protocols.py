@@ -1,0 +1,189 @@
+"""The splits of a dataset under each protocol.
+
+folds       repeated stratified cross-validation
+per_class   random splits with a few training rows of each class
+given       the dataset's own test rows; cross-validation on the other rows chooses the grid point
+order       each block of time is predicted from the blocks before it, which also choose the grid point
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from elmbench.core.arrays import Indices, Labels, Vector
+from elmbench.data.dataset import Dataset
+from elmbench.engine.splits import PUBLISHED, Split, assign_folds, class_counts, few_per_class, sample_units
+from elmbench.errors import UserError
+from elmbench.settings.config import Config
+from elmbench.study.seeds import named_rng
+
+N_PUBLISHED_SPLITS = 4
+
+
+def protocol_of(dataset: Dataset, train_per_class: int | None) -> str:
+    if dataset.test_rows is not None:
+        return "given"
+    if dataset.order is not None:
+        return "order"
+    return "per_class" if train_per_class else "folds"
+
+
+def units_of(dataset: Dataset, config: Config) -> Labels:
+    """A number for each row. Rows that share one are never parted, in a split or in a resample."""
+    if dataset.order is not None:
+        return _time_units(dataset, config.cv.folds)
+    features = dataset.features
+    if not config.cv.keep_identical_together:
+        features = np.arange(len(features), dtype=float)[:, None]
+    units = np.empty(len(features), dtype=np.intp)
+    for rows in _parts(dataset):
+        groups = None if dataset.groups is None else dataset.groups[rows]
+        part = features if len(rows) == len(features) else features[rows]
+        units[rows] = rows[sample_units(part, dataset.labels[rows], groups)]
+    return np.unique(units, return_inverse=True)[1]
+
+
+def list_splits(dataset: Dataset, units: Labels, config: Config, train_per_class: int | None) -> list[Split]:
+    """The splits that are scored come first, then those that choose grid points, then the published ones."""
+    cv, seed, rows = config.cv, config.seed, _parts(dataset)[0]
+    is_large = cv.one_repeat_above is not None and len(dataset.labels) > cv.one_repeat_above
+    splits: list[Split] = []
+    for repeat in range(1 if is_large else cv.repeats):
+        rng = named_rng(seed, "split", repeat)
+        if dataset.order is not None:
+            parts = list(_forward_parts(rows, units))
+        elif train_per_class:
+            parts = [few_per_class(dataset.labels, units, train_per_class, rng)]
+        else:
+            parts = list(_fold_parts(dataset, rows, units, cv.folds, rng))
+        if dataset.order is not None and dataset.test_rows is None:
+            splits.append(Split(repeat, 0, *parts.pop(0), inner=0))  # chooses for the first scored block
+        splits += [Split(repeat, fold, *part) for fold, part in enumerate(parts)]
+
+    if dataset.test_rows is not None:
+        choosing = [replace(split, repeat=0, fold=0, inner=inner) for inner, split in enumerate(splits)]
+        return [Split(0, 0, rows, dataset.test_rows), *choosing]
+    for outer in tuple(splits) if config.nested else ():
+        rng = named_rng(seed, "inner", outer.repeat, outer.fold)
+        inner_parts = _fold_parts(dataset, outer.train, units, cv.inner_folds, rng)
+        splits += [Split(outer.repeat, outer.fold, *part, inner) for inner, part in enumerate(inner_parts)]
+    splits.sort(key=lambda split: split.inner is not None)
+    return splits + (_published_splits(dataset) if cv.given_splits else [])
+
+
+def choosing_splits(outer: Split, splits: list[Split], protocol: str) -> tuple[Split, ...]:
+    """The splits that choose the grid point for `outer`. They hold only its training rows."""
+    if protocol == "order":
+        return tuple(split for split in splits if split.inner is not None or split.fold < outer.fold)
+    place = outer.repeat, outer.fold
+    return tuple(split for split in splits if split.inner is not None and (split.repeat, split.fold) == place)
+
+
+def _parts(dataset: Dataset) -> list[Indices]:
+    """All rows, or the training and test rows of a given split."""
+    rows = np.arange(len(dataset.labels))
+    return [rows] if dataset.test_rows is None else [np.delete(rows, dataset.test_rows), dataset.test_rows]
+
+
+def _fold_parts(
+    dataset: Dataset, rows: Indices, units: Labels, n_folds: int, rng: np.random.Generator
+) -> Iterator[tuple[Indices, Indices]]:
+    folds = assign_folds(None if dataset.is_regression else dataset.labels[rows], units[rows], n_folds, rng)
+    return ((rows[folds != fold], rows[folds == fold]) for fold in np.unique(folds))
+
+
+def _forward_parts(rows: Indices, time_blocks: Labels) -> Iterator[tuple[Indices, Indices]]:
+    blocks = time_blocks[rows]
+    return ((rows[blocks < block], rows[blocks == block]) for block in range(1, blocks.max() + 1))
+
+
+def _time_units(dataset: Dataset, n_folds: int) -> Labels:
+    """Each row's block of time. Two blocks precede the first that is scored: one to fit, one to choose."""
+    assert dataset.order is not None
+    rows, *test = _parts(dataset)
+    n_blocks = n_folds + (1 if test else 2)
+    if (n_times := len(np.unique(dataset.order[rows]))) < n_blocks:
+        remedy = (
+            f"Pass cv.folds={n_folds - n_blocks + n_times}, or"
+            if n_blocks - n_times <= n_folds - 2
+            else "Please"
+        )
+        raise UserError(
+            f"{dataset.name}: the order column has {n_times} distinct time(s), and {n_folds} folds need "
+            f"{n_blocks}. {remedy} order by a finer column."
+        )
+    units = np.empty(len(dataset.labels), dtype=np.intp)
+    units[rows] = _time_blocks(dataset.order[rows], n_blocks)
+    for part in test:
+        units[part] = n_blocks + _time_blocks(dataset.order[part], n_folds)
+    return units
+
+
+def _time_blocks(times: Vector, n_blocks: int) -> Labels:
+    """Blocks of about equally many rows, numbered in time order. Rows of equal time share a block."""
+    _, position, sizes = np.unique(times, return_inverse=True, return_counts=True)
+    n_blocks, ends = min(n_blocks, len(sizes)), np.cumsum(sizes)
+    starts = [0]
+    for left in range(n_blocks, 1, -1):
+        done = ends[starts[-1]] - sizes[starts[-1]]
+        last = int(np.abs(ends - done - (len(times) - done) / left).argmin())
+        starts.append(min(max(last, starts[-1]), len(sizes) - left) + 1)
+    return np.searchsorted(starts, position, side="right") - 1
+
+
+def _published_splits(dataset: Dataset) -> list[Split]:
+    if (given := dataset.published_splits) is None:
+        raise UserError(
+            f"cv.given_splits needs the splits that a dataset was published with, and {dataset.name} has "
+            "none. Use data=suite:uci or a part of it, or pass cv.given_splits=false."
+        )
+    scored = [Split(PUBLISHED, k, given[f"train{k}"], given[f"test{k}"]) for k in range(N_PUBLISHED_SPLITS)]
+    return [*scored, Split(PUBLISHED, 0, given["tune_train"], given["tune_val"], inner=0)]
+
+
+def check_splittable(dataset: Dataset, units: Labels, n_folds: int, train_per_class: int | None) -> None:
+    """Refuses data that is too small to give a score. One class that is merely small is no obstacle."""
+    if np.ptp(dataset.labels) == 0 and dataset.is_regression:
+        raise UserError(f"{dataset.name}: the target has one value only, so there is nothing to predict.")
+    if dataset.n_repeated == len(units) - 1:
+        raise UserError(f"{dataset.name} has 1 distinct row: no feature varies, so nothing can be learned.")
+    if dataset.order is not None:
+        return
+    rows = _parts(dataset)[0]
+    counts = class_counts(None if dataset.is_regression else dataset.labels[rows], units[rows])
+    sizes, spread = counts.sum(axis=0), np.count_nonzero(counts, axis=0)
+    if train_per_class and sizes.min() <= train_per_class:
+        raise UserError(
+            f"{dataset.name}: class '{dataset.classes[sizes.argmin()]}' has {sizes.min()} row(s), so none is "
+            f"left to test. Lower cv.train_per_class from {train_per_class}."
+        )
+    what, remedy = (
+        "distinct row(s)",
+        "Add rows, or pass cv.keep_identical_together=false if copies are samples.",
+    )
+    if dataset.groups is not None:
+        what, remedy = "group(s)", "Use finer groups."
+    if not dataset.is_regression:
+        is_one_group = (spread == 1) & (sizes >= n_folds) & (dataset.groups is not None)
+        if is_one_group.any() or np.count_nonzero(spread > 1) < 2:
+            label = np.argmax(is_one_group if is_one_group.any() else spread == 1)
+            raise UserError(
+                f"{dataset.name}: class '{dataset.classes[label]}' has 1 {what}, and needs one to learn and "
+                f"one to test. {remedy}"
+            )
+    if not train_per_class and (n_units := len(np.unique(units[rows]))) < n_folds:
+        remedy = f"Pass cv.folds={n_units}." if n_units > 1 else remedy
+        raise UserError(f"{dataset.name} has {n_units} {what}, fewer than the {n_folds} folds. {remedy}")
+
+
+def small_class_notes(dataset: Dataset, n_folds: int) -> list[str]:
+    """A line that names the classes with fewer rows than folds, if there are any."""
+    if dataset.is_regression:
+        return []
+    sizes = np.bincount(dataset.labels[_parts(dataset)[0]], minlength=len(dataset.classes))
+    small = ", ".join(
+        f"'{name}' ({size})" for name, size in zip(dataset.classes, sizes, strict=True) if size < n_folds
+    )
+    rows = "rows" if dataset.test_rows is None else "training rows"
+    return [f"classes with fewer {rows} than the {n_folds} folds: {small}"] if small else []

@@ -1,0 +1,40 @@
+"""What a run was computed with. It names no folder, user or host, since results get published."""
+
+import platform
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+import joblib
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is listed)
+from threadpoolctl import threadpool_info
+
+from elmbench.study.fingerprint import numerical_code
+
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas", "joblib", "hydra-core")
+
+
+def provenance(command: str) -> dict[str, str]:
+    blas = {
+        f"{pool['internal_api']} {pool['version']} {pool.get('architecture') or ''}".strip()
+        for pool in threadpool_info()
+        if pool["user_api"] == "blas"
+    }
+    return {
+        "command": command,
+        "date": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        "elmbench": f"{version('elmbench')} (numerical code {numerical_code()[:12]})",
+        "python": platform.python_version(),
+        **{name: version(name) for name in LIBRARIES},
+        "system": f"{platform.system()} {platform.machine()}",
+        "cpu": f"{_cpu_name()}, {joblib.cpu_count()} cores",
+        "blas": ", ".join(sorted(blas)) or "the system's own",
+    }
+
+
+def _cpu_name() -> str:
+    listing = Path("/proc/cpuinfo")  # on Linux, `platform` knows only the architecture
+    for line in listing.read_text().splitlines() if listing.exists() else []:
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()

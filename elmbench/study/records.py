@@ -1,0 +1,91 @@
+"""What the runner hands to a worker, and what comes back."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from elmbench.core.arrays import Indices, Labels
+from elmbench.data.dataset import Dataset
+from elmbench.engine.splits import Split
+from elmbench.settings.config import GridConfig, ModelConfig
+
+FAILED = -1  # the prediction of a grid point that couldn't be solved
+
+Point = dict[str, Any]  # a grid point, by argument name
+Predictions = NDArray[Any]  # shape (n_points, n_test): classes, or values with NaN in the place of FAILED
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    """With the data, the split and the model, these decide a fold's predictions. Nothing else does."""
+
+    grid: GridConfig
+    scale: str
+    balance_classes: bool
+    n_hidden: int
+    neighbours: int
+    solver: str
+    seed: int
+    keep_outputs: bool = False  # the metric needs each class's output, and not only the winning class
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """A dataset under one scaling and one way of splitting: a row of a table."""
+
+    name: str  # the dataset's name, followed by the scale and split size where a run has several
+    dataset: Dataset
+    settings: FitSettings
+    models: dict[str, ModelConfig]
+    splits: list[Split]
+    units: Labels  # rows with equal values stay together, in folds and in the bootstrap
+    train_per_class: int | None = None
+    metric: str = "accuracy"
+    protocol: str = "folds"  # as `study.protocols` names them
+    notes: list[str] = field(default_factory=list)  # what planning decided or noticed, for the user to read
+    published_only: frozenset[str] = frozenset()  # the models that are fitted on the published splits alone
+
+    def splits_of(self, model: str) -> list[Split]:
+        return [split for split in self.splits if split.is_published or model not in self.published_only]
+
+    @property
+    def is_cross_validated(self) -> bool:
+        """Whether the scored splits also choose the grid point, so that their best score needs correcting."""
+        return self.protocol in ("folds", "per_class")
+
+    @cached_property
+    def scored_splits(self) -> list[Split]:
+        return [split for split in self.splits if split.inner is None and not split.is_published]
+
+    @cached_property
+    def tuning_split(self) -> Split:
+        """The published split that chooses the grid point."""
+        return next(split for split in self.splits if split.is_published and split.inner is not None)
+
+    @cached_property
+    def tested_rows(self) -> Indices:
+        return np.unique(np.concatenate([split.test for split in self.scored_splits]))
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One model's whole grid on one split."""
+
+    predictions: Predictions
+    seconds: float = 0.0  # what this grid costs when run alone, shared work included
+    details: dict[str, list[float]] = field(default_factory=dict)  # a solver's own measurements
+    outputs: NDArray[np.float32] | None = None  # shape (n_points, n_classes, n_test), under `keep_outputs`
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A model that raised on a split, or whose worker died."""
+
+    case: str
+    model: str
+    repeat: int
+    fold: int
+    reason: str

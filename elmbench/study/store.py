@@ -1,0 +1,141 @@
+"""Finished folds, one file for each split and model, named by a hash of all that decides its content.
+
+A file is a NumPy `.npz` archive of `predictions`, perhaps `outputs`, and `about`, which is JSON text with the
+format's version, the key, the seconds and the solver's details. The archive's checksums reveal damage.
+
+No hash can cover all that the user's own code depends on. Its folds are kept only until their run finishes.
+"""
+
+import hashlib
+import io
+import json
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from elmbench.errors import UserError
+from elmbench.files import expanded, write_atomically
+from elmbench.settings.config import COSMETIC, Config
+from elmbench.study.files_read import Stamps, are_unchanged
+from elmbench.study.fingerprint import fingerprint, is_own
+from elmbench.study.models import grid_points
+from elmbench.study.records import Case, Fit, Split
+
+FORMAT = 2
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._model_hashes: dict[tuple[Case, str], str] = {}
+        self._split_hashes: dict[Split, str] = {}
+        # The files of the user's own models are held here too: another run may finish and delete them.
+        self._own_files: dict[Case, dict[str, bytes]] = {}
+        self._own_keys: set[str] = set()
+
+    def save(self, case: Case, split: Split, model: str, fit: Fit, files_read: Stamps | None = None) -> None:
+        key, is_users = self._key(case, split, model), is_own(case.models[model])
+        about = {"format": FORMAT, "key": key, "seconds": fit.seconds, "details": fit.details}
+        about["files_read"] = files_read if is_users and files_read else {}
+        arrays: dict[str, Any] = {"predictions": fit.predictions}
+        if fit.outputs is not None:
+            arrays["outputs"] = fit.outputs
+        # Classes shrink to a tenth, while real numbers would cost time and stay as large.
+        is_classes = all(array.dtype.kind != "f" for array in arrays.values())
+        archive = io.BytesIO()
+        write = np.savez_compressed if is_classes else np.savez
+        # Ctrl-C reaches only the main thread. Inside zipfile it would turn into a ValueError.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(write, archive, about=json.dumps(about, default=float).encode(), **arrays).result()
+        try:
+            write_atomically(self._path(key), archive.getvalue())
+        except OSError as error:
+            raise UserError(
+                f"can't store a fold in {self.folder} ({error.strerror}). "
+                "Make room there or pass another cache_dir, and run the same command to go on."
+            ) from None
+        if is_users:
+            self._hold(case, key, archive.getvalue())
+
+    def load(self, case: Case, split: Split, model: str) -> Fit | None:
+        """The stored fit, or None if it is missing or damaged, or a file that its model read has changed."""
+        key = self._key(case, split, model)
+        held = self._own_files.get(case, {}).get(key)
+        try:
+            content = held or self._path(key).read_bytes()
+            with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+                about = json.loads(archive["about"].item())
+                outputs = archive["outputs"] if case.settings.keep_outputs else None
+                fit = Fit(archive["predictions"], about["seconds"], about["details"], outputs)
+        except MemoryError:
+            raise
+        except Exception:  # zipfile, zlib and NumPy each have their own errors for damage
+            return None
+        if about["key"] != key or not (held or are_unchanged(about["files_read"])):
+            return None
+        if is_own(case.models[model]):
+            self._hold(case, key, content)
+        return fit
+
+    def release(self, case: Case) -> None:
+        """Free the memory that a scored case holds."""
+        self._own_files.pop(case, None)
+
+    def delete_own_folds(self) -> None:
+        """The run has finished, so the next one fits the user's own models afresh."""
+        for key in self._own_keys:
+            with suppress(FileNotFoundError):
+                self._path(key).unlink()
+
+    def _hold(self, case: Case, key: str, content: bytes) -> None:
+        self._own_files.setdefault(case, {})[key] = content
+        self._own_keys.add(key)
+
+    def _path(self, key: str) -> Path:
+        return self.folder / key[:2] / f"{key}.npz"
+
+    def _key(self, case: Case, split: Split, model: str) -> str:
+        if (case, model) not in self._model_hashes:
+            self._model_hashes[case, model] = _hash(_describe(case, model))
+        if split not in self._split_hashes:
+            rows = [hashlib.sha256(part.astype("<i8").data).hexdigest() for part in (split.train, split.test)]
+            self._split_hashes[split] = _hash([split.repeat, split.fold, split.inner, rows])
+        # A published test split holds only the chosen point, and another metric may choose another.
+        chosen_by = [case.metric] if split.is_published_test else []
+        return _hash([FORMAT, self._model_hashes[case, model], self._split_hashes[split], *chosen_by])
+
+
+@contextmanager
+def open_store(config: Config) -> Iterator[Store]:
+    """The store under `cache_dir`, or with `cache=false` an empty one. Leaving without an error ends the run."""
+    if config.cache:
+        store = Store(expanded(config.cache_dir) / "folds")
+        yield store
+        store.delete_own_folds()
+    else:
+        with tempfile.TemporaryDirectory(prefix="elmbench-") as folder:
+            yield Store(Path(folder))
+
+
+def _describe(case: Case, name: str) -> list[Any]:
+    """Every setting counts for every model. Of the grid, its own points do, and `r`, which the sweep reads."""
+    model = case.models[name]
+    return [
+        case.dataset.digest,
+        vars(case.settings) | {"grid": case.settings.grid.r},
+        {key: value for key, value in vars(model).items() if key not in COSMETIC},
+        grid_points(model, case.settings.grid),  # their order is that of the stored predictions
+        fingerprint(model),
+    ]
+
+
+def _hash(content: Any) -> str:
+    """An object counts by its pickle, which holds the code of a class that was defined in a notebook."""
+    text = json.dumps(content, default=lambda thing: hashlib.sha256(cloudpickle.dumps(thing)).hexdigest())
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,0 +1,128 @@
+"""One task: every model's grid on one split."""
+
+import sys
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+from elmbench.data.dataset import Dataset
+from elmbench.data.encoder import prepare
+from elmbench.engine.definition import Definition
+from elmbench.engine.fold import Fold
+from elmbench.engine.grid import Grid
+from elmbench.engine.problem import ClassCoding, Problem, ValueCoding
+from elmbench.engine.search import search
+from elmbench.engine.splits import Split
+from elmbench.settings.config import ModelConfig
+from elmbench.study.models import definition_for, scale_for
+from elmbench.study.records import FAILED, Fit, FitSettings
+from elmbench.study.seeds import named_rng
+
+UNSOLVED = "no grid point could be solved: the system is singular or not finite"
+
+
+@cache
+def thread_pools(n_modules: int = 0) -> ThreadpoolController:
+    """`n_modules` tells the calls apart, since a new import may bring a new pool."""
+    return ThreadpoolController()
+
+
+def open_fold(dataset: Dataset, split: Split, settings: FitSettings, scale: str | None = None) -> Fold:
+    train, test = prepare(dataset, split, scale or settings.scale)
+    targets, weights = dataset.labels[split.train], np.ones(len(train))
+    if dataset.is_regression:
+        problem = Problem(train, targets[:, None], ValueCoding(np.median(targets)[None]), weights)
+    else:
+        problem = Problem(train, targets, ClassCoding(len(dataset.classes)), weights)
+    problem = problem.class_weighted("balanced" if settings.balance_classes else None)
+    rng = partial(named_rng, settings.seed, split.repeat, split.fold, split.inner)
+    return Fold(problem, test, rng, not (dataset.is_regression or settings.keep_outputs), settings.solver)
+
+
+def fit_split(
+    dataset: Dataset,
+    split: Split,
+    settings: FitSettings,
+    models: dict[str, ModelConfig],
+    chosen: Mapping[str, int] | None = None,
+    width_position: int | None = None,
+) -> dict[str, Fit | str]:
+    """Each model's fit, or the reason why it has none. One thread, so that `n_jobs` changes no digit.
+
+    `chosen` limits each model to one grid point, and `width_position` to one value of `width`. The other points
+    then count as failed.
+    """
+
+    def wanted(name: str, grid: Grid) -> Grid:
+        if chosen:
+            return grid.at(chosen[name])
+        if width_position is not None and "width" in grid.axes:
+            return grid.select("width", [width_position])
+        return grid
+
+    outcome: dict[str, Fit | str] = {}
+    by_scale: dict[str, dict[str, Definition]] = {}
+    for name, model in models.items():
+        try:
+            defined = definition_for(model, settings, dataset)
+        except ValueError as error:  # this worker may lack the user's module
+            outcome[name] = str(error)
+            continue
+        by_scale.setdefault(scale_for(model, settings), {})[name] = defined
+    with thread_pools(len(sys.modules)).limit(limits=1):
+        for scale, definitions in by_scale.items():
+            outcome |= fit_fold(open_fold(dataset, split, settings, scale), definitions, wanted)
+    return {name: outcome[name] for name in models}
+
+
+def fit_fold(
+    fold: Fold, definitions: dict[str, Definition], wanted: Callable[[str, Grid], Grid] = lambda _, grid: grid
+) -> dict[str, Fit | str]:
+    """`wanted` gives the part of a model's grid that is to be fitted."""
+    names = list(definitions)
+    searches = [(one.model, wanted(name, one.grid)) for name, one in definitions.items()]
+    answers = {name: unanswered(fold, len(one.grid)) for name, one in definitions.items()}
+    details: dict[str, dict[str, list[float]]] = {}
+    reasons: dict[str, str] = {}
+    for _, position, part in search([fold], searches):
+        if (name := names[position]) in reasons:
+            continue
+        fold.details = details[name] = {}
+        try:
+            with fold.timed(("model", name)):
+                for numbers, found in searches[position][0].outputs(fold, part):
+                    answers[name][numbers] = found
+        except (Exception, SystemExit) as error:  # the user's model may raise anything, and the others go on
+            reasons[name] = " ".join(f"{type(error).__name__}: {error}".split())
+    return {
+        name: reasons.get(name) or as_fit(fold, answers[name], fold.seconds(("model", name)), details[name])
+        for name in names
+    }
+
+
+def unanswered(fold: Fold, n_points: int) -> NDArray[Any]:
+    """Room for what `Fold.answers` gives at each point."""
+    assert fold.test is not None
+    n_outputs, n_test = fold.train.coding.n_groups, fold.test.shape[0]
+    if fold.wants_classes:
+        return np.full((n_points, n_test), FAILED, np.min_scalar_type(-n_outputs))
+    return np.full(
+        (n_points, n_outputs, n_test), np.nan, np.float64 if fold.train.labels is None else np.float32
+    )
+
+
+def as_fit(fold: Fold, answers: NDArray[Any], seconds: float, details: dict[str, list[float]]) -> Fit | str:
+    if fold.wants_classes:
+        return UNSOLVED if (answers == FAILED).all() else Fit(answers, seconds, details)
+    failed = ~np.isfinite(answers).all(axis=(1, 2))
+    answers[failed] = np.nan
+    if failed.all():
+        return UNSOLVED
+    if fold.train.labels is None:
+        return Fit(answers[:, 0], seconds, details)
+    classes = np.where(failed[:, None], FAILED, answers.argmax(axis=1))
+    return Fit(classes.astype(np.min_scalar_type(-answers.shape[1])), seconds, details, answers)

@@ -1,0 +1,92 @@
+import math
+import resource
+import tracemalloc
+from dataclasses import replace
+
+import psutil
+import pytest
+
+from elmbench.cli.compose import compose_job
+from elmbench.driver import load_study
+from elmbench.errors import UserError
+from elmbench.study.cost import task_bytes
+from elmbench.study.memory import GB, IDLE_WORKER, control_group_room, workers_that_fit
+from elmbench.study.task import fit_split
+from tests.lab import finish
+
+
+def plan(*overrides):
+    study = load_study(compose_job(["grid=paper", "cv.repeats=1", *overrides], None).config)
+    return study.config, study.cases
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        ["dataset=german", "n_hidden=500", "grid.p=0.5"],
+        ["dataset=optdigits", "model=[elm,drop_relm]", "n_hidden=400", "grid.p=0.5"],
+        ["dataset=optdigits", "model=oelm"],
+    ],
+)
+def test_the_estimate_covers_the_measured_peak_without_gross_excess(overrides):
+    _, [case] = plan(*overrides)
+    tracemalloc.start()
+    try:
+        fit_split(case.dataset, case.splits[0], case.settings, case.models)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < sum(task_bytes(case).values()) < 4 * peak
+
+
+def test_less_memory_means_fewer_workers_and_then_a_refusal():
+    config, cases = plan("dataset=[iris,optdigits]")
+    each = sum(task_bytes(cases[1]).values()) + IDLE_WORKER
+
+    def workers(room):
+        memory_gb = (psutil.Process().memory_info().rss + room) / GB
+        return workers_that_fit(cases, 4, replace(config, memory_gb=memory_gb))
+
+    assert [workers(times * each) for times in (9, 2.9, 1.5)] == [4, 2, 1]
+    with pytest.raises(UserError, match=r"^optdigits needs about .* memory_gb=.* Lower n_hidden from 1000"):
+        workers(each / 2)
+
+
+def test_the_refusal_names_the_setting_that_costs_most():
+    config, cases = plan("dataset=optdigits", "model=[relm,kernel_elm]", "memory_gb=0.1")
+    with pytest.raises(UserError, match="Take kernel_elm out of model="):
+        workers_that_fit(cases, 1, config)
+
+
+@pytest.mark.parametrize(
+    ("listing", "mount", "names"),
+    [
+        ("0::/job/step", "", ("memory.max", "memory.current", "inactive_file")),
+        (
+            "3:cpu:/\n4:memory:/job/step",
+            "memory",
+            ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+        ),
+    ],
+)
+def test_the_tightest_control_group_counts_and_its_file_cache_is_free(tmp_path, listing, mount, names):
+    assert control_group_room(tmp_path) == math.inf
+    (tmp_path / "proc/self").mkdir(parents=True)
+    (tmp_path / "proc/self/cgroup").write_text(listing)
+    for group, limit in (("", "max"), ("job", "1000"), ("job/step", "5000")):
+        folder = tmp_path / "sys/fs/cgroup" / mount / group
+        folder.mkdir(parents=True)
+        (folder / names[0]).write_text(limit)
+        (folder / names[1]).write_text("600")
+        (folder / "memory.stat").write_text(f"anon 400\n{names[2]} 200\n")
+    assert control_group_room(tmp_path) == 1000 - 400
+
+
+def test_under_an_address_limit_a_run_too_large_is_refused_in_one_line(lab, monkeypatch):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (2 * GB, 2 * GB))
+
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    [line] = finish(lab.start("dataset=optdigits", "n_hidden=4000", preexec_fn=cap), 1).stderr.splitlines()
+    assert "ulimit -v. Lower n_hidden from 4000" in line
+    assert not lab.stored()
