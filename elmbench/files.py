@@ -1,12 +1,24 @@
 """Where the shipped files are, and how every file is written."""
 
+import csv
+import hashlib
+import io
+import json
 import os
+import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from elmbench.errors import UserError
 
 PACKAGE = Path(__file__).parent
+CSV_ENCODING = "utf-8-sig"  # without the byte-order mark, Excel garbles every letter outside ASCII
+FORMULA_START = r"[\s\x00-\x1f]*[-=+@＝＋－＠]"
+# To call anything, a formula needs a name and then a bracket, or the sign of a link to a program or a file.
+CALL = re.compile(FORMULA_START + r"[\W\d]*+\w.*[(|!#]", re.DOTALL)
 
 
 def shipped(folder: str) -> Path:
@@ -32,7 +44,8 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         yield partial
-        partial.replace(path)
+        with _unless_held_open(path):
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -40,3 +53,65 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, content: bytes) -> None:
     with replacing(path) as partial:
         partial.write_bytes(content)
+
+
+class WrittenFiles:
+    """The hash of each file as we last wrote it, which tells our own files from those that a user made or edited.
+
+    The hashes are kept in the file `record`, and the files are named from its folder.
+    """
+
+    def __init__(self, record: Path) -> None:
+        self.record = record
+        try:
+            self.hashes: dict[str, str] = json.loads(record.read_bytes())
+        except (FileNotFoundError, ValueError):
+            self.hashes = {}
+
+    def is_unedited(self, name: str) -> bool:
+        return name in self.hashes and self.holds(name, self.hashes[name])
+
+    def holds(self, name: str, digest: str) -> bool:
+        """Returns whether the file exists and has this SHA-256 hash."""
+        return (self.record.parent / name).is_file() and self._hash(name) == digest
+
+    def add(self, name: str) -> None:
+        """Records a file that was just written."""
+        self.hashes[name] = self._hash(name)
+        write_atomically(self.record, json.dumps(self.hashes, indent=0).encode())
+
+    def _hash(self, name: str) -> str:
+        path = self.record.parent / name
+        with _unless_held_open(path), path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    """Returns the cells exactly, but with an apostrophe before text that could call a function or a program."""
+    text = io.StringIO(
+        newline=None
+    )  # the writer ends its lines with CR LF, and so quotes cells that hold either
+    csv.writer(text).writerows(
+        [f"'{cell}" if isinstance(cell, str) and CALL.match(cell) else cell for cell in row] for row in rows
+    )
+    return text.getvalue()
+
+
+def apostrophe_notes(name: str, text: str) -> list[str]:
+    """Returns the line to print if `csv_text` added an apostrophe to the text of this file."""
+    if not re.search(f"""(?:^|[,\\n\\ufeff])"?'{FORMULA_START}""", text):
+        return []
+    return [
+        f"In {name}, text that a spreadsheet could run as a function or a program has an apostrophe in front."
+    ]
+
+
+@contextmanager
+def _unless_held_open(path: Path) -> Iterator[None]:
+    """Windows denies access to a file that Excel shows."""
+    try:
+        yield
+    except PermissionError:
+        raise UserError(
+            f"{path} is open in another program, such as Excel, or is protected. Close it and run again."
+        ) from None

@@ -27,6 +27,7 @@ LAYERS = [
     "engine",
     "core",
     "files",
+    "shell",
     "errors",
 ]
 

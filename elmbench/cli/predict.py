@@ -24,22 +24,25 @@ def predict(words: list[str], config_dir: str | None = None) -> int:
 
     from elmbench.winner.loading import open_model
     from elmbench.winner.new_rows import read_new_rows
-    from elmbench.winner.predictions import check_output, describe_score, holds_predictions, write_predictions
+    from elmbench.winner.predictions import (
+        check_output,
+        describe_outcome,
+        holds_predictions,
+        write_predictions,
+    )
 
     if "trust" in settings:
         allow_imports(config_dir)
     model = open_model(run, settings.get("model"), settings.get("trust", ()))
     found = [path for entry in entries[1:] for path in _find(entry, bool(model.schema.image_shape))]
     output = expanded(settings.get("output", "predictions.csv"))
-    if (
-        len(found) > 1 and output.is_file() and holds_predictions(output)
-    ):  # a folder or pattern may take it in
+    if len(found) > 1 and holds_predictions(output):  # a folder or a pattern may take it in
         found = [path for path in found if not output.samefile(path)]
     check_output(output, found)
     options = {key: settings[key] for key in ABOUT_THE_FILE if key in settings}
-    outcome = write_predictions(model, read_new_rows(found, model.schema, options), output.resolve())
+    outcome = write_predictions(model, read_new_rows(found, model.schema, options), output)
     print(f"{model.title} predicted {outcome.n_rows:,} row(s): {output}")
-    for line in (*outcome.notes, *describe_score(model, outcome)):
+    for line in describe_outcome(model, outcome):
         print(f"  {line}")
     return 0
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from elmbench.errors import UserError
-from elmbench.files import write_atomically
+from elmbench.files import CSV_ENCODING, csv_text, write_atomically
 from elmbench.report import method, page, terminal
 from elmbench.report.figures.canvas import Canvas, Picture
 from elmbench.report.figures.comparisons import rank_picture
@@ -13,7 +13,7 @@ from elmbench.report.figures.one_dataset import interval_picture
 from elmbench.report.folder import write_unless_edited
 from elmbench.report.parts import Answer, Ruling, Section, present
 from elmbench.report.tables.datasets import source_table
-from elmbench.report.tables.formats import csv_text, to_csv, to_markdown
+from elmbench.report.tables.formats import to_csv, to_markdown
 from elmbench.report.tables.latex import to_latex
 from elmbench.report.tables.table import Table
 from elmbench.report.view import View
@@ -85,7 +85,7 @@ class Report:
 
     def write(self, folder: Path) -> list[str]:
         """Write the report's files. Returns lines for the user on the files that were not replaced."""
-        files = {"summary.csv": self._summary_csv().encode()}
+        files = {"summary.csv": self._summary_csv().encode(CSV_ENCODING)}
         opening = present(*(answer.picture for answer in self.answers), *(r.evidence for r in self.rulings))
         for item in Section("", "", opening, self.sections).files():
             if isinstance(item, Picture):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import warnings
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +12,10 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
+import sklearn
 from numpy.typing import NDArray
+from sklearn.base import is_classifier
+from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.pipeline import Pipeline
 
 from elmbench.core.arrays import Matrix
@@ -20,7 +24,9 @@ from elmbench.data.schema import InputSchema
 from elmbench.data.table import listed
 from elmbench.errors import UserError
 from elmbench.files import expanded
+from elmbench.shell import command_line
 from elmbench.winner.pipeline import as_pipeline
+from elmbench.winner.unfamiliar import Familiar
 
 FORMAT = 1
 FOLDER, INDEX = "saved_models", "index.json"
@@ -63,6 +69,8 @@ MOVED: dict[str, str] = {}
 
 @dataclass(frozen=True)
 class SavedModel:
+    """A fitted pipeline, with what `predict` needs to know about its training."""
+
     name: str
     title: str
     pipeline: Pipeline
@@ -70,14 +78,66 @@ class SavedModel:
     metric: str
     n_rows: int  # that it was fitted on
     training_rows: list[int]  # the hashes of a few of them
+    familiar: Familiar
+    remarks: list[str]  # what the user should know before trusting it
 
 
 def load_model(run: str | PathLike[str], model: str | None = None, trust: Sequence[str] = ()) -> Pipeline:
-    """A run's best model, or the one named, as a fitted pipeline. `trust` lists types of your own to allow."""
-    return open_model(expanded(str(run)), model, trust).pipeline
+    """Load a model that a run saved, as a fitted scikit-learn pipeline.
+
+    No code from the files is run, and the training data is not needed.
+
+    Parameters
+    ----------
+    run : str or path-like
+        The output folder of a run on one dataset, or the folder of a comparison's report.
+    model : str, default=None
+        The name or the title of one of the run's models. By default it is the one with the best score.
+    trust : sequence of str, default=()
+        The dotted names of your own classes and functions that the model may import.
+
+    Returns
+    -------
+    pipeline : sklearn.pipeline.Pipeline
+        The step "encoder" is a `TableEncoder`, which reads, imputes and scales the columns of a raw data frame
+        as the run did. The step "model" is the estimator, fitted on all rows with its best parameters. The
+        pipeline has `predict` and `score`, and for classes `predict_proba` and `classes_`.
+
+    Raises
+    ------
+    elmbench.errors.UserError
+        If the folder holds no such model, if the model needs code that is not trusted, or if the installed
+        version of scikit-learn can't use it.
+
+    Warns
+    -----
+    UserWarning
+        If the model holds estimators that another version of scikit-learn fitted.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from sklearn.datasets import load_iris
+    >>> from elmbench import compare
+    >>> from elmbench.winner import load_model
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> result = compare(X, y, models=["ridge"], cv={"repeats": 1}, cache=False, n_jobs=1, verbose=False)
+    >>> with TemporaryDirectory() as run:
+    ...     _ = result.report(run)
+    ...     pipeline = load_model(run)
+    >>> pipeline.predict(X.iloc[[0, 117]]).tolist()
+    [0, 2]
+    >>> pipeline.predict_proba(X).shape
+    (150, 3)
+    """
+    saved = open_model(expanded(str(run)), model, trust)
+    for remark in saved.remarks:
+        warnings.warn(remark, stacklevel=2)
+    return saved.pipeline
 
 
 def open_model(run: Path, name: str | None, trust: Sequence[str]) -> SavedModel:
+    """Returns the run's model of this name or title, or else its best."""
     index = _read_index(run)
     by_title = {entry.get("title"): key for key, entry in index["models"].items()}
     name = name or str(next(iter(index["models"])))
@@ -89,21 +149,30 @@ def open_model(run: Path, name: str | None, trust: Sequence[str]) -> SavedModel:
     entry = index["models"][name]
     if "problem" in entry:
         raise UserError(f"{run}: {entry['problem']} Pass model= for another.")
-    encoder, estimator = _read_objects(run / FOLDER / Path(entry["file"]).name, name, trust)
+    path = run / FOLDER / Path(entry["file"]).name
+    encoder, estimator, remarks = _read_objects(path, name, trust, index.get("scikit-learn"))
     schema = InputSchema.from_dict(index["schema"])
-    pipeline = as_pipeline(schema, encoder, estimator)
     return SavedModel(
-        name, entry["title"], pipeline, schema, index["metric"], index["n_rows"], index["training_rows"]
+        name=name,
+        title=entry["title"],
+        pipeline=as_pipeline(schema, encoder, estimator),
+        schema=schema,
+        metric=index["metric"],
+        n_rows=index["n_rows"],
+        training_rows=index["training_rows"],
+        familiar=Familiar([reading.name for reading in schema.features], encoder, index.get("ranges")),
+        remarks=remarks,
     )
 
 
 def row_hashes(features: Matrix) -> NDArray[np.uint32]:
+    """Returns a hash of each row, by which a training row is recognised among new ones."""
     rows = np.ascontiguousarray(np.nan_to_num(features + 0.0, nan=np.inf), "<f8")
     return np.fromiter(map(zlib.crc32, rows), np.uint32, len(rows))
 
 
 def sample_of_rows(dataset: Dataset) -> list[int]:
-    """The hashes of a few rows. Where rows repeat often, a new row may equal one by chance, so there are none."""
+    """Returns the hashes of a few rows, or none where rows repeat so often that a new one may equal one."""
     if 10 * dataset.n_repeated > len(dataset.labels):
         return []
     return list(np.unique(row_hashes(dataset.features))[:N_SAMPLED_ROWS].tolist())
@@ -126,34 +195,73 @@ def _read_index(run: Path) -> dict[str, Any]:
     return index
 
 
-def _read_objects(path: Path, name: str, trust: Sequence[str]) -> Any:
+def _read_objects(
+    path: Path, name: str, trust: Sequence[str], version: str | None
+) -> tuple[Any, Any, list[str]]:
+    """Returns the encoder, the estimator and any remarks. `version` is that of the scikit-learn that saved them."""
     import skops.io
 
     try:
-        content = _with_current_names(path.read_bytes())
+        content, stamped = _with_current_names(path.read_bytes())
+    except (OSError, BadZipFile, zlib.error, ValueError) as error:
+        raise _unreadable(path, error) from None
+    version = version or stamped  # elmbench 0.2.0 recorded none
+    is_other_version = version not in (None, sklearn.__version__)
+    mismatch = f"The model {name} was saved with scikit-learn {version}, and this is {sklearn.__version__}."
+    remedy = f"Run its command again, or go back with: {command_line('pip', 'install', f'scikit-learn=={version}')}"
+    try:
         types = skops.io.get_untrusted_types(data=content)
         if foreign := [own for own in types if own not in TRUSTED and own not in trust]:
+            if is_other_version and all(own.startswith("sklearn.") for own in foreign):
+                raise TypeError(f"{foreign[0]} is unknown")
+            setting = command_line(f"trust=[{','.join(foreign)}]")
             raise UserError(
                 f"The model {name} is built from code that elmbench doesn't know, and loading it would import that "
-                f"code. If it is yours, pass 'trust=[{','.join(foreign)}]'."
+                f"code. If it is yours, pass {setting}."
             )
-        return skops.io.loads(content, trusted=types)
-    except ImportError as error:
-        raise UserError(
-            f"The model {name} needs a module that isn't found ({error}). Pass its folder as --config-dir."
-        ) from None
-    except (OSError, BadZipFile, zlib.error, ValueError, KeyError, TypeError, AttributeError) as error:
-        reason = " ".join(str(error).split())
-        raise UserError(f"{path} can't be read ({reason}). Run its command again to rebuild it.") from None
+        with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+            encoder, estimator = skops.io.loads(content, trusted=types)
+        if is_other_version:
+            _try_out(encoder, estimator)
+    except UserError:
+        raise
+    except Exception as error:  # an estimator of another version may raise anything
+        if isinstance(error, ImportError) and not (error.name or "").startswith("sklearn"):
+            raise UserError(
+                f"The model {name} needs a module that isn't found ({error}). Pass its folder as --config-dir."
+            ) from None
+        if is_other_version:
+            raise UserError(f"{mismatch} It can't be used here. {remedy}") from None
+        raise _unreadable(path, error) from None
+    doubt = f"{mismatch} It works, but scikit-learn doesn't promise the same predictions. {remedy}"
+    return encoder, estimator, [doubt] if is_other_version and stamped else []
 
 
-def _with_current_names(content: bytes) -> bytes:
-    """Returns a skops file in which each class that moved has today's name.
+def _try_out(encoder: Any, estimator: Any) -> None:
+    """Predicts a row of gaps, since an estimator of another version may load and then lack an attribute."""
+    row = encoder.transform(np.full((1, len(encoder.medians) + len(encoder.categorical)), np.nan))
+    estimator.predict(row)
+    if is_classifier(estimator):
+        estimator.predict_proba(row)
+
+
+def _unreadable(path: Path, error: Exception) -> UserError:
+    reason = " ".join(str(error).split())
+    return UserError(f"{path} can't be read ({reason}). Run its command again to rebuild it.")
+
+
+def _with_current_names(content: bytes) -> tuple[bytes, str | None]:
+    """Returns a skops file in which each class that moved has today's name, and the version of scikit-learn
+    that the file's estimators are stamped with, if it holds any of that library's.
 
     Only names in the file's JSON change, and before its types are checked, so the check sees what will be loaded.
     """
+    version = None
 
     def rename(node: dict[str, Any]) -> dict[str, Any]:
+        nonlocal version
+        if stamp := node.get("_sklearn_version"):
+            version = json.loads(stamp["content"])
         if current := MOVED.get(f"{node.get('__module__')}.{node.get('__class__')}"):
             node["__module__"], node["__class__"] = current.rsplit(".", 1)
         return node
@@ -164,4 +272,4 @@ def _with_current_names(content: bytes) -> bytes:
             member = source.read(name)
             is_schema = name == "schema.json"
             copy.writestr(name, json.dumps(json.loads(member, object_hook=rename)) if is_schema else member)
-    return renamed.getvalue()
+    return renamed.getvalue(), version

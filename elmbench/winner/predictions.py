@@ -1,6 +1,5 @@
 """A saved model's predictions for new rows, written as CSV and scored where the labels are known."""
 
-import csv
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -13,12 +12,12 @@ from numpy.typing import NDArray
 from elmbench.core.arrays import Matrix
 from elmbench.engine.metrics import METRICS, score
 from elmbench.errors import UserError
-from elmbench.files import replacing
-from elmbench.report.tables.formats import csv_text
+from elmbench.files import CSV_ENCODING, WrittenFiles, apostrophe_notes, csv_text, replacing
 from elmbench.winner.loading import SavedModel, row_hashes
 from elmbench.winner.new_rows import NewRows
 
 ROWS_AT_ONCE = 2048
+HASHES = ".elmbench-predictions.json"  # apart from the report's, so that neither replaces the other's files
 
 
 @dataclass
@@ -26,7 +25,8 @@ class Outcome:
     """What is kept of the predictions: their number, and for the labelled rows what a score needs."""
 
     n_rows: int = 0
-    notes: dict[str, None] = field(default_factory=dict)  # of the reader, in order and each once
+    n_unfamiliar: int = 0  # the rows that have a note
+    notes: dict[str, None] = field(default_factory=dict)  # the lines to print, in order and each once
     truth: list[NDArray[Any]] = field(default_factory=list)
     answers: list[NDArray[Any]] = field(default_factory=list)
     recognised: set[int] = field(default_factory=set)  # the hashes of training rows among the labelled ones
@@ -37,7 +37,7 @@ class Outcome:
 
 
 def check_output(output: Path, sources: list[Path]) -> None:
-    """Refuses to replace anything but an earlier file of predictions."""
+    """Refuses to replace anything but predictions that we wrote and that nobody has edited."""
     remedy = "Pass another output=FILE.csv."
     if output.suffix.lower() not in ("", ".csv", ".txt"):
         raise UserError(f"Predictions are written as CSV, which {output.name} doesn't suggest. {remedy}")
@@ -45,34 +45,54 @@ def check_output(output: Path, sources: list[Path]) -> None:
         return
     if any(map(output.samefile, sources)):
         raise UserError(f"{output} is the input, which the predictions would replace. {remedy}")
-    if not (output.is_file() and (not output.stat().st_size or holds_predictions(output))):
-        raise UserError(f"{output} exists, and holds no earlier predictions. {remedy}")
+    if not holds_predictions(output):
+        raise UserError(
+            f"{output} exists, and is not an unedited file of earlier predictions. Delete it, or pass another "
+            "output=FILE.csv."
+        )
 
 
 def holds_predictions(path: Path) -> bool:
-    with path.open(encoding="utf-8", errors="replace") as file:
-        header = next(csv.reader([file.readline(100_000)]), [])
-    return [name for name in header if not name.startswith("probability_")][-1:] == ["prediction"]
+    """Returns whether the file is exactly as `write_predictions` left it."""
+    path = path.resolve()
+    return WrittenFiles(path.with_name(HASHES)).is_unedited(path.name)
 
 
 def write_predictions(model: SavedModel, pieces: Iterable[NewRows], output: Path) -> Outcome:
-    """A row for each input row. `output` appears only once it is complete."""
-    outcome = Outcome()
-    with replacing(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+    """Writes a row for each input row. `output` appears only once it is complete."""
+    outcome, target = Outcome(), output.resolve()
+    with replacing(target) as partial, partial.open("w", encoding=CSV_ENCODING, newline="") as file:
         for piece in pieces:
             outcome.notes |= dict.fromkeys(piece.notes)
             for start in range(0, len(piece.features), ROWS_AT_ONCE):
                 rows = slice(start, start + ROWS_AT_ONCE)
                 columns = _predict(model, piece.features[rows], piece.labels[rows], outcome)
+                columns["note"] = model.familiar.notes(piece.features[rows])
                 identifiers = [cells[rows] for cells in piece.identifiers.values()]
                 header = [] if outcome.n_rows else [[*map(_own_name, piece.identifiers), *columns]]
-                file.write(csv_text([*header, *zip(*identifiers, *columns.values(), strict=True)]))
-                outcome.n_rows += len(columns["prediction"])
+                text = csv_text([*header, *zip(*identifiers, *columns.values(), strict=True)])
+                file.write(text)
+                outcome.notes |= dict.fromkeys(apostrophe_notes(output.name, text))
+                outcome.n_rows += len(columns["note"])
+                outcome.n_unfamiliar += sum(map(bool, columns["note"]))
+        check_output(output, [])  # again, since it may have been edited during a long prediction
+    WrittenFiles(target.with_name(HASHES)).add(target.name)
     return outcome
 
 
-def describe_score(model: SavedModel, outcome: Outcome) -> list[str]:
-    """The score on the labelled rows, in the run's metric and its unit, if there is one to give."""
+def describe_outcome(model: SavedModel, outcome: Outcome) -> list[str]:
+    """Returns the lines to print about the predictions."""
+    lines = [*model.remarks, *outcome.notes]
+    if outcome.n_unfamiliar:
+        lines.append(
+            f"{outcome.n_unfamiliar:,} row(s) lie far outside the training data or have an unknown category, so "
+            "their predictions may be far off. The column note marks them."
+        )
+    return lines + _describe_score(model, outcome)
+
+
+def _describe_score(model: SavedModel, outcome: Outcome) -> list[str]:
+    """Returns the score on the labelled rows, in the run's metric and its unit, if there is one to give."""
     if not outcome.n_labelled:
         return []
     truth, answers = np.concatenate(outcome.truth), np.concatenate(outcome.answers)
@@ -99,7 +119,7 @@ def describe_score(model: SavedModel, outcome: Outcome) -> list[str]:
 def _predict(
     model: SavedModel, features: Matrix, labels: NDArray[Any], outcome: Outcome
 ) -> dict[str, list[Any]]:
-    """The columns to write. The labelled rows are entered in `outcome`."""
+    """Returns the columns to write. The labelled rows are entered in `outcome`."""
     encoded, estimator = model.pipeline["encoder"].encoder_.transform(features), model.pipeline["model"]
     answers = estimator.predict(encoded)
     classes, values = model.schema.label.categories, model.schema.class_values
@@ -124,4 +144,4 @@ def _predict(
 
 def _own_name(name: str) -> str:
     """An ID column keeps its name, unless a column of the predictions has it."""
-    return f"input_{name}" if re.match("prediction$|probability_", name) else name
+    return f"input_{name}" if re.match("prediction$|note$|probability_", name) else name

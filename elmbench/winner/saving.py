@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import sklearn
 from joblib import effective_n_jobs
 from threadpoolctl import threadpool_limits
 
@@ -29,6 +30,7 @@ from elmbench.study.workers import LocalPool, PackedModel, can_fork
 from elmbench.winner.code import rebuild_code
 from elmbench.winner.loading import FOLDER, FORMAT, INDEX, sample_of_rows
 from elmbench.winner.pipeline import fit_pipeline
+from elmbench.winner.unfamiliar import training_ranges
 
 ROWS_PER_WORKER = 500  # on fewer, a second worker's import of skops takes longer than its share of the fits
 
@@ -111,6 +113,8 @@ class ModelSaver:
             "schema": asdict(replace(schema, options=options)),
             "n_rows": len(self.dataset.labels),
             "training_rows": sample_of_rows(self.dataset),
+            "ranges": training_ranges(self.dataset.features) if schema.features else None,
+            "scikit-learn": sklearn.__version__,
         }
         write_atomically(folder / INDEX, json.dumps(index).encode())
         for path in earlier:

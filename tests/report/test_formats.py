@@ -29,10 +29,10 @@ def csv_cells(table):
     return {row[0]: dict(zip(header[:-1], row[:-1], strict=True)) for row in rows}
 
 
-def test_csv_disarms_formulas_but_not_numbers():
+def test_csv_keeps_names_and_writes_numbers_with_a_plain_minus():
     rows = csv_cells(NAMED)
-    assert {"'=1+1", "'@home", "'-1+1", "a_b & 50%"} <= rows.keys()
-    assert rows["<b>"]["'=1+1"] == "-0.50"
+    assert {"=1+1", "@home", "-1+1", "a_b & 50%"} <= rows.keys()
+    assert rows["<b>"]["=1+1"] == "-0.50"
 
 
 def test_markdown_keeps_names_as_text():

@@ -118,11 +118,11 @@ def test_the_rank_diagram_is_legible_with_25_models():
 
 
 def test_summary_is_unrounded_and_empty_where_nothing_was_computed(tmp_path, unrendered):
-    results = invented({"only": 0.2}, classes("=1+1"))
+    results = invented({"only": 0.2}, classes("=NOW()"))
     build_report(results).write(tmp_path)
-    with (tmp_path / "summary.csv").open(encoding="utf-8") as file:
+    with (tmp_path / "summary.csv").open(encoding="utf-8-sig") as file:
         (row,) = csv.DictReader(file)
-    assert (row["dataset"], row["nested"], row["lam"]) == ("'=1+1", "", "")
+    assert (row["dataset"], row["nested"], row["lam"]) == ("'=NOW()", "", "")
     assert float(row["corrected"]) == results.summary.corrected[0]
     provenance = json.loads((tmp_path / "provenance.json").read_text("utf-8"))
     assert provenance["data"]["=1+1"]["sha256"] == classes().digest

@@ -1,4 +1,7 @@
+import json
+import shutil
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +12,7 @@ from sklearn.metrics import accuracy_score, r2_score
 
 from elmbench.analysis.results import load_results
 from elmbench.data import formats
-from elmbench.winner import load_model
+from elmbench.winner import load_model, predictions
 from tests.samples import messy_table
 
 NEW = messy_table(30, seed=1).drop(columns=["churn", "spend"])
@@ -47,9 +50,9 @@ def test_a_score_on_training_rows_is_called_too_good(runs):
 def test_the_file_holds_what_the_pipeline_says_of_the_raw_frame(model, runs):
     written, printed = predicted(runs, NEW, f"model={model}")
     pipeline = load_model(runs.folder / "churn", model)
-    assert list(written) == ["customer_id", "prediction", "probability_no", "probability_yes"]
+    assert list(written) == ["customer_id", "prediction", "probability_no", "probability_yes", "note"]
     assert_array_equal(written.prediction, pipeline.predict(NEW))
-    assert_allclose(written.iloc[:, 2:], pipeline.predict_proba(NEW), atol=1e-7)
+    assert_allclose(written.iloc[:, 2:4], pipeline.predict_proba(NEW), atol=1e-7)
     assert (pipeline["model"].variant, pipeline["model"].class_weight) == (model, "balanced")
     assert "labelled" not in printed
 
@@ -75,10 +78,13 @@ def test_new_rows_predict_alike_however_they_were_saved(change, saved_with, runs
 
 
 def test_an_unseen_category_and_empty_cells_work_and_ids_stay_text(runs):
-    ids = ["007", "=1+1", "@x", "1e5"]
+    ids = ["007", "=SUM(A1)", "-3", "1e5"]
     odd = NEW[:4].assign(customer_id=ids, plan=["gold", "7", None, "pro"], usage=None, joined=None)
-    written, _ = predicted(runs, odd, run="spend")
-    assert list(written.customer_id) == ["007", "'=1+1", "'@x", "1e5"]
+    written, printed = predicted(runs, odd, run="spend")
+    assert list(written.customer_id) == ["007", "'=SUM(A1)", "-3", "1e5"]
+    assert list(written.note.fillna("")) == ["unknown category: plan"] * 2 + [""] * 2
+    assert "apostrophe" in printed
+    assert "2 row(s) lie far outside" in printed
     training = pd.read_csv(runs.folder / "spend_training.csv")
     middle = pd.to_datetime(training.joined).median()
     filled = odd.assign(plan=["a", "b", None, "pro"], usage=training.usage.median(), joined=middle)
@@ -94,7 +100,7 @@ def test_an_unseen_category_and_empty_cells_work_and_ids_stay_text(runs):
         (NEW, ["model=svm"], "one of: "),
         (NEW, ["modle=elm"], "Did you mean 'model'"),
         (NEW, ["output=faulty.csv"], "is the input"),
-        (NEW, ["output=churn/summary.csv"], "holds no earlier predictions"),
+        (NEW, ["output=churn/summary.csv"], "not an unedited file of earlier predictions"),
         (NEW, ["output=out.xlsx"], "written as CSV"),
         (NEW, ["sheet=first"], "sheet= has no meaning"),
         (NEW, ["-m"], "no meaning for predict"),
@@ -162,3 +168,106 @@ def test_an_empty_row_keeps_its_place_unless_the_rows_have_ids(name, runs):
     assert list(predicted(runs, gapped, name=name)[0].customer_id) == list(NEW.customer_id[[0, 1, 3, 4, 5]])
     written, _ = predicted(runs, gapped.drop(columns="customer_id"), name=name, run="spend")
     assert_allclose(written.prediction, load_model(runs.folder / "spend").predict(gapped))
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [lambda text: text + b"checked\n", lambda text: b"id,prediction\n1,mine\n", lambda text: b""],
+    ids=["edited", "another program's", "emptied"],
+)
+def test_only_our_own_unedited_predictions_are_replaced(edit, runs, lab):
+    NEW.to_csv(lab.folder / "new.csv", index=False)
+    output = lab.folder / "predictions.csv"
+    lab.run("predict", runs.folder / "spend", "new.csv")
+    lab.run("predict", runs.folder / "churn", "new.csv")
+    assert b"probability_yes" in output.read_bytes()
+    shutil.copy(output, lab.folder / "kept.csv")
+    lab.run("predict", runs.folder / "spend", "new.csv", "output=kept.csv", status=1)
+    output.write_bytes(edited := edit(output.read_bytes()))
+    assert "not an unedited file" in lab.run("predict", runs.folder / "spend", "new.csv", status=1).stderr
+    assert output.read_bytes() == edited
+
+
+def test_a_file_that_appears_during_the_prediction_stays(runs, lab, monkeypatch):
+    NEW.to_csv(lab.folder / "new.csv", index=False)
+    monkeypatch.setattr(predictions, "csv_text", lambda rows: lab.write("predictions.csv", "mine") or "")
+    lab.run("predict", runs.folder / "spend", "new.csv", status=1)
+    assert (lab.folder / "predictions.csv").read_text() == "mine"
+
+
+def test_a_file_that_excel_holds_open_stays_whole_and_is_replaced_once_closed(runs, lab, monkeypatch):
+    def deny(partial, path):
+        raise PermissionError(13, "Access is denied")
+
+    NEW.to_csv(lab.folder / "new.csv", index=False)
+    lab.run("predict", runs.folder / "spend", "new.csv")
+    before = {path: path.read_bytes() for path in lab.folder.iterdir() if path.is_file()}
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", deny)
+        [line] = lab.run("predict", runs.folder / "churn", "new.csv", status=1).stderr.splitlines()
+    assert "predictions.csv is open" in line
+    assert line.endswith("Close it and run again.")
+    assert before == {path: path.read_bytes() for path in lab.folder.iterdir() if path.is_file()}
+    lab.run("predict", runs.folder / "churn", "new.csv")
+
+
+def test_labels_are_written_exactly_and_excel_is_told_the_encoding(lab, small):
+    labels = np.resize(["+", "-ve", "-3", "groß"], 60)
+    level = np.arange(60) % 4 + np.random.default_rng(0).normal(0, 0.02, 60)
+    table = pd.DataFrame({"level": level, "result": labels})
+    table.to_csv(lab.folder / "my.csv", index=False)
+    lab.run("data=my.csv", "target=result", "model=relm", "output_dir=run", *small)
+    written, printed = predicted(lab, table, run="run")
+    assert_array_equal(written.prediction, labels)
+    assert "apostrophe" not in printed
+    for name in ("predictions.csv", "run/summary.csv", "run/tables/scores.csv"):
+        assert (lab.folder / name).read_text(encoding="utf-8").rindex("\ufeff") == 0
+
+
+def houses(n_rows, seed, first_day="2020-01-01"):
+    """Honest rows with a skewed column, a rare 0/1 column and a date."""
+    rng = np.random.default_rng(seed)
+    days = pd.Timestamp(first_day) + pd.to_timedelta(rng.integers(0, 700, n_rows), "D")
+    return pd.DataFrame(
+        {
+            "area": rng.uniform(60, 260, n_rows).round(1),
+            "plot": rng.lognormal(6, 1, n_rows).round(1),
+            "pool": (np.arange(n_rows) % 300 == 7) * 1,
+            "sold": days.strftime("%Y-%m-%d"),
+            "heating": rng.choice(["gas", "oil"], n_rows),
+        }
+    )
+
+
+@pytest.mark.parametrize("has_ranges", [True, False], ids=["today's", "as 0.2.0 saved it"])
+def test_far_rows_get_a_note_and_honest_later_rows_rarely_do(has_ranges, lab):
+    training = houses(300, seed=0)
+    training["price"] = training.area + np.random.default_rng(1).normal(0, 30, 300)
+    training.to_csv(lab.folder / "my.csv", index=False)
+    lab.run("data=my.csv", "target=price", "model=ridge", "output_dir=run", "cv.repeats=1", "n_jobs=1")
+    if not has_ranges:
+        index = json.loads((lab.folder / "run/saved_models/index.json").read_text())
+        del index["ranges"]
+        lab.write("run/saved_models/index.json", json.dumps(index))
+
+    later = houses(1000, seed=2, first_day="2021-06-01")
+    written, _ = predicted(lab, later, run="run")
+    assert written.note.notna().mean() < 0.01
+    assert written.note[later.pool == 1].isna().all()
+
+    odd = training[:5].assign(area=[150, 15000, -9999, None, 9999], heating=["gas"] * 3 + [None, "wood"])
+    odd.loc[2, "sold"] = "2202-01-01"
+    written, printed = predicted(lab, odd, run="run")
+    far = "far outside the training data: area"
+    assert list(written.note.fillna("")) == ["", far, f"{far}, sold", "", f"{far}; unknown category: heating"]
+    assert "3 row(s) lie far outside" in printed
+
+
+def test_a_model_of_format_1_predicts_and_gives_notes(lab):
+    stored = Path(__file__).parent / "formats" / "1"
+    rows = pd.read_csv(stored / "rows.csv")
+    written, _ = predicted(lab, rows, "model=relm", run=stored / "spend")
+    assert_allclose(written.prediction, pd.read_csv(stored / "spend/expected.csv").relm, rtol=1e-6)
+    assert written.note.isna().all()
+    written, _ = predicted(lab, rows[:1].assign(age=999, plan="gold"), run=stored / "spend")
+    assert list(written.note) == ["far outside the training data: age; unknown category: plan"]

@@ -1,12 +1,9 @@
 """A table as Markdown, CSV and terminal text. Whatever a cell holds stays text in each."""
 
-import csv
-import io
 import re
 import textwrap
-from collections.abc import Iterable
-from typing import Any
 
+from elmbench.files import csv_text
 from elmbench.report.tables.table import Cell, Table
 from elmbench.report.wording import one_line
 
@@ -36,19 +33,9 @@ def to_markdown(table: Table) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _spreadsheet_value(value: Any) -> Any:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    if not isinstance(value, str):
-        return value
-    if NUMBER.fullmatch(value):
-        return value.replace("−", "-")
-    return f"'{value}" if re.match(r"\s*[-=+@]", value) else value
-
-
-def csv_text(rows: Iterable[Iterable[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_spreadsheet_value, row) for row in rows)
-    return text.getvalue()
+def _spreadsheet_value(text: str) -> str:
+    """A spreadsheet takes a number with a typographic minus for text."""
+    return text.replace("−", "-") if NUMBER.fullmatch(text) else one_line(text)
 
 
 def to_csv(table: Table) -> str:
@@ -56,7 +43,7 @@ def to_csv(table: Table) -> str:
     rows = [[column.full_title for column in table.columns] + ["Caption"]]
     for index, row in enumerate(table.rows):
         rows.append([cell.plain or cell.text for cell in row] + ["" if index else table.caption])
-    return "\ufeff" + csv_text(map(one_line, row) for row in rows)
+    return "\ufeff" + csv_text(map(_spreadsheet_value, row) for row in rows)
 
 
 def paragraph(text: str, width: int, indent: str = "") -> str:
