@@ -125,7 +125,7 @@ def test_summary_is_unrounded_and_empty_where_nothing_was_computed(tmp_path, unr
     assert (row["dataset"], row["nested"], row["lam"]) == ("'=NOW()", "", "")
     assert float(row["corrected"]) == results.summary.corrected[0]
     provenance = json.loads((tmp_path / "provenance.json").read_text("utf-8"))
-    assert provenance["data"]["=1+1"]["sha256"] == classes().digest
+    assert provenance["data"]["=NOW()"]["sha256"] == classes().digest
     assert provenance["config"]["cv"]["folds"] == 5 and provenance["numpy"] == "2.0"
 
 
