@@ -2,10 +2,10 @@
 
 import argparse
 import textwrap
+from collections.abc import Sequence
 from typing import NoReturn
 
 from elmbench.errors import UserError
-from elmbench.files import expanded
 from elmbench.settings.catalogue import GROUPS, read_catalogue
 from elmbench.settings.config import CLASS_WEIGHTS, METRICS, SCALES, SOLVERS, TASKS
 
@@ -20,7 +20,7 @@ Examples
   elmbench experiment=choose data=my.csv       a short, varied line-up, to find the best model for your data
   elmbench --config-dir mine experiment=field +model=mine    your model against the field on 85 datasets
   elmbench experiment=dropelm_uci              the DropELM paper's UCI tables
-  elmbench 'dataset=[iris,heart]' 'model=[relm,drop_relm]' 'grid.p=[0.5]' cv.repeats=1
+  elmbench "dataset=[iris,heart]" "model=[relm,drop_relm]" grid.p=0.5 cv.repeats=1
   elmbench -m seed=0,1,2 dataset=iris          a sweep, with a subfolder per job
   elmbench predict FOLDER new.csv              apply a run's best model; also output=FILE and model=NAME
   elmbench report FOLDER                       redraw a finished run, or a folder of runs
@@ -43,83 +43,63 @@ Settings, as KEY=VALUE
   class_weight                                 {", ".join(CLASS_WEIGHTS)}
   solver                                       {", ".join(SOLVERS)}
   n_jobs, memory_gb, scheduler                 workers, their memory, or a Dask cluster's address
-  output_dir, data_dir, cache_dir, offline     where files go and come from
-
-Flags
-  -m, --multirun                               a job for each combination of comma-separated values
-  --config-dir FOLDER                          your own model/, dataset/, grid/ and experiment/ files
-  --cfg job                                    print every setting instead of running
-  --version, --hydra-help
-
-Names"""
+  output_dir, data_dir, cache_dir, offline     where files go and come from"""
 
 
 class Parser(argparse.ArgumentParser):
+    """A parser whose errors are one line, like all the others."""
+
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message}. The flags are -m, --config-dir, --cfg, --version and --help.")
 
 
-def make_parser() -> Parser:
-    parser = Parser(add_help=False, allow_abbrev=False)
+def _make_parser() -> Parser:
+    parser = Parser(usage=argparse.SUPPRESS, add_help=False, allow_abbrev=False)
     add = parser.add_argument
-    add("words", nargs="*", help="settings, as KEY=VALUE")
-    add("--help", "-h", action="store_true", help="show elmbench's help")
+    add("words", nargs="*", help=argparse.SUPPRESS)
+    add("--help", "-h", action="store_true", help="show this page")
     add("--version", action="store_true", help="show elmbench's version")
-    add("--multirun", "-m", action="store_true", help="run a sweep")
-    add("--config-dir", "-cd", help="a folder of your own config files")
+    add(
+        "--multirun",
+        "-m",
+        action="store_true",
+        help="run a job for each combination of comma-separated values",
+    )
+    add("--config-dir", "-cd", metavar="FOLDER", help="add your own models, datasets and experiments")
     add("--cfg", "-c", choices=["job", "hydra", "all"], help="show the settings instead of running")
     add("--package", "-p", help="with --cfg, the part to show")
     add("--resolve", action="store_true", help="with --cfg, fill in the interpolations")
-    add("--info", "-i", nargs="?", const="all", choices=INFO, help="show how Hydra composed the settings")
-    add("--hydra-help", action="store_true", help="show this page")
+    add("--info", "-i", nargs="?", const="all", choices=INFO, metavar="PART", help="show how Hydra composes")
+    add("--hydra-help", action="store_true", help="show Hydra's help")
     return parser
 
 
-def dispatch(words: list[str]) -> int:
-    """Do what the command line asks, importing only what that needs."""
-    parser = make_parser()
+def dispatch(words: Sequence[str] | None) -> bool:
+    """Does what the command line asks, importing only what that needs. Returns whether all of it was done."""
+    parser = _make_parser()
     arguments = parser.parse_intermixed_args(words)
+    subcommand, *rest = arguments.words or [""]
     if arguments.version:
         from importlib.metadata import version
 
         print("elmbench", version("elmbench"))
-        return 0
-    if arguments.help:
-        print(HELP)
+    elif arguments.help:
         catalogue = read_catalogue(arguments.config_dir)
-        for group in GROUPS:
-            print(
-                textwrap.fill(
-                    ", ".join(catalogue[group]),
-                    110,
-                    initial_indent=f"  {group:12}",
-                    subsequent_indent=" " * 14,
-                )
-            )
-        return 0
-    is_for_runs = arguments.multirun or arguments.cfg or arguments.info
-    match arguments.words:
-        case ["predict" | "report" | "check" as subcommand, *_] if is_for_runs:
-            raise UserError(f"-m, --cfg and --info have no meaning for {subcommand}. Leave them out.")
-        case ["predict", *rest]:
-            from elmbench.cli.predict import predict
+        names = [f"  {group:12}{', '.join(catalogue[group])}" for group in GROUPS]
+        listing = [textwrap.fill(line, 110, subsequent_indent=" " * 14) for line in names]
+        print(HELP, "", parser.format_help(), "Names", *listing, sep="\n")
+    elif subcommand not in ("predict", "report", "check"):
+        from elmbench.cli.launch import launch
 
-            return predict(rest, arguments.config_dir)
-        case ["report", folder]:
-            from elmbench.cli.stored import redraw
+        return launch(arguments, parser)
+    elif arguments.multirun or arguments.cfg or arguments.info:
+        raise UserError(f"-m, --cfg and --info have no meaning for {subcommand}. Leave them out.")
+    elif subcommand == "predict":
+        from elmbench.cli.predict import predict
 
-            return redraw(folder)
-        case ["check", *rest] if any(map(_is_folder, rest)):
-            from elmbench.cli.stored import check
+        predict(rest, arguments.config_dir)
+    else:
+        from elmbench.cli.stored import check, redraw
 
-            overrides = [word for word in rest if not _is_folder(word)]
-            return check(list(filter(_is_folder, rest)), overrides, arguments.config_dir)
-        case ["report" | "check" as subcommand, *_]:
-            raise UserError(f"{subcommand} takes a run's folder, as in: elmbench {subcommand} outputs/NAME")
-    from elmbench.cli.launch import launch
-
-    return launch(arguments, parser)
-
-
-def _is_folder(word: str) -> bool:
-    return "=" not in word or expanded(word).is_dir()
+        return check(rest, arguments.config_dir) if subcommand == "check" else redraw(rest)
+    return True

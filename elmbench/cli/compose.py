@@ -1,16 +1,25 @@
-"""From overrides as people type them to a checked `Config`."""
+"""From overrides as people type them to a checked job, and back to the command that repeats it."""
 
+import os
+import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from omegaconf import DictConfig
 
-from elmbench.cli.overrides import named_datasets, prepare
+from elmbench.cli.overrides import list_items, map_paths, prepare, unquoted, with_single_quotes
 from elmbench.errors import UserError
 from elmbench.settings.catalogue import Catalogue, read_catalogue
 from elmbench.settings.config import Config
 from elmbench.settings.presets import compose, key_of, resolve, to_config
+from elmbench.shell import command_line
+from elmbench.study.folders import HOW_IT_RUNS
+from elmbench.study.portable import portable_path
 from elmbench.study.usage import note_composed, refuse_unused
+
+RUN_FOLDER = "RUN_FOLDER:"  # this starts a path that is relative to the run's folder
 
 
 @dataclass(frozen=True)
@@ -25,9 +34,67 @@ class Job:
     def typed_keys(self) -> list[str]:
         return list(map(key_of, self.overrides))
 
+    @property
+    def datasets(self) -> list[str]:
+        """Returns the datasets that the overrides ask for by name."""
+        values = [one.partition("=")[2] for one in self.overrides if re.match(r"\+?dataset=", one)]
+        return [unquoted(name) for value in values for name in list_items(value)]
+
+    def command(self, folder: Path | None = None) -> str:
+        """Returns the command that repeats the job. It holds no absolute path, so that it can be mailed.
+
+        Given the run's folder, it is for `check` on this machine, and leads from there to each such path.
+        """
+
+        def shorten(text: str) -> str:
+            if folder and Path(text).is_absolute() and Path(text).anchor == folder.resolve().anchor:
+                return RUN_FOLDER + os.path.relpath(text, folder.resolve())
+            return portable_path(text)
+
+        kept = [
+            one for one in self.overrides if re.split("[./]", key_of(one))[0] not in (*HOW_IT_RUNS, "hydra")
+        ]
+        words = [with_single_quotes(map_paths(override, shorten)) for override in kept]
+        if self.catalogue.config_dir:
+            words += ["--config-dir", shorten(self.catalogue.config_dir)]
+        return command_line("elmbench", *words)
+
+
+def read_command(command: str, folder: Path) -> tuple[list[str], str | None]:
+    """Returns the overrides and the config folder of a job's command. If the run has moved, names must do."""
+
+    def locate(text: str) -> str:
+        if not text.startswith(RUN_FOLDER):
+            return text
+        path = Path(os.path.normpath(folder.resolve() / text.removeprefix(RUN_FOLDER)))
+        return str(path) if path.parent.exists() and (path.exists() or "*" in path.name) else path.name
+
+    words = shlex.split(command)[1:]
+    words, config_dir = (words[:-2], locate(words[-1])) if "--config-dir" in words else (words, None)
+    return [map_paths(word, locate) for word in words], config_dir
+
 
 def compose_config(overrides: Sequence[str] = (), config_dir: str | None = None) -> Config:
-    """The settings of `elmbench OVERRIDES --config-dir CONFIG_DIR`."""
+    """Compose the settings that the command would run with.
+
+    Parameters
+    ----------
+    overrides : sequence of str, default=()
+        The settings as they are typed after `elmbench`, each as "KEY=VALUE".
+    config_dir : str, default=None
+        A folder of your own config files, as `--config-dir` takes it.
+
+    Returns
+    -------
+    config : Config
+        The checked settings, with an attribute for each key. You may change them and pass them to `compute`.
+
+    Examples
+    --------
+    >>> config = compose_config(["dataset=iris", "model=[relm,drop_relm]", "cv.repeats=2"])
+    >>> list(config.model), config.cv.repeats
+    (['relm', 'drop_relm'], 2)
+    """
     job = compose_job(overrides, config_dir)
     refuse_unused([(job.config, job.typed_keys)])
     note_composed(job.config)
@@ -35,16 +102,18 @@ def compose_config(overrides: Sequence[str] = (), config_dir: str | None = None)
 
 
 def compose_job(typed: Sequence[str], config_dir: str | None) -> Job:
+    """Returns the job that these typed overrides describe."""
     catalogue = read_catalogue(config_dir)
     overrides = prepare(list(typed), catalogue)
     return checked_job(compose(overrides, catalogue), overrides, catalogue)
 
 
 def checked_job(composed: DictConfig, overrides: list[str], catalogue: Catalogue) -> Job:
-    config = to_config(resolve(composed), overrides, catalogue)
-    if config.data is not None and (added := named_datasets(overrides)):
+    """Returns the job for the settings that Hydra composed from these overrides."""
+    job = Job(overrides, catalogue, to_config(resolve(composed), overrides, catalogue))
+    if job.config.data is not None and job.datasets:
+        example = command_line(f"data=[{','.join(job.config.sources)},FILE]")
         raise UserError(
-            f"+dataset={added[0]} can't join an experiment that sets data={','.join(config.sources)}. "
-            f"List its file too, as in 'data=[{config.sources[0]},FILE]'."
+            f"+dataset= can't join an experiment that sets data=. List its file, as in {example}."
         )
-    return Job(overrides, catalogue, config)
+    return job

@@ -4,11 +4,11 @@ import itertools
 import os
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import Any, get_origin
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override
+from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
 from elmbench.errors import UserError, unknown
@@ -17,6 +17,7 @@ from elmbench.settings.catalogue import GROUPS, NESTED, Catalogue
 from elmbench.settings.config import TEXT_KEYS, Config
 from elmbench.settings.presets import key_of, quote
 from elmbench.settings.schema import type_of
+from elmbench.shell import command_line
 
 QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 ALTERNATIVE = r"\[[^]]*\]|[^,]+"  # in a sweep over names, one name or one list of them
@@ -25,14 +26,13 @@ NEVER_SWEPT = ("output_dir", "cache_dir", "separator", "decimal")
 INTERPOLATION = rf"\$\{{(?:[\w.]+:|(?:{'|'.join(vars(Config()))})[.}}])"
 
 
-def named_datasets(overrides: list[str]) -> list[str]:
-    """The datasets that a job's prepared overrides ask for by name."""
-    values = [override.partition("=")[2] for override in overrides if re.match(r"\+?dataset=", override)]
-    return [name.strip('"') for value in values for name in _items(value)]
+def with_single_quotes(override: str) -> str:
+    """Returns the prepared override with single quotes around its text, to stand inside a shell's double ones."""
+    return re.sub(QUOTED, lambda text: QuotedString(unquoted(text[0]), Quote.single).with_quotes(), override)
 
 
 def map_paths(override: str, change: Callable[[str], str]) -> str:
-    """The prepared override, with `change` applied to each of its values that may be a path."""
+    """Returns the prepared override, with `change` applied to each of its values that may be a path."""
     head, _, value = override.partition("=")
     if key_of(override).rpartition(".")[2] in TEXT_KEYS or not value:
         return override
@@ -45,28 +45,21 @@ def map_paths(override: str, change: Callable[[str], str]) -> str:
 
 
 def prepare(typed: list[str], catalogue: Catalogue, sweep: bool = False) -> list[str]:
-    """Overrides that Hydra will take. Of two with the same key the later stands, but additions add up."""
-    prepared: dict[str, str] = {}
-    for override in (_prepare(word, catalogue, sweep) for word in typed):
-        head, _, value = override.partition("=")
-        group = head.removeprefix("+")
-        # Hydra would drop an addition to a list that was typed too, or the first of two additions.
-        earlier = (
-            [key for key in (group, head) if key in prepared] if head != group and group in NESTED else []
-        )
-        if earlier:
-            head = earlier[0]
-            override = f"{head}={_joined(prepared[head].partition('=')[2], value)}"
-        elif head in NESTED and f"+{head}" in prepared:
-            override = f"{head}={_joined(value, prepared.pop(f'+{head}').partition('=')[2])}"
-        prepared[head] = override
+    """Returns overrides that Hydra will take. Of two with the same key the later stands, but additions add up."""
+    words = [_prepare(word, catalogue, sweep) for word in typed]
+    prepared = {override.partition("=")[0]: override for override in words}
+    for group in NESTED:  # Hydra would drop an addition to a list that was typed too, or the first of two
+        if added := [override for override in words if override.startswith(f"+{group}=")]:
+            prepared[f"+{group}"] = reduce(_joined, added)
+        if added and group in prepared:
+            prepared[group] = _joined(prepared[group], prepared.pop(f"+{group}"))
     if "data" in prepared and {"dataset", "+dataset"} & prepared.keys():
         raise UserError("data= replaces the datasets, so it can't go with dataset=. Give one of the two.")
     return list(prepared.values())
 
 
 def expand(overrides: list[str]) -> list[list[str]]:
-    """The overrides of each job of a sweep, in the order in which Hydra numbers the jobs."""
+    """Returns the overrides of each job of a sweep, in the order in which Hydra numbers the jobs."""
     return [list(job) for job in itertools.product(*map(_alternatives, overrides))]
 
 
@@ -84,10 +77,11 @@ def _parse(override: str) -> Override:
     try:
         return OverridesParser.create().parse_overrides([override])[0]
     except HydraException:
-        raise UserError(f"can't read '{override}'. Write KEY=VALUE, or 'KEY=[A,B]' for a list.") from None
+        raise UserError(f'can\'t read {override}. Write KEY=VALUE, or "KEY=[A,B]" for a list.') from None
 
 
 def _prepare(override: str, catalogue: Catalogue, sweep: bool) -> str:
+    """Returns one typed override in Hydra's grammar."""
     head, equals, value = override.partition("=")
     key = key_of(override)
     if key in ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir", "hydra.mode"):
@@ -97,7 +91,7 @@ def _prepare(override: str, catalogue: Catalogue, sweep: bool) -> str:
     if not equals and not head.startswith("~"):
         raise UserError(
             f"'{override}' is neither KEY=VALUE nor one of the subcommands predict, report and check. "
-            "Pass a file as data=PATH, and put quotes around an override that holds spaces."
+            "Pass a file as data=PATH, and put double quotes around an override that holds spaces."
         )
     kind = None if key in GROUPS else type_of(key)
     if head.startswith("~"):
@@ -108,27 +102,26 @@ def _prepare(override: str, catalogue: Catalogue, sweep: bool) -> str:
     if key in GROUPS:
         head = head if key in NESTED else key
         value = _names(key, value, catalogue[key])
-    elif kind is str and not (key == "data" and _is_list(value) and not _exists(value)):
-        is_one = not sweep or key.rpartition(".")[2] in NEVER_SWEPT or _exists(value)
+    elif kind is str and not (key == "data" and is_list(value) and not exists(value)):
+        is_one = not sweep or key.rpartition(".")[2] in NEVER_SWEPT or exists(value)
         value = text(value) if is_one else ",".join(map(text, _split(value)))
     elif kind in (str, list[str]):
         lists = re.split(r"(?<=\]),(?=\[)", value) if sweep else [value]
-        value = ",".join(f"[{','.join(map(text, _items(one)))}]" for one in lists)
+        value = ",".join(f"[{','.join(map(text, list_items(one)))}]" for one in lists)
     elif key.startswith("cv.given_splits_only_above"):  # any model may be named, in the experiment or not
         head = f"++{key}"
     prepared = f"{head}={value}"
     if _parse(prepared).is_sweep_override() and not sweep:
-        is_list = key in (*NESTED, "scale") or get_origin(kind) is list
-        remedy = f"Write '{key}=[{value}]' for a list, or add" if is_list else "Give one, or add"
-        raise UserError(f"{override} has several values. {remedy} -m to sweep.")
+        takes_list = key in (*NESTED, "scale") or get_origin(kind) is list
+        remedy = f"Write {command_line(f'{key}=[{value}]')} for a list" if takes_list else "Give one"
+        raise UserError(f"{override} has several values. {remedy}, or add -m to sweep.")
     return prepared
 
 
 def _text(key: str, typed: str) -> str:
-    """Typed text in Hydra's grammar. `null` and `${…}` mean nothing in the name of a column or of a file."""
-    is_quoted = re.fullmatch(QUOTED, typed)
-    bare = typed[1:-1] if is_quoted else typed
-    is_name = key in TEXT_KEYS or (key in ("data", "test", "path") and _exists(bare))
+    """Returns typed text in Hydra's grammar. `null` and `${…}` mean nothing in the name of a column or of a file."""
+    is_quoted, bare = re.fullmatch(QUOTED, typed), unquoted(typed)
+    is_name = key in TEXT_KEYS or (key in ("data", "test", "path") and exists(bare))
     if not is_name and typed.lower() == "null":
         return typed
     if not is_name and re.search(INTERPOLATION, bare):
@@ -138,7 +131,12 @@ def _text(key: str, typed: str) -> str:
     return quote(re.sub(r"(\\*)\$\{", r"\1\1\\${", typed))
 
 
-def _exists(path: str) -> bool:
+def unquoted(text: str) -> str:
+    """Returns the text that Hydra reads between the quotes, if it has any."""
+    return str(_parse(f"text={text}").value()) if re.fullmatch(QUOTED, text) else text
+
+
+def exists(path: str) -> bool:
     return os.path.exists(expanded(path))  # noqa: PTH110  (`Path.exists` raises on a long list of names)
 
 
@@ -146,30 +144,32 @@ def _split(text: str) -> list[str]:
     return [item.strip() for item in re.findall(rf"\s*(?:{QUOTED})\s*(?=,|$)|[^,]+", text)]
 
 
-def _is_list(text: str) -> bool:
+def is_list(text: str) -> bool:
     return text.startswith("[") and text.endswith("]")
 
 
-def _items(text: str) -> list[str]:
-    """The items of `[a,b]`. Anything else is one item."""
-    return _split(text[1:-1]) if _is_list(text) else [text]
+def list_items(text: str) -> list[str]:
+    """Returns the items of `[a,b]`. Anything else is one item."""
+    return _split(text[1:-1]) if is_list(text) else [text]
 
 
 def _joined(first: str, second: str) -> str:
-    """The names of both values in one list, or in a sweep one list for each pair of their alternatives."""
-    pairs = itertools.product(re.findall(ALTERNATIVE, first), re.findall(ALTERNATIVE, second))
-    return ",".join(f"[{','.join(dict.fromkeys(_items(one) + _items(other)))}]" for one, other in pairs)
+    """Returns the first override with the names of both. In a sweep each pair of alternatives gives a list."""
+    pairs = itertools.product(*(re.findall(ALTERNATIVE, one.partition("=")[2]) for one in (first, second)))
+    lists = [",".join(dict.fromkeys(list_items(one) + list_items(other))) for one, other in pairs]
+    return f"{first.partition('=')[0]}=[{'],['.join(lists)}]"
 
 
 def _names(group: str, value: str, choices: list[str]) -> str:
+    """Returns the typed names of a group's files in Hydra's grammar, once each is known to exist."""
     alternatives = []
     for alternative in re.findall(ALTERNATIVE, value):
-        names = list(dict.fromkeys(name.strip("'\"") for name in _items(alternative)))
+        names = list(dict.fromkeys(map(unquoted, list_items(alternative))))
         for name in names:
             if name not in choices:
                 raise unknown(group, name, choices)
         if group not in NESTED and len(names) != 1:
-            raise UserError(f"a run has one {group}. For several, write -m {group}={','.join(names)}.")
+            raise UserError(f'a run has one {group}. For several, write -m "{group}=A,B".')
         quoted = ",".join(map(quote, names))
         alternatives.append(quoted if len(names) == 1 else f"[{quoted}]")
     return ",".join(alternatives)

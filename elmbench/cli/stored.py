@@ -5,9 +5,8 @@ from pathlib import Path
 
 from elmbench.analysis.reference import compare
 from elmbench.analysis.results import FILE_NAME, Results, load_results
-from elmbench.cli.compose import compose_job
-from elmbench.cli.repeating import read_command
-from elmbench.cli.study import report_failures, report_skipped, shortened
+from elmbench.cli.compose import compose_job, read_command
+from elmbench.cli.messages import print_skipped, report_failures, shortened
 from elmbench.driver import load_study
 from elmbench.errors import UserError
 from elmbench.files import expanded
@@ -18,64 +17,61 @@ from elmbench.study.folders import check_index, claimed_command
 from elmbench.study.progress import Progress
 
 
-def redraw(typed: str) -> int:
-    """Write the report of a run again, or those of a folder of runs and its index."""
-    folder = expanded(typed)
-    runs = _load_runs(folder)
-    if folder not in runs:
-        check_index(folder)
+def redraw(words: list[str]) -> bool:
+    """Writes the report of a run again, or those of a folder of runs and its index."""
+    if len(words) != 1:
+        raise UserError("report takes a run's folder, as in: elmbench report outputs/NAME")
+    runs = _load_runs(folder := expanded(words[0]))
     for path, results in runs.items():
-        kept = build_report(results).write(path)
-        print(*kept, f"Report: {path / 'report.html'}", sep="\n")
+        print(*build_report(results).write(path), f"Report: {path / 'report.html'}", sep="\n")
     if folder not in runs:
         draw_index(folder)
-    return 0
+    return True
 
 
 def draw_index(folder: Path, first: Sequence[str] = ()) -> None:
-    """Write the page over the runs in the subfolders, if there are any, with those named `first` on top."""
-    found = sorted(
-        _subfolders(folder), key=lambda path: first.index(path.name) if path.name in first else len(first)
-    )
-    if found:
-        runs = {path.name: load_results(path) for path in found}
+    """Writes the page over the runs in the subfolders, if there are any, with those named `first` on top."""
+    check_index(folder)
+    found = {path.name: load_results(path) for path in _subfolders(folder)}
+    if runs := {name: found[name] for name in first if name in found} | found:
         write_index(runs, folder)
         cases = [case for run in runs.values() for case in run.cases.values()]
         print(f"\nAll reports: {folder / 'index.html'}")
-        report_skipped({case.dataset: case.unavailable for case in cases if case.unavailable})
+        print_skipped({case.dataset: case.unavailable for case in cases if case.unavailable})
 
 
-def check(folders: list[str], overrides: list[str], config_dir: str | None) -> int:
-    """Recompute each stored run and compare. The status is 0 if scores were compared and all of them held."""
+def check(words: list[str], config_dir: str | None) -> bool:
+    """Recomputes the runs in the folders among the words. Returns whether all of their scores held."""
+    folders = [word for word in words if "=" not in word or expanded(word).is_dir()]
+    overrides = [word for word in words if word not in folders]
+    if not folders:
+        raise UserError("check takes a run's folder, as in: elmbench check outputs/NAME")
     found = {path: run for folder in folders for path, run in _load_runs(expanded(folder)).items()}
     runs = {path: run for path, run in found.items() if not run.config["timing"]}
     configs = {path: _repeat(path, run, overrides, config_dir) for path, run in runs.items()}
     compared, moved, whole = 0, 0, True
     for path, config in configs.items():
-        print(f"Checking {path}", flush=True)
+        print(f"Checking {path}")
         fresh = load_study(config).run(progress=Progress(shown=True))
         comparison = compare(fresh, runs[path])
-        for line in shortened([f"skipped: {line}" for line in comparison.skipped]):
+        skipped = shortened([f"skipped: {line}" for line in comparison.skipped])
+        for line in (*skipped, *(f"moved: {line}" for line in comparison.moved)):
             print(f"  {line}")
-        for line in comparison.moved:
-            print(f"  moved: {line}")
         whole &= report_failures(fresh)
         compared += comparison.compared
         moved += len(comparison.moved)
     if not compared:
         raise UserError(
-            f"nothing in {', '.join(folders)} could be compared. Supply the data that it ran on, with data_dir=."
+            f"nothing in {', '.join(folders)} could be compared. Supply its data, with data_dir=."
         )
     print(f"Compared {compared} scores: {moved or 'none'} moved.")
-    return 0 if whole and not moved else 1
+    return whole and not moved
 
 
 def _repeat(folder: Path, run: Results, overrides: list[str], config_dir: str | None) -> Config:
-    """The settings that the run's own command gives today, under further overrides."""
+    """Returns the settings that the run's own command gives today, under further overrides."""
     if not run.provenance["command"]:
-        raise UserError(
-            "a run that was saved from Python has no command to repeat. Name one of the command's."
-        )
+        raise UserError("a run that was saved from Python has no command to repeat. Name another.")
     words, stored_dir = read_command(claimed_command(folder) or run.provenance["command"], folder)
     keys = set(map(key_of, overrides))
     if keys & {"data", "dataset"}:
@@ -85,9 +81,7 @@ def _repeat(folder: Path, run: Results, overrides: list[str], config_dir: str | 
     if config.metric == "auto":  # in version 0.1.0 the default was accuracy
         config.metric = run.config["metric"]
     if "dataset" in keys:
-        config.dataset = {
-            name: spec for name, spec in config.dataset.items() if name in run.config["dataset"]
-        }
+        config.dataset = {key: spec for key, spec in config.dataset.items() if key in run.config["dataset"]}
     return config
 
 
@@ -96,5 +90,6 @@ def _subfolders(folder: Path) -> list[Path]:
 
 
 def _load_runs(folder: Path) -> dict[Path, Results]:
+    """Returns the run in the folder, or else those in its subfolders."""
     paths = [] if (folder / FILE_NAME).exists() else _subfolders(folder)
     return {path: load_results(path) for path in paths or [folder]}

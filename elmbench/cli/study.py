@@ -1,42 +1,102 @@
-"""The command's study without its output folder, and the lines that it prints about one."""
+"""Running one study: quietly from Python, or as a job of the command that writes its report."""
 
-import sys
+import re
+from functools import partial
+from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from elmbench.driver import load_study
+from elmbench.cli.compose import Job
+from elmbench.cli.messages import print_skipped, report_failures
+from elmbench.data.dataset import Dataset
+from elmbench.data.description import describe
+from elmbench.driver import Study, completed_config, load_study
+from elmbench.errors import UserError
+from elmbench.files import expanded
+from elmbench.settings.catalogue import NESTED
 from elmbench.settings.config import Config
+from elmbench.settings.presets import preferred_namesakes
+from elmbench.shell import command_line
+from elmbench.study.folders import check_folder, new_folder, reserved
+from elmbench.study.progress import Progress
 from elmbench.study.usage import keys_set_by_hand, refuse_unused
 
 if TYPE_CHECKING:
     from elmbench.analysis.results import Results
 
-MOST_LINES = 12  # of one kind of remark
+REPORT_MODULES = ("pandas", "elmbench.outputs", "matplotlib.figure", "matplotlib.backends.backend_pdf")
 
 
 def compute(config: Config) -> "Results":
-    """Check the settings and run their study, quietly. Only `cache_dir` is written to."""
+    """Check the settings and run their study, quietly. Only `cache_dir` is written to.
+
+    Parameters
+    ----------
+    config : Config
+        The settings, as `compose_config` gives them. They may have been changed since.
+
+    Returns
+    -------
+    results : Results
+        The scores. Its `summary` is a data frame with a row for each dataset and model.
+
+    Examples
+    --------
+    >>> from elmbench.cli.compose import compose_config
+    >>> config = compose_config(["dataset=iris", "model=ridge", "cv.repeats=1", "cache=false", "n_jobs=1"])
+    >>> compute(config).summary.model.tolist()
+    ['ridge']
+    """
     refuse_unused([(config, keys_set_by_hand(config))])
     return load_study(config).run()
 
 
-def report_skipped(unavailable: dict[str, str]) -> None:
-    for name, remedy in unavailable.items():
-        print(f"Skipped {name}: {remedy}")
+def run_job(job: Job, folder: Path | None) -> bool:
+    """Runs the job and writes its report. Returns whether every model finished on every fold."""
+    config = completed_config(job.config)
+    folder = folder or (expanded(config.output_dir) if config.output_dir else None)
+    if folder:
+        check_folder(folder, config)
+    _print_namesakes(job)
+    study = load_study(config, required=config.dataset.keys() <= set(job.datasets), on_read=_print_dataset)
+    if lacking := [name for name in job.datasets if name in study.unavailable]:  # added by `+dataset=`
+        raise UserError(f"{lacking[0]}: {study.unavailable[lacking[0]]}")
+    if "focus" in job.typed_keys:
+        study.check_focus()
+    for line in study.notes():
+        print(line)
+    folder = folder or new_folder(re.sub(r"\W+", "_", config.name))
+    progress = Progress(shown=True, while_idle=partial(_import_for_outputs, study))
+    with reserved(folder, config, study.digests), study.running(job.command(), progress) as results:
+        from elmbench.outputs import write_outputs
+
+        report, remarks = write_outputs(study, results, folder, job.command(folder))
+    print(f"\n{report.terminal_summary().strip()}\n", *remarks, sep="\n")
+    print(f"Report: {folder / 'report.html'}\nTables, figures and summary.csv are beside it.")
+    if any(case.code for case in report.view.cases.values()):
+        print("To use the best model:", command_line("elmbench", "predict", folder.as_posix(), "new.csv"))
+    print_skipped(study.unavailable)
+    return report_failures(results)
 
 
-def report_failures(results: "Results") -> bool:
-    """Print the failures. Returns whether there were none."""
-    for line in shortened([f"failed: {failure}" for failure in results.failures]):
-        print(line, file=sys.stderr)
-    return not results.failures and not (results.summary.status == "failed").any()
+def _print_dataset(dataset: Dataset) -> None:
+    """Prints how a dataset was read. Nothing about a suite's was guessed, so its counts are enough."""
+    print(describe(dataset).partition("\n")[0] if dataset.origin.startswith("suite:") else describe(dataset))
 
 
-def shortened(lines: list[str]) -> list[str]:
-    """A long list keeps the first line of each distinct ending, such as a failure's reason, and a count."""
-    if len(lines) <= MOST_LINES:
-        return lines
-    first_by_ending: dict[str, str] = {}
-    for line in lines:
-        first_by_ending.setdefault(line.split(": ", 2)[-1], line)
-    kept = list(first_by_ending.values())[:MOST_LINES]
-    return [*kept, f"... and {len(lines) - len(kept):,} more."]
+def _print_namesakes(job: Job) -> None:
+    """Says which file is used where one of the user's has the name of a built-in one."""
+    preferred = preferred_namesakes(job.overrides, job.catalogue)
+    for group in NESTED:
+        for name in job.catalogue.namesakes(group):
+            path = job.catalogue.own[group][name]
+            if name in getattr(job.config, group) and name in preferred[group]:
+                print(f"The {group} {name} is yours, from {path}, and not the built-in one.")
+            elif name in getattr(job.config, group):
+                print(f"The {group} {name} is the built-in one. To run {path}, name it in {group}=.")
+
+
+def _import_for_outputs(study: Study) -> None:
+    """Imports what the outputs need. That takes over a second, which passes unnoticed while the workers fit."""
+    for name in (*REPORT_MODULES, *(["elmbench.winner.saving"] if study.saves_models else [])):
+        import_module(name)

@@ -212,7 +212,8 @@ def _read_objects(
     try:
         types = skops.io.get_untrusted_types(data=content)
         if foreign := [own for own in types if own not in TRUSTED and own not in trust]:
-            if is_other_version and all(own.startswith("sklearn.") for own in foreign):
+            # skops knows the inner types of the installed scikit-learn only. In 1.6 some are in the module _loss.
+            if is_other_version and all(own.startswith(("sklearn.", "_loss.")) for own in foreign):
                 raise TypeError(f"{foreign[0]} is unknown")
             setting = command_line(f"trust=[{','.join(foreign)}]")
             raise UserError(

@@ -71,6 +71,8 @@ def test_the_stored_command_repeats_the_run_and_may_reuse_its_folder(finished):
     program, *words = shlex.split(load_results(finished.folder / OUT).provenance["command"])
     again = finished.run(*words, f"output_dir={OUT}", "n_jobs=1")
     assert program == "elmbench"
+    assert f""" "data='~/{DATA}'" """ in load_results(finished.folder / OUT).provenance["command"]
+    assert f'elmbench predict "{(finished.folder / OUT).as_posix()}" new.csv' in finished.printed.stdout
     assert "6 of 6 folds were stored already" in again.stderr
     assert finished.rows(OUT) == before
 

@@ -1,10 +1,11 @@
 import random
 import re
+import shlex
 from dataclasses import asdict
 
 import pytest
 
-from elmbench.cli.compose import compose_config
+from elmbench.cli.compose import compose_config, compose_job
 from elmbench.cli.overrides import expand, prepare
 from elmbench.cli.study import compute
 from elmbench.errors import UserError
@@ -106,7 +107,7 @@ def test_an_override_reaches_a_key_that_the_file_leaves_out():
         ("grid.c=-1", "grid.c can't be -1. It must be above 0"),
         ("grid.c=inf", "finite"),
         ("grid.c=[]", "at least one"),
-        ("grid.c=1,10", r"'grid.c=\[1,10\]' for a list, or add -m"),
+        ("grid.c=1,10", r'"grid.c=\[1,10\]" for a list, or add -m'),
         ("grid.c=[1,", "can't read"),
         ("seed=1,2", "Give one, or add -m"),
         ("timing.repeats=1", "belong to experiment=timing"),
@@ -135,8 +136,9 @@ def test_any_path_or_column_name_arrives_unchanged():
     texts += ["${price}", "cost in ${", "a\\${b}", "???"]
     texts += ["x" + "".join(rng.choices("aé ,[]{}()~=:\\/'\"*?#;.1", k=8)) for _ in range(6)]
     for text in texts:
-        config = compose_config(["model=relm", f"data={text}", f"target={text}", f"ignore={text}"])
-        assert (config.data, config.target, config.ignore) == (text, text, [text])
+        job = compose_job(["model=relm", f"data={text}", f"target={text}", f"ignore={text}"], None)
+        for config in (job.config, compose_config(shlex.split(job.command())[1:])):
+            assert (config.data, config.target, config.ignore) == (text, text, [text])
 
 
 def test_a_list_of_columns_may_hold_spaces_brackets_and_quoted_commas():

@@ -180,8 +180,8 @@ def test_a_change_to_our_numerical_code_changes_its_hash(tmp_path, monkeypatch):
             file.write("edited = True\n")
         return fingerprint.numerical_code.__wrapped__()
 
-    assert after_editing("cli/job.py") == fingerprint.numerical_code()
-    edited = ("cli/job.py", "core/penalties/masks.py", "engine/splits.py", "data/dataset.py")
+    assert after_editing("cli/study.py") == fingerprint.numerical_code()
+    edited = ("cli/study.py", "core/penalties/masks.py", "engine/splits.py", "data/dataset.py")
     assert len(set(map(after_editing, edited))) == len(edited)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 import skops.io
 import yaml
 from numpy.testing import assert_allclose, assert_array_equal
@@ -149,6 +150,23 @@ def test_models_of_format_1_still_predict_what_they_did(target):
         model = load_model(STORED / target, name)
         answers = model.predict_proba(rows)[:, 1] if target == "churn" else model.predict(rows)
         assert_allclose(answers, expected[name], rtol=1e-6)
+
+
+def test_under_another_scikit_learn_a_model_works_with_a_warning_or_is_refused_in_one_line(lab, monkeypatch):
+    X, y = TABLE[["age"]], TABLE.churn
+    compare(X, y, ["logistic"], cv={"repeats": 1}, cache=False, n_jobs=1, verbose=False).report(
+        lab.folder / "run"
+    )
+    version = sklearn.__version__
+    assert json.loads((lab.folder / "run/saved_models/index.json").read_text())["scikit-learn"] == version
+    expected = load_model(lab.folder / "run").predict(X)
+
+    monkeypatch.setattr(sklearn, "__version__", "9.0")
+    with pytest.warns(UserWarning, match=f"saved with scikit-learn {version}, and this is 9.0. It works"):
+        assert_array_equal(load_model(lab.folder / "run").predict(X), expected)
+    monkeypatch.setattr(LogisticRegression, "predict_proba", lambda model, X: model.added_in_9_)
+    with pytest.raises(UserError, match=f"can't be used here.*pip install scikit-learn=={version}$"):
+        load_model(lab.folder / "run")
 
 
 def test_a_damaged_or_newer_model_is_refused(lab):
