@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.analysis.bootstrap import Draws, Estimate, held_out, out_of_bag, winners
+from elmbench.analysis.bounds import independent_counts, with_class_counts, with_long_tail
 from elmbench.core.arrays import Indices, Vector
 from elmbench.core.selection import best_point
 from elmbench.engine.metrics import METRICS, Tally, merit, score, tally
@@ -16,6 +17,7 @@ from elmbench.study.protocols import choosing_splits
 from elmbench.study.records import FAILED, Case, Fit
 
 SMALL_UNIT = 5  # rows
+RANKED_SHARE = 0.75  # of a sample, which a row is worth to ROC AUC when it is ranked within its own fold only
 
 Choice = Mapping[Split, Indices]  # the grid points to take from each split
 
@@ -104,6 +106,23 @@ class ModelScores:
             out_of_bag(self.test_tally.of(points), draws, which, self.averages),
             *(out_of_bag(self.tally(chosen, metric), draws, which, False) for metric in metrics[1:]),
         ]
+
+    def with_interval(self, estimate: Estimate) -> tuple[float, float, float]:
+        """Returns the corrected score and the ends of its 95% interval."""
+        case, metric, tested = self.case, self.case.metric, self.case.tested_rows
+        limits = -np.inf if metric == "r2" else 0, 1 if METRICS[metric].higher_is_better else np.inf
+        corrected, low, high = np.clip([estimate.score, *estimate.interval()], *limits)
+        if not case.dataset.is_regression:
+            counts = independent_counts(case.dataset.labels[tested], case.units[tested])
+            if metric == "roc_auc" and case.is_cross_validated:
+                counts = RANKED_SHARE * counts
+            return corrected, *with_class_counts(metric, corrected, (low, high), counts)
+        if metric == "r2" and case.is_cross_validated:  # its resamples cover a long tail as they are
+            return corrected, low, high
+        errors = self.tally(dict.fromkeys(self.fits, np.array([self.best])), metric)
+        rows = np.flatnonzero(errors.n_tests)
+        losses = errors.ratios[0].numerators[rows, 0] / errors.n_tests[rows]
+        return corrected, *with_long_tail(metric, (low, high), losses, np.isin(rows, tested))
 
     def std(self) -> float:
         """The standard deviation over repeats of the reported points' score."""

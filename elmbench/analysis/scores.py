@@ -170,12 +170,8 @@ def _add_scores(row: dict[str, Any], model: ModelScores, draws: Draws) -> Estima
     metric, is_regression = model.case.metric, model.case.dataset.is_regression
     metrics = [metric] if is_regression or metric == "balanced_accuracy" else [metric, "balanced_accuracy"]
     estimates = model.estimates(draws, metrics)
-    limits = -np.inf if metric == "r2" else 0, 1 if METRICS[metric].higher_is_better else np.inf
-    corrected, low, high = np.clip([estimates[0].score, *estimates[0].interval()], *limits)
-    if not is_regression and not model.case.is_cross_validated:
-        # Resamples of rows that are all right don't spread. This is the exact binomial bound for that case.
-        low = min(low, 0.025 ** (1 / len(model.case.tested_rows)))
-    scores = {
+    corrected, low, high = model.with_interval(estimates[0])
+    scores: dict[str, Any] = {
         "best_on_test": model.on_test[best_point(merit(model.case.metric, model.on_test))],
         "std": model.std(),
         "corrected": corrected,
