@@ -45,7 +45,7 @@ class Familiar:
         """A number is far if it lies beyond its column's range by more than the width of that range.
 
         Unlike a count of standard deviations, this passes the long tail of a skewed column. A column that never
-        varied has no width, and no model has learned from it.
+        varied has no width to judge by, and is passed too.
         """
         numeric = np.delete(np.arange(len(self.names)), self.encoder.categorical)
         low, high = np.array(self.ranges)[:, numeric] if self.ranges else _ranges_from_scaling(self.encoder)
