@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from elmbench.api import compare
+    from elmbench.engine.model import Model
     from elmbench.estimators import (
         ELMClassifier,
         ELMClassifierCV,
@@ -24,6 +25,7 @@ __all__ = [
     "ELMClassifierCV",
     "ELMRegressor",
     "ELMRegressorCV",
+    "Model",
     "ModelClassifier",
     "ModelRegressor",
     "OrthogonalELMClassifier",
@@ -33,12 +35,13 @@ __all__ = [
     "RVFLRegressorCV",
     "compare",
 ]
+HOMES = {"Model": "engine.model", "compare": "api"}  # the others are estimators
 
 
 def __getattr__(name: str) -> Any:
     """Imports each name on first use: the benchmark's workers have no need of scikit-learn."""
     if name in __all__:
-        return getattr(import_module("elmbench.api" if name == "compare" else "elmbench.estimators"), name)
+        return getattr(import_module(f"elmbench.{HOMES.get(name, 'estimators')}"), name)
     raise AttributeError(f"module 'elmbench' has no attribute '{name}'")
 
 

@@ -1,7 +1,7 @@
-"""`compare`: a study on data and models that are in memory."""
+"""`compare`: a study from Python, and the object that holds its result."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
@@ -10,76 +10,115 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from elmbench.analysis.results import Results
-from elmbench.analysis.statistics import best_cases
+from elmbench.analysis.statistics import best_cases, rank_models
+from elmbench.data.dataset import Dataset
 from elmbench.data.description import describe
 from elmbench.data.frames import dataset_from_arrays
-from elmbench.driver import Study, completed_config, plan_study
+from elmbench.data.load import load_datasets
+from elmbench.driver import Study, completed_config, load_study, plan_study
 from elmbench.errors import UserError, unknown
 from elmbench.files import expanded
 from elmbench.outputs import write_outputs
 from elmbench.papers import build_report
-from elmbench.settings.catalogue import Catalogue, read_catalogue
-from elmbench.settings.config import Config, ModelConfig
-from elmbench.settings.presets import compose, quote, resolve, to_config
-from elmbench.settings.schema import checked, default_focus, honour_repeats, type_of
+from elmbench.settings.config import Config
+from elmbench.settings.keywords import config_from_keywords
 from elmbench.study.folders import check_folder, new_folder
+from elmbench.study.models import scale_for
 from elmbench.study.progress import Progress
-from elmbench.study.usage import refuse_unused
+from elmbench.study.unused import refuse_unused
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from sklearn.pipeline import Pipeline
 
-NAME = "data"  # of the dataset
-ABOUT_OTHER_DATA = ("data", "dataset", "data_dir", "force_openml", "download_seconds")
+NAME = "data"  # of a single dataset in memory
+ABOUT_DATA_ON_DISK = ("data_dir", "force_openml", "download_seconds")
 
 
 class Comparison:
-    """The scores of `compare`, and the models behind them. In Jupyter it shows itself as a table."""
+    """The scores of `compare`, and the models behind them. In Jupyter it shows itself as a table.
+
+    Attributes
+    ----------
+    summary : DataFrame
+        A row for each dataset and model, with the columns of `summary.csv`.
+    best_model : str
+        The name of the model with the best corrected score or, on several datasets, the best mean rank.
+    best_estimator : Pipeline
+        That model, fitted on all rows. On several datasets, use `estimator`.
+    results : Results
+        Everything else, such as the score of each grid point.
+
+    Examples
+    --------
+    >>> import elmbench
+    >>> result = elmbench.compare("suite:uci/seeds", models=["relm", "ridge"], verbose=False)
+    >>> list(result.summary["model"])
+    ['relm', 'ridge']
+    """
 
     def __init__(self, study: Study, results: Results, aliases: dict[str, str]) -> None:
         self.results = results
         self._study, self._aliases = study, aliases
-        self._fitted: dict[str, Pipeline] = {}
+        self._fitted: dict[tuple[str, str], Pipeline] = {}
 
     @property
     def summary(self) -> pd.DataFrame:
-        """A row for each model, with the columns of `summary.csv`."""
         return self.results.summary
 
     @property
     def best_model(self) -> str:
-        """The name of the model with the best corrected score."""
-        return next(iter(self._cases()))
+        if not (cases := best_cases(self.results)):
+            raise UserError("no model has a score. The reasons are in results.failures.")
+        return next(iter(cases if len(self._study.datasets) == 1 else rank_models(self.results).ranks.index))
 
     @property
     def best_estimator(self) -> "Pipeline":
         return self.estimator(self.best_model)
 
-    def estimator(self, name: str) -> "Pipeline":
-        """The study's encoding, then the model at its chosen point, fitted on all rows. It takes raw rows."""
-        from elmbench.winner import fit_pipeline
+    def estimator(self, name: str, dataset: str | None = None) -> "Pipeline":
+        """Refit a model at its chosen grid point on all rows.
 
-        cases = self._cases()
-        name = name if name in self._study.config.model else self._aliases.get(name, name)
-        if name not in self._study.config.model:
-            raise unknown("model", name, list(cases))
-        if name not in cases:
+        Parameters
+        ----------
+        name : str
+            The model's name or title.
+        dataset : str, optional
+            The name of the dataset to fit, if the study had several.
+
+        Returns
+        -------
+        Pipeline
+            The study's encoding and scaling, and then the model. It takes raw rows.
+        """
+        from elmbench.winner.refitting import estimator_at, refit
+
+        names, models = list(self._study.digests), self._study.config.model
+        if dataset not in names and (dataset is not None or len(names) > 1):
+            raise UserError(f"name the dataset to fit, as in estimator({name!r}, {names[0]!r}).")
+        name = name if name in models else self._aliases.get(name, name)
+        if name not in models:
+            raise unknown("model", name, list(models))
+        cases = {case.name: case for case in self._study.cases if dataset in (None, case.dataset.name)}
+        own = replace(self.results, summary=self.summary[self.summary["case"].isin(list(cases))])
+        if name not in (best := best_cases(own)):
             raise UserError(
-                f"{name} has no score, so it has no chosen point. Choose from: {', '.join(cases)}."
+                f"{name} has no score, so it has no chosen point. Choose from: {', '.join(best)}."
             )
-        if name not in self._fitted:
-            case = next(case for case in self._study.cases if case.name == cases[name])
-            point = self.results.parameters(case.name, name)
-            self._fitted[name] = fit_pipeline(case.dataset, case.models[name], point, case.settings)
-        return self._fitted[name]
+        case, model = cases[best[name]], models[name]
+        if (case.name, name) not in self._fitted:
+            unfitted = estimator_at(
+                model, self.results.parameters(case.name, name), case.settings, case.dataset
+            )
+            self._fitted[case.name, name] = refit(case.dataset, unfitted, scale_for(model, case.settings))
+        return self._fitted[case.name, name]
 
     def plot(self) -> "Figure":
-        """Each model's score with its interval."""
+        """Return a figure of each model's score and interval or, on several datasets, of the mean ranks."""
         return build_report(self.results).plot()
 
     def report(self, folder: str | PathLike[str] | None = None) -> Path:
-        """Write what the command writes, by default into a new folder in `outputs/`. Returns the page's path."""
+        """Write what the command writes, by default into a new folder in `outputs/`, and return the page's path."""
         path = new_folder(NAME) if folder is None else expanded(fspath(folder))
         _, remarks = write_outputs(self._study, self.results, path)
         for remark in remarks:
@@ -92,16 +131,11 @@ class Comparison:
     def _repr_html_(self) -> str:
         return build_report(self.results).table_html()
 
-    def _cases(self) -> dict[str, str]:
-        if not (cases := best_cases(self.results)):
-            raise UserError("no model has a score. The reasons are in results.failures.")
-        return cases
-
 
 def compare(
     X: Any,
     y: Any = None,
-    models: Sequence[Any] | Mapping[str, Any] | None = None,
+    models: Any = None,
     groups: Any = None,
     *,
     test: Any = None,
@@ -109,41 +143,75 @@ def compare(
     verbose: bool = True,
     **settings: Any,
 ) -> Comparison:
-    """Tune and score models on `X` and `y`, with the folds and scores of the `elmbench` command.
+    """Tune and score models on one dataset or several, with the folds and scores of the `elmbench` command.
 
     Parameters
     ----------
-    X : array or DataFrame of shape (n_rows, n_columns)
-        Raw values. Text, dates and gaps are handled as in a file.
-    y, groups : array of shape (n_rows,), or the name of a column of `X`
-        The classes or numbers to predict, and values that keep the rows that share them in one fold.
-    models : list or dict
-        A list of names, or a dict from a title to a name, an estimator or an `(estimator, grid)` pair.
-        By default the models of the experiment.
-    test : pair `(X, y)`, DataFrame or path
+    X : array, DataFrame, str, list or dict
+        The raw features of one dataset, whose text, dates and gaps are handled as in a file. Or what the command's
+        `data=` takes, such as a path or "suite:uci", or a list of those. Or a dict from a name to such a source
+        or to a pair `(X, y)`.
+    y : array of shape (n_rows,) or str, optional
+        The classes or numbers to predict, or the name of their column.
+    models : list or dict, optional
+        A list, or a dict from titles, of built-in names, `Model` objects and scikit-learn estimators. Each may
+        come in a pair with a grid, as in `(SVC(), {"C": [1, 10]})`. The default is the experiment's models.
+    groups : array of shape (n_rows,) or str, optional
+        Values, or the name of a column, that keep the rows that share them in one fold.
+    test : pair (X, y), DataFrame or path, optional
         Rows to score on once, in place of cross-validation. A DataFrame or a file holds the label too.
-    config_dir : path
+    config_dir : path, optional
         A folder of your own config files, as the command's `--config-dir` takes it.
-    verbose : bool
-        Whether to say what was read, and show progress.
+    verbose : bool, default=True
+        Whether to say what was read, and to show progress.
     **settings
-        The command's settings, such as `metric="roc_auc"`, `n_jobs=1` or `cv={"repeats": 1}`.
-        `experiment` is "choose" by default.
+        The command's settings, such as `metric="roc_auc"`, `n_jobs=1` or `cv={"repeats": 1}`. The default
+        `experiment` is "field" on the suites, where the baselines' scores are stored, and otherwise "choose".
+
+    Returns
+    -------
+    Comparison
+        The scores, the fitted models and the report.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> import elmbench
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> result = elmbench.compare(X, y, ["relm", "ridge"], cache=False, verbose=False)
+    >>> result.best_estimator.predict(X.head(2)).tolist()
+    [0, 0]
     """
-    catalogue = read_catalogue(None if config_dir is None else fspath(config_dir))
-    entries = _entries(models)
-    config = completed_config(_config(entries, settings, catalogue))
+    sources = _sources(X, y)
+    on_disk = [fspath(source) for source in (sources or {}).values() if isinstance(source, str | PathLike)]
+    for key in settings:
+        if key.partition(".")[0] in ("data", "dataset", *(() if on_disk else ABOUT_DATA_ON_DISK)):
+            raise UserError(f"{key}= is about other data than the first argument of compare. Leave it out.")
+    given = {"target": y, "groups": groups, "test": test} if sources else {}
+    for key, value in given.items():
+        if value is not None and not isinstance(value, str | PathLike):
+            raise UserError(f"these datasets hold their own rows, so {key} can only be a name or a path.")
+        settings |= {} if value is None else {key: value}
+    is_suite = sources and sum(source.startswith("suite:") for source in on_disk) == len(sources)
+    settings = {"experiment": "field" if is_suite else "choose"} | settings
+    config, keys, aliases = config_from_keywords(models, settings, config_dir, on_disk or [NAME])
+    refuse_unused([(config, keys)])
+    config = completed_config(config)
     if config.output_dir:
         check_folder(expanded(config.output_dir), config)
-    progress = Progress(shown=verbose)
-    dataset = dataset_from_arrays(X, y, groups, config, NAME, test)
-    study = plan_study(config, [dataset], {})
+
+    if sources is None:
+        study = plan_study(config, [dataset_from_arrays(X, y, groups, config, NAME, test)], {})
+    elif isinstance(X, Mapping) or len(on_disk) < len(sources):
+        study = plan_study(config, [_read(name, source, config) for name, source in sources.items()], {})
+    else:
+        study = load_study(config)
     if "focus" in settings:
         study.check_focus()
-    for line in (describe(dataset), *study.notes()):
+    progress = Progress(shown=verbose)
+    for line in (*(describe(one) for one in study.datasets if one.is_own), *study.notes()):
         progress.say(line)
-    aliases = {model.title: name for name, model in config.model.items() if model.title}
-    comparison = Comparison(study, study.run(progress=progress), aliases | _titles(entries))
+    comparison = Comparison(study, study.run(progress=progress), aliases)
     if failures := comparison.results.failures:
         warnings.warn(f"{len(failures)} fits failed. The first was: {failures[0]}", stacklevel=2)
     if config.output_dir:
@@ -151,110 +219,32 @@ def compare(
     return comparison
 
 
-def _entries(models: Any) -> dict[str, tuple[Any, Any]]:
-    """Each model's name or estimator and its grid, under its key in the results."""
-    if models is None:
-        return {}
-    if isinstance(models, Mapping):
-        titles, items = list(map(str, models)), list(models.values())
-    else:
-        titles, items = [], list(models) if isinstance(models, list | tuple) else [models]
-    pairs = [tuple(item) if isinstance(item, list | tuple) else (item, {}) for item in items]
-    for pair in pairs:
-        is_estimator = pair and hasattr(pair[0], "fit") and not isinstance(pair[0], type)
-        if (
-            len(pair) != 2
-            or not isinstance(pair[1], Mapping)
-            or not (is_estimator or isinstance(pair[0], str))
-        ):
-            raise UserError(
-                f"models holds {pair[0] if len(pair) == 2 and not pair[1] else pair!r}. Each model must be a name, "
-                "an estimator such as SVC(), or a pair such as (SVC(), {'C': [1, 10]})."
-            )
-    titles = titles or [model if isinstance(model, str) else type(model).__name__ for model, _ in pairs]
-    if not titles or len(set(titles)) < len(titles):
+def _sources(X: Any, y: Any) -> dict[str, Any] | None:
+    """Returns each dataset's source by name, or None if `X` holds the features of one dataset."""
+    if isinstance(X, Mapping):
+        return {str(name): source for name, source in X.items()} or None
+    items = [X] if isinstance(X, str | PathLike) else X
+    if not isinstance(items, list | tuple) or not items:
+        return None
+    if all(isinstance(item, str | PathLike) or (y is None and _is_pair(item)) for item in items):
+        return {f"{NAME}{number}": item for number, item in enumerate(items, 1)}
+    return None
+
+
+def _is_pair(source: Any) -> bool:
+    return isinstance(source, tuple | list) and len(source) == 2 and hasattr(source[0], "shape")
+
+
+def _read(name: str, source: Any, config: Config) -> Dataset:
+    if _is_pair(source):
+        return dataset_from_arrays(source[0], source[1], None, config, name)
+    if not isinstance(source, str | PathLike):
         raise UserError(
-            "models must hold at least one model, and none twice. A dict gives each its own title."
+            f"the dataset {name} must be a pair (X, y) of arrays, a path or the name of a suite's set."
         )
-    return {title: (model, grid) for title, (model, grid) in zip(titles, pairs, strict=True)}
-
-
-def _titles(entries: dict[str, tuple[Any, Any]]) -> dict[str, str]:
-    """The first title under which each built-in model runs."""
-    return {model: title for title, (model, _) in reversed(entries.items()) if isinstance(model, str)}
-
-
-def _config(entries: dict[str, tuple[Any, Any]], settings: dict[str, Any], catalogue: Catalogue) -> Config:
-    if refused := [key for key in settings if key.partition(".")[0] in ABOUT_OTHER_DATA]:
-        raise UserError(f"{refused[0]}= is about data on disk, but compare has X and y. Leave it out.")
-    if "model" in settings and not isinstance(settings["model"], Mapping):
-        raise UserError("compare takes its models as models=[...].")
-    chosen = {"experiment": [settings.pop("experiment", "choose")]}
-    if isinstance(settings.get("grid"), str):
-        chosen["grid"] = [settings.pop("grid")]
-    if names := list(dict.fromkeys(model for model, _ in entries.values() if isinstance(model, str))):
-        chosen["model"] = names
-    overrides = [_choice(group, values, catalogue) for group, values in chosen.items()]
-
-    values = resolve(compose(overrides, catalogue)) | {"data": NAME}
-    config = to_config(values, overrides, catalogue)
-    if entries:
-        config = _with_models(config, entries, is_focus_given=values["focus"] is not None)
-    given = _flattened(settings)
-    if isinstance(focus := given.get("focus"), str) and focus not in config.model:
-        given["focus"] = _titles(entries).get(focus, focus)
-    for key, value in given.items():
-        _assign(config, key, value)
-    honour_repeats(config, given)
-    refuse_unused([(config, [*given, *chosen])])
-    return config
-
-
-def _choice(group: str, names: list[str], catalogue: Catalogue) -> str:
-    """The override that picks these files of a group."""
-    for name in names:
-        if name not in catalogue[group]:
-            raise unknown(group, name, catalogue[group])
-    listed = ",".join(map(quote, names))
-    return f"{group}=[{listed}]" if group == "model" else f"{group}={listed}"
-
-
-def _with_models(config: Config, entries: dict[str, tuple[Any, Any]], is_focus_given: bool) -> Config:
-    """The settings with these models in place of the composed ones, which have their files' names."""
-    titles = _titles(entries)
-    models = {}
-    for title, (model, grid) in entries.items():
-        if isinstance(model, str):
-            named = config.model[model]
-            base = titles.get(named.base or "", named.base)
-            shown = named.title if title == model else title
-            models[title] = replace(named, title=shown, base=base, grid={**named.grid, **grid})
-        else:
-            models[title] = ModelConfig(title=title, estimator=model, grid=dict(grid))
-    config = replace(config, model=models, focus=titles.get(config.focus or ""))
-    if not (is_focus_given and config.focus):
-        objects = [title for title, (model, _) in entries.items() if not isinstance(model, str)]
-        config.focus = default_focus(config, objects) or config.focus
-    return checked(config)
-
-
-def _flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """`cv={"repeats": 1}` as `{"cv.repeats": 1}`. An unknown key is refused."""
-    flat: dict[str, Any] = {}
-    for name, value in settings.items():
-        key = f"{prefix}{name}"
-        is_value = type_of(key) is Any or not isinstance(value, Mapping)
-        flat |= {key: value} if is_value else _flattened(value, f"{key}.")
-    return flat
-
-
-def _assign(config: Config, key: str, value: Any) -> None:
-    *parents, last = key.split(".")
-    holder = vars(config)
-    for depth, name in enumerate(parents):
-        if name not in holder:
-            raise unknown(f"{'.'.join(parents[:depth])} of this run", name, list(holder))
-        if holder[name] is None:
-            raise UserError(f"the {name} keys belong to experiment={name}. Leave them out.")
-        holder = holder[name] if isinstance(holder[name], dict) else vars(holder[name])
-    holder[last] = value
+    datasets, _ = load_datasets(replace(config, data=fspath(source)), required=True)
+    if len(datasets) > 1:
+        raise UserError(
+            f"{source} names {len(datasets)} datasets. Pass it alone, or in a list of such names."
+        )
+    return replace(datasets[0], name=name, title=name)

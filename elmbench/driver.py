@@ -15,7 +15,7 @@ from elmbench.settings.catalogue import read_catalogue
 from elmbench.settings.config import Config
 from elmbench.settings.schema import checked, default_focus
 from elmbench.study.fingerprint import forget_own_code, is_own
-from elmbench.study.models import complete_models
+from elmbench.study.models import checked_definitions, with_added_models
 from elmbench.study.plan import plan_cases
 from elmbench.study.portable import portable_settings, without_folders
 from elmbench.study.progress import Progress
@@ -55,13 +55,14 @@ class Study:
     def running(self, command: str = "", progress: Progress | None = None) -> Iterator["Results"]:
         """Yields the results. Until the block ends without an error, the run counts as unfinished."""
         forget_own_code()
-        with open_store(self.config) as store:
-            with closing(progress or Progress()) as shown:
-                results = self._score(store, shown, command)
+        progress = progress or Progress()
+        with open_store(self.config, progress) as store:
+            with closing(progress):
+                results = self._score(store, progress, command)
             yield self._portable(results)
 
     def check_focus(self) -> None:
-        """For a focus that the user named. The default one may be left out, like any other model."""
+        """Raises if a focus that the user named runs nowhere. The default one may be left out, like any model."""
         focus = self.config.focus
         if focus is not None and self.cases and not any(focus in case.models for case in self.cases):
             raise UserError(
@@ -69,7 +70,7 @@ class Study:
             )
 
     def notes(self) -> list[str]:
-        """What planning decided. A note that several datasets share is given once, and a suite's own are not."""
+        """Returns what planning decided. A note that all datasets share comes once, and a suite's own not at all."""
         datasets_of: dict[str, dict[str, Dataset]] = {}
         for case in self.cases:
             for note in case.notes:
@@ -105,7 +106,7 @@ class Study:
         return summarise(config, self.cases, store.load, self.unavailable, failures, origin, timings, scored)
 
     def _to_fit(self, progress: Progress) -> dict[Case, list[str]]:
-        """Each case's models, without those whose scores ship with elmbench."""
+        """Returns each case's models, without those whose scores ship with elmbench."""
         shipped = {case: stored_models(self.config, case) for case in self.cases}
         if n_shipped := sum(map(len, shipped.values())):
             n_scores = sum(len(case.models) for case in self.cases)
@@ -129,9 +130,10 @@ class Study:
 
 
 def completed_config(config: Config) -> Config:
-    """A checked copy of the settings, with every model that the run adds and with its focus."""
+    """Returns a checked copy of the settings, with every model that the run adds and with its focus."""
     config = checked(config)
-    complete_models(config)
+    config.model = with_added_models(config.model)
+    checked_definitions(config)
     if config.focus is None:
         config.focus = default_focus(config, [name for name, model in config.model.items() if is_own(model)])
     return config

@@ -17,3 +17,8 @@ def unknown(what: str, given: object, choices: Collection[str]) -> UserError:
     nearest = difflib.get_close_matches(str(given).lower(), choices, n=1)
     guess = f" Did you mean '{nearest[0]}'?" if nearest else ""
     return UserError(f"unknown {what} '{given}'.{guess} Choose from: {', '.join(choices)}.")
+
+
+def one_line(error: BaseException) -> str:
+    """Returns the type and the text of an error that a model raised."""
+    return " ".join(f"{type(error).__name__}: {error}".split())

@@ -45,13 +45,13 @@ def definitions(case: Case) -> dict[str, Definition]:
 def refit(fold: Fold, defined: Definition, point: int) -> np.ndarray:
     """The test outputs of one grid point, by one direct solve."""
     grid = next(part for part in defined.grid.by_all_but() if part.numbers.item() == point)
-    ((_, network),) = defined.model.networks(fold, grid)
+    ((_, network),) = defined.fitter.networks(fold, grid)
     return network.outputs(fold.test)
 
 
 def time_sweeps(fold: Fold, swept: list[Definition], solver: str) -> float:
     fold.solver = solver
-    return sum(seconds(list, one.model.outputs(fold, one.grid)) for one in swept)
+    return sum(seconds(list, one.fitter.outputs(fold, one.grid)) for one in swept)
 
 
 def time_fold(case: Case) -> dict[str, float]:

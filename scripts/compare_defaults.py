@@ -30,10 +30,9 @@ from elmbench import (
 from elmbench.cli.compose import compose_config
 from elmbench.data.encoder import prepare
 from elmbench.driver import load_study
-from elmbench.engine.cross_validation import default_splits
 from elmbench.engine.problem import ClassCoding, Problem
-from elmbench.engine.splits import assign_folds
-from elmbench.estimators.learner import draws
+from elmbench.engine.splits import assign_folds, default_splits
+from elmbench.estimators.learner import seeds_of
 
 SVM_C = (0.1, 1.0, 10.0, 100.0)
 SVM_GAMMA = (1 / 16, 1 / 4, 1.0, 4.0)  # divided by the number of features
@@ -89,7 +88,7 @@ def shared_layer_gain(case) -> float:
         ELMClassifierCV(n_hidden=250, random_state=0),
     )
     problem = Problem(train, labels[split.train], ClassCoding(len(case.dataset.classes)), np.ones(len(train)))
-    folds = [(one.train, one.test) for one in default_splits(problem, None, draws(0)("splits"))]
+    folds = [(one.train, one.test) for one in default_splits(problem, seeds_of(0)("splits"))]
     shared, own = (
         search.set_params(cv=cv).fit(train, problem.targets).score(test, labels[split.test])
         for cv in (None, folds)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from elmbench import Model
 from elmbench.analysis.scores import summarise
 from elmbench.core.layers.rbf import radial_layer
 from elmbench.core.penalties.scatters import SCATTERS
@@ -10,7 +11,6 @@ from elmbench.core.solvers.least_squares import compress, solve_compressed
 from elmbench.core.solvers.system import RIDGES, System, grid_points
 from elmbench.core.summary import as_moments, weighted_factor
 from elmbench.data.dataset import Dataset
-from elmbench.settings.config import ModelConfig
 from elmbench.study.plan import plan_cases
 from elmbench.study.task import fit_split
 
@@ -18,9 +18,7 @@ BASES = ["elm", "relm", "mvelm", "mcvelm", "drelm", "geelm"]
 
 
 def closed_form(*names):
-    return {
-        name: ModelConfig(penalty=name.removeprefix("drop_"), drop=name.startswith("drop_")) for name in names
-    }
+    return {name: Model(penalty=name.removeprefix("drop_"), drop=name.startswith("drop_")) for name in names}
 
 
 def twelve():

@@ -1,6 +1,11 @@
 """The layout and the manual keep their word."""
 
 import ast
+import doctest
+import graphlib
+import importlib
+import inspect
+import pkgutil
 import re
 import shlex
 import subprocess
@@ -9,6 +14,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+
+import elmbench
 
 ROOT = Path(__file__).parent.parent
 LAYERS = [
@@ -59,6 +66,42 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def test_no_files_import_each_other_in_a_circle():
+    paths = {
+        tuple(part for part in path.relative_to(ROOT).with_suffix("").parts if part != "__init__"): path
+        for path in ROOT.glob("elmbench/**/*.py")
+    }
+    graph = {
+        module: {next(filter(paths.get, (tuple(name), tuple(name[:-1]))), None) for name in imports(path)}
+        for module, path in paths.items()
+    }
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+DOCUMENTED = [
+    *(f"elmbench.{name}" for name in elmbench.__all__),
+    *(f"elmbench.winner.{name}" for name in importlib.import_module("elmbench.winner").__all__),
+    "elmbench.api.Comparison",
+    "elmbench.cli.compose.compose_config",
+    "elmbench.cli.study.compute",
+]
+
+
+@pytest.mark.parametrize("name", DOCUMENTED)
+def test_what_users_import_lists_its_parameters_and_has_an_example_that_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    thing = pkgutil.resolve_name(name)
+    listed = ", ".join(re.findall(r"^\**(\w[\w, ]*?)(?: : |$)", inspect.getdoc(thing), re.MULTILINE)).split(
+        ", "
+    )
+    assert name.endswith("Comparison") or set(inspect.signature(thing).parameters) <= set(listed)
+    runner = doctest.DocTestRunner()
+    for test in doctest.DocTestFinder().find(thing):
+        runner.run(test)
+    assert runner.tries and not runner.failures
+
+
 def test_the_examples_of_extending_run(tmp_path, monkeypatch):
     page = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
     for name, content in re.findall(r"```\w+\n# (mine/\S+)\n(.*?)```", page, re.DOTALL):
@@ -71,6 +114,8 @@ def test_the_examples_of_extending_run(tmp_path, monkeypatch):
     scores = pd.read_csv("run/summary.csv", index_col="model").corrected
     assert list(scores.index) == ["relm", "drop_varelm", "fourier", "fuzzy_rvfl", "knn"]
     assert (scores > 90).all()
-    (script,) = re.findall(r"```python\n(?!# mine)(.*?)```", page, re.DOTALL)
-    exec(script, names := {})
+    scripts = re.findall(r"```python\n(?!# mine)(.*?)```", page, re.DOTALL)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    exec("".join(scripts), names := {})
+    assert names["result"].summary.groupby("model").stored.all().tolist() == [False, True, True]
     assert names["search"].best_score_ > 0.9

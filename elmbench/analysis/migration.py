@@ -10,7 +10,8 @@ import numpy as np
 from elmbench.analysis.frames import columns_of, rows_of
 from elmbench.analysis.points import parameter_cells
 from elmbench.core.selection import best_point
-from elmbench.settings.config import Config, DatasetConfig, ModelConfig
+from elmbench.engine.model import Model
+from elmbench.settings.config import Config, DatasetConfig
 
 Content = dict[str, Any]
 
@@ -65,7 +66,7 @@ def _with_new_settings(config: Content) -> Content:
     defaults = asdict(Config())
     return (defaults | config) | {
         "cv": defaults["cv"] | config["cv"],
-        "model": {name: asdict(ModelConfig()) | model for name, model in config["model"].items()},
+        "model": {name: asdict(Model()) | model for name, model in config["model"].items()},
         "dataset": {name: asdict(DatasetConfig()) | entry for name, entry in config["dataset"].items()},
     }
 

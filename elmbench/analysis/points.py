@@ -8,7 +8,7 @@ import numpy as np
 from elmbench.analysis.frames import parameter_column
 from elmbench.core.arrays import Vector
 from elmbench.core.selection import TIE
-from elmbench.study.records import Point
+from elmbench.engine.grid import Point
 
 
 def is_number(value: object) -> bool:

@@ -16,12 +16,12 @@ from elmbench.analysis.points import edges, parameter_cells, spell
 from elmbench.analysis.results import CaseInfo, Results
 from elmbench.core.selection import best_point
 from elmbench.engine.metrics import METRICS, merit, tally
+from elmbench.engine.seeds import named_rng
 from elmbench.engine.splits import Split
 from elmbench.settings.config import Config
 from elmbench.study.models import grid_points
 from elmbench.study.plan import resolve_metric
 from elmbench.study.records import Case, Failure, Fit
-from elmbench.study.seeds import named_rng
 
 Load = Callable[[Case, Split, str], Fit | None]
 

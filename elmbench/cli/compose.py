@@ -17,7 +17,7 @@ from elmbench.settings.presets import compose, key_of, resolve, to_config
 from elmbench.shell import command_line
 from elmbench.study.folders import HOW_IT_RUNS
 from elmbench.study.portable import portable_path
-from elmbench.study.usage import note_composed, refuse_unused
+from elmbench.study.unused import refuse_unused
 
 RUN_FOLDER = "RUN_FOLDER:"  # this starts a path that is relative to the run's folder
 
@@ -97,7 +97,6 @@ def compose_config(overrides: Sequence[str] = (), config_dir: str | None = None)
     """
     job = compose_job(overrides, config_dir)
     refuse_unused([(job.config, job.typed_keys)])
-    note_composed(job.config)
     return job.config
 
 

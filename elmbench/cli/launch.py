@@ -19,7 +19,7 @@ from elmbench.settings.catalogue import Catalogue, allow_imports, read_catalogue
 from elmbench.settings.presets import ROOT_FILE, compose, key_of, open_hydra, quote
 from elmbench.study.folders import check_folder, check_index, new_folder
 from elmbench.study.portable import portable_path
-from elmbench.study.usage import refuse_unused
+from elmbench.study.unused import refuse_unused
 
 
 def launch(arguments: Namespace, parser: ArgumentParser) -> bool:

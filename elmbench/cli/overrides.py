@@ -93,7 +93,7 @@ def _prepare(override: str, catalogue: Catalogue, sweep: bool) -> str:
             f"'{override}' is neither KEY=VALUE nor one of the subcommands predict, report and check. "
             "Pass a file as data=PATH, and put double quotes around an override that holds spaces."
         )
-    kind = None if key in GROUPS else type_of(key)
+    kind = None if key in (*GROUPS, "scale") else type_of(key)
     if head.startswith("~"):
         return override
     if not value:

@@ -16,10 +16,11 @@ from elmbench.files import expanded
 from elmbench.settings.catalogue import NESTED
 from elmbench.settings.config import Config
 from elmbench.settings.presets import preferred_namesakes
+from elmbench.settings.schema import checked
 from elmbench.shell import command_line
 from elmbench.study.folders import check_folder, new_folder, reserved
 from elmbench.study.progress import Progress
-from elmbench.study.usage import keys_set_by_hand, refuse_unused
+from elmbench.study.unused import refuse_unused
 
 if TYPE_CHECKING:
     from elmbench.analysis.results import Results
@@ -47,7 +48,7 @@ def compute(config: Config) -> "Results":
     >>> compute(config).summary.model.tolist()
     ['ridge']
     """
-    refuse_unused([(config, keys_set_by_hand(config))])
+    refuse_unused([(checked(config), config.keys_set_by_hand())])
     return load_study(config).run()
 
 

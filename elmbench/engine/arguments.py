@@ -1,6 +1,7 @@
-"""What each argument of a model may be. The benchmark and the estimators check by these same rules."""
+"""What each argument may be. Models, estimators and settings are all checked by these rules."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from inspect import Parameter, signature
 from math import inf
 from numbers import Integral, Real
@@ -8,28 +9,44 @@ from typing import Any
 
 from elmbench.core.layers.activations import ACTIVATIONS
 from elmbench.core.penalties.masks import METHODS
+from elmbench.core.solvers.system import VARIANTS
 
-Rule = tuple[Callable[[Any], bool], str]  # a test, and what passes it
+RADIAL = ("rbf",)  # the activations of units that are centred on training rows
+
+
+@dataclass(frozen=True)
+class Rule:
+    allows: Callable[[Any], bool]
+    wording: str  # completes the sentence "It must be …"
+
+    def check(self, name: str, value: Any) -> None:
+        if not self.allows(value):
+            raise ValueError(f"{name} must be {self.wording}, but is {value!r}.")
 
 
 def one_of(*names: str) -> Rule:
-    return lambda value: isinstance(value, str) and value in names, f"one of {', '.join(names)}"
+    return Rule(lambda value: isinstance(value, str) and value in names, f"one of {', '.join(names)}")
 
 
 def number(test: Callable[[Any], bool], wording: str, kind: type = Real) -> Rule:
-    return lambda value: isinstance(value, kind) and not isinstance(value, bool) and test(value), wording
+    return Rule(
+        lambda value: isinstance(value, kind) and not isinstance(value, bool) and test(value), wording
+    )
 
 
 POSITIVE = number(lambda value: 0 < value < inf, "a positive number")
+NOT_NEGATIVE = number(lambda value: 0 <= value < inf, "0 or a positive number")
+PROBABILITY = number(lambda value: 0 < value <= 1, "above 0 and at most 1")
 COUNT = number(lambda value: value > 0, "a positive whole number", Integral)
-FLAG: Rule = (lambda value: value in (True, False), "true or false")
-RULES: dict[str, Rule] = {
+FLAG = Rule(lambda value: value in (True, False), "true or false")
+
+RULES = {
     "c": POSITIVE,
-    "lam": number(lambda value: 0 <= value < inf, "0 or a positive number"),
-    "p": number(lambda value: 0 < value <= 1, "above 0 and at most 1"),
+    "lam": NOT_NEGATIVE,
+    "p": PROBABILITY,
     "r": POSITIVE,
     "n_neighbors": COUNT,
-    "activation": one_of(*ACTIVATIONS),
+    "activation": one_of(*RADIAL, *ACTIVATIONS),
     "n_hidden": COUNT,
     "n_layers": COUNT,
     "n_groups": COUNT,
@@ -38,6 +55,10 @@ RULES: dict[str, Rule] = {
     "gamma": POSITIVE,
     "to_range": FLAG,
     "shrink_weights": FLAG,
+    "ensemble": FLAG,
+    "variant": Rule(
+        lambda value: callable(value) or value in VARIANTS, f"{one_of(*VARIANTS).wording}, or a function"
+    ),
     "method": one_of(*METHODS),
     "n_masks": COUNT,
     "epochs": COUNT,
@@ -46,24 +67,26 @@ RULES: dict[str, Rule] = {
 }
 
 
-def checked_values(name: str, values: Iterable[Any], rule: Rule | None = None) -> list[Any]:
-    """The values of one axis, each once. Numbers rise, so that a tie goes to the strongest penalty."""
+def checked_values(name: str, values: Iterable[Any], optional: bool = False) -> list[Any]:
+    """Returns the values of one axis, each once. Numbers rise, so that a tie goes to the strongest penalty.
+
+    With `optional`, None may stand for the default.
+    """
     listed = list(values)
     if not listed:
         raise ValueError(f"{name} is empty. List at least one value.")
-    allows, wording = rule or RULES[name.rpartition(".")[2]]
     for value in listed:
-        if not allows(value):
-            raise ValueError(f"{name} must be {wording}, but is {value!r}.")
-    return (
-        sorted(set(listed))
-        if all(isinstance(value, Real) for value in listed)
-        else list(dict.fromkeys(listed))
-    )
+        if name in RULES and not (optional and value is None):
+            RULES[name].check(name, value)
+    are_numbers = all(isinstance(value, Real) for value in listed)
+    return sorted(set(listed)) if are_numbers else list(dict.fromkeys(listed))
 
 
 def own_parameters(part: Any, n_given: int = 0) -> dict[str, bool]:
-    """Whether each parameter of the user's transformer, class or function is required, after the first few."""
+    """Returns whether each parameter of the user's transformer or function is required.
+
+    The first `n_given` parameters are left out, since the engine passes them.
+    """
     if hasattr(part, "get_params") and not isinstance(part, type):
         return dict.fromkeys(part.get_params(), False)
     if isinstance(part, str) or not callable(part):

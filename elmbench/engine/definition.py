@@ -1,60 +1,160 @@
-"""From the parts and arguments that a model's file or an estimator names, to a model and its checked grid."""
+"""From a `Model` to the fitter that solves it and its checked grid."""
 
+import pkgutil
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from elmbench.core.arrays import Indices
 from elmbench.core.layers import Layer
 from elmbench.core.solvers.system import VARIANTS
-from elmbench.engine.arguments import checked_values, own_parameters
+from elmbench.engine.arguments import RADIAL, checked_values, own_parameters
+from elmbench.engine.fitters import Fitter, Search
+from elmbench.engine.fitters.closed_form import ClosedForm
+from elmbench.engine.fitters.ensemble import Ensemble
+from elmbench.engine.fitters.kernel import KernelELM
+from elmbench.engine.fitters.masks import IterativeMasks, SampledMasks
+from elmbench.engine.fitters.orthogonal import Orthogonal
+from elmbench.engine.fitters.scikit_learn import ScikitLearn
 from elmbench.engine.grid import Grid, Point
 from elmbench.engine.layers import FROM_GRID, FROM_SETTINGS, LAYERS
-from elmbench.engine.models import Model
-from elmbench.engine.models.closed_form import ClosedForm
-from elmbench.engine.models.ensemble import Ensemble
-from elmbench.engine.models.kernel import KernelELM
-from elmbench.engine.models.masks import IterativeMasks, SampledMasks
-from elmbench.engine.models.orthogonal import Orthogonal
-from elmbench.engine.models.sklearn_model import SklearnModel
+from elmbench.engine.model import Model
 from elmbench.engine.weights import CLASS_SIZE
 
-# How to make each kind of model, and the parts that it takes.
-KINDS: dict[str, tuple[Callable[..., Model], tuple[str, ...]]] = {
+# For each kind of model, its fitter and the parts that it takes.
+KINDS: dict[str, tuple[Callable[..., Fitter], tuple[str, ...]]] = {
     "closed_form": (ClosedForm, ("layer", "weights", "penalty", "drop")),
     "ensemble": (Ensemble, ("weights", "penalty", "drop")),
     "kernel": (KernelELM, ("weights",)),
-    "sklearn": (SklearnModel, ("estimator",)),
+    "sklearn": (ScikitLearn, ("estimator",)),
     "masks": (SampledMasks, ("layer", "weights")),
     "iterative": (IterativeMasks, ("layer", "weights")),
     "oelm": (Orthogonal, ("layer", "weights")),
     "oelm_completed": (partial(Orthogonal, completed=True), ("layer", "weights")),
     "oelm_iterative": (partial(Orthogonal, completed=True, iterative=True), ("layer", "weights")),
 }
-FIELDS = {"penalty": "variant", "weights": "row_weights"}  # where a model calls a part by another name
+PARTS = ("layer", "penalty", "weights", "drop", "estimator")
 NAMED = {"layer": tuple(LAYERS), "penalty": VARIANTS, "weights": (CLASS_SIZE,)}
-OTHERWISE = {"layer": "a scikit-learn transformer", "penalty": "a function", "weights": "a function"}
 N_GIVEN = {"layer": 0, "penalty": 2, "weights": 2}  # the arguments that the engine passes to the user's part
+
+Values = Mapping[str, Sequence[Any]]  # the values of each argument
 
 
 @dataclass(frozen=True, eq=False)
 class Definition:
-    model: Model
-    grid: Grid  # with the fixed arguments too, and under the engine's names
-    searched: Grid  # the same points as the user knows them
-    shared: set[str] = field(default_factory=set)  # the arguments that took the study's values
+    fitter: Fitter
+    grid: Grid  # has the fixed arguments too, and the arguments of the user's parts as `part__argument`
+    searched: Grid  # has the same points, with only the searched arguments and under the user's names
+    shared: set[str]  # the arguments that took the study's values
 
 
-def check_part(name: str, part: Any, called: str | None = None) -> None:
-    is_own = not isinstance(part, str) and (callable(part) or hasattr(part, "fit") or isinstance(part, Layer))
-    if not is_own and not (isinstance(part, str) and part in NAMED[name]):
-        raise ValueError(
-            f"{called or name} must be one of {', '.join(NAMED[name])}, or {OTHERWISE[name]}, but is {part!r}."
+def define(model: Model, shared: Values, regression: bool = False) -> Definition:
+    """Checks the model, and raises `ValueError` for anything that it would not use.
+
+    `shared` has the study's values, for the arguments that the model doesn't name.
+    """
+    parts, params, grid = parts_of(model, regression), model.params, model.grid
+    for name, values in grid.items():
+        if name in params and model.kind != "sklearn":
+            raise ValueError(f"{name} is in both its params and its grid. Give it once.")
+        if not values:
+            raise ValueError(f"grid.{name} is empty. List at least one value.")
+    fitter = (
+        ScikitLearn(**parts, params=params) if "estimator" in parts else KINDS[str(model.kind)][0](**parts)
+    )
+    arguments, given = fitter.arguments(), {name: [value] for name, value in params.items()} | grid
+    if "gamma" in arguments and "gamma" in given:  # it takes the place of the width
+        arguments = {name: arguments[name] for name in arguments if name not in ("width", "n_hidden")}
+        if "width" in given:
+            raise ValueError("width and gamma both set the kernel's radius. Give one of them.")
+
+    axes: Point = {}
+    searched: Point = {}
+    for name, default in arguments.items():
+        if name in given:
+            axes[name] = checked_values(name, given[name])
+        elif default in (FROM_GRID, FROM_SETTINGS) and name in shared:
+            axes[name] = checked_values(name, shared[name], optional=True)
+        elif isinstance(default, list) and default:
+            axes[name] = default
+        elif default is not None:
+            raise ValueError(f"params.{name} is missing. Give it a value.")
+        if name in grid or (name in axes and name not in given and default != FROM_SETTINGS):
+            searched[name] = axes[name]
+    if set(RADIAL) & set(axes.get("activation", ())):
+        raise ValueError("a random layer has no rbf units. Choose another activation, or the layer rbf.")
+    taken = {name for name in axes if name not in given and isinstance(arguments[name], str)}
+
+    own = {name: values for name, values in given.items() if name not in arguments}
+    searched |= {name: values for name, values in own.items() if name in grid}
+    if isinstance(fitter, ScikitLearn):
+        fitter = replace(fitter, params={name: params[name] for name in own if name in params})
+        axes |= {f"estimator__{name}": values for name, values in own.items() if name in grid}
+    else:
+        axes |= own_axes(parts, own, list(arguments))
+    # Models on the study's own grid share one sweep, which pays where several of them run.
+    if type(fitter) is ClosedForm and fitter.layer == "rbf" and not given.keys() & {"c", "lam", "p", "r"}:
+        fitter = replace(fitter, family_ridges=tuple(sorted(set(shared.get("r", ())))))
+    return Definition(fitter, Grid.of(**axes), Grid.of(**searched), taken)
+
+
+def define_together(models: Sequence[Model], shared: Values) -> tuple[list[Search], Indices]:
+    """Returns few searches that cover these single points, and the number that each point has in them.
+
+    Models that have the same parts and the same names in `params` make up one grid.
+    """
+    alike = defaultdict(list)
+    for position, model in enumerate(models):
+        parts = (getattr(model, name) for name in ("kind", *PARTS))
+        alike[*(part if isinstance(part, str) else id(part) for part in parts), *model.params].append(
+            position
         )
+    searches: list[Search] = []
+    numbers = np.empty(len(models), dtype=np.intp)
+    for positions in alike.values():
+        first, points = models[positions[0]], [models[position].params for position in positions]
+        axes = {name: {id(point[name]): point[name] for point in points}.values() for name in first.params}
+        defined = define(replace(first, params={}, grid={name: list(axes[name]) for name in axes}), shared)
+        start = sum(len(grid) for _, grid in searches)
+        searches.append((defined.fitter, defined.grid.numbered_from(start)))
+        numbers[positions] = [start + defined.searched.number_of(point) for point in points]
+    return searches, numbers
 
 
-def own_axes(parts: Point, given: Mapping[str, Sequence[Any]], others: Sequence[str] = ()) -> Point:
-    """The arguments of the user's own parts, each named `part__argument`. The part may be left out if it is clear."""
+def parts_of(model: Model, regression: bool = False) -> Point:
+    """Returns the parts that the model names, checked against its kind, with the user's own imported."""
+    if model.kind not in KINDS:
+        raise ValueError(f"its kind must be one of {', '.join(KINDS)}, but is {model.kind!r}.")
+    if model.estimator is None and (model.kind == "sklearn" or model.regressor is not None):
+        raise ValueError("it needs an estimator.")
+    parts = {name: part for name in PARTS if (part := getattr(model, name)) is not None and part is not False}
+    if regression and model.regressor is not None:
+        parts["estimator"] = model.regressor
+    for name, part in parts.items():
+        if name not in KINDS[model.kind][1]:
+            raise ValueError(f"a model of the kind {model.kind} takes no {name}. Leave it out.")
+        if isinstance(part, str) and (name == "estimator" or "." in part or ":" in part):
+            parts[name] = part = _imported(part)
+        is_own = callable(part) or (
+            name == "layer" and (hasattr(part, "transform") or isinstance(part, Layer))
+        )
+        if name in NAMED and not is_own and not (isinstance(part, str) and part in NAMED[name]):
+            otherwise = "a scikit-learn transformer" if name == "layer" else "a function"
+            raise ValueError(
+                f"{name} must be one of {', '.join(NAMED[name])}, or {otherwise}, but is {part!r}."
+            )
+    return parts
+
+
+def own_axes(parts: Point, given: Values, others: Sequence[str] = ()) -> Point:
+    """Returns the values for the user's own parts, each under its full name, `part__argument`.
+
+    `given` may leave the part out of a name where that is clear. `others` are the engine's own arguments.
+    """
     takes = {
         f"{part}__{name}": is_required
         for part, n_given in N_GIVEN.items()
@@ -73,64 +173,15 @@ def own_axes(parts: Point, given: Mapping[str, Sequence[Any]], others: Sequence[
         raise ValueError(f"two of {', '.join(given)} name the same argument. Give it once.")
     for full, is_required in takes.items():
         if is_required and full not in axes:
-            raise ValueError(
-                f"its {full.replace('__', ' needs a value for ', 1)}. Give one in params or grid."
-            )
+            part, _, name = full.partition("__")
+            raise ValueError(f"its {part} needs a value for {name}. Give one in params or grid.")
     return axes
 
 
-def define(
-    kind: str, parts: Point, params: Point, grid: Mapping[str, Sequence[Any]], study: Point
-) -> Definition:
-    """`params` are fixed and `grid` is searched. `study` has the values for arguments that neither names.
-
-    Raises `ValueError` for whatever the model would not use.
-    """
-    if kind not in KINDS:
-        raise ValueError(f"its kind must be one of {', '.join(KINDS)}, but is {kind!r}.")
-    make, takes = KINDS[kind]
-    parts = {name: part for name, part in parts.items() if part is not None and part is not False}
-    for name, part in parts.items():
-        if name not in takes:
-            raise ValueError(f"a model of the kind {kind} takes no {name}. Leave it out.")
-        if name in NAMED:
-            check_part(name, part)
-    for name, values in grid.items():
-        if name in params and kind != "sklearn":
-            raise ValueError(f"{name} is in both its params and its grid. Give it once.")
-        if not len(values):
-            raise ValueError(f"grid.{name} is empty. List at least one value.")
-    fields = {FIELDS.get(name, name): part for name, part in parts.items()}
-    model = make(**fields, **{"params": params} if kind == "sklearn" else {})
-
-    arguments, given = model.arguments(), {name: [value] for name, value in params.items()} | dict(grid)
-    if "gamma" in arguments and "gamma" in given:  # it takes the place of the width
-        arguments = {
-            name: default for name, default in arguments.items() if name not in ("width", "n_hidden")
-        }
-        if "width" in given:
-            raise ValueError("width and gamma both set the kernel's radius. Give one of them.")
-    axes: Point = {}
-    searched: Point = {}
-    shared = set()
-    for name, default in arguments.items():
-        if name in given:
-            axes[name] = checked_values(f"{'grid' if name in grid else 'params'}.{name}", given[name])
-        elif default in (FROM_GRID, FROM_SETTINGS) and name in study:
-            axes[name] = checked_values(name, study[name])
-            shared.add(name)
-        elif isinstance(default, list) and default:
-            axes[name] = default
-        elif default is not None:
-            raise ValueError(f"params.{name} is missing. Give it a value.")
-        if name in grid or (name in axes and name not in given and default != FROM_SETTINGS):
-            searched[name] = axes[name]
-
-    own = {name: values for name, values in given.items() if name not in arguments}
-    searched |= {name: values for name, values in own.items() if name in grid}
-    if kind == "sklearn":
-        model = make(**fields, params={name: params[name] for name in own if name in params})
-        axes |= {f"estimator__{name}": values for name, values in own.items() if name in grid}
-    else:
-        axes |= own_axes(parts, own, list(arguments))
-    return Definition(model, Grid.of(**axes), Grid.of(**searched), shared)
+def _imported(path: str) -> Any:
+    """Returns the function or class at a path such as `sklearn.svm.SVC`."""
+    try:
+        return pkgutil.resolve_name(path)
+    except (Exception, SystemExit) as error:  # the user's module may raise anything
+        remedy = " Is its folder on PYTHONPATH?" * isinstance(error, ImportError)
+        raise ValueError(f"'{path}' can't be imported ({type(error).__name__}: {error}).{remedy}") from None

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,13 +15,11 @@ from elmbench.core.layers import HiddenRows, Layer
 from elmbench.core.penalties.training_set import TrainingSet
 from elmbench.core.summary import Summary, as_moments, combine, weighted_factor
 from elmbench.core.training import Moments
+from elmbench.engine.fold import Fold
 from elmbench.engine.layers import LayerSpec
 from elmbench.engine.network import transform_in_blocks
 from elmbench.engine.problem import Problem
 from elmbench.engine.threads import map_blocks
-
-if TYPE_CHECKING:
-    from elmbench.engine.fold import Fold
 
 MOST_HELD = 24 * BLOCK_ENTRIES  # the entries of one large array that a fit may hold: 400 MB
 PILOT_ROWS = 256  # from which the rounding of float32 is estimated
@@ -33,7 +31,7 @@ Value = TypeVar("Value")
 class Design:
     """Each piece is computed when first asked for, and kept by the fold."""
 
-    fold: "Fold"
+    fold: Fold
     train: Problem
     spec: LayerSpec
 
@@ -49,7 +47,7 @@ class Design:
 
     @property
     def hidden(self) -> Matrix:
-        """`H`, as an array."""
+        """The hidden outputs `H` of the training rows, as an array."""
         return self.shared("hidden", lambda: transform_in_blocks(self.layer, self.train.taking_part()[0]))
 
     @property
@@ -57,7 +55,7 @@ class Design:
         return self.shared("test", lambda: transform_in_blocks(self.layer, self.fold.test))
 
     def rows(self, hold: bool = False) -> Rows:
-        """`H` as an array if it will be used again and is small enough, and otherwise computed on demand."""
+        """Returns `H` as an array if it will be used again and is small enough, and otherwise computed on demand."""
         fits = len(self.train.rows) * self.layer.shape[1] <= MOST_HELD
         if self.fold.holds(self.key("hidden")) or (fits and (hold or self.fold.holds_layers)):
             return self.hidden
@@ -78,15 +76,15 @@ class Design:
         return self.fold.shared(("sums", id(self.train)), compute, lasting=True)
 
     def summary(self, keep_factor: bool = False) -> Summary:
-        """Of the training rows and any earlier ones. Plain ELM needs `keep_factor`."""
+        """Returns the sums over the training rows and any earlier ones. Plain ELM needs `keep_factor`."""
         return self.shared(("summary", keep_factor), lambda: self._summarise(keep_factor))
 
     @property
     def moments(self) -> Moments:
         return self.shared("moments", lambda: as_moments(self.summary()))
 
-    def training_set(self, n_neighbours: int) -> TrainingSet:
-        """The argument of a penalty. Rows without classes all count as one class."""
+    def training_set(self, n_neighbors: int) -> TrainingSet:
+        """Returns the argument of a penalty. Rows without classes all count as one class."""
 
         def build() -> TrainingSet:
             sums, groups = self.moments, slice(self.train.coding.n_groups)
@@ -94,9 +92,9 @@ class Design:
             labels, rows = self.train.labels, self.train.rows
             labels = 0 * rows if labels is None else labels[rows]
             map_parts = partial(map_blocks, most_at_once=self._blocks_at_once())
-            return TrainingSet(self.rows(), labels, grouped, n_neighbours, map_parts)
+            return TrainingSet(self.rows(), labels, grouped, n_neighbors, map_parts)
 
-        return self.shared(("training set", n_neighbours), build)
+        return self.shared(("training set", n_neighbors), build)
 
     def _summarise(self, keep_factor: bool) -> Summary:
         hidden, train, n_columns = self.rows(), self.train, self.layer.shape[1]
@@ -119,7 +117,7 @@ class Design:
         return MOST_HELD // (2 * BLOCK_ENTRIES + 2 * self.layer.shape[1] ** 2)
 
     def for_penalty(self, smallest_eigenvalue: float) -> "Design":
-        """The design with float32 products, if the features are float32 and this penalty dwarfs the rounding."""
+        """Returns the design with float32 products, if the features are float32 and the penalty dwarfs rounding."""
         n_rows, n_columns = len(self.train.rows), self.layer.shape[1]
         if self.train.features.dtype != np.float32 or n_rows < max(n_columns, precision.BLOCK_ROWS):
             return self

@@ -1,80 +1,33 @@
-"""One model fitted at one point, from a batch or from a stream of batches."""
+"""Models that are fitted to all their rows, from a batch or from a stream of batches."""
 
-from collections.abc import Callable
-from copy import deepcopy
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, softmax
 
-from elmbench.core.arrays import Vector
-from elmbench.engine.calibration import Calibration, KeptRows, joined
+from elmbench.core.arrays import Matrix, Vector
+from elmbench.engine.calibration import Calibration
+from elmbench.engine.fitters import Search
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
-from elmbench.engine.models import Model
 from elmbench.engine.network import Network
 from elmbench.engine.problem import ClassWeight, Problem, ValueCoding
-
-KEPT_ROWS = 4000  # or four for each unit, if that is more
-LAYER_DRAWS = ("centres", "random layer", "sigmoid layer")
-
-
-@dataclass(frozen=True, eq=False)
-class Draws:
-    """Gives every fold the same random numbers for its layer, and independent ones for anything else."""
-
-    generator: np.random.Generator
-
-    def __call__(self, *names: object) -> np.random.Generator:
-        generator = deepcopy(self.generator)
-        return generator if names[0] in LAYER_DRAWS else generator.spawn(1)[0]
-
-
-def rows_to_keep(problem: Problem, model: Model, grid: Grid) -> KeptRows:
-    """A model that can't estimate a row's leverage from a summary keeps every row."""
-    n_units = max(filter(None, grid.axes.get("n_hidden", [])), default=0) * max(
-        grid.axes.get("n_layers", [1])
-    )
-    return KeptRows.of(problem, max(KEPT_ROWS, 4 * n_units) if model.keeps_summary else len(problem.rows))
-
-
-def solve_point(fold: Fold, model: Model, grid: Grid) -> Network:
-    for _, network in model.networks(fold, grid):
-        return network
-    raise np.linalg.LinAlgError(
-        f"At c={grid.get('c', 1):g} the system is singular to working precision. "
-        "Standardise the features, or use a smaller c or a larger lam."
-    )
+from elmbench.engine.search import search
+from elmbench.engine.seeds import Seeds
 
 
 @dataclass(eq=False)
 class Fitted:
-    """The network and the sharpness of its probabilities, each computed when first needed."""
+    """A network and the calibration of its probabilities, each computed when first needed."""
 
     calibration: Calibration | None
-    number: int = 0  # of its point, in the calibration's grid
+    number: int = 0  # of its point, among the calibration's searches
     _network: Network | None = None
     _sharpness: Vector | None = None
+    _offsets: Vector | float = 0.0
     is_open: bool = False  # its RBF layer has room for more centres, so that further rows draw it again
-
-    @classmethod
-    def to(
-        cls,
-        problem: Problem,
-        class_weight: ClassWeight,
-        model: Model,
-        grid: Grid,
-        rng: Callable[..., np.random.Generator],
-        fold: Fold | None = None,
-    ) -> "Fitted":
-        """Fits a grid of one point. `fold` is one on all these rows that may have done some of the work."""
-        fold = fold or Fold(problem.class_weighted(class_weight), None, rng, holds_layers=False)
-        network, kept = solve_point(fold, model, grid), rows_to_keep(problem, model, grid)
-        has_room = getattr(model, "layer", None) == "rbf" and network.layer.shape[1] < (
-            grid.get("n_hidden") or np.inf
-        )
-        calibration = Calibration(kept, class_weight, [(model, grid)], rng)
-        return cls(calibration, grid.numbers.item(), network, is_open=has_room and kept.is_complete)
 
     @property
     def network(self) -> Network:
@@ -82,36 +35,77 @@ class Fitted:
             rows = self.calibration
             assert rows is not None
             fold = Fold(rows.kept.problem.class_weighted(rows.class_weight), None, rows.rng)
-            self._network = solve_point(fold, *rows.searches[0])
+            [self._network] = solve_points(fold, rows.searches)
         return self._network
 
-    @property
-    def sharpness(self) -> Vector:
-        if self._sharpness is None:
-            assert self.calibration is not None
-            self._sharpness = self.calibration.sharpness(self.number, self.network)
-        return self._sharpness
+    def probabilities(self, outputs: Matrix, is_multilabel: bool) -> Matrix:
+        logits = outputs * self._calibrated_sharpness() + self._offsets
+        # Beyond 36, rounding would claim certainty.
+        return expit(logits.clip(-36, 36)) if is_multilabel else softmax(logits, axis=1)
 
     def compact(self) -> "Fitted":
-        has_classes = self.calibration is not None and not isinstance(
-            self.calibration.kept.problem.coding, ValueCoding
-        )
-        return Fitted(None, 0, self.network.compact(), self.sharpness if has_classes else self._sharpness)
+        """Returns the fit without the rows and sums that only further training needs."""
+        if self.calibration and not isinstance(self.calibration.kept.problem.coding, ValueCoding):
+            self._calibrated_sharpness()
+        return Fitted(None, 0, self.network.compact(), self._sharpness, self._offsets)
 
-    def extended(self, problem: Problem, class_weight: ClassWeight, model: Any, grid: Grid) -> "Fitted":
-        """The fit to the earlier rows and these."""
+    def extended(self, problem: Problem, class_weight: ClassWeight, fitter: Any, grid: Grid) -> "Fitted":
+        """Returns the fit to the earlier rows and these."""
         if self.calibration is None:
             raise ValueError("a compact model can't take more rows. Call fit to start afresh.")
         kept, rng = self.calibration.kept, self.calibration.rng
-        if self.is_open and model.layer == "rbf":
+        if self.is_open and fitter.layer == "rbf":
             if kept.n_seen + len(problem.rows) >= min(grid.get("n_hidden") or 0, kept.capacity):
-                return Fitted.to(joined(kept.problem, problem), class_weight, model, grid, rng)
+                return fit_points(kept.problem.joined(problem), class_weight, [(fitter, grid)], rng)[0]
             return Fitted(
-                Calibration(kept.extended(problem), class_weight, [(model, grid)], rng), is_open=True
+                Calibration(kept.extended(problem), class_weight, [(fitter, grid)], rng), is_open=True
             )
-        model, grid = replace(model, layer=self.network.layer), grid.with_values("width", None)
-        fold = Fold(
-            problem.class_weighted(class_weight), None, rng, holds_layers=False, earlier=self.network.summary
-        )
-        calibration = Calibration(kept.extended(problem), class_weight, [(model, grid)], rng)
-        return Fitted(calibration, 0, solve_point(fold, model, grid))
+        axes = {name: values for name, values in grid.axes.items() if name != "width"}
+        on_same_layer = [(replace(fitter, layer=self.network.layer), Grid.of(**axes))]
+        weighted = problem.class_weighted(class_weight)
+        fold = Fold(weighted, None, rng, holds_layers=False, earlier=self.network.summary)
+        calibration = Calibration(kept.extended(problem), class_weight, on_same_layer, rng)
+        return Fitted(calibration, 0, solve_points(fold, on_same_layer)[0])
+
+    def _calibrated_sharpness(self) -> Vector:
+        """Fits the sharpness and the offsets on the first call."""
+        if self._sharpness is None:
+            assert self.calibration is not None
+            self._sharpness, self._offsets = self.calibration.fit(self.number, self.network)
+        return self._sharpness
+
+
+def fit_points(
+    problem: Problem,
+    class_weight: ClassWeight,
+    searches: Sequence[Search],
+    rng: Seeds,
+    fold: Fold | None = None,
+) -> list[Fitted]:
+    """Fits searches of one point each, as one fold that has all the rows in training.
+
+    The models share their layers and graphs, and the folds that calibrate them. `fold` is one on these rows that
+    has done some of the work already.
+    """
+    fold = fold or Fold(problem.class_weighted(class_weight), None, rng, holds_layers=False)
+    searches = [(fitter, grid.numbered_from(number)) for number, (fitter, grid) in enumerate(searches)]
+    calibration = Calibration.of(problem, class_weight, searches, rng)
+    fits = []
+    for number, network in enumerate(solve_points(fold, searches)):
+        fitter, grid = searches[number]
+        is_rbf = getattr(fitter, "layer", None) == "rbf"
+        has_room = is_rbf and network.layer.shape[1] < (grid.get("n_hidden") or np.inf)
+        fits.append(Fitted(calibration, number, network, is_open=has_room and calibration.kept.is_complete))
+    return fits
+
+
+def solve_points(fold: Fold, searches: Sequence[Search]) -> list[Network]:
+    """Returns the network of each search, all of which have one point."""
+    networks = {position: network for _, position, _, network in search([fold], searches, networks=True)}
+    for position, (_, grid) in enumerate(searches):
+        if position not in networks:
+            raise np.linalg.LinAlgError(
+                f"At c={grid.get('c', 1):g} the system is singular to working precision. "
+                "Standardise the features, or use a smaller c or a larger lam."
+            )
+    return [networks[position] for position in range(len(searches))]

@@ -15,11 +15,7 @@ from elmbench.core.distinct import Features
 from elmbench.core.solvers.sweep import winners
 from elmbench.core.summary import Summary
 from elmbench.core.training import contrasts
-from elmbench.engine.design import Design
-from elmbench.engine.grid import Grid
-from elmbench.engine.layers import LayerSpec
 from elmbench.engine.problem import ClassCoding, Problem
-from elmbench.engine.weights import reweighted
 
 Value = TypeVar("Value")
 
@@ -46,7 +42,7 @@ class Fold:
         self._total_seconds = 0.0
 
     def shared(self, key: Hashable, compute: Callable[[], Value], lasting: bool = False) -> Value:
-        """Returns the value called `key`, computed by the first model that asks. `release` spares lasting ones."""
+        """Returns the value called `key`, computed by the first model that asks. `release` keeps lasting ones."""
         if key not in self._values:
             self._seconds[key] = 0.0
             with self.timed(key):
@@ -79,18 +75,8 @@ class Fold:
             self._total_seconds += own
 
     def seconds(self, key: Hashable) -> float:
-        """What the work called `key` would cost alone."""
+        """Returns what the work called `key` would cost alone."""
         return sum(self._seconds[used] for used in self._uses[key])
-
-    def design(self, spec: LayerSpec, row_weights: Any = None, grid: Grid | None = None) -> Design:
-        """The training rows on a layer, under a model's own row weights, whose arguments are in `grid`."""
-        if row_weights is None:
-            return Design(self, self.train, spec)
-        arguments = {} if grid is None else grid.arguments_of("weights")
-        key = ("weights", id(row_weights), repr(arguments))
-        return Design(
-            self, self.shared(key, lambda: reweighted(self.train, row_weights, arguments), True), spec
-        )
 
     def target_matrix(self, sums: Vector) -> Matrix:
         """Turns `Z` into the targets. To find the winning class, each class's lead over the first is enough."""
@@ -99,7 +85,7 @@ class Fold:
         return contrasts(len(sums)) if is_short else coding.matrix(sums)
 
     def answers(self, outputs: Matrix, sums: Vector) -> NDArray[Any]:
-        """From outputs of shape (n_points, n_outputs, n_test): the winning classes, or the finished outputs."""
+        """Turns outputs of shape (n_points, n_outputs, n_test) into the winning classes, or adds their intercept."""
         if not self.wants_classes:
             return outputs + self.train.coding.intercept(sums)[:, None]
         return winners(outputs if outputs.shape[1] < len(sums) else outputs[:, 1:] - outputs[:, :1])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,12 +17,10 @@ from elmbench.core.layers.deep import DeepLayer, Stage, draw_stages
 from elmbench.core.layers.random import RandomLayer, orthogonal_elm_layer, scaled_layer, uniform_layer
 from elmbench.core.layers.rbf import RadialLayer, radial_layer
 from elmbench.core.solvers.procrustes import default_layer_size
+from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Point
 from elmbench.engine.problem import Problem
 from elmbench.engine.threads import map_blocks
-
-if TYPE_CHECKING:
-    from elmbench.engine.fold import Fold
 
 FROM_GRID = "the study's grid"  # in the place of an argument's default values
 FROM_SETTINGS = "the study's settings"
@@ -32,7 +30,7 @@ Arguments = dict[str, list[Any] | str | None]  # default values, or None for an 
 
 @dataclass(frozen=True)
 class Size:
-    """Of a fold, or an upper bound on it."""
+    """The size of a fold, or an upper bound on it."""
 
     n_train: int
     n_test: int
@@ -75,8 +73,8 @@ def layer_kind(source: Any) -> LayerKind:
     return LayerKind(partial(_transformer, source), lambda size, at: at.get("n_components", 300), {})
 
 
-def _rbf(fold: "Fold", train: Problem, n_hidden: int | None, width: float) -> RadialLayer:
-    """Without `n_hidden` it has as many units as OELM's own layer."""
+def _rbf(fold: Fold, train: Problem, n_hidden: int | None, width: float) -> RadialLayer:
+    """Draws an RBF layer. Without `n_hidden` it has as many units as OELM's own layer."""
     n_hidden = n_hidden or default_layer_size(train.features.shape[1], train.coding.n_groups)
 
     def draw() -> RadialLayer:
@@ -86,9 +84,9 @@ def _rbf(fold: "Fold", train: Problem, n_hidden: int | None, width: float) -> Ra
 
 
 def _kernel(
-    fold: "Fold", train: Problem, n_hidden: int = 1, width: float = 1.0, gamma: float | None = None
+    fold: Fold, train: Problem, n_hidden: int = 1, width: float = 1.0, gamma: float | None = None
 ) -> Layer:
-    """An RBF unit on every training row, as wide as the RBF layer's, or with the formula `exp(−γ‖x − v‖²)`."""
+    """Puts an RBF unit on every training row, as wide as the RBF layer's or as in `exp(−γ‖x − v‖²)`."""
     layer = _rbf(fold, train, n_hidden, width)
     layer = replace(layer, offsets=layer.centred(train.taking_part()[0]))
     return layer if gamma is None else replace(layer, mean_distance=(2 * gamma) ** -0.5, width=1.0)
@@ -107,7 +105,7 @@ def _units(
     )
 
 
-def _random(fold: "Fold", train: Problem, to_range: bool = False, **units: Any) -> RandomLayer:
+def _random(fold: Fold, train: Problem, to_range: bool = False, **units: Any) -> RandomLayer:
     layer = _units(fold.rng("random layer"), train.features.shape[1], **units)
     if to_range:
         features = dense(train.taking_part()[0])
@@ -115,12 +113,12 @@ def _random(fold: "Fold", train: Problem, to_range: bool = False, **units: Any) 
     return layer
 
 
-def _rvfl(fold: "Fold", train: Problem, **units: Any) -> Layer:
+def _rvfl(fold: Fold, train: Problem, **units: Any) -> Layer:
     return replace(_random(fold, train, **units), direct_links=True)
 
 
 def _oelm(
-    fold: "Fold", train: Problem, n_hidden: int | None = None, activation: str = "sigmoid", width: float = 1.0
+    fold: Fold, train: Problem, n_hidden: int | None = None, activation: str = "sigmoid", width: float = 1.0
 ) -> Layer:
     n_features = train.features.shape[1]
     n_hidden = n_hidden or default_layer_size(n_features, train.coding.n_groups)
@@ -128,7 +126,7 @@ def _oelm(
 
 
 def stages(
-    fold: "Fold", train: Problem, ensemble: bool, n_layers: int, **units: Any
+    fold: Fold, train: Problem, ensemble: bool, n_layers: int, **units: Any
 ) -> Iterator[tuple[Stage, Matrix]]:
     """Yields each stage of a deep layer with its outputs on the training rows."""
     features, _, weights = train.taking_part()
@@ -136,15 +134,15 @@ def stages(
     return islice(draw_stages(dense(features), weights, draw_units, ensemble), n_layers)
 
 
-def _deep(fold: "Fold", train: Problem, **arguments: Any) -> Layer:
+def _deep(fold: Fold, train: Problem, **arguments: Any) -> Layer:
     return DeepLayer(tuple(stage for stage, _ in stages(fold, train, False, **arguments)), ensemble=False)
 
 
-def _broad(fold: "Fold", train: Problem, n_groups: int, group_size: int, n_hidden: int) -> Layer:
+def _broad(fold: Fold, train: Problem, n_groups: int, group_size: int, n_hidden: int) -> Layer:
     return broad_layer(train.taking_part()[0], n_groups * group_size, n_hidden, fold.rng("random layer"))
 
 
-def _given(layer: Layer, fold: "Fold", train: Problem, width: float | None = None) -> Layer:
+def _given(layer: Layer, fold: Fold, train: Problem, width: float | None = None) -> Layer:
     if layer.shape[0] != train.features.shape[1]:
         raise ValueError(f"layer takes {layer.shape[0]} features, but X has {train.features.shape[1]}.")
     return layer if width is None else layer.at_width(width)
@@ -167,7 +165,7 @@ class TransformerLayer(Layer):
 
 
 def new_estimator(source: Any, arguments: Point, rng: Callable[..., np.random.Generator] | None) -> Any:
-    """A scikit-learn object from its class or from an example. Each unset `random_state` comes from `rng`."""
+    """Builds a scikit-learn object from its class or an example. Each unset `random_state` comes from `rng`."""
     from sklearn.base import clone
 
     arguments = {
@@ -183,7 +181,7 @@ def new_estimator(source: Any, arguments: Point, rng: Callable[..., np.random.Ge
     return made.set_params(**{name: int(rng(name).integers(2**31)) for name in unseeded})
 
 
-def _transformer(source: Any, fold: "Fold", train: Problem, /, **arguments: Any) -> Layer:
+def _transformer(source: Any, fold: Fold, train: Problem, /, **arguments: Any) -> Layer:
     features, targets, _ = train.taking_part()
     transformer = new_estimator(source, arguments, fold.rng)
     transformer.fit(features.copy(), targets.copy())

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from elmbench.core.arrays import Indices, Labels, Matrix, Vector
 from elmbench.core.distinct import Features
@@ -34,11 +35,11 @@ class ClassCoding:
         return signs(self.n_classes)
 
     def intercept(self, sums: Vector) -> Vector:
-        """What is added to the outputs."""
+        """Returns what is added to the outputs."""
         return np.zeros(self.n_classes)
 
     def decide(self, outputs: Matrix) -> Labels:
-        """The predictions, from outputs along the last axis."""
+        """Returns the predictions, from outputs along the last axis."""
         return outputs.argmax(axis=-1)
 
 
@@ -88,7 +89,11 @@ class ValueCoding:
 
 
 Coding = ClassCoding | MultilabelCoding | ValueCoding
-ClassWeight = Vector | str | None  # a weight for each class, or "balanced"
+ClassWeight = Vector | str | None  # a weight for each class, or one of `BALANCED`
+BALANCED_DECISIONS = (
+    "balanced_decisions"  # as "balanced", but the probabilities are those of the real classes
+)
+BALANCED = ("balanced", BALANCED_DECISIONS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +104,8 @@ class Problem:
     targets: NDArray[Any]  # class numbers, or a column for each label or numeric target
     coding: Coding
     weights: Vector
+    groups: NDArray[Any] | None = None  # rows with equal values must be held out together
+    times: NDArray[Any] | None = None  # rows must be predicted from earlier ones
 
     @cached_property
     def rows(self) -> Indices:
@@ -111,14 +118,30 @@ class Problem:
         return self.targets if isinstance(self.coding, ClassCoding) else None
 
     def taking_part(self) -> tuple[Features, NDArray[Any], Vector]:
-        """The features, targets and weights of `rows`. A single numeric target comes as a vector."""
+        """Returns the features, targets and weights of `rows`. A single numeric target comes as a vector."""
         rows = slice(None) if len(self.rows) == len(self.weights) else self.rows
         targets = self.targets[rows, 0] if self.targets.shape[1:] == (1,) else self.targets[rows]
         return self.features[rows], targets, self.weights[rows]
 
     def columns(self, rows: Indices) -> Matrix:
-        """These rows of `Z`."""
+        """Returns these rows of `Z`."""
         return self.coding.columns(self.targets[rows])
+
+    def subset(self, rows: Indices) -> "Problem":
+        """Returns a copy that holds only these rows."""
+        groups, times = (None if values is None else values[rows] for values in (self.groups, self.times))
+        return Problem(
+            self.features[rows], self.targets[rows], self.coding, self.weights[rows], groups, times
+        )
+
+    def joined(self, later: "Problem") -> "Problem":
+        """Returns these rows followed by those of a stream's later batch."""
+        parts = [self.features, later.features]
+        features = (
+            sparse.csr_array(sparse.vstack(parts)) if any(map(sparse.issparse, parts)) else np.vstack(parts)
+        )
+        targets = np.concatenate([self.targets, later.targets])
+        return Problem(features, targets, self.coding, np.concatenate([self.weights, later.weights]))
 
     def weighted(self, factors: Vector) -> "Problem":
         return replace(self, weights=self.weights * factors)

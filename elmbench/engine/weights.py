@@ -11,13 +11,16 @@ from elmbench.engine.problem import Problem
 CLASS_SIZE = "class_size"  # each row weighs 1 / the size of its class (Zong, Huang and Chen, 2013)
 
 
-def reweighted(train: Problem, row_weights: Any, arguments: Point) -> Problem:
-    """`row_weights` is `CLASS_SIZE`, or the user's function from the features and targets to weights."""
-    if isinstance(row_weights, str):
+def reweighted(train: Problem, rule: Any, arguments: Point) -> Problem:
+    """Returns the rows under a model's weights.
+
+    `rule` is `CLASS_SIZE`, or the user's function from the features and targets to weights.
+    """
+    if isinstance(rule, str):
         sizes = np.bincount(train.targets, train.weights)
         return train.class_weighted(1 / np.where(sizes > 0, sizes, 1.0))
     features, targets, weights = train.taking_part()
-    factors = np.asarray(row_weights(features, targets, **arguments), dtype=np.float64)
+    factors = np.asarray(rule(features, targets, **arguments), dtype=np.float64)
     if (
         factors.shape != weights.shape
         or not np.isfinite(factors).all()

@@ -1,38 +1,81 @@
 """Any model of the benchmark as an estimator, described as in its file."""
 
-from typing import Any
+from typing import Any, ClassVar
 
-from elmbench.engine.definition import define
-from elmbench.engine.grid import Grid
-from elmbench.engine.models import Model
+from elmbench.engine.definition import PARTS
+from elmbench.engine.model import Model
 from elmbench.estimators.base import Classifier, Regressor
+from elmbench.estimators.elm import RBF_WIDTH, C
 from elmbench.estimators.learner import Learner
-
-PARTS = ("layer", "penalty", "weights", "drop", "estimator")
 
 
 class AnyModel(Learner):
-    kind: str
+    kind: str | None
     params: dict[str, Any] | None
 
-    def _point(self) -> tuple[Model, Grid]:
-        parts = {name: getattr(self, name) for name in PARTS}
-        defined = define(self.kind, parts, self.params or {}, {}, {"n_hidden": [1000], "n_neighbors": [5]})
-        if missing := list(defined.searched.axes):
-            raise ValueError(f"params needs a value for {', '.join(missing)}.")
-        return defined.model, defined.grid
+    DEFAULTS: ClassVar = {"c": [C], "width": [RBF_WIDTH], "r": [0.01], "n_hidden": [1000], "n_neighbors": [5]}
+
+    def _model(self) -> Model:
+        return Model(
+            kind=self.kind, params=self.params or {}, **{name: getattr(self, name) for name in PARTS}
+        )
 
 
 class ModelClassifier(Classifier, AnyModel):
-    """The benchmark's model of this `kind` with these parts, at the grid point `params`.
+    """Any model of the benchmark at one grid point, for classes.
 
-    A study returns this for the models that have no class of their own, such as
-    `ModelClassifier("kernel", params={"c": 10, "width": 0.5})`. The parts are objects or names, not import paths.
+    The parts are those of `Model`: names, objects or import paths. A study returns its models as this class.
+
+    Parameters
+    ----------
+    kind : str, optional
+        How the output weights are found, such as "closed_form", "ensemble" or "kernel". The default is "sklearn" if
+        there is an `estimator`, and otherwise "closed_form".
+    layer : str or transformer, optional
+        The hidden layer: "rbf" (the default), "random", "rvfl", "deep", "broad", or a scikit-learn transformer.
+    penalty : str or function, optional
+        "relm" (the default), another variant's name, or your own function.
+    weights : "class_size" or function, optional
+        Further weights for the rows: 1 / the size of a row's class, or a function of `X` and `y`.
+    drop : bool, default=False
+        Whether to add the Drop penalty, whose `lam` and `p` go in `params`.
+    estimator : scikit-learn estimator, optional
+        A whole estimator, which takes the place of the layer and the penalty.
+    params : dict, optional
+        A value for each argument of the model. `c`, `r`, `n_neighbors` and an RBF layer's `width` and `n_hidden`
+        have the defaults of `ELMClassifier`.
+    class_weight : dict, "balanced" or "balanced_decisions", optional
+        Weights the classes as in scikit-learn. "balanced_decisions" predicts as "balanced" does, and takes the
+        weights out of the probabilities.
+    random_state : int, RandomState or Generator, optional
+        Draws the centres or the random weights.
+
+    Attributes
+    ----------
+    hidden_ : layer
+        The fitted layer. `hidden_.transform(X)` gives the columns that `coef_` multiplies.
+    coef_ : ndarray of shape (n_classes, n_columns)
+        The output weights.
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.preprocessing import scale
+    >>> from elmbench import ModelClassifier
+    >>> X, y = load_wine(return_X_y=True)
+    >>> X = scale(X)
+    >>> model = ModelClassifier("kernel", params={"c": 10, "width": 0.5}, random_state=0).fit(X[::2], y[::2])
+    >>> round(model.score(X[1::2], y[1::2]), 1)
+    1.0
     """
 
     def __init__(
         self,
-        kind: str = "closed_form",
+        kind: str | None = None,
         *,
         layer: Any = None,
         penalty: Any = None,
@@ -47,11 +90,57 @@ class ModelClassifier(Classifier, AnyModel):
 
 
 class ModelRegressor(Regressor, AnyModel):
-    """`ModelClassifier` for a numeric target."""
+    """Any model of the benchmark at one grid point, for a numeric target.
+
+    The parts are those of `Model`: names, objects or import paths. A study returns its models as this class.
+
+    Parameters
+    ----------
+    kind : str, optional
+        How the output weights are found, such as "closed_form", "ensemble" or "kernel". The default is "sklearn" if
+        there is an `estimator`, and otherwise "closed_form".
+    layer : str or transformer, optional
+        The hidden layer: "rbf" (the default), "random", "rvfl", "deep", "broad", or a scikit-learn transformer.
+    penalty : str or function, optional
+        "relm" (the default), another variant's name, or your own function.
+    weights : "class_size" or function, optional
+        Further weights for the rows: 1 / the size of a row's class, or a function of `X` and `y`.
+    drop : bool, default=False
+        Whether to add the Drop penalty, whose `lam` and `p` go in `params`.
+    estimator : scikit-learn estimator, optional
+        A whole estimator, which takes the place of the layer and the penalty.
+    params : dict, optional
+        A value for each argument of the model. `c`, `r`, `n_neighbors` and an RBF layer's `width` and `n_hidden`
+        have the defaults of `ELMClassifier`.
+    random_state : int, RandomState or Generator, optional
+        Draws the centres or the random weights.
+
+    Attributes
+    ----------
+    hidden_ : layer
+        The fitted layer. `hidden_.transform(X)` gives the columns that `coef_` multiplies.
+    coef_ : ndarray of shape (n_columns,) or (n_targets, n_columns)
+        The output weights.
+    intercept_ : float or ndarray of shape (n_targets,)
+        What is added to the outputs.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.preprocessing import scale
+    >>> from elmbench import ModelRegressor
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> X = scale(X)
+    >>> model = ModelRegressor("kernel", params={"c": 1, "width": 1}, random_state=0).fit(X[::2], y[::2])
+    >>> round(model.score(X[1::2], y[1::2]), 1)
+    0.4
+    """
 
     def __init__(
         self,
-        kind: str = "closed_form",
+        kind: str | None = None,
         *,
         layer: Any = None,
         penalty: Any = None,

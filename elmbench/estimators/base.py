@@ -17,10 +17,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from elmbench.core.arrays import Matrix, Vector
 from elmbench.core.distances import dense
 from elmbench.core.layers import Layer
-from elmbench.engine.calibration import probabilities
 from elmbench.engine.fitted import Fitted
 from elmbench.engine.network import FEW_ROWS, Network
-from elmbench.engine.problem import ClassCoding, ClassWeight, MultilabelCoding, Problem, ValueCoding
+from elmbench.engine.problem import BALANCED, ClassCoding, ClassWeight, MultilabelCoding, Problem, ValueCoding
 
 # Any of these types is converted a block at a time, and never as a whole.
 FEATURES: dict[str, Any] = {
@@ -90,11 +89,19 @@ class Estimator(BaseEstimator):
             self.__dict__ = before
             raise
 
-    def _read(self, X: Any, y: Any, sample_weight: Any, reset: bool = True, classes: Any = None) -> Problem:
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any, reset: bool = True, classes: Any = None, groups: Any = None
+    ) -> Problem:
         X, y = validate_data(self, X, y, reset=reset, multi_output=True, **FEATURES)
         weights = checked_weights(sample_weight, X.shape[0])
         targets = self._targets(y if isinstance(y, np.ndarray) else y.toarray(), reset, classes)
-        problem = Problem(X, targets, self._coding, weights)
+        if groups is not None:
+            if len(groups) != len(weights):
+                raise ValueError(
+                    f"groups has {len(groups)} values, but needs one for each of {len(weights)} rows."
+                )
+            groups = np.unique(groups, return_inverse=True)[1]
+        problem = Problem(X, targets, self._coding, weights, groups)
         if reset and not (weights.any() and problem.class_weighted(self._class_weights()).weights.any()):
             raise ValueError("Every row's weight is zero. Give at least one a positive weight.")
         return problem
@@ -111,7 +118,7 @@ class Estimator(BaseEstimator):
         return self._network.outputs(validate_data(self, X, reset=False, **FEATURES))
 
     def _is_ready(self, X: Any) -> bool:
-        """Whether scikit-learn's checks would pass `X` as it is. They take longer than a row's prediction."""
+        """Returns whether scikit-learn's checks would pass `X` as it is. They take longer than a prediction."""
         return (
             type(X) is np.ndarray
             and X.dtype.char in "df"
@@ -169,11 +176,11 @@ class Classifier(ClassifierMixin, Estimator):
 
     def _class_weights(self) -> ClassWeight:
         given, classes = self.class_weight, self.classes_.tolist()
-        if given is None or (isinstance(given, str) and given == "balanced"):
+        if given is None or (isinstance(given, str) and given in BALANCED):
             return given
         if not isinstance(given, Mapping):
             raise ValueError(
-                f"class_weight must be None, 'balanced' or a dict from class to weight, but is {given!r}."
+                f"class_weight must be None, a dict from class to weight, or one of {BALANCED}, but is {given!r}."
             )
         unknown = [name for name in given if name not in classes]
         if unknown and any(name not in given for name in classes):
@@ -193,9 +200,9 @@ class Classifier(ClassifierMixin, Estimator):
         return self.classes_[decided] if decided.ndim == 1 else decided.astype(self._label_type)
 
     def predict_proba(self, X: Any) -> Matrix:
-        """Returns a softmax of the outputs, calibrated on held-out rows. Its largest entry is the predicted class."""
+        """Returns the probability of each class: a softmax of the outputs, calibrated on held-out rows."""
         outputs = self._outputs(X)
-        return probabilities(outputs, self._fitted.sharpness, isinstance(self._coding, MultilabelCoding))
+        return self._fitted.probabilities(outputs, isinstance(self._coding, MultilabelCoding))
 
 
 class Regressor(RegressorMixin, Estimator):
@@ -224,6 +231,7 @@ class Regressor(RegressorMixin, Estimator):
 
     @property
     def intercept_(self) -> Any:
+        """What is added to the outputs: the mean of each target."""
         intercept = self._network.intercept
         return intercept[0] if self._is_flat else intercept
 

@@ -1,75 +1,70 @@
 """The DropELM family, at one grid point or with its arguments chosen by cross-validation."""
 
-from typing import Any, ClassVar, Self
+from dataclasses import replace
+from typing import Any, Self
 
 from sklearn.utils.metaestimators import available_if
 
 from elmbench.core.layers import Layer
-from elmbench.core.layers.activations import ACTIVATIONS
 from elmbench.core.solvers.family import FAMILY
-from elmbench.core.solvers.system import VARIANTS
-from elmbench.engine.arguments import POSITIVE, Rule, one_of
-from elmbench.engine.definition import check_part, own_axes
-from elmbench.engine.grid import Grid
-from elmbench.engine.models.closed_form import ClosedForm
+from elmbench.core.solvers.system import RIDGES
+from elmbench.engine.arguments import RADIAL
+from elmbench.engine.definition import own_axes, parts_of
+from elmbench.engine.grid import Point
+from elmbench.engine.model import Model
 from elmbench.estimators.base import Classifier, Regressor
-from elmbench.estimators.learner import Learner, Searches, optional
-from elmbench.estimators.search import Search
+from elmbench.estimators.learner import Learner
+from elmbench.estimators.search import SearchCV
 
 C = 10.0
 RBF_WIDTH = 0.5
 C_GRID = (1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3, 1e4, 1e5)
 WIDTH_GRID = (0.25, 0.5, 1.0, 2.0)
 
-VARIANT: Rule = (
-    lambda value: callable(value) or value in VARIANTS,
-    f"one of {', '.join(VARIANTS)}, or a function",
-)
-LAYER_AXES: dict[str, Rule | None] = {"width": optional(POSITIVE), "activation": one_of("rbf", *ACTIVATIONS)}
 
+def layer_of(estimator: Any, random: str) -> tuple[Any, Point]:
+    """Returns the layer that an estimator's arguments describe, and the layer's own arguments.
 
-def layer_source(given: Any, grid: Grid, random: str) -> tuple[Any, Grid]:
-    """The engine's layer for a grid of one activation, and the grid with the default width filled in."""
+    `random` names the layer for the activations that aren't radial.
+    """
+    given, units = (
+        estimator.layer,
+        {name: getattr(estimator, name) for name in ("width", "n_hidden", "activation")},
+    )
     if isinstance(given, Layer):
-        return given, grid
+        return given, {} if estimator.width is None else {"width": estimator.width}
     if given is not None:
         if not hasattr(given, "transform"):
             raise ValueError(f"layer must be a fitted model's hidden_ or a transformer, but is {given!r}.")
-        defaults = [[None], [1000], ["rbf"]] if random == "random" else [[None], [None], ["sigmoid"]]
-        if [list(grid.axes[name]) for name in ("width", "n_hidden", "activation")] != defaults:
+        if any(value != getattr(type(estimator)(), name) for name, value in units.items()):
             raise ValueError(
                 "a transformer takes the place of width, n_hidden and activation. Set its own arguments instead."
             )
-        return given, grid
-    is_rbf = grid.get("activation") == "rbf"
-    widths = [width or (RBF_WIDTH if is_rbf else 1.0) for width in grid.axes["width"]]
-    return "rbf" if is_rbf else random, grid.with_values("width", *widths)
+        return given, {}
+    if estimator.activation in RADIAL:
+        layer, units = "rbf", {"width": estimator.width or RBF_WIDTH, "n_hidden": estimator.n_hidden}
+    else:
+        layer, units = random, units | {"width": estimator.width or 1.0}
+    return layer, {name: value for name, value in units.items() if value is not None}
 
 
 class ELM(Learner):
     variant: Any
-    layer: Any
     row_weights: Any
+    params: dict[str, Any] | None
 
-    AXES: ClassVar = (
-        dict.fromkeys(["c", "lam", "p", "width", "r", "n_hidden", "n_neighbors"])
-        | {"variant": VARIANT}
-        | LAYER_AXES
-    )
+    AXES = ("c", "lam", "p", "width", "r", "n_hidden", "n_neighbors", "variant", "activation")
 
-    def _grid(self, values: dict[str, list[Any]], own: dict[str, list[Any]]) -> Grid:
-        if self.row_weights is not None:
-            check_part("weights", self.row_weights, "row_weights")
-        parts = {"layer": self.layer, "weights": self.row_weights}
-        each = [own_axes(parts | {"penalty": variant}, own) for variant in values["variant"]]
-        return super()._grid(values, each[0] if each else own)
-
-    def _searches(self, grid: Grid) -> Searches:
-        searches: Searches = []
-        for part in grid.by("variant", "activation"):
-            layer, part = layer_source(self.layer, part.with_fixed(shrink_weights=True), "random")
-            searches.append((ClosedForm(layer, self.row_weights, part.get("variant"), drop=True), part))
-        return searches
+    def _model(self) -> Model:
+        layer, params = layer_of(self, "random")
+        model = Model(layer=layer, penalty=self.variant, weights=self.row_weights, drop=True)
+        names = ["c", "lam", "p", *["r"] * (self.variant not in RIDGES)]
+        params |= {name: getattr(self, name) for name in names}
+        if self.variant not in FAMILY:
+            params["n_neighbors"] = getattr(self, "n_neighbors", 5)
+        if layer == "random":
+            params["shrink_weights"] = True
+        return replace(model, params=params | own_axes(parts_of(model), self.params or {}))
 
 
 def can_stream(model: ELM) -> bool:
@@ -79,43 +74,73 @@ def can_stream(model: ELM) -> bool:
 
 
 class ELMClassifier(Classifier, ELM):
-    """An Extreme Learning Machine with a closed-form penalty, fitted to ±1 targets.
+    """An Extreme Learning Machine for classes, with a closed-form penalty.
+
+    The output weights are fitted to ±1 targets. Scale the features first, since no estimator does.
 
     Parameters
     ----------
-    variant : {"elm", "relm", "mvelm", "mcvelm", "drelm", "geelm", "geelm_published"} or function
-        The penalty: none, the identity, the total or within-class scatter, a neighbour graph's, or your own.
-    c : float
+    variant : str or function, default="relm"
+        The penalty: "elm" for none, "relm" for the identity, "mvelm" and "mcvelm" for the total and the
+        within-class scatter, "drelm", "geelm" and "geelm_published" for those of a neighbour graph, or your own
+        function.
+    c : float, default=10.0
         The weight of the training error. Smaller values regularise more.
-    lam : float
+    lam : float, default=0.0
         The weight λ of the Drop penalty. 0 gives the base model.
-    p : float
+    p : float, default=0.5
         The probability that Drop keeps a unit.
-    r : float
+    r : float, default=0.01
         The multiple of the identity that is added to a scatter.
-    n_neighbors : int
-        Of the graphs.
-    activation : {"rbf", "sigmoid", "tanh", "relu", "selu", "sine", "gaussian", "triangular", "hardlim", "sign"}
-        RBF units are centred on training rows. The others are random, and expect standardised features.
-    n_hidden : int
+    n_neighbors : int, default=5
+        How many neighbours each row has in the graphs of the "drelm" and "geelm" penalties.
+    activation : str, default="rbf"
+        "rbf" centres the units on training rows. "sigmoid", "tanh", "relu", "selu", "sine", "gaussian",
+        "triangular", "hardlim" and "sign" give random units.
+    n_hidden : int, default=1000
         The number of units. An RBF layer has at most one for each distinct row.
     width : float, optional
-        Multiplies the RBF radius, or divides the random weights. Larger values give a smoother model.
-        By default 0.5 for RBF units, 1 for random ones, and a given layer's own.
-    layer : a fitted model's `hidden_` or a scikit-learn transformer, optional
-        Used in place of a new layer. A transformer is cloned and fitted to the training rows.
+        Multiplies the RBF radius, or divides the random weights. Larger values give a smoother model. The default
+        is 0.5 for RBF units, 1 for random ones, and a given layer's own.
+    layer : transformer or layer, optional
+        Takes the place of a new layer. A fitted model's `hidden_` is used as it is, and a scikit-learn transformer
+        is cloned and fitted to the training rows.
     row_weights : "class_size" or function, optional
         Further weights for the rows: 1 / the size of a row's class, or a function of `X` and `y`.
     params : dict, optional
         The arguments of your own penalty, transformer or row weights.
-    class_weight : "balanced" or dict, optional
+    class_weight : dict, "balanced" or "balanced_decisions", optional
+        Weights the classes as in scikit-learn. "balanced_decisions" predicts as "balanced" does, and takes the
+        weights out of the probabilities.
     random_state : int, RandomState or Generator, optional
+        Draws the centres or the random weights.
 
     Attributes
     ----------
-    hidden_ : the layer. `hidden_.transform(X)` gives `H`.
-    coef_ : `Wᵀ`, shape (n_classes, n_units).
-    classes_ : the sorted labels.
+    hidden_ : layer
+        The fitted layer. `hidden_.transform(X)` gives the columns that `coef_` multiplies.
+    coef_ : ndarray of shape (n_classes, n_columns)
+        The output weights.
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    .. [1] A. Iosifidis, A. Tefas and I. Pitas, "DropELM: Fast neural network regularization with Dropout and
+       DropConnect", Neurocomputing 162, 2015.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.preprocessing import scale
+    >>> from elmbench import ELMClassifier
+    >>> X, y = load_wine(return_X_y=True)
+    >>> X = scale(X)
+    >>> model = ELMClassifier("mcvelm", lam=0.1, random_state=0).fit(X[::2], y[::2])
+    >>> round(model.score(X[1::2], y[1::2]), 1)
+    1.0
     """
 
     def __init__(
@@ -147,8 +172,66 @@ class ELMClassifier(Classifier, ELM):
 class ELMRegressor(Regressor, ELM):
     """An Extreme Learning Machine for one numeric target or several.
 
-    The parameters are those of `ELMClassifier`, with `variant` one of "elm", "relm" and "mvelm", or your own. With
-    `fit_intercept`, the weights are fitted to `y` less its mean, which becomes `intercept_`.
+    Scale the features first, since no estimator does.
+
+    Parameters
+    ----------
+    variant : str or function, default="relm"
+        The penalty: "elm" for none, "relm" for the identity, "mvelm" for the total scatter, or your own function.
+    c : float, default=10.0
+        The weight of the training error. Smaller values regularise more.
+    lam : float, default=0.0
+        The weight λ of the Drop penalty. 0 gives the base model.
+    p : float, default=0.5
+        The probability that Drop keeps a unit.
+    r : float, default=0.01
+        The multiple of the identity that is added to a scatter.
+    activation : str, default="rbf"
+        "rbf" centres the units on training rows. "sigmoid", "tanh", "relu", "selu", "sine", "gaussian",
+        "triangular", "hardlim" and "sign" give random units.
+    n_hidden : int, default=1000
+        The number of units. An RBF layer has at most one for each distinct row.
+    width : float, optional
+        Multiplies the RBF radius, or divides the random weights. Larger values give a smoother model. The default
+        is 0.5 for RBF units, 1 for random ones, and a given layer's own.
+    layer : transformer or layer, optional
+        Takes the place of a new layer. A fitted model's `hidden_` is used as it is, and a scikit-learn transformer
+        is cloned and fitted to the training rows.
+    row_weights : "class_size" or function, optional
+        Further weights for the rows: 1 / the size of a row's class, or a function of `X` and `y`.
+    params : dict, optional
+        The arguments of your own penalty, transformer or row weights.
+    fit_intercept : bool, default=True
+        Whether to fit the weights to `y` less its mean, which becomes `intercept_`.
+    random_state : int, RandomState or Generator, optional
+        Draws the centres or the random weights.
+
+    Attributes
+    ----------
+    hidden_ : layer
+        The fitted layer. `hidden_.transform(X)` gives the columns that `coef_` multiplies.
+    coef_ : ndarray of shape (n_columns,) or (n_targets, n_columns)
+        The output weights.
+    intercept_ : float or ndarray of shape (n_targets,)
+        What is added to the outputs.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    .. [1] A. Iosifidis, A. Tefas and I. Pitas, "DropELM: Fast neural network regularization with Dropout and
+       DropConnect", Neurocomputing 162, 2015.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.preprocessing import scale
+    >>> from elmbench import ELMRegressor
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> X = scale(X)
+    >>> model = ELMRegressor(c=1, random_state=0).fit(X[::2], y[::2])
+    >>> round(model.score(X[1::2], y[1::2]), 1)
+    0.4
     """
 
     def __init__(
@@ -176,7 +259,7 @@ class ELMRegressor(Regressor, ELM):
         return self._partial_fit(X, y, sample_weight)
 
 
-class ELMSearch(Search):
+class ELMSearch(SearchCV):
     width: Any
     layer: Any
 
@@ -190,20 +273,87 @@ class ELMSearch(Search):
 class ELMClassifierCV(Classifier, ELMSearch):
     """`ELMClassifier`, with the arguments that score best in cross-validation.
 
-    Each of `variant`, `c`, `lam`, `p`, `r`, `activation`, `n_hidden`, `width` and the entries of `params` is one
-    value or a list to search. By default `width` is 0.25, 0.5, 1 and 2. A tie goes to the smallest `c`.
+    All values of `c`, `lam` and `p` share one sweep, so they cost little.
 
     Parameters
     ----------
+    variant : str, function or list, default="relm"
+        The penalty: "elm" for none, "relm" for the identity, "mvelm" and "mcvelm" for the total and the
+        within-class scatter, "drelm", "geelm" and "geelm_published" for those of a neighbour graph, or your own
+        function.
+    c : float or list, default=(0.01, 0.1, …, 100000)
+        The weight of the training error. Smaller values regularise more.
+    lam : float or list, default=(0.0,)
+        The weight λ of the Drop penalty. 0 gives the base model.
+    p : float or list, default=(0.5,)
+        The probability that Drop keeps a unit.
+    r : float or list, default=0.01
+        The multiple of the identity that is added to a scatter.
+    n_neighbors : int, default=5
+        How many neighbours each row has in the graphs of the "drelm" and "geelm" penalties.
+    activation : str or list, default="rbf"
+        "rbf" centres the units on training rows. "sigmoid", "tanh", "relu", "selu", "sine", "gaussian",
+        "triangular", "hardlim" and "sign" give random units.
+    n_hidden : int or list, default=1000
+        The number of units. An RBF layer has at most one for each distinct row.
+    width : float or list, optional
+        Multiplies the RBF radius, or divides the random weights. The default searches 0.25, 0.5, 1 and 2.
+    layer : transformer or layer, optional
+        Takes the place of a new layer. A fitted model's `hidden_` is used as it is, and a scikit-learn transformer
+        is cloned and fitted to the training rows.
+    row_weights : "class_size" or function, optional
+        Further weights for the rows: 1 / the size of a row's class, or a function of `X` and `y`.
+    params : dict, optional
+        The arguments of your own penalty, transformer or row weights. A list is searched.
+    class_weight : dict, "balanced" or "balanced_decisions", optional
+        Weights the classes as in scikit-learn. "balanced_decisions" predicts as "balanced" does, and takes the
+        weights out of the probabilities.
     cv : int, splitter or iterable of splits, optional
-        By default five shuffled, stratified folds that keep copies of a row together.
+        The default is five shuffled folds, stratified for classes, that keep groups and copies of a row together.
+        An integer means unshuffled folds.
     scoring : str or callable, optional
-        Any scikit-learn scorer. By default accuracy.
+        Any single scikit-learn scorer. The default is accuracy for classes, and R² for numbers.
+    random_state : int, RandomState or Generator, optional
+        Draws the centres or the random weights, and the default folds.
 
     Attributes
     ----------
-    cv_results_, best_params_, best_score_, best_index_, best_estimator_, n_splits_ : as in `GridSearchCV`.
-    hidden_, coef_, classes_ : those of `best_estimator_`.
+    best_estimator_ : estimator
+        The model at the best point, fitted to all rows.
+    best_params_ : dict
+        The best point. A tie goes to the smallest `c`.
+    best_score_ : float
+        Its mean score. It is the best of many, and so it is optimistic.
+    best_index_ : int
+        Its position in `cv_results_`.
+    cv_results_ : dict
+        Every point's scores, as in `GridSearchCV`.
+    n_splits_ : int
+        The number of splits.
+    hidden_ : layer
+        The fitted layer. `hidden_.transform(X)` gives the columns that `coef_` multiplies.
+    coef_ : ndarray of shape (n_classes, n_columns)
+        The output weights.
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    .. [1] A. Iosifidis, A. Tefas and I. Pitas, "DropELM: Fast neural network regularization with Dropout and
+       DropConnect", Neurocomputing 162, 2015.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.preprocessing import scale
+    >>> from elmbench import ELMClassifierCV
+    >>> X, y = load_wine(return_X_y=True)
+    >>> X = scale(X)
+    >>> model = ELMClassifierCV(random_state=0).fit(X[::2], y[::2])
+    >>> round(model.score(X[1::2], y[1::2]), 1)
+    1.0
     """
 
     SINGLE = ELMClassifier
@@ -232,7 +382,85 @@ class ELMClassifierCV(Classifier, ELMSearch):
 
 
 class ELMRegressorCV(Regressor, ELMSearch):
-    """`ELMRegressor`, searched as in `ELMClassifierCV`. By default, by R² on five shuffled folds."""
+    """`ELMRegressor`, with the arguments that score best in cross-validation.
+
+    All values of `c`, `lam` and `p` share one sweep, so they cost little.
+
+    Parameters
+    ----------
+    variant : str, function or list, default="relm"
+        The penalty: "elm" for none, "relm" for the identity, "mvelm" for the total scatter, or your own function.
+    c : float or list, default=(0.01, 0.1, …, 100000)
+        The weight of the training error. Smaller values regularise more.
+    lam : float or list, default=(0.0,)
+        The weight λ of the Drop penalty. 0 gives the base model.
+    p : float or list, default=(0.5,)
+        The probability that Drop keeps a unit.
+    r : float or list, default=0.01
+        The multiple of the identity that is added to a scatter.
+    activation : str or list, default="rbf"
+        "rbf" centres the units on training rows. "sigmoid", "tanh", "relu", "selu", "sine", "gaussian",
+        "triangular", "hardlim" and "sign" give random units.
+    n_hidden : int or list, default=1000
+        The number of units. An RBF layer has at most one for each distinct row.
+    width : float or list, optional
+        Multiplies the RBF radius, or divides the random weights. The default searches 0.25, 0.5, 1 and 2.
+    layer : transformer or layer, optional
+        Takes the place of a new layer. A fitted model's `hidden_` is used as it is, and a scikit-learn transformer
+        is cloned and fitted to the training rows.
+    row_weights : "class_size" or function, optional
+        Further weights for the rows: 1 / the size of a row's class, or a function of `X` and `y`.
+    params : dict, optional
+        The arguments of your own penalty, transformer or row weights. A list is searched.
+    fit_intercept : bool, default=True
+        Whether to fit the weights to `y` less its mean, which becomes `intercept_`.
+    cv : int, splitter or iterable of splits, optional
+        The default is five shuffled folds, stratified for classes, that keep groups and copies of a row together.
+        An integer means unshuffled folds.
+    scoring : str or callable, optional
+        Any single scikit-learn scorer. The default is accuracy for classes, and R² for numbers.
+    random_state : int, RandomState or Generator, optional
+        Draws the centres or the random weights, and the default folds.
+
+    Attributes
+    ----------
+    best_estimator_ : estimator
+        The model at the best point, fitted to all rows.
+    best_params_ : dict
+        The best point. A tie goes to the smallest `c`.
+    best_score_ : float
+        Its mean score. It is the best of many, and so it is optimistic.
+    best_index_ : int
+        Its position in `cv_results_`.
+    cv_results_ : dict
+        Every point's scores, as in `GridSearchCV`.
+    n_splits_ : int
+        The number of splits.
+    hidden_ : layer
+        The fitted layer. `hidden_.transform(X)` gives the columns that `coef_` multiplies.
+    coef_ : ndarray of shape (n_columns,) or (n_targets, n_columns)
+        The output weights.
+    intercept_ : float or ndarray of shape (n_targets,)
+        What is added to the outputs.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+
+    References
+    ----------
+    .. [1] A. Iosifidis, A. Tefas and I. Pitas, "DropELM: Fast neural network regularization with Dropout and
+       DropConnect", Neurocomputing 162, 2015.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.preprocessing import scale
+    >>> from elmbench import ELMRegressorCV
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> X = scale(X)
+    >>> model = ELMRegressorCV(random_state=0).fit(X[::2], y[::2])
+    >>> round(model.score(X[1::2], y[1::2]), 1)
+    0.4
+    """
 
     SINGLE = ELMRegressor
 

@@ -1,26 +1,33 @@
 """Choosing an estimator's arguments by cross-validation."""
 
+from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
+from functools import cache
 from inspect import signature
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.stats import rankdata
 from sklearn.metrics import check_scoring
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
+from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold, check_cv
 from sklearn.utils import _safe_indexing, indexable
 
 from elmbench.core.arrays import Matrix
 from elmbench.core.selection import best_point
 from elmbench.engine import metrics
+from elmbench.engine.arguments import checked_values
 from elmbench.engine.calibration import Calibration
-from elmbench.engine.cross_validation import CrossValidation, default_splits
-from elmbench.engine.fitted import Fitted, rows_to_keep
+from elmbench.engine.cross_validation import CrossValidation
+from elmbench.engine.definition import define_together
+from elmbench.engine.fitted import Fitted, fit_points
+from elmbench.engine.fitters import Search
 from elmbench.engine.grid import Grid, Point
+from elmbench.engine.model import as_list, is_list
 from elmbench.engine.problem import MultilabelCoding, Problem, ValueCoding
-from elmbench.engine.splits import Split
+from elmbench.engine.splits import Split, default_splits
 from elmbench.estimators.base import Estimator
-from elmbench.estimators.learner import Learner, Searches, check_targets, draws, is_list
+from elmbench.estimators.learner import Learner, check_targets, seeds_of
 
 # The scorers that the engine computes for all points at once, each with its metric. Errors count negatively.
 CLASS_SCORERS = {
@@ -37,7 +44,7 @@ VALUE_SCORERS = {
 }
 
 
-class Search(Estimator):
+class SearchCV(Estimator):
     """Scores as `GridSearchCV` would, while the points of a layer share its sums and the sweep."""
 
     cv: Any
@@ -48,43 +55,61 @@ class Search(Estimator):
     ALWAYS_REPORTED: ClassVar[tuple[str, ...]]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Scores every point, then fits the best to all rows. Rows with equal `groups` stay in one fold."""
+        """Score every grid point by cross-validation, and fit the best to all rows.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n_rows, n_features)
+            The features, already scaled.
+        y : array of shape (n_rows,) or (n_rows, n_targets)
+            The classes or numbers to predict.
+        sample_weight : array of shape (n_rows,), optional
+            A row's weight counts it that many times, in the fits and in the scores.
+        groups : array of shape (n_rows,), optional
+            Rows that share a value, such as a patient, stay in one fold.
+
+        Returns
+        -------
+        self
+        """
         if isinstance(self.scoring, list | tuple | set | dict):
             raise ValueError(f"scoring must be one name or function, but is {self.scoring!r}.")
-        given, own, rng = self._given_axes(), getattr(self, "params", None) or {}, draws(self.random_state)
+        given, own, rng = self._given_axes(), getattr(self, "params", None) or {}, seeds_of(self.random_state)
         fixed = {name: value for name, value in self.get_params(deep=False).items() if name not in given}
         del fixed["cv"], fixed["scoring"]
-        is_seed = isinstance(self.random_state, int | np.integer)
-        single = self.SINGLE(**fixed | ({} if is_seed else {"random_state": rng.generator}))
-        grid = single._grid(*({name: listed(axes[name]) for name in axes} for axes in (given, own)))
-        searches, problem = single._searches(grid), single._read(X, y, sample_weight)
+        single = self.SINGLE(**fixed | {"random_state": rng.seed})
+        axes = {name: checked_values(name, as_list(values), optional=True) for name, values in given.items()}
+        points = Grid.of(**axes, **{name: as_list(values) for name, values in own.items()}).points()
+        problem = single._read(X, y, sample_weight, groups=groups)
+        candidates = [at_point(single, point) for point in points]
+        searches, numbers = define_together([candidate._model() for candidate in candidates], {})
         check_targets(searches, problem)
+
         X, y = indexable(X, y if hasattr(y, "iloc") or hasattr(y, "tocsr") else np.asarray(y))
         splits = list_splits(self.cv, problem, y, groups, rng("splits"))
-        validation = CrossValidation(
-            problem, single._class_weights(), splits, rng, shares_centres=self.cv is None
-        )
-
-        points = Grid.of(**dict(zip([*given, *own], grid.axes.values(), strict=True))).points()
+        if groups is None and not isinstance(self.cv, int | np.integer | KFold | StratifiedKFold | None):
+            problem = held_out_as(problem, splits)
+        validation = CrossValidation(problem, single._class_weights(), splits, rng, self.cv is None)
         if metric := engine_metric(self.scoring, problem):
-            scores = metric_scores(metric, validation, searches, len(grid))
+            scores = metric_scores(metric, validation, searches)[numbers]
         else:
-            scores = scorer_scores(
-                check_scoring(single, self.scoring), validation, searches, single, points, X, y
+            scorer, by_number = (
+                check_scoring(single, self.scoring),
+                dict(zip(numbers, candidates, strict=True)),
             )
+            scores = scorer_scores(scorer, validation, searches, by_number, X, y)[numbers]
         if np.isnan(means := scores.mean(axis=1)).all():
             raise ValueError(
                 "No grid point has a score on every split. Check that the scorer is defined on each test "
                 "part, standardise the features, or try a smaller c."
             )
-        best = int(best_point(means))
-        winner = at_point(single, points[best])
-        winner._fitted = Fitted.to(problem, validation.class_weight, *winner._point(), rng, validation.whole)
 
+        winner = candidates[best := int(best_point(means))]
+        search = winner._search(problem)
+        [winner._fitted] = fit_points(problem, validation.class_weight, [search], rng, validation.whole)
         self.__dict__.pop("feature_names_in_", None)
-        self.__dict__.update(
-            {name: value for name, value in vars(winner).items() if name not in winner.get_params()}
-        )
+        arguments = winner.get_params()
+        self.__dict__.update({name: value for name, value in vars(winner).items() if name not in arguments})
         self.best_estimator_, self.best_index_, self.best_score_ = winner, best, float(means[best])
         names = [
             name for name, values in (given | own).items() if name in self.ALWAYS_REPORTED or is_list(values)
@@ -100,15 +125,8 @@ class Search(Estimator):
         return {name: getattr(self, name) for name in self.SINGLE.AXES if hasattr(self, name)}
 
 
-def listed(values: Any) -> list[Any]:
-    return [
-        value.item() if isinstance(value, np.generic) else value
-        for value in (values if is_list(values) else [values])
-    ]
-
-
 def at_point(single: Learner, point: Point) -> Learner:
-    """A copy with these arguments, which keeps what it has read of `X` and `y`."""
+    """Returns a copy with these arguments, which keeps what it has read of `X` and `y`."""
     moved = copy(single)
     moved.__dict__.update({name: value for name, value in point.items() if name in single.AXES})
     if own := {name: value for name, value in point.items() if name not in single.AXES}:
@@ -117,12 +135,10 @@ def at_point(single: Learner, point: Point) -> Learner:
 
 
 def list_splits(cv: Any, problem: Problem, y: Any, groups: Any, rng: np.random.Generator) -> list[Split]:
-    """Without the rows of weight zero."""
+    """Returns the splits that `cv` stands for, without the rows of weight zero."""
     has_classes, rows = problem.labels is not None, np.arange(len(problem.weights))
-    if groups is not None and len(groups) != len(rows):
-        raise ValueError(f"groups has {len(groups)} values, but needs one for each of {len(rows)} rows.")
     if cv is None:
-        return default_splits(problem, groups, rng)
+        return default_splits(problem, rng)
     if groups is not None and isinstance(cv, int | np.integer):
         cv = (StratifiedGroupKFold if has_classes else GroupKFold)(cv)
     splits = []
@@ -135,6 +151,16 @@ def list_splits(cv: Any, problem: Problem, y: Any, groups: Any, rng: np.random.G
     return splits
 
 
+def held_out_as(problem: Problem, splits: list[Split]) -> Problem:
+    """Returns the problem with the time order or the groups that a splitter's test parts imply."""
+    if all(split.train.max() < split.test.min() for split in splits):
+        return replace(problem, times=np.arange(len(problem.weights), dtype=float))
+    groups = np.arange(len(problem.weights)) + len(splits)
+    for split in splits:
+        groups[split.test] = split.fold
+    return replace(problem, groups=groups)
+
+
 def engine_metric(scoring: Any, problem: Problem) -> str | None:
     if callable(scoring):
         return None
@@ -142,48 +168,68 @@ def engine_metric(scoring: Any, problem: Problem) -> str | None:
     return None if isinstance(problem.coding, MultilabelCoding) and metric != "accuracy" else metric
 
 
-def metric_scores(metric: str, validation: CrossValidation, searches: Searches, n_points: int) -> Matrix:
-    """Shape (n_points, n_splits), with NaN where a point can't be solved."""
-    problem, scores = validation.problem, np.full((n_points, len(validation.splits)), np.nan)
-    if metric == "r2" and min(len(split.test) for split in validation.splits) < 2:
+def metric_scores(metric: str, validation: CrossValidation, searches: Sequence[Search]) -> Matrix:
+    """Returns the scores as shape (n_points, n_splits), with NaN where a point can't be solved."""
+    problem, splits, has_classes = (
+        validation.problem,
+        validation.splits,
+        validation.problem.labels is not None,
+    )
+    if metric == "r2" and min(len(split.test) for split in splits) < 2:
         raise ValueError("R² needs two rows in each test part. Pass scoring='neg_mean_squared_error'.")
-    for split, fold, model, part in validation.parts(searches, wants_classes=problem.labels is not None):
-        test = validation.splits[split].test
-        for numbers, answers in model.outputs(fold, part):
-            if len(numbers):
-                predictions = answers if fold.wants_classes else problem.coding.decide(answers.mT)
-                scores[numbers, split] = metrics.score(
-                    metric, problem.targets[test], predictions, problem.weights[test]
-                )
+    scores = np.full((sum(len(grid) for _, grid in searches), len(splits)), np.nan)
+    for split, numbers, answers in validation.search(searches, wants_classes=has_classes):
+        if len(numbers):
+            test, predicted = (
+                splits[split].test,
+                answers if has_classes else problem.coding.decide(answers.mT),
+            )
+            scores[numbers, split] = metrics.score(
+                metric, problem.targets[test], predicted, problem.weights[test]
+            )
     return scores if metrics.METRICS[metric].higher_is_better else -scores
 
 
 def scorer_scores(
     scorer: Any,
     validation: CrossValidation,
-    searches: Searches,
-    single: Learner,
-    points: list[Point],
+    searches: Sequence[Search],
+    candidates: dict[int, Learner],
     *given: Any,
 ) -> Matrix:
     """Like `metric_scores`. The scorer gets a whole fitted model, and the test rows as the user passed them."""
-    problem, scores = validation.problem, np.full((len(points), len(validation.splits)), np.nan)
-    takes_weights = "sample_weight" in signature(getattr(scorer, "_score_func", scorer)).parameters
-    for split, fold, model, part in validation.parts(searches, nest=False):
-        rows = validation.splits[split]
-        tested, weights = [_safe_indexing(one, rows.test) for one in given], problem.weights[rows.test]
-        weighting = {"sample_weight": weights} if np.ptp(weights) and takes_weights else {}
-        kept = rows_to_keep(problem.restricted(rows.train), model, part)
-        calibration = Calibration(kept, validation.class_weight, [(model, part)], validation.rng)
-        for number, network in model.networks(fold, part):
-            candidate = at_point(single, points[number])
-            candidate._fitted = Fitted(calibration, number, network)
-            scores[number, split] = scorer(candidate, *tested, **weighting)
+    problem, splits, is_weighted = validation.problem, validation.splits, takes_weights(scorer)
+
+    @cache
+    def calibration(split: Split) -> Calibration:
+        return Calibration.of(
+            problem.restricted(split.train), validation.class_weight, searches, validation.rng
+        )
+
+    scores = np.full((len(candidates), len(splits)), np.nan)
+    for position, number, network in validation.search(searches, networks=True):
+        test, candidate = splits[position].test, copy(candidates[number])
+        candidate._fitted = Fitted(calibration(splits[position]), number, network)
+        weights = problem.weights[test]
+        weighting = {"sample_weight": weights} if is_weighted and np.ptp(weights) else {}
+        scores[number, position] = scorer(
+            candidate, *(_safe_indexing(one, test) for one in given), **weighting
+        )
     return scores
 
 
+def takes_weights(scorer: Any) -> bool:
+    """Returns whether the scorer has the argument `sample_weight`, and hasn't declined it by a metadata request."""
+    if (
+        hasattr(scorer, "_score_func")
+        and scorer.get_metadata_routing().score.requests.get("sample_weight") is False
+    ):
+        return False
+    return "sample_weight" in signature(getattr(scorer, "_score_func", scorer)).parameters
+
+
 def results_table(points: list[Point], scores: Matrix) -> dict[str, Any]:
-    """In the form of `GridSearchCV.cv_results_`."""
+    """Returns the scores in the form of `GridSearchCV.cv_results_`."""
     means = scores.mean(axis=1)
     columns = {name: [point[name] for point in points] for name in points[0]}
     return {

@@ -1,18 +1,30 @@
-"""The settings. The files in `conf/` and the command line fill them in."""
+"""The settings, each with its default and its rule. The files in `conf/` and the command line fill them in."""
 
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from typing import Any
 
+from elmbench.engine import metrics
+from elmbench.engine.arguments import COUNT, NOT_NEGATIVE, POSITIVE, PROBABILITY, Rule, number
+from elmbench.engine.model import Model
+
 SCALES = ("auto", "none", "standard", "range", "unit")
-METRICS = ("auto", "accuracy", "balanced_accuracy", "macro_f1", "g_mean", "roc_auc", "r2", "rmse", "mae")
+METRICS = ("auto", *metrics.METRICS)
 CLASS_WEIGHTS = ("auto", "none", "balanced")
 SOLVERS = ("auto", "direct")
 TASKS = ("auto", "classification", "regression")
 HEADLINES = ("corrected", "best_on_test")
-COSMETIC = ("title", "base", "only_on")  # the fields of a model that move no prediction
 DATASET_OPTIONS = ("count", "features", "folders", "openml_note", "per_class", "per_person")
 # These settings name columns or quote a file's content, so their values are plain text however they look.
 TEXT_KEYS = ("target", "groups", "order", "ignore", "keep", "categorical", "sheet", "separator", "missing")
+TWO_OR_MORE = number(lambda value: value >= 2, "2 or more")
+WORKERS = number(lambda value: value != 0, "a number of workers, or -1 for all cores")
+
+
+def setting(default: Any, rule: Rule | tuple[str, ...]) -> Any:
+    """Declares a field whose value, or each value of whose list, must meet a rule or be one of some names."""
+    if isinstance(default, list):
+        return field(default_factory=default.copy, metadata={"rule": rule})
+    return field(default=default, metadata={"rule": rule})
 
 
 @dataclass
@@ -20,7 +32,7 @@ class DataOptions:
     """How to read one source of data. They describe `data=`, or stand in a dataset's own file."""
 
     target: str | None = None  # the label column: a name, `first`, `last` or a position from 1
-    task: str = "auto"  # one of TASKS
+    task: str = setting("auto", TASKS)
     groups: str | None = None  # a column whose equal values stay in one fold
     order: str | None = None  # a column that puts the rows in time order
     test: str | None = None  # a file or folder of test rows, in place of cross-validation
@@ -33,7 +45,7 @@ class DataOptions:
     decimal: str | None = None
     encoding: str | None = None
     missing: list[str] | None = None  # the words that stand for a missing value
-    image_size: list[int] | None = None  # rows and columns
+    image_size: list[int] | None = setting(None, COUNT)  # rows and columns
     colour: bool | None = None  # by default the user's own images keep their colour
 
 
@@ -52,92 +64,93 @@ class DatasetConfig(DataOptions):
 
 
 @dataclass
-class ModelConfig:
-    """One file of `conf/model/`."""
-
-    title: str | None = None  # the name in tables
-    kind: str | None = None  # how the output weights are found; by default `sklearn` or `closed_form`
-    layer: str | None = None  # a layer's name, or the import path of a scikit-learn transformer
-    penalty: str | None = None  # closed form: a variant's name, or the import path of a function
-    weights: str | None = None  # `class_size`, or the import path of a function that weights the rows
-    drop: bool = False  # closed form: add the Drop penalty
-    base: str | None = None  # the model that this one claims to improve
-    estimator: Any = None  # the import path of a scikit-learn estimator or, from Python, the object itself
-    regressor: str | None = None  # the import path of the estimator's counterpart for a numeric target
-    params: dict[str, Any] = field(default_factory=dict)  # fixed arguments
-    grid: dict[str, list[Any]] = field(default_factory=dict)  # arguments to search
-    only_on: list[str] | None = None  # the datasets to run on; by default all
-
-
-@dataclass
 class GridConfig:
     """The values that the closed-form models search."""
 
-    c: list[float] = field(default_factory=lambda: [1.0])
-    lam: list[float] = field(default_factory=lambda: [1.0])
-    p: list[float] = field(default_factory=lambda: [0.5])
-    width: list[float] = field(default_factory=lambda: [1.0])
-    r: list[float] = field(default_factory=lambda: [0.01])
+    c: list[float] = setting([1.0], POSITIVE)
+    lam: list[float] = setting([1.0], NOT_NEGATIVE)
+    p: list[float] = setting([0.5], PROBABILITY)
+    width: list[float] = setting([1.0], POSITIVE)
+    r: list[float] = setting([0.01], POSITIVE)
 
 
 @dataclass
 class CrossValidationConfig:
-    folds: int = 5
-    repeats: int = 5
-    one_repeat_above: int | None = None  # a dataset with more rows than this gets a single repeat
+    folds: int = setting(5, TWO_OR_MORE)
+    repeats: int = setting(5, COUNT)
+    one_repeat_above: int | None = setting(
+        None, NOT_NEGATIVE
+    )  # a dataset with more rows than this gets a single repeat
     given_splits: bool = False  # use the splits that a suite's datasets were published with
     # By model: on a dataset with more rows than this, it is scored on those splits alone.
     given_splits_only_above: dict[str, int] | None = None
-    inner_folds: int = 5  # of nested cross-validation
+    inner_folds: int = setting(5, TWO_OR_MORE)  # of nested cross-validation
     keep_identical_together: bool = True
-    train_per_class: list[int] = field(default_factory=list)  # random splits of these sizes replace the folds
-    resamples: int = 1000  # of the bootstrap behind `corrected`
+    train_per_class: list[int] = setting([], COUNT)  # random splits of these sizes replace the folds
+    resamples: int = setting(1000, COUNT)  # of the bootstrap behind `corrected`
 
 
 @dataclass
 class TimingConfig:
     """The grid point at which `experiment=timing` fits each model, and how often."""
 
-    c: float = 1.0
-    lam: float = 1.0
-    p: float = 0.5
-    repeats: int = 5
+    c: float = setting(1.0, POSITIVE)
+    lam: float = setting(1.0, NOT_NEGATIVE)
+    p: float = setting(0.5, PROBABILITY)
+    repeats: int = setting(5, COUNT)
 
 
 @dataclass
 class Config(DataOptions):
     name: str = "study"  # of the experiment
     title: str = "Study"
-    headline: str = "corrected"
+    headline: str = setting("corrected", HEADLINES)
     timing: TimingConfig | None = None  # when set, the run times single fits and scores nothing
 
     dataset: dict[str, DatasetConfig] = field(default_factory=dict)
     data: str | list[str] | None = None  # paths, `suite:NAME` or `openml:ID`; replaces `dataset`
 
-    model: dict[str, ModelConfig] = field(default_factory=dict)
+    model: dict[str, Model] = field(default_factory=dict)
     grid: GridConfig = field(default_factory=GridConfig)
-    n_hidden: int = 1000  # the most RBF units
-    neighbours: int = 5  # of the graphs
+    n_hidden: int = setting(1000, COUNT)  # the most RBF units
+    neighbours: int = setting(5, COUNT)  # of the graphs
     cv: CrossValidationConfig = field(default_factory=CrossValidationConfig)
-    scale: Any = "auto"  # one of SCALES, or a list of them to run side by side
-    metric: str = "auto"  # one of METRICS; `auto` suits it to each dataset
-    class_weight: str = "auto"  # balanced unless the metric is accuracy
+    scale: str | list[str] = setting("auto", SCALES)  # several run side by side
+    metric: str = setting("auto", METRICS)  # `auto` suits it to each dataset
+    class_weight: str = setting("auto", CLASS_WEIGHTS)  # balanced unless the metric is accuracy
     nested: bool = False
-    solver: str = "auto"
-    seed: int = 0
+    solver: str = setting("auto", SOLVERS)
+    seed: int = setting(0, NOT_NEGATIVE)
     focus: str | None = None  # the model that the report leads with; by default the user's own
     stored_baselines: bool = True  # false fits the models whose scores ship with elmbench too
 
-    n_jobs: int = -1
+    n_jobs: int = setting(-1, WORKERS)
     scheduler: str | None = None  # the address of a Dask scheduler
-    memory_gb: float | None = None  # the memory a run may use; by default what is free
+    memory_gb: float | None = setting(None, POSITIVE)  # the memory a run may use; by default what is free
     cache: bool = True  # false fits every fold afresh and keeps none
+    resume: bool = False  # reuse the folds of the user's own code that an interrupted run left
     offline: bool = False
     force_openml: bool = False
-    download_seconds: float = 300.0  # the time limit of one download
+    download_seconds: float = setting(300.0, POSITIVE)  # the time limit of one download
     data_dir: str = "data"
     cache_dir: str = "~/.cache/elmbench"
     output_dir: str | None = None
+    # What the config files gave for `model_settings`. It is no setting, but every copy of a `Config` keeps it.
+    composed: InitVar[frozenset[tuple[str, str]]] = frozenset()
+
+    def __post_init__(self, composed: frozenset[tuple[str, str]]) -> None:
+        vars(self)["composed"] = composed
+
+    def model_settings(self) -> frozenset[tuple[str, str]]:
+        """Returns the keys and the values, as text, of the settings that only some models take."""
+        values = {key: getattr(self, key) for key in ("n_hidden", "neighbours", "solver")}
+        values |= {f"grid.{axis}": searched for axis, searched in vars(self.grid).items()}
+        return frozenset((key, repr(value)) for key, value in values.items())
+
+    def keys_set_by_hand(self) -> list[str]:
+        """Returns those of `model_settings` whose value is neither the default nor that of the config files."""
+        changed = self.model_settings() - Config().model_settings() - vars(self)["composed"]
+        return sorted(key for key, _ in changed)
 
     @property
     def sources(self) -> list[str]:

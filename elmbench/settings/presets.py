@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -35,7 +35,7 @@ ConfigStore.instance().store(name="settings", node=asdict(Config()))
 
 
 def compose(overrides: list[str], catalogue: Catalogue, job_number: int = 0) -> DictConfig:
-    """The settings under overrides in Hydra's grammar, with Hydra's own in the key `hydra`."""
+    """Returns the settings under overrides in Hydra's grammar, with Hydra's own in the key `hydra`."""
     with open_hydra(overrides, catalogue) as (_, completed):
         if entries := list(filter(None, map(_entry, overrides))):
             chosen = hydra.compose(
@@ -50,7 +50,7 @@ def compose(overrides: list[str], catalogue: Catalogue, job_number: int = 0) -> 
 
 
 def resolve(composed: DictConfig) -> dict[str, Any]:
-    """Plain values, with every interpolation such as `${now:%Y}` or `${hydra:job.num}` filled in."""
+    """Returns plain values, with every interpolation such as `${now:%Y}` or `${hydra:job.num}` filled in."""
     current = HydraConfig.instance()
     previous = current.cfg
     try:
@@ -63,7 +63,7 @@ def resolve(composed: DictConfig) -> dict[str, Any]:
 
 
 def to_config(values: dict[str, Any], overrides: list[str], catalogue: Catalogue) -> Config:
-    """The checked settings, with all that depends on which files are the user's own."""
+    """Returns the checked settings, with all that depends on which files are the user's own."""
     allow_imports(catalogue.config_dir)
     config = build_config(values)
     honour_repeats(config, list(map(key_of, overrides)))
@@ -73,15 +73,15 @@ def to_config(values: dict[str, Any], overrides: list[str], catalogue: Catalogue
             raise unknown(f"model.{name}.base", model.base, known)
         if model.only_on is not None:  # the user's other datasets are no typos, but no later check knows them
             absent = catalogue.own["dataset"].keys() - config.dataset.keys()
-            model.only_on = [dataset for dataset in model.only_on if dataset not in absent]
+            config.model[name] = replace(model, only_on=[one for one in model.only_on if one not in absent])
     unused = set(catalogue.namesakes("model")) - set(preferred_namesakes(overrides, catalogue)["model"])
     if config.focus is None:
         config.focus = default_focus(config, list(catalogue.own["model"].keys() - unused))
-    return config
+    return replace(config, composed=config.model_settings())
 
 
 def preferred_namesakes(overrides: list[str], catalogue: Catalogue) -> dict[str, list[str]]:
-    """The user's files that replace built-in ones: those named in an override or by their own experiment.
+    """Returns the user's files that replace built-in ones, since an override or their experiment names them.
 
     A built-in experiment keeps its built-in models and datasets, since its scores are compared with others'.
     """
@@ -104,7 +104,7 @@ def preferred_namesakes(overrides: list[str], catalogue: Catalogue) -> dict[str,
 def open_hydra(
     overrides: list[str], catalogue: Catalogue, scratch: str | None = None
 ) -> Iterator[tuple[Any, list[str]]]:
-    """Hydra itself, and the overrides to give it. Another Hydra application may be running around this one."""
+    """Yields Hydra itself, and the overrides to give it. Another Hydra application may be running around this one."""
     # Hydra takes the first file of a name on its search path, so the preferred ones are copied to its front.
     with tempfile.TemporaryDirectory(dir=scratch) as front, _one_line_errors():
         shutil.copy(shipped("conf") / ROOT_FILE, front)
@@ -126,7 +126,7 @@ def key_of(override: str) -> str:
 
 
 def quote(text: str) -> str:
-    """Text in the form that Hydra's grammar reads back unchanged."""
+    """Returns text in the form that Hydra's grammar reads back unchanged."""
     return text if re.fullmatch(PLAIN, text) else QuotedString(text, Quote.double).with_quotes()
 
 
@@ -140,7 +140,7 @@ def _complete(overrides: list[str], catalogue: Catalogue) -> list[str]:
 
 
 def _entry(override: str) -> tuple[str, str] | None:
-    """The group and name in an override such as `model.svm.grid.C=[1]`."""
+    """Returns the group and name in an override such as `model.svm.grid.C=[1]`."""
     group, *rest = key_of(override).split(".")
     return (group, rest[0]) if group in NESTED and rest and override[0] not in "+~" else None
 

@@ -2,57 +2,39 @@
 
 import math
 import os
-import re
 import reprlib
-from collections.abc import Callable, Collection
-from dataclasses import is_dataclass
+from collections.abc import Collection
+from dataclasses import fields, is_dataclass
 from functools import cache, reduce
 from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin
 
+from elmbench.engine.arguments import Rule
 from elmbench.errors import UserError, unknown
-from elmbench.settings.config import CLASS_WEIGHTS, HEADLINES, METRICS, SCALES, SOLVERS, TASKS, Config
+from elmbench.settings.config import Config
 
 TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text, in quotes"}
-CHOICES = {
-    "metric": METRICS,
-    "class_weight": CLASS_WEIGHTS,
-    "solver": SOLVERS,
-    "headline": HEADLINES,
-    "task": TASKS,
-}
-RANGES: dict[str, tuple[Callable[[float], bool], str]] = {
-    "above 0": (lambda x: x > 0, "grid.c grid.width grid.r timing.c memory_gb download_seconds"),
-    "in (0, 1]": (lambda x: 0 < x <= 1, "grid.p timing.p"),
-    "0 or more": (lambda x: x >= 0, "grid.lam timing.lam seed cv.one_repeat_above"),
-    "1 or more": (
-        lambda x: x >= 1,
-        "n_hidden neighbours image_size cv.repeats cv.resamples cv.train_per_class timing.repeats",
-    ),
-    "2 or more": (lambda x: x >= 2, "cv.folds cv.inner_folds"),
-    "a number of workers, or -1 for all cores": (lambda x: x != 0, "n_jobs"),
-}
-
-_hints = cache(get_type_hints)
 
 
 def checked(config: Config) -> Config:
-    """A copy of settings that were built or changed by hand, held to the rules of the command."""
-    return build_config(vars(config))
+    """Returns a copy of settings that were built or changed by hand, held to the rules of the command."""
+    return build_config(config)
 
 
-def build_config(values: dict[str, Any]) -> Config:
+def build_config(values: dict[str, Any] | Config) -> Config:
     config: Config = _convert(values, Config, "")
-    _check_scales(config)
-    for key, searched in vars(config.grid).items():
-        if not searched or len(set(searched)) < len(searched):
-            raise UserError(f"grid.{key} is {searched}. Give it at least one value, and none twice.")
+    listed = {f"grid.{axis}": searched for axis, searched in vars(config.grid).items()} | {
+        "scale": config.scales
+    }
+    for key, items in listed.items():
+        if not items or len(set(items)) < len(items):
+            raise UserError(f"{key} is {items}. Give it at least one value, and none twice.")
     if not config.model:
-        raise UserError("there is no model to run. Name some, as in 'model=[relm,drop_relm]'.")
+        raise UserError('there is no model to run. Name some, as in "model=[relm,drop_relm]".')
     if config.focus is not None and config.focus not in config.model:
         raise unknown("focus", config.focus, list(config.model))
     if config.data == []:
-        raise UserError("data lists nothing. Name some files, as in 'data=[a.csv,b.csv]'.")
+        raise UserError('data lists nothing. Name some files, as in "data=[a.csv,b.csv]".')
     if config.data is not None:
         config.dataset = {}
     elif not config.dataset:
@@ -67,16 +49,21 @@ def honour_repeats(config: Config, given_keys: Collection[str]) -> None:
 
 
 def default_focus(config: Config, own_names: list[str]) -> str | None:
-    """The first of the user's own models that is not the `base` of another, if it has rivals."""
+    """Returns the first of the user's own models that is not the `base` of another, if it has rivals."""
     own = {name: model for name, model in config.model.items() if name in own_names}
     bases = {model.base for model in own.values()}
     return min(own, key=bases.__contains__) if own and len(config.model) > 1 else None
 
 
 def type_of(key: str) -> Any:
-    """The type of a dotted key, such as `grid.c` or `dataset.iris.target`. Raises if there is no such key."""
+    """Returns the type of a dotted key, such as `dataset.iris.target`. Raises if there is no such key."""
     parts = key.split(".")
     return reduce(lambda kind, at: _member(kind, parts[at], ".".join(parts[:at])), range(len(parts)), Config)
+
+
+@cache
+def _hints(kind: Any) -> dict[str, Any]:
+    return {field.name: field.type for field in fields(kind)}
 
 
 def _required(kind: Any) -> Any:
@@ -95,31 +82,33 @@ def _member(kind: Any, name: str, place: str) -> Any:
     raise UserError(f"{place} has no key '{name}'. Give it a value, as {place}=VALUE.")
 
 
-def _convert(value: Any, kind: Any, place: str) -> Any:
+def _convert(value: Any, kind: Any, place: str, rule: Rule | tuple[str, ...] | None = None) -> Any:
+    """Returns the value of the setting `place` in its declared type, once it has been checked."""
     value = _plain(value)
     if kind is Any or (value is None and isinstance(kind, UnionType)):
         return value
     kind = list[str] if isinstance(value, list | tuple) and list[str] in get_args(kind) else _required(kind)
     if get_origin(kind) is list:
         items = value if isinstance(value, list | tuple) else [value]
-        return [_convert(item, get_args(kind)[0], place) for item in items]
+        return [_convert(item, get_args(kind)[0], place, rule) for item in items]
     if kind in TYPE_NAMES:
-        return _scalar(value, kind, place)
+        return _scalar(value, kind, place, rule)
     if is_dataclass(value):
-        value = vars(value)
+        value = {name: item for name, item in vars(value).items() if name != "composed"}
     if not isinstance(value, dict):
         raise UserError(f"{place} is {value!r}, but it holds other settings. Set one as {place}.KEY=VALUE.")
+    rules = {field.name: field.metadata.get("rule") for field in fields(kind)} if is_dataclass(kind) else {}
     members = {}
     for key, item in value.items():
         name = str(key)
         member = _member(kind, name, place)
         declared = member if get_origin(kind) is dict else _hints(kind)[name]
-        members[name] = _convert(item, declared, f"{place}.{name}".lstrip("."))
+        members[name] = _convert(item, declared, f"{place}.{name}".lstrip("."), rules.get(name))
     return members if get_origin(kind) is dict else kind(**members)
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's arrays and numbers, ranges and paths, as the values that a YAML file would hold."""
+    """Turns NumPy's arrays and numbers, ranges and paths into the values that a YAML file would hold."""
     if isinstance(value, range):
         return list(value)
     if isinstance(value, os.PathLike):
@@ -127,25 +116,14 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else value
 
 
-def _scalar(value: Any, kind: type, place: str) -> Any:
+def _scalar(value: Any, kind: type, place: str, rule: Rule | tuple[str, ...] | None) -> Any:
     is_number = type(value) in (int, float)
     if is_number and math.isfinite(value) and (kind in (float, str) or (kind is int and value == int(value))):
         value = kind(value)
     elif is_number or type(value) is not kind:
         raise UserError(f"{place} can't be {reprlib.repr(value)}. It must be {TYPE_NAMES[kind]}.")
-    key = re.sub(r"^dataset\..*\.", "", place)  # a dataset's own keys follow the rules of those for `data`
-    if key in CHOICES and value not in CHOICES[key]:
-        raise unknown(place, value, CHOICES[key])
-    for wording, (allows, keys) in RANGES.items():
-        if key in keys.split() and not allows(value):
-            raise UserError(f"{place} can't be {value:g}. It must be {wording}.")
+    if isinstance(rule, tuple) and value not in rule:
+        raise unknown(place, value, rule)
+    if isinstance(rule, Rule) and not rule.allows(value):
+        raise UserError(f"{place} can't be {value:g}. It must be {rule.wording}.")
     return value
-
-
-def _check_scales(config: Config) -> None:
-    scales = config.scale if isinstance(config.scale, list | tuple) and config.scale else [config.scale]
-    for scale in scales:
-        if scale not in SCALES:
-            raise unknown("scale", scale, SCALES)
-    if len(set(scales)) < len(scales):
-        raise UserError(f"scale is {scales}. Name each scale once.")

@@ -1,6 +1,7 @@
 """Tasks on a Dask cluster."""
 
 import logging
+import sys
 import time
 import uuid
 from collections.abc import Iterator
@@ -12,9 +13,9 @@ from distributed import Client, Future, KilledWorker, Worker, WorkerPlugin, get_
 
 from elmbench.data.dataset import Dataset
 from elmbench.errors import UserError
-from elmbench.study.files_read import forget_modules
-from elmbench.study.fingerprint import forget_own_code
+from elmbench.study.fingerprint import forget_own_code, own_modules
 from elmbench.study.progress import Progress
+from elmbench.study.records import Case
 from elmbench.study.workers import Outcome, PackedModel, Pool, WorkItem
 
 CONNECT_SECONDS = 3
@@ -26,12 +27,14 @@ RESUME = "run the same command to go on."
 class Datasets(WorkerPlugin):
     """The scheduler hands this to each worker once, late ones too. Scattered data would die with a worker."""
 
-    def __init__(self, datasets: list[Dataset]) -> None:
-        self.by_digest = {dataset.digest: dataset for dataset in datasets}
+    def __init__(self, cases: list[Case]) -> None:
+        self.by_digest = {case.dataset.digest: case.dataset for case in cases}
+        self.modules = own_modules(model for case in cases for model in case.models.values())
 
     def setup(self, worker: Worker) -> None:
         """The user may have edited their code since this worker's last run."""
-        forget_modules()
+        for name in [name for name in sys.modules if name.partition(".")[0] in self.modules]:
+            del sys.modules[name]
         forget_own_code()
 
 
@@ -99,7 +102,7 @@ class Cluster(Pool):
 
 @contextmanager
 def open_cluster(
-    address: str, datasets: list[Dataset], models: dict[str, PackedModel], progress: Progress
+    address: str, cases: list[Case], models: dict[str, PackedModel], progress: Progress
 ) -> Iterator[Cluster]:
     for name in ("distributed", "distributed.client"):
         logging.getLogger(name).setLevel(logging.CRITICAL)  # its faults come back as errors
@@ -113,7 +116,7 @@ def open_cluster(
     with client:
         cluster = Cluster(models, progress, client, address)
         try:
-            client.register_plugin(Datasets(datasets), name=cluster.plugin)
+            client.register_plugin(Datasets(cases), name=cluster.plugin)
         except ImportError as error:
             raise UserError(
                 f"the cluster at {address} lacks {error.name}. Install elmbench on each machine."

@@ -12,8 +12,8 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
+from elmbench.engine.model import Model
 from elmbench.files import PACKAGE, is_installed
-from elmbench.settings.config import ModelConfig
 
 NUMERICAL = ("core/**/*.py", "engine/**/*.py", "estimators/*.py", "study/*.py", "data/**/*.py")
 KNOWN = ("elmbench", "numpy", "scipy", "sklearn")  # `numerical_code` and their versions stand for these
@@ -22,19 +22,24 @@ LIBRARIES = ("numpy", "scipy", "scikit-learn")
 
 @cache
 def numerical_code() -> str:
-    """A hash of the part of elmbench that predictions depend on."""
+    """Returns a hash of the part of elmbench that predictions depend on."""
     return _hash_files(path for pattern in NUMERICAL for path in sorted(PACKAGE.glob(pattern)))
 
 
-def is_own(model: ModelConfig) -> bool:
-    """Whether the model runs the user's own code, which any object may hold."""
-    settings = [model.estimator, model.params, model.grid]
-    return bool(_own_modules(model)) or not _is_plain_data(settings)
+def is_own(model: Model) -> bool:
+    """Returns whether the model runs the user's own code, which any object may hold."""
+    return bool(_named_modules(model)) or not _is_plain_data(vars(model))
 
 
-def fingerprint(model: ModelConfig) -> str:
-    """Changes whenever the code behind the model does: ours, the libraries' or the user's."""
-    return _hash_text([_shared_code(), *map(_module_hash, _own_modules(model))])
+def fingerprint(model: Model) -> str:
+    """Returns a hash of the code behind the model: ours, the libraries' or the user's."""
+    return _hash_text([_shared_code(), *map(_module_hash, _named_modules(model))])
+
+
+def own_modules(models: Iterable[Model]) -> set[str]:
+    """Returns the top-level modules that the models run and that are not installed, which the user may edit."""
+    names = {name for model in models for name in _named_modules(model)}
+    return {name for root in names for name, path in _sources(root, set()) if not is_installed(path)}
 
 
 def forget_own_code() -> None:
@@ -43,8 +48,8 @@ def forget_own_code() -> None:
     invalidate_caches()
 
 
-def _own_modules(model: ModelConfig) -> list[str]:
-    """The top-level modules in the model's import paths, which are `module.name` or `module:name`."""
+def _named_modules(model: Model) -> list[str]:
+    """Returns the top-level modules in the model's import paths, which are `module.name` or `module:name`."""
     paths = (model.estimator, model.regressor, model.layer, model.penalty, model.weights)
     found = [re.match(r"(\w+)[.:]", path) for path in paths if isinstance(path, str)]
     return sorted({match[1] for match in found if match} - set(KNOWN))
@@ -63,7 +68,7 @@ def _shared_code() -> str:
 
 @cache
 def _module_hash(package: str) -> str:
-    return _hash_files(_sources(package, set()))
+    return _hash_files(path for _, path in _sources(package, set()))
 
 
 def _hash_text(parts: list[str]) -> str:
@@ -77,24 +82,22 @@ def _hash_files(paths: Iterable[Path]) -> str:
     return digest.hexdigest()
 
 
-def _sources(package: str, seen: set[str]) -> Iterator[Path]:
-    """The files of a top-level module and, unless it is installed, of all that it imports."""
+def _sources(package: str, seen: set[str]) -> Iterator[tuple[str, Path]]:
+    """Yields a top-level module's name with each of its files. Unless it is installed, its imports follow."""
     if package in (*seen, *KNOWN, "__main__") or package in sys.stdlib_module_names:
         return
     seen.add(package)
     if (spec := find_spec(package)) is None:
         return
     folders = spec.submodule_search_locations
-    files = (
-        [path for folder in folders for path in Path(folder).rglob("*")]
-        if folders
-        else [Path(spec.origin or "")]
-    )
+    files = [path for folder in folders or () for path in Path(folder).rglob("*")] or [
+        Path(spec.origin or "")
+    ]
     for path in sorted(files):
         is_local = not is_installed(path)
         # An installed package's Python files hold its version, and its binaries can run to gigabytes.
         if path.suffix == ".py" or (path.suffix != ".pyc" and path.suffix in all_suffixes() and is_local):
-            yield path
+            yield package, path
         if path.suffix == ".py" and is_local:
             for imported in _imports(path):
                 yield from _sources(imported.partition(".")[0], seen)

@@ -7,24 +7,18 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from elmbench.engine.model import COSMETIC
 from elmbench.errors import UserError
 from elmbench.files import write_atomically
-from elmbench.settings.config import COSMETIC, Config, DataOptions
+from elmbench.settings.config import Config, DataOptions
 from elmbench.study.portable import portable_settings
 
 CLAIM = ".elmbench-run.json"  # the settings and data of the run that owns the folder
-OUTPUTS = (
-    "results.json.gz",
-    "summary.csv",
-    "provenance.json",
-    "report.html",
-    "tables",
-    "figures",
-    "saved_models",
-)
+FILES = ("results.json.gz", "summary.csv", "provenance.json", "report.html")
+OUTPUTS = (*FILES, "tables", "figures", "saved_models")
 INDEX_MARK = b'<meta name="generator" content="elmbench">'
 
-HOW_IT_RUNS = ("n_jobs", "scheduler", "memory_gb", "cache", "cache_dir", "output_dir")  # these move no result
+HOW_IT_RUNS = ("n_jobs", "scheduler", "memory_gb", "cache", "resume", "cache_dir", "output_dir")
 WHERE_DATA_IS = ("data", "dataset", "data_dir", "offline", "force_openml", "download_seconds")
 # The data's hash stands for where it is and how it is read, and the last two settings change no score.
 MAY_CHANGE = (*HOW_IT_RUNS, *WHERE_DATA_IS, *vars(DataOptions()), "focus", "stored_baselines")
@@ -32,7 +26,7 @@ REDEFINED = ("kernel_elm", "oelm_ridge")  # version 0.1.0 described these same m
 
 
 def new_folder(name: str, parent: Path = Path("outputs")) -> Path:
-    """A folder that no other run has, even one started in the same second."""
+    """Makes a folder that no other run has, even one started in the same second."""
     stem = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{name}"
     folder, number = parent / stem, 1
     while True:
@@ -71,7 +65,7 @@ def claim(folder: Path, config: Config, digests: dict[str, str], command: str = 
 
 
 def claimed_command(folder: Path) -> str:
-    """The command that repeats the folder's run on this machine, if it is known."""
+    """Returns the command that repeats the folder's run on this machine, if it is known."""
     return str(_owner(folder).get("command", ""))
 
 
@@ -110,7 +104,7 @@ def _outputs_in(folder: Path) -> list[str]:
 
 
 def _changed_settings(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
-    """The settings that differ. A run may gain models, and keys that an earlier version lacked."""
+    """Returns the settings that differ. A run may gain models, and keys that an earlier version lacked."""
     if "one_repeat_above" not in old["cv"]:  # the folder is from version 0.1.0
         old["model"] |= {name: {} for name in REDEFINED if name in old["model"]}
         if (old["metric"], new["metric"]) == ("accuracy", "auto"):  # its default, and today's

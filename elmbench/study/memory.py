@@ -1,36 +1,34 @@
-"""How many workers fit in the memory that a run may use."""
+"""The memory that a run needs, and how many workers fit in what it may use."""
 
 import math
 import sys
+from collections import defaultdict
+from collections.abc import Hashable
 from pathlib import Path
 
 import psutil
 
 from elmbench.errors import UserError
-from elmbench.settings.config import Config
-from elmbench.study.cost import Needs, scoring_bytes, task_bytes
+from elmbench.settings.config import Config, CrossValidationConfig
+from elmbench.study.models import definition_for, fold_size
 from elmbench.study.records import Case
 
-GB = 2**30
+GB, FLOAT = 2**30, 8
 IDLE_WORKER = 0.08 * GB  # Python, NumPy and SciPy
 REPORT, REPORT_ADDRESSES = 0.12 * GB, 0.45 * GB  # pandas, Matplotlib and the figures
 BLAS_BUFFERS = 0.07 * GB  # addresses that are reserved on first use, and mostly never touched
-# For versions 2 and 1 of Linux's control groups: the controller, its mount, and the names of the limit,
+# For versions 2 and 1 of Linux's control groups: the controller, and the names of the limit,
 # the usage and the part of the usage that the kernel can take back.
 CONTROL_GROUPS = (
-    ("", "sys/fs/cgroup", "memory.max", "memory.current", "inactive_file"),
-    (
-        "memory",
-        "sys/fs/cgroup/memory",
-        "memory.limit_in_bytes",
-        "memory.usage_in_bytes",
-        "total_inactive_file",
-    ),
+    ("", "memory.max", "memory.current", "inactive_file"),
+    ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
 )
+
+Needs = dict[str, float]  # bytes, under the advice that would lower them
 
 
 def workers_that_fit(cases: list[Case], wanted: int, config: Config) -> int:
-    """`wanted`, or fewer if that makes the largest case fit. Raises if not even one worker would."""
+    """Returns `wanted`, or fewer if that makes the largest case fit. Raises if not even one worker would."""
     used = psutil.Process().memory_info()
     if config.memory_gb is None:
         room, limit = min(psutil.virtual_memory().available, control_group_room()), "are free"
@@ -38,19 +36,59 @@ def workers_that_fit(cases: list[Case], wanted: int, config: Config) -> int:
         room, limit = config.memory_gb * GB - used.rss, f"are left of memory_gb={config.memory_gb:g}"
     addresses = _address_limit() - used.vms - BLAS_BUFFERS  # for each process, so fewer workers don't help
     fitting = {case: task_bytes(case) for case in cases}
-    for left, which, report in (
-        (room, limit, REPORT),
-        (addresses, "are left under ulimit -v", REPORT_ADDRESSES),
-    ):
+    scoring = {case: scoring_bytes(case, config.cv) for case in cases}
+    limits = (room, limit, REPORT), (addresses, "are left under ulimit -v", REPORT_ADDRESSES)
+    for left, which, report in limits:
         for case, needs in fitting.items():
             _refuse_above(left, which, case.name, needs)
         _refuse_above(left, which, "the report", {"": report})
-        for case in cases:
-            _refuse_above(left, which, f"scoring {case.name}", scoring_bytes(case, config.cv), report)
+        for case, needs in scoring.items():
+            _refuse_above(left, which, f"scoring {case.name}", needs, report)
     largest = max((sum(needs.values()) for needs in fitting.values()), default=0)
     if len(cases) > 1:  # one case is scored while the others are fitted
-        room -= max(sum(scoring_bytes(case, config.cv).values()) for case in cases)
+        room -= max(sum(needs.values()) for needs in scoring.values())
     return max(1, min(wanted, int(room / (largest + IDLE_WORKER))))
+
+
+def task_bytes(case: Case) -> Needs:
+    """Estimates the peak of the case's largest task. Only one layer's work is in memory at a time."""
+    n_train, n_test = (max(len(getattr(split, part)) for split in case.splits) for part in ("train", "test"))
+    size, n_points = fold_size(case.dataset, n_train, n_test), 0
+    by_layer: dict[Hashable, dict[str, float]] = defaultdict(dict)
+    for name, model in case.models.items():
+        defined = definition_for(model, case.settings, case.dataset)
+        n_points += len(defined.grid)
+        for key, part in defined.fitter.by_layer(defined.grid):
+            by_layer[key][name] = defined.fitter.entries(size, part)
+    key, largest = max(by_layer.items(), key=lambda item: max(item[1].values()), default=(None, {"": 0.0}))
+    fewer_inputs = "Lower image_size" if case.dataset.images else "Leave columns out with ignore="
+    advice = {"rbf": f"Lower n_hidden from {case.settings.n_hidden}", "oelm": fewer_inputs}
+    source = key[0] if isinstance(key, tuple) else ""
+    needs: Needs = defaultdict(float)
+    needs[advice.get(source, f"Take {' and '.join(largest)} out of model=")] += FLOAT * max(largest.values())
+    needs[fewer_inputs] += 2 * FLOAT * (case.dataset.features.size + (n_train + n_test) * size.n_features)
+    needs["Give the models' grids fewer values"] = n_points * n_test * 2 * _answer_bytes(case)
+    return needs
+
+
+def scoring_bytes(case: Case, cv: CrossValidationConfig) -> Needs:
+    """Estimates the peak while the main process scores the case, which it does one model at a time."""
+    grids = (definition_for(model, case.settings, case.dataset).grid for model in case.models.values())
+    n_rows, n_points = len(case.dataset.labels), max(map(len, grids), default=0)
+    each = 12 + _answer_bytes(case) * len({split.repeat for split in case.splits})
+    return {
+        "Lower cv.repeats, or give the grid fewer values": n_points * n_rows * each,
+        f"Lower cv.resamples from {cv.resamples}": 3 * cv.resamples * n_rows,
+    }
+
+
+def _answer_bytes(case: Case) -> int:
+    """Returns the size of one point's answer to one row."""
+    return (
+        FLOAT
+        if case.dataset.is_regression
+        else 2 + 4 * len(case.dataset.classes) * case.settings.keep_outputs
+    )
 
 
 def _refuse_above(left: float, which: str, what: str, needs: Needs, besides: float = 0) -> None:
@@ -63,16 +101,18 @@ def _refuse_above(left: float, which: str, what: str, needs: Needs, besides: flo
 
 
 def control_group_room(root: Path = Path("/")) -> float:
-    """The bytes left under the tightest limit of a container or batch job around this process."""
+    """Returns the bytes left under the tightest limit of a container or batch job around this process."""
     listing = root / "proc/self/cgroup"
     room = math.inf
     for line in listing.read_text().splitlines() if listing.exists() else []:
         _, controllers, path = line.split(":", 2)
-        for controller, mount, limit, usage, reclaimable in CONTROL_GROUPS:
+        for controller, limit, usage, reclaimable in CONTROL_GROUPS:
             if controller in controllers.split(","):
                 own = Path(path.lstrip("/"))
                 for group in (own, *own.parents):
-                    room = min(room, _room_in(root / mount / group, limit, usage, reclaimable))
+                    room = min(
+                        room, _room_in(root / "sys/fs/cgroup" / controller / group, limit, usage, reclaimable)
+                    )
     return room
 
 

@@ -2,10 +2,11 @@
 
 import os
 import re
-from dataclasses import is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from elmbench.engine.model import Model
 from elmbench.settings.config import TEXT_KEYS, Config
 
 QUOTED_FOLDER = re.compile(r"""(?<=['"])(?:[A-Za-z]:\\|/)[^'"\n]*[/\\]""")
@@ -13,7 +14,7 @@ BARE_FOLDER = re.compile(r"""(?<![^\s=(\[,'"])(?:[A-Za-z]:\\|/)(?:[^\s'"/\\,]+[/
 
 
 def portable_path(text: str) -> str:
-    """An absolute path as seen from the current folder if it lies there, and otherwise just its last name."""
+    """Returns an absolute path as seen from the current folder if it lies there, and otherwise its last name."""
     path, here = Path(text), Path.cwd()
     if not path.is_absolute():
         return text
@@ -21,14 +22,14 @@ def portable_path(text: str) -> str:
 
 
 def portable_settings(config: Config) -> dict[str, Any]:
-    """The settings as plain JSON values, without the places that only this machine knows."""
+    """Returns the settings as plain JSON values, without the places that only this machine knows."""
     local = {key: getattr(Config, key) for key in ("output_dir", "cache_dir", "scheduler")}
     settings: dict[str, Any] = _portable(replace(config, **local))
     return settings
 
 
 def without_folders(message: str, config: Config) -> str:
-    """The message with each absolute path cut to its last name."""
+    """Returns the message with each absolute path cut to its last name."""
     # A pattern can't tell where a path with spaces ends, so the folders that are known go first.
     paths = [config.data_dir, config.cache_dir, config.test, *config.sources]
     paths += [spec.path for spec in config.dataset.values()]
@@ -41,8 +42,9 @@ def without_folders(message: str, config: Config) -> str:
 
 
 def _portable(value: Any) -> Any:
-    if is_dataclass(value) and type(value).__module__ == Config.__module__:
-        return {key: item if key in TEXT_KEYS else _portable(item) for key, item in vars(value).items()}
+    if is_dataclass(value) and type(value).__module__ in (Config.__module__, Model.__module__):
+        items = {field.name: getattr(value, field.name) for field in fields(value)}
+        return {key: item if key in TEXT_KEYS else _portable(item) for key, item in items.items()}
     if isinstance(value, dict):
         return {str(key): _portable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -1,13 +1,15 @@
-"""The progress bar. It fills by estimated cost, so that the time left holds when folds differ in size."""
+"""The progress bar. It takes the time left from finished tasks, and gives none until each kind has had one."""
 
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from statistics import median
 
 from tqdm import tqdm
 
 LOG_INTERVAL = 30.0  # seconds between updates when the output goes to a file
-LONG_RUN = 10.0  # a run that may take more seconds than this says so at once
+LONG_RUN = 10.0  # a run that has more seconds left than this says so, as soon as that is known
 
 
 class _Bar(tqdm):
@@ -21,43 +23,37 @@ class Progress:
         self.shown, self.while_idle = shown, while_idle
         self.bar: tqdm | None = None
 
-    def start(self, costs: Sequence[float], n_workers: int, unit: str) -> None:
-        """`costs` are the estimated seconds of the tasks, in the order in which they start."""
-        self.costs, self.n_workers, self.unit = costs, n_workers, unit
-        self.started, self.n_done = time.monotonic(), 0
-        self.total_cost, self.done_cost = sum(costs), 0.0
-        self.pace = 1 / n_workers  # the seconds that pass for each second of estimated cost
-        if self.shown and (seconds := self.seconds_left(0)) > LONG_RUN:
-            self.say(f"Fitting {len(costs):,} {unit}, {n_workers} at a time: roughly {duration(seconds)}.")
+    def start(self, kinds: Sequence[Hashable], n_workers: int, unit: str) -> None:
+        """`kinds` has an entry for each task. Tasks of one kind, such as a dataset's folds, take about as long."""
+        self.left, self.n_workers, self.unit = Counter(kinds), n_workers, unit
+        self.durations: dict[Hashable, list[float]] = {kind: [] for kind in kinds}
+        self.expected_end = 0.0
         self.bar = _Bar(
-            total=self.total_cost,
-            desc=self._status(),
-            bar_format="{percentage:3.0f}% |{bar:30}| {desc}",
+            total=len(kinds),
+            bar_format="{percentage:3.0f}% |{bar:30}| {n}/{total} " + unit + ", {elapsed} gone{desc}",
             mininterval=0.1 if sys.stderr.isatty() else LOG_INTERVAL,
             miniters=0,
             disable=not self.shown,
         )
 
-    def advance(self, cost: float) -> None:
-        """Count a finished task."""
-        self.n_done += 1
-        self.done_cost = min(self.done_cost + cost, self.total_cost)  # rounding must not pass 100%
-        # The pace is measured once as much is done as the workers began with. Before that, it would be far too slow.
-        if self.done_cost >= 0.99 * sum(self.costs[: self.n_workers]):
-            self.pace = (time.monotonic() - self.started) / self.done_cost
-        self._draw()
+    def advance(self, kind: Hashable, seconds: float) -> None:
+        """Counts a task that took this long."""
+        self.left[kind] -= 1
+        self.durations[kind].append(seconds)
+        if all(self.durations.values()):
+            work = sum(count * median(self.durations[kind]) for kind, count in self.left.items() if count)
+            seconds_left = work / self.n_workers
+            if not self.expected_end and seconds_left > LONG_RUN:
+                self.say(f"{self.left.total():,} {self.unit} are left: roughly {duration(seconds_left)}.")
+            self.expected_end = time.monotonic() + seconds_left
+        self._draw(1)
 
     def wait(self) -> None:
-        """Keep the clock running while no task ends."""
-        self._draw()
+        """Keeps the clock running while no task ends."""
+        self._draw(0)
         chore, self.while_idle = self.while_idle, None
         if chore is not None:
             chore()
-
-    def seconds_left(self, elapsed: float) -> float:
-        """Tasks that are still under way prove that the pace is no faster than if they ended now."""
-        pace = max(self.pace, elapsed / sum(self.costs[: self.n_done + self.n_workers]))
-        return max(pace * self.total_cost - elapsed, 0) if self.n_done < len(self.costs) else 0
 
     def say(self, line: str) -> None:
         if self.shown:
@@ -67,16 +63,12 @@ class Progress:
         if self.bar is not None:
             self.bar.close()
 
-    def _draw(self) -> None:
+    def _draw(self, n_finished: int) -> None:
         assert self.bar is not None
-        self.bar.set_description_str(self._status(), refresh=False)
-        self.bar.n = self.done_cost
-        self.bar.update(0)
-
-    def _status(self) -> str:
-        elapsed = time.monotonic() - self.started
-        gone, left = map(tqdm.format_interval, (elapsed, self.seconds_left(elapsed)))
-        return f"{self.n_done}/{len(self.costs)} {self.unit}, {gone} gone, {left} left"
+        if self.expected_end:
+            left = tqdm.format_interval(max(self.expected_end - time.monotonic(), 0))
+            self.bar.set_description_str(f", {left} left", refresh=False)
+        self.bar.update(n_finished)
 
 
 def duration(seconds: float) -> str:

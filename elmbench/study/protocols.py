@@ -6,31 +6,32 @@ given       the dataset's own test rows; cross-validation on the other rows choo
 order       each block of time is predicted from the blocks before it, which also choose the grid point
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from elmbench.core.arrays import Indices, Labels, Vector
+from elmbench.core.arrays import Indices, Labels
 from elmbench.data.dataset import Dataset
-from elmbench.engine.splits import PUBLISHED, Split, assign_folds, class_counts, few_per_class, sample_units
+from elmbench.engine.copies import first_copies
+from elmbench.engine.seeds import named_rng
+from elmbench.engine.splits import (
+    PUBLISHED,
+    Split,
+    class_counts,
+    few_per_class,
+    fold_parts,
+    forward_parts,
+    sample_units,
+    time_blocks,
+)
 from elmbench.errors import UserError
 from elmbench.settings.config import Config
-from elmbench.study.seeds import named_rng
 
 N_PUBLISHED_SPLITS = 4
 
 
-def protocol_of(dataset: Dataset, train_per_class: int | None) -> str:
-    if dataset.test_rows is not None:
-        return "given"
-    if dataset.order is not None:
-        return "order"
-    return "per_class" if train_per_class else "folds"
-
-
 def units_of(dataset: Dataset, config: Config) -> Labels:
-    """A number for each row. Rows that share one are never parted, in a split or in a resample."""
+    """Returns a number for each row. Rows that share one are never parted, in a split or in a resample."""
     if dataset.order is not None:
         return _time_units(dataset, config.cv.folds)
     features = dataset.features
@@ -52,11 +53,11 @@ def list_splits(dataset: Dataset, units: Labels, config: Config, train_per_class
     for repeat in range(1 if is_large else cv.repeats):
         rng = named_rng(seed, "split", repeat)
         if dataset.order is not None:
-            parts = list(_forward_parts(rows, units))
+            parts = forward_parts(rows, units[rows])
         elif train_per_class:
             parts = [few_per_class(dataset.labels, units, train_per_class, rng)]
         else:
-            parts = list(_fold_parts(dataset, rows, units, cv.folds, rng))
+            parts = _fold_parts(dataset, rows, units, cv.folds, rng)
         if dataset.order is not None and dataset.test_rows is None:
             splits.append(Split(repeat, 0, *parts.pop(0), inner=0))  # chooses for the first scored block
         splits += [Split(repeat, fold, *part) for fold, part in enumerate(parts)]
@@ -72,8 +73,37 @@ def list_splits(dataset: Dataset, units: Labels, config: Config, train_per_class
     return splits + (_published_splits(dataset) if cv.given_splits else [])
 
 
+def without_copied_tests(dataset: Dataset, given: Split, notes: list[str]) -> Split:
+    """Returns the given split without the test rows that copy a training row, and adds a note on them."""
+    originals = first_copies(dataset.features, dataset.labels)
+    is_copy = np.isin(originals[given.test], originals[given.train])
+    if is_copy.all():
+        raise UserError(
+            f"{dataset.name}: every test row is a copy of a training row, so a score would only measure memory. "
+            "Pass test= a file of other rows."
+        )
+    if is_copy.any():
+        notes.append(f"left out {is_copy.sum():,} of {len(is_copy):,} test rows, which copy training rows")
+    return replace(given, test=given.test[~is_copy])
+
+
+def seen_group_notes(dataset: Dataset, scored: list[Split]) -> list[str]:
+    """Returns a line on the tested rows whose group has rows in training, which only these protocols allow."""
+    if (groups := dataset.groups) is None:
+        return []
+    is_seen = np.concatenate(
+        [np.isin(groups[split.test], groups[split.train]) for split in scored if not split.repeat]
+    )
+    if not is_seen.any():
+        return []
+    return [
+        f"{is_seen.sum():,} of {len(is_seen):,} tested rows belong to a {dataset.group_column or 'group'} that "
+        "training has seen, so for them the score is for groups seen before, and not for new ones"
+    ]
+
+
 def choosing_splits(outer: Split, splits: list[Split], protocol: str) -> tuple[Split, ...]:
-    """The splits that choose the grid point for `outer`. They hold only its training rows."""
+    """Returns the splits that choose the grid point for `outer`. They hold only its training rows."""
     if protocol == "order":
         return tuple(split for split in splits if split.inner is not None or split.fold < outer.fold)
     place = outer.repeat, outer.fold
@@ -81,25 +111,21 @@ def choosing_splits(outer: Split, splits: list[Split], protocol: str) -> tuple[S
 
 
 def _parts(dataset: Dataset) -> list[Indices]:
-    """All rows, or the training and test rows of a given split."""
+    """Returns all rows, or the training and test rows of a given split."""
     rows = np.arange(len(dataset.labels))
     return [rows] if dataset.test_rows is None else [np.delete(rows, dataset.test_rows), dataset.test_rows]
 
 
 def _fold_parts(
     dataset: Dataset, rows: Indices, units: Labels, n_folds: int, rng: np.random.Generator
-) -> Iterator[tuple[Indices, Indices]]:
-    folds = assign_folds(None if dataset.is_regression else dataset.labels[rows], units[rows], n_folds, rng)
-    return ((rows[folds != fold], rows[folds == fold]) for fold in np.unique(folds))
-
-
-def _forward_parts(rows: Indices, time_blocks: Labels) -> Iterator[tuple[Indices, Indices]]:
-    blocks = time_blocks[rows]
-    return ((rows[blocks < block], rows[blocks == block]) for block in range(1, blocks.max() + 1))
+) -> list[tuple[Indices, Indices]]:
+    return fold_parts(
+        None if dataset.is_regression else dataset.labels[rows], rows, units[rows], n_folds, rng
+    )
 
 
 def _time_units(dataset: Dataset, n_folds: int) -> Labels:
-    """Each row's block of time. Two blocks precede the first that is scored: one to fit, one to choose."""
+    """Returns each row's block of time. Two precede the first that is scored: one to fit, one to choose."""
     assert dataset.order is not None
     rows, *test = _parts(dataset)
     n_blocks = n_folds + (1 if test else 2)
@@ -114,22 +140,10 @@ def _time_units(dataset: Dataset, n_folds: int) -> Labels:
             f"{n_blocks}. {remedy} order by a finer column."
         )
     units = np.empty(len(dataset.labels), dtype=np.intp)
-    units[rows] = _time_blocks(dataset.order[rows], n_blocks)
+    units[rows] = time_blocks(dataset.order[rows], n_blocks)
     for part in test:
-        units[part] = n_blocks + _time_blocks(dataset.order[part], n_folds)
+        units[part] = n_blocks + time_blocks(dataset.order[part], n_folds)
     return units
-
-
-def _time_blocks(times: Vector, n_blocks: int) -> Labels:
-    """Blocks of about equally many rows, numbered in time order. Rows of equal time share a block."""
-    _, position, sizes = np.unique(times, return_inverse=True, return_counts=True)
-    n_blocks, ends = min(n_blocks, len(sizes)), np.cumsum(sizes)
-    starts = [0]
-    for left in range(n_blocks, 1, -1):
-        done = ends[starts[-1]] - sizes[starts[-1]]
-        last = int(np.abs(ends - done - (len(times) - done) / left).argmin())
-        starts.append(min(max(last, starts[-1]), len(sizes) - left) + 1)
-    return np.searchsorted(starts, position, side="right") - 1
 
 
 def _published_splits(dataset: Dataset) -> list[Split]:
@@ -178,7 +192,7 @@ def check_splittable(dataset: Dataset, units: Labels, n_folds: int, train_per_cl
 
 
 def small_class_notes(dataset: Dataset, n_folds: int) -> list[str]:
-    """A line that names the classes with fewer rows than folds, if there are any."""
+    """Returns a line that names the classes with fewer rows than folds, if there are any."""
     if dataset.is_regression:
         return []
     sizes = np.bincount(dataset.labels[_parts(dataset)[0]], minlength=len(dataset.classes))

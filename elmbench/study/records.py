@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from elmbench.core.arrays import Indices, Labels
 from elmbench.data.dataset import Dataset
+from elmbench.engine.model import Model
 from elmbench.engine.splits import Split
-from elmbench.settings.config import GridConfig, ModelConfig
+from elmbench.settings.config import GridConfig
 
 FAILED = -1  # the prediction of a grid point that couldn't be solved
 
-Point = dict[str, Any]  # a grid point, by argument name
 Predictions = NDArray[Any]  # shape (n_points, n_test): classes, or values with NaN in the place of FAILED
 
 
@@ -39,17 +39,25 @@ class Case:
     name: str  # the dataset's name, followed by the scale and split size where a run has several
     dataset: Dataset
     settings: FitSettings
-    models: dict[str, ModelConfig]
+    models: dict[str, Model]
     splits: list[Split]
     units: Labels  # rows with equal values stay together, in folds and in the bootstrap
     train_per_class: int | None = None
     metric: str = "accuracy"
-    protocol: str = "folds"  # as `study.protocols` names them
     notes: list[str] = field(default_factory=list)  # what planning decided or noticed, for the user to read
     published_only: frozenset[str] = frozenset()  # the models that are fitted on the published splits alone
 
     def splits_of(self, model: str) -> list[Split]:
         return [split for split in self.splits if split.is_published or model not in self.published_only]
+
+    @property
+    def protocol(self) -> str:
+        """How the rows are split, as `study.protocols` names the ways."""
+        if self.dataset.test_rows is not None:
+            return "given"
+        if self.dataset.order is not None:
+            return "order"
+        return "per_class" if self.train_per_class else "folds"
 
     @property
     def is_cross_validated(self) -> bool:

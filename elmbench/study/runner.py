@@ -13,17 +13,15 @@ from threadpoolctl import threadpool_limits
 
 from elmbench.errors import UserError
 from elmbench.settings.config import Config
-from elmbench.study.cost import task_seconds
 from elmbench.study.memory import workers_that_fit
 from elmbench.study.progress import Progress
 from elmbench.study.records import Case, Failure, Fit
 from elmbench.study.store import Store
 from elmbench.study.timing import time_models
 from elmbench.study.widths import divide_by_width, joined
-from elmbench.study.workers import LocalPool, Outcome, PackedModel, Pool, Task, can_fork
+from elmbench.study.workers import LocalPool, Outcome, PackedModel, Pool, Task
 
-FORK_SECONDS, SPAWN_SECONDS = 0.1, 1.0  # what it costs to start the workers in either way
-DIVIDED_SECONDS = 2.0  # a shorter task is not worth dividing
+DIVIDED_ROWS = 3000  # a fold with fewer training rows is not worth dividing
 MOST_DEATHS = 2  # then a model is left out of the case's other folds: it can have no score there anyway
 DIED = "its worker died, also when the model ran alone. It crashed, or was killed for lack of memory"
 
@@ -64,7 +62,7 @@ def _fit_and_store(
             case, split = task.case, task.split
             for name, fit in outcome.fits.items():
                 if isinstance(fit, Fit):
-                    store.save(case, split, name, fit, outcome.files_read)
+                    store.save(case, split, name, fit)
                 else:
                     failures[case].append(Failure(case.name, name, split.repeat, split.fold, fit))
             yield case
@@ -75,13 +73,14 @@ def time_cases(cases: list[Case], config: Config, progress: Progress) -> list[di
     """Time each model's single fit in this process, with nothing beside it and nothing from the store."""
     assert config.timing is not None
     workers_that_fit(cases, 1, config)
-    if count := sum(len(case.models) for case in cases):
-        progress.start([1.0] * count, 1, "models")
-    return time_models(cases, config.timing, lambda: progress.advance(1.0))
+    progress.start(
+        [case for case in cases for _ in range(len(case.models) * config.timing.repeats)], 1, "fits"
+    )
+    return time_models(cases, config.timing, progress.advance)
 
 
 def _missing_tasks(wanted: Wanted, store: Store, progress: Progress) -> list[Task]:
-    """The tasks that fit whole grids, which is on every split but the published test splits."""
+    """Returns the tasks that fit whole grids, which is on every split but the published test splits."""
     tasks, n_splits = [], 0
     for case, names in wanted.items():
         splits_of = {name: set(case.splits_of(name)) for name in names}
@@ -92,11 +91,15 @@ def _missing_tasks(wanted: Wanted, store: Store, progress: Progress) -> list[Tas
                 tasks.append(Task(case, split, missing))
     if len(tasks) < n_splits:
         progress.say(f"{n_splits - len(tasks)} of {n_splits} folds were stored already.")
+    if store.left_behind:
+        progress.say(
+            "An unfinished run left folds of your own code. To keep them, stop now and add resume=true."
+        )
     return tasks
 
 
 def _published_test_tasks(wanted: Wanted, store: Store, choose: Choose) -> list[Task]:
-    """The tasks that fit each model at the one point that its stored fit on the tuning split chooses."""
+    """Returns the tasks that fit each model at the one point that its stored fit on the tuning split chooses."""
     tasks = []
     for case, names in wanted.items():
         tuned = {name: store.load(case, case.tuning_split, name) for name in names}
@@ -114,49 +117,48 @@ def _in_order(failures: list[Failure]) -> list[Failure]:
 def _fit(
     tasks: list[Task], config: Config, progress: Progress
 ) -> Generator[tuple[Task, Outcome], None, None]:
-    """Each task's outcome. A case's tasks run together and the longest first, so the workers end together."""
+    """Yields each task's outcome.
+
+    One task of each case runs first, which tells how long the run will take. The others follow case by case, the
+    largest first, so that the workers end together.
+    """
     if not tasks:
         return
-    costs = {task: task_seconds(task.case, len(task.split.train), task.models, task.chosen) for task in tasks}
-    by_case: dict[Case, list[Task]] = {}
-    for task in sorted(tasks, key=costs.__getitem__, reverse=True):
-        by_case.setdefault(task.case, []).append(task)
-    tasks = [task for of_case in by_case.values() for task in of_case]
-    with _open_pool(tasks, sum(costs.values()), config, progress) as pool:
-        progress.start([costs[task] for task in tasks], pool.n_workers, "folds")
+    first = set({task.case: task for task in reversed(tasks)}.values())
+    tasks = sorted(tasks, key=lambda task: (task not in first, -len(task.case.units) * len(task.models)))
+    with _open_pool(tasks, config, progress) as pool:
+        progress.start([task.case for task in tasks], pool.n_workers, "folds")
         last = tasks[len(tasks) - len(tasks) % pool.n_workers :]  # too few to keep every worker busy
         parts = {task: [task] for task in tasks}
-        parts |= {task: divide_by_width(task) for task in last if costs[task] > DIVIDED_SECONDS}
+        parts |= {task: divide_by_width(task) for task in last if len(task.split.train) > DIVIDED_ROWS}
         whole = {part: task for task in tasks for part in parts[task]}
         ended: dict[Task, Outcome] = {}
         for part, outcome in run_with_retries(pool, list(whole), progress):
             ended[part], task = outcome, whole[part]
             if all(other in ended for other in parts[task]):
-                progress.advance(costs[task])
-                yield task, joined({other: ended.pop(other) for other in parts[task]})
+                outcome = joined({other: ended.pop(other) for other in parts[task]})
+                progress.advance(task.case, outcome.seconds)
+                yield task, outcome
 
 
 @contextmanager
-def _open_pool(tasks: list[Task], seconds: float, config: Config, progress: Progress) -> Iterator[Pool]:
+def _open_pool(tasks: list[Task], config: Config, progress: Progress) -> Iterator[Pool]:
     cases = list(dict.fromkeys(task.case for task in tasks))
     needed = {name: task.case.models[name] for task in tasks for name in task.models}
     models = {name: PackedModel.of(name, model) for name, model in needed.items()}
     if config.scheduler is not None:
         if find_spec("distributed") is None:
-            raise UserError("scheduler= needs Dask. Install elmbench with its extra: pip install '.[dask]'.")
+            raise UserError('scheduler= needs Dask. Install elmbench with its extra: pip install ".[dask]".')
         from elmbench.study.cluster import open_cluster
 
-        with open_cluster(config.scheduler, [case.dataset for case in cases], models, progress) as cluster:
+        with open_cluster(config.scheduler, cases, models, progress) as cluster:
             yield cluster
         return
     wanted = min(effective_n_jobs(config.n_jobs), len(tasks))
     n_workers = workers_that_fit(cases, wanted, config)
     if n_workers < wanted:
         progress.say(f"Using {n_workers} of {wanted} workers, so that the run fits in memory.")
-    # The user's own code always gets a worker, so that its crash doesn't end the run.
-    is_worth_it = seconds - seconds / n_workers > (FORK_SECONDS if can_fork(models) else SPAWN_SECONDS)
-    needs_workers = is_worth_it or any(model.is_own for model in models.values())
-    pool = LocalPool(models, progress.wait, n_workers if needs_workers else 0)
+    pool = LocalPool(models, progress.wait, n_workers)
     try:
         yield pool
     finally:
@@ -164,7 +166,7 @@ def _open_pool(tasks: list[Task], seconds: float, config: Config, progress: Prog
 
 
 def run_with_retries(pool: Pool, tasks: list[Task], progress: Progress) -> Iterator[tuple[Task, Outcome]]:
-    """Every task's outcome. A pool can't say which task killed a worker, so those under way run again."""
+    """Yields every task's outcome. A pool can't say which task killed a worker, so those under way run again."""
     waiting = dict.fromkeys(tasks)
     deaths: Counter[tuple[Case, str]] = Counter()
 
@@ -202,4 +204,4 @@ def _run_alone(pool: Pool, task: Task) -> Outcome:
     first, second = (
         _run_alone(pool, replace(task, models=part)) for part in (task.models[:half], task.models[half:])
     )
-    return Outcome(first.fits | second.fits, first.files_read | second.files_read)
+    return Outcome(first.fits | second.fits, first.seconds + second.seconds)

@@ -3,7 +3,8 @@
 A file is a NumPy `.npz` archive of `predictions`, perhaps `outputs`, and `about`, which is JSON text with the
 format's version, the key, the seconds and the solver's details. The archive's checksums reveal damage.
 
-No hash can cover all that the user's own code depends on. Its folds are kept only until their run finishes.
+No hash can cover all that the user's own code depends on. Its folds are kept only until their run finishes, and
+another run takes them only under `resume=true`.
 """
 
 import hashlib
@@ -12,37 +13,38 @@ import json
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
+from elmbench.engine.model import COSMETIC
 from elmbench.errors import UserError
 from elmbench.files import expanded, write_atomically
-from elmbench.settings.config import COSMETIC, Config
-from elmbench.study.files_read import Stamps, are_unchanged
+from elmbench.settings.config import Config
 from elmbench.study.fingerprint import fingerprint, is_own
 from elmbench.study.models import grid_points
+from elmbench.study.progress import Progress
 from elmbench.study.records import Case, Fit, Split
 
 FORMAT = 2
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, resume: bool = False) -> None:
+        self.folder, self.resume = folder, resume
+        self.left_behind: set[str] = set()  # the keys of an earlier run's own folds, which this run replaces
         self._model_hashes: dict[tuple[Case, str], str] = {}
         self._split_hashes: dict[Split, str] = {}
         # The files of the user's own models are held here too: another run may finish and delete them.
         self._own_files: dict[Case, dict[str, bytes]] = {}
-        self._own_keys: set[str] = set()
+        self.own_keys: set[str] = set()
 
-    def save(self, case: Case, split: Split, model: str, fit: Fit, files_read: Stamps | None = None) -> None:
+    def save(self, case: Case, split: Split, model: str, fit: Fit) -> None:
         key, is_users = self._key(case, split, model), is_own(case.models[model])
         about = {"format": FORMAT, "key": key, "seconds": fit.seconds, "details": fit.details}
-        about["files_read"] = files_read if is_users and files_read else {}
         arrays: dict[str, Any] = {"predictions": fit.predictions}
         if fit.outputs is not None:
             arrays["outputs"] = fit.outputs
@@ -53,6 +55,7 @@ class Store:
         # Ctrl-C reaches only the main thread. Inside zipfile it would turn into a ValueError.
         with ThreadPoolExecutor(1) as thread:
             thread.submit(write, archive, about=json.dumps(about, default=float).encode(), **arrays).result()
+        self.delete(self.left_behind)  # so that no later run resumes from a mixture of two
         try:
             write_atomically(self._path(key), archive.getvalue())
         except OSError as error:
@@ -64,7 +67,7 @@ class Store:
             self._hold(case, key, archive.getvalue())
 
     def load(self, case: Case, split: Split, model: str) -> Fit | None:
-        """The stored fit, or None if it is missing or damaged, or a file that its model read has changed."""
+        """Returns the stored fit, or None if it is missing or damaged, or is another run's of the user's code."""
         key = self._key(case, split, model)
         held = self._own_files.get(case, {}).get(key)
         try:
@@ -77,9 +80,12 @@ class Store:
             raise
         except Exception:  # zipfile, zlib and NumPy each have their own errors for damage
             return None
-        if about["key"] != key or not (held or are_unchanged(about["files_read"])):
+        if about["key"] != key:
             return None
-        if is_own(case.models[model]):
+        if is_own(case.models[model]) and not held:
+            if not self.resume:
+                self.left_behind.add(key)
+                return None
             self._hold(case, key, content)
         return fit
 
@@ -87,15 +93,14 @@ class Store:
         """Free the memory that a scored case holds."""
         self._own_files.pop(case, None)
 
-    def delete_own_folds(self) -> None:
-        """The run has finished, so the next one fits the user's own models afresh."""
-        for key in self._own_keys:
-            with suppress(FileNotFoundError):
-                self._path(key).unlink()
+    def delete(self, keys: set[str]) -> None:
+        """Deletes these folds, and empties the set."""
+        while keys:
+            self._path(keys.pop()).unlink(missing_ok=True)
 
     def _hold(self, case: Case, key: str, content: bytes) -> None:
         self._own_files.setdefault(case, {})[key] = content
-        self._own_keys.add(key)
+        self.own_keys.add(key)
 
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.npz"
@@ -112,15 +117,22 @@ class Store:
 
 
 @contextmanager
-def open_store(config: Config) -> Iterator[Store]:
-    """The store under `cache_dir`, or with `cache=false` an empty one. Leaving without an error ends the run."""
-    if config.cache:
-        store = Store(expanded(config.cache_dir) / "folds")
-        yield store
-        store.delete_own_folds()
-    else:
+def open_store(config: Config, progress: Progress) -> Iterator[Store]:
+    """Yields the store under `cache_dir`, or with `cache=false` an empty one. Leaving without an error ends the run."""
+    if not config.cache:
         with tempfile.TemporaryDirectory(prefix="elmbench-") as folder:
             yield Store(Path(folder))
+        return
+    store = Store(expanded(config.cache_dir) / "folds", config.resume)
+    try:
+        yield store
+    except BaseException:
+        if store.own_keys and not config.resume:
+            progress.say(
+                "To go on from the finished folds of your own code, leave it as it is and add resume=true."
+            )
+        raise
+    store.delete(store.own_keys)
 
 
 def _describe(case: Case, name: str) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,13 @@ from elmbench.data.encoder import prepare
 from elmbench.engine.definition import Definition
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
+from elmbench.engine.model import Model
 from elmbench.engine.problem import ClassCoding, Problem, ValueCoding
 from elmbench.engine.search import search
+from elmbench.engine.seeds import Seeds
 from elmbench.engine.splits import Split
-from elmbench.settings.config import ModelConfig
 from elmbench.study.models import definition_for, scale_for
 from elmbench.study.records import FAILED, Fit, FitSettings
-from elmbench.study.seeds import named_rng
 
 UNSOLVED = "no grid point could be solved: the system is singular or not finite"
 
@@ -33,13 +33,17 @@ def thread_pools(n_modules: int = 0) -> ThreadpoolController:
 
 def open_fold(dataset: Dataset, split: Split, settings: FitSettings, scale: str | None = None) -> Fold:
     train, test = prepare(dataset, split, scale or settings.scale)
-    targets, weights = dataset.labels[split.train], np.ones(len(train))
-    if dataset.is_regression:
-        problem = Problem(train, targets[:, None], ValueCoding(np.median(targets)[None]), weights)
-    else:
-        problem = Problem(train, targets, ClassCoding(len(dataset.classes)), weights)
+    targets = dataset.labels[split.train]
+    coding = (
+        ValueCoding(np.median(targets)[None]) if dataset.is_regression else ClassCoding(len(dataset.classes))
+    )
+    groups, times = (
+        None if values is None else values[split.train] for values in (dataset.groups, dataset.order)
+    )
+    targets = targets[:, None] if dataset.is_regression else targets
+    problem = Problem(train, targets, coding, np.ones(len(train)), groups, times)
     problem = problem.class_weighted("balanced" if settings.balance_classes else None)
-    rng = partial(named_rng, settings.seed, split.repeat, split.fold, split.inner)
+    rng = Seeds(settings.seed, (split.repeat, split.fold, split.inner))
     return Fold(problem, test, rng, not (dataset.is_regression or settings.keep_outputs), settings.solver)
 
 
@@ -47,11 +51,11 @@ def fit_split(
     dataset: Dataset,
     split: Split,
     settings: FitSettings,
-    models: dict[str, ModelConfig],
+    models: dict[str, Model],
     chosen: Mapping[str, int] | None = None,
     width_position: int | None = None,
 ) -> dict[str, Fit | str]:
-    """Each model's fit, or the reason why it has none. One thread, so that `n_jobs` changes no digit.
+    """Returns each model's fit, or the reason why it has none. It uses one thread, so `n_jobs` changes no digit.
 
     `chosen` limits each model to one grid point, and `width_position` to one value of `width`. The other points
     then count as failed.
@@ -82,30 +86,21 @@ def fit_split(
 def fit_fold(
     fold: Fold, definitions: dict[str, Definition], wanted: Callable[[str, Grid], Grid] = lambda _, grid: grid
 ) -> dict[str, Fit | str]:
-    """`wanted` gives the part of a model's grid that is to be fitted."""
-    names = list(definitions)
-    searches = [(one.model, wanted(name, one.grid)) for name, one in definitions.items()]
-    answers = {name: unanswered(fold, len(one.grid)) for name, one in definitions.items()}
-    details: dict[str, dict[str, list[float]]] = {}
-    reasons: dict[str, str] = {}
-    for _, position, part in search([fold], searches):
-        if (name := names[position]) in reasons:
-            continue
-        fold.details = details[name] = {}
-        try:
-            with fold.timed(("model", name)):
-                for numbers, found in searches[position][0].outputs(fold, part):
-                    answers[name][numbers] = found
-        except (Exception, SystemExit) as error:  # the user's model may raise anything, and the others go on
-            reasons[name] = " ".join(f"{type(error).__name__}: {error}".split())
+    """Collects each model's answers. `wanted` gives the part of a model's grid that is to be fitted."""
+    searches = [(one.fitter, wanted(name, one.grid)) for name, one in definitions.items()]
+    answers = [unanswered(fold, len(one.grid)) for one in definitions.values()]
+    details: list[dict[str, list[float]]] = [{} for _ in searches]
+    errors: dict[int, str] = {}
+    for _, position, numbers, found in search([fold], searches, errors=errors):
+        answers[position][numbers], details[position] = found, fold.details
     return {
-        name: reasons.get(name) or as_fit(fold, answers[name], fold.seconds(("model", name)), details[name])
-        for name in names
+        name: errors.get(at) or as_fit(fold, answers[at], fold.seconds(("search", at)), details[at])
+        for at, name in enumerate(definitions)
     }
 
 
 def unanswered(fold: Fold, n_points: int) -> NDArray[Any]:
-    """Room for what `Fold.answers` gives at each point."""
+    """Returns room for what `Fold.answers` gives at each point."""
     assert fold.test is not None
     n_outputs, n_test = fold.train.coding.n_groups, fold.test.shape[0]
     if fold.wants_classes:

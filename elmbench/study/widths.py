@@ -14,7 +14,7 @@ from elmbench.study.workers import Outcome, Task
 
 
 def divide_by_width(task: Task) -> list[Task]:
-    """A task for each position on the axis `width`. A model without that axis is fitted in the first."""
+    """Returns a task for each position on the axis `width`. A model without that axis is fitted in the first."""
     case = task.case
     counts = {
         name: len(definition_for(case.models[name], case.settings, case.dataset).grid.axes.get("width", [0]))
@@ -31,7 +31,7 @@ def divide_by_width(task: Task) -> list[Task]:
 
 
 def joined(parts: dict[Task, Outcome]) -> Outcome:
-    """The outcome of a whole task, from its parts in order. A model that one of them left out is left out."""
+    """Returns a whole task's outcome from its parts in order. A model that one of them left out is left out."""
     first, *others = parts.values()
     if not others:
         return first
@@ -41,7 +41,7 @@ def joined(parts: dict[Task, Outcome]) -> Outcome:
         for name in first.fits
         if name not in left_out
     }
-    return Outcome(fits, {path: stamp for part in parts.values() for path, stamp in part.files_read.items()})
+    return Outcome(fits, sum(part.seconds for part in parts.values()))
 
 
 def _joined_fit(parts: list[Fit | str]) -> Fit | str:

@@ -11,7 +11,7 @@ import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -22,9 +22,8 @@ from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
 from elmbench.data.dataset import Dataset
-from elmbench.errors import UserError
-from elmbench.settings.config import ModelConfig
-from elmbench.study.files_read import Stamps, files_read, start_watching, texts_in
+from elmbench.engine.model import Model
+from elmbench.errors import UserError, one_line
 from elmbench.study.fingerprint import fingerprint, is_own
 from elmbench.study.records import Case, Fit, FitSettings, Split
 from elmbench.study.task import fit_split
@@ -32,6 +31,8 @@ from elmbench.study.task import fit_split
 OTHER_CODE = "its worker has other code or library versions than this run started with"
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS")}
 ONE_THREAD["VECLIB_MAXIMUM_THREADS"] = "1"
+SPAWN_SECONDS = 1.0  # what it takes to start workers that are not forked
+SMALL_FOLD = 1000  # training rows
 WAIT_SECONDS = 0.2  # between two looks at the clock and at the cluster
 
 
@@ -49,7 +50,7 @@ class Task:
 @dataclass(frozen=True)
 class Outcome:
     fits: dict[str, Fit | str]  # for each model its fit, or the reason why there is none
-    files_read: Stamps = field(default_factory=dict)  # by the user's own code
+    seconds: float = 0.0  # by the clock
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class PackedModel:
     is_own: bool
 
     @classmethod
-    def of(cls, name: str, model: ModelConfig) -> "PackedModel":
+    def of(cls, name: str, model: Model) -> "PackedModel":
         try:
             return cls(cloudpickle.dumps(model), fingerprint(model), is_own(model))
         except (TypeError, pickle.PicklingError) as error:
@@ -82,15 +83,14 @@ class WorkItem:
 
     def run(self, dataset: Dataset) -> Outcome:
         """Fit the models, but none whose code differs here: its fit would be stored under the wrong key."""
-        if any(packed.is_own for packed in self.models.values()):
-            start_watching()
-        models: dict[str, ModelConfig] = {}
+        start = time.perf_counter()
+        models: dict[str, Model] = {}
         refused: dict[str, Fit | str] = {}
         for name, packed in self.models.items():
             try:
                 model = pickle.loads(packed.pickled)
             except Exception as error:  # unpickling imports the user's modules, which may raise anything
-                refused[name] = f"its worker can't load it ({type(error).__name__}: {error})"
+                refused[name] = f"its worker can't load it ({one_line(error)})"
                 continue
             if fingerprint(model) == packed.fingerprint:
                 models[name] = model
@@ -98,7 +98,7 @@ class WorkItem:
                 refused[name] = OTHER_CODE
         with parallel_config(backend="sequential"):  # the folds have the cores already
             fits = fit_split(dataset, self.split, self.settings, models, self.chosen, self.width_position)
-        return Outcome(refused | fits, files_read(texts_in(models.values())))
+        return Outcome(refused | fits, time.perf_counter() - start)
 
 
 class Pool(ABC):
@@ -135,7 +135,7 @@ class Pool(ABC):
 
     @abstractmethod
     def capacity(self) -> int:
-        """How many tasks may be submitted and unfinished now."""
+        """Returns how many tasks may be submitted and unfinished now."""
 
     @abstractmethod
     def submit(self, item: WorkItem, dataset: Dataset) -> Any:
@@ -150,18 +150,27 @@ class Pool(ABC):
 
 
 class LocalPool(Pool):
-    """Worker processes on this machine, or with `n_workers=0` this process itself."""
+    """Worker processes on this machine, or this process itself where workers would gain nothing.
+
+    The user's own code always gets a worker, so that its crash doesn't end the run.
+    """
 
     def __init__(self, models: dict[str, PackedModel], on_wait: Callable[[], None], n_workers: int) -> None:
         super().__init__(models, on_wait)
-        self.in_process = n_workers == 0
-        self.n_workers = self.most_under_way = max(n_workers, 1)
+        self.n_workers = self.most_under_way = n_workers
         self.executor: ProcessPoolExecutor | None = None
 
     def run(self, tasks: list[Task]) -> Iterator[tuple[Task, Outcome]]:
-        if self.in_process:
-            return ((task, self.work_item(task).run(task.case.dataset)) for task in tasks)
-        return super().run(tasks)
+        """Where workers are slow to start, small tasks run here until their times show that workers would pay."""
+        is_small = all(len(task.split.train) < SMALL_FOLD for task in tasks)
+        runs_here = self.n_workers == 1 or (is_small and not can_fork(self.models))
+        runs_here &= not any(model.is_own for model in self.models.values())
+        waiting = deque(tasks)
+        while waiting and runs_here:
+            task = waiting.popleft()
+            yield task, (outcome := self.work_item(task).run(task.case.dataset))
+            runs_here = outcome.seconds * len(waiting) * (1 - 1 / self.n_workers) < SPAWN_SECONDS
+        yield from super().run(list(waiting))
 
     def capacity(self) -> int:
         return sys.maxsize  # the workers go on while this process scores, and a task is pickled only when due

@@ -2,6 +2,7 @@
 
 from elmbench.winner.code import read_dataset
 from elmbench.winner.loading import load_model
-from elmbench.winner.pipeline import TableEncoder, fit_pipeline, refit
+from elmbench.winner.pipeline import TableEncoder
+from elmbench.winner.refitting import refit
 
-__all__ = ["TableEncoder", "fit_pipeline", "load_model", "read_dataset", "refit"]
+__all__ = ["TableEncoder", "load_model", "read_dataset", "refit"]

@@ -43,8 +43,8 @@ TRUSTED = (
     "elmbench.data.encoder.Encoder",
     "elmbench.engine.fitted.Fitted",
     "elmbench.engine.layers.TransformerLayer",
-    "elmbench.engine.models.ensemble.EnsembleNetwork",
-    "elmbench.engine.models.sklearn_model.EstimatorNetwork",
+    "elmbench.engine.fitters.ensemble.EnsembleNetwork",
+    "elmbench.engine.fitters.scikit_learn.EstimatorNetwork",
     "elmbench.engine.network.Network",
     "elmbench.engine.problem.ClassCoding",
     "elmbench.engine.problem.ValueCoding",
@@ -64,7 +64,10 @@ TRUSTED = (
 )
 
 # The classes that moved since a release saved them: the dotted name in the file, and today's name in TRUSTED.
-MOVED: dict[str, str] = {}
+MOVED = {
+    "elmbench.engine.models.ensemble.EnsembleNetwork": "elmbench.engine.fitters.ensemble.EnsembleNetwork",
+    "elmbench.engine.models.sklearn_model.EstimatorNetwork": "elmbench.engine.fitters.scikit_learn.EstimatorNetwork",
+}
 
 
 @dataclass(frozen=True)

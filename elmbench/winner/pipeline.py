@@ -3,21 +3,16 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from elmbench.core.arrays import Matrix
 from elmbench.data.columns import read_features
-from elmbench.data.dataset import Dataset
-from elmbench.data.encoder import GAP, Encoder, resolve_scale
+from elmbench.data.encoder import GAP, Encoder
 from elmbench.data.frames import table_like
 from elmbench.data.schema import InputSchema
 from elmbench.errors import UserError
-from elmbench.settings.config import ModelConfig
-from elmbench.study.models import scale_for
-from elmbench.study.records import FitSettings, Point
-from elmbench.study.refit import estimator_at
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -25,8 +20,22 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    schema : how the study read each column. Other columns, such as IDs and the label, are passed over.
-    scale : {"none", "standard", "range", "unit"}
+    schema : InputSchema
+        How the study read each column. Other columns, such as IDs and the label, are passed over.
+    scale : {"none", "standard", "range", "unit"}, default="standard"
+        How to scale the numbers.
+
+    Attributes
+    ----------
+    encoder_ : Encoder
+        The medians, the scaling and the categories of the training rows.
+
+    Examples
+    --------
+    >>> from elmbench.winner import TableEncoder, read_dataset
+    >>> encoder = TableEncoder(read_dataset(name="iris").input_schema)
+    >>> encoder.fit_transform([[5, 3, 1, 0], [7, 1, 3, 2]]).tolist()
+    [[-1.0, 1.0, -1.0, -1.0], [1.0, -1.0, 1.0, 1.0]]
     """
 
     encoder_: Encoder
@@ -66,19 +75,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             return read_features(table_like(X, self.schema), self.schema.features)
         except UserError as error:
             raise ValueError(str(error)) from None
-
-
-def fit_pipeline(dataset: Dataset, model: ModelConfig, point: Point, settings: FitSettings) -> Pipeline:
-    """One of a study's models at a grid point, refitted on all rows."""
-    return refit(dataset, estimator_at(model, point, settings, dataset), scale_for(model, settings))
-
-
-def refit(dataset: Dataset, estimator: Any, scale: str = "auto") -> Pipeline:
-    """The dataset's encoding followed by a copy of `estimator`, both fitted on all rows."""
-    schema = dataset.input_schema
-    encoder = Encoder.fit(dataset.features, dataset.categorical, resolve_scale(scale, dataset))
-    y = dataset.labels if dataset.is_regression else np.array(schema.class_values)[dataset.labels]
-    return as_pipeline(schema, encoder, clone(estimator).fit(encoder.transform(dataset.features), y))
 
 
 def as_pipeline(schema: InputSchema, encoder: Encoder, fitted: Any) -> Pipeline:

@@ -5,14 +5,15 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from elmbench import Model
 from elmbench.analysis.scores import summarise
 from elmbench.data.dataset import Dataset
-from elmbench.settings.config import Config, CrossValidationConfig, ModelConfig
+from elmbench.settings.config import Config, CrossValidationConfig
 from elmbench.study.plan import plan_cases
 from elmbench.study.records import Fit
 
 SIZES = [1, 3, 9, 27]
-MODEL = ModelConfig(
+MODEL = Model(
     estimator="sklearn.neighbors.KNeighborsClassifier",
     regressor="sklearn.neighbors.KNeighborsRegressor",
     grid={"n_neighbors": SIZES},

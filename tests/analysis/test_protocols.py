@@ -49,8 +49,12 @@ def test_ten_right_answers_do_not_prove_a_perfect_model():
 
 def test_the_test_rows_of_a_given_split_have_no_say_in_the_point():
     data = curve(150, test_rows=np.arange(100, 150))
-    copied = np.r_[np.arange(100), np.arange(50)]  # on these test rows one neighbour would be perfect
-    leaky = row(replace(data, features=data.features[copied], labels=data.labels[copied]))
+    copied = np.r_[np.arange(100), np.arange(50)]  # on these near copies one neighbour would be perfect
+    leaky = row(
+        replace(
+            data, features=data.features[copied] + 1e-9 * np.arange(150)[:, None], labels=data.labels[copied]
+        )
+    )
     assert leaky.best_on_test == 1
     assert leaky.n_neighbors == row(data).n_neighbors > 1
 

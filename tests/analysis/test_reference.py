@@ -8,7 +8,7 @@ from elmbench.analysis.results import load_results
 from elmbench.cli.compose import compose_config
 from elmbench.cli.study import compute
 from elmbench.core.solvers import system
-from elmbench.engine.models import closed_form
+from elmbench.engine.fitters import closed_form
 from elmbench.files import shipped
 from tests.analysis import neighbours
 

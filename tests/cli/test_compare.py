@@ -195,7 +195,7 @@ def test_an_order_chooses_the_point_for_a_given_split_and_refuses_groups(table):
         ({"cv": 5}, "holds other settings"),
         ({"grid": {"lam": [1]}}, "grid.lam would have no effect"),
         ({"model": {"svm": {"grid": {"C": [1]}}}}, "unknown model of this run 'svm'"),
-        ({"data": "my.csv"}, "compare has X and y"),
+        ({"data": "my.csv"}, "about other data"),
         ({"test": (np.hstack([X, X]), Y)}, "The X of test has"),
         ({"focus": "mine"}, "unknown focus"),
         ({"models": ["rlem"]}, "Did you mean 'relm'"),

@@ -3,8 +3,9 @@ from dataclasses import replace
 
 import pytest
 
+from elmbench import Model
 from elmbench.errors import UserError
-from elmbench.settings.config import Config, CrossValidationConfig, ModelConfig
+from elmbench.settings.config import Config, CrossValidationConfig
 from elmbench.study.folders import CLAIM, check_folder, check_index, claim, new_folder, reserved
 
 
@@ -44,7 +45,7 @@ def test_a_run_that_stops_with_nothing_written_gives_its_folder_back(tmp_path):
 
 
 def test_a_run_may_gain_a_model_but_not_lose_or_change_one(tmp_path):
-    relm, elm = ModelConfig(penalty="relm"), ModelConfig(penalty="elm")
+    relm, elm = Model(penalty="relm"), Model(penalty="elm")
     claim(tmp_path, Config(model={"relm": relm}), {})
     claim(tmp_path, Config(model={"elm": elm, "relm": relm}, focus="elm"), {})
     for models in ({"relm": relm}, {"relm": elm, "elm": elm}):
@@ -56,7 +57,7 @@ def test_a_folder_of_the_first_release_may_be_reused(tmp_path):
     settings = {"metric": "accuracy", "cv": {"folds": 5}, "model": {"svm": {"estimator": "SVC"}}}
     settings["model"]["kernel_elm"] = {"estimator": "KernelRidge"}
     (tmp_path / CLAIM).write_text(json.dumps({"settings": settings, "data": {}}))
-    models = {"svm": ModelConfig(estimator="SVC", regressor="SVR"), "kernel_elm": ModelConfig(kind="kernel")}
+    models = {"svm": Model(estimator="SVC", regressor="SVR"), "kernel_elm": Model(kind="kernel")}
     config = Config(model=models, cv=CrossValidationConfig(one_repeat_above=10000))
     check_folder(tmp_path, config)
     with pytest.raises(UserError, match=r"other settings \(metric\)"):

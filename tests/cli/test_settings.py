@@ -1,16 +1,17 @@
 import random
 import re
 import shlex
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 
+from elmbench import Model
 from elmbench.cli.compose import compose_config, compose_job
 from elmbench.cli.overrides import expand, prepare
 from elmbench.cli.study import compute
+from elmbench.driver import completed_config
 from elmbench.errors import UserError
 from elmbench.settings.catalogue import read_catalogue
-from elmbench.study.models import complete_models
 
 SMALL = ["dataset=iris", "model=relm"]
 BASES = ["elm", "relm", "mvelm", "mcvelm", "drelm", "geelm"]
@@ -25,7 +26,7 @@ def write(path, text):
 @pytest.mark.parametrize("name", read_catalogue(None)["experiment"])
 def test_every_experiment_composes_under_its_own_name(name):
     config = compose_config([f"experiment={name}", "dataset=iris"])
-    complete_models(config)
+    config = completed_config(config)
     assert config.name == name
 
 
@@ -102,9 +103,9 @@ def test_an_override_reaches_a_key_that_the_file_leaves_out():
         ("neighbours=3", "neighbours would have no effect"),
         ("cv.given_splits_only_above.relm=9", "because cv.given_splits is false"),
         ("solver=fast", "auto, direct"),
-        ("grid.p=[0.5,0]", r"grid.p can't be 0. It must be in \(0, 1\]"),
-        ("grid.p=1.5", r"in \(0, 1\]"),
-        ("grid.c=-1", "grid.c can't be -1. It must be above 0"),
+        ("grid.p=[0.5,0]", r"grid.p can't be 0. It must be above 0 and at most 1"),
+        ("grid.p=1.5", "above 0 and at most 1"),
+        ("grid.c=-1", "grid.c can't be -1. It must be a positive number"),
         ("grid.c=inf", "finite"),
         ("grid.c=[]", "at least one"),
         ("grid.c=1,10", r'"grid.c=\[1,10\]" for a list, or add -m'),
@@ -248,11 +249,20 @@ def test_the_focus_is_the_users_model_and_not_its_ablation(tmp_path):
         (lambda config: setattr(config.grid, "lam", [0.123]), "grid.lam would have no effect"),
         (lambda config: config.model["relm"].params.update(nonsense=3), "nonsense"),
         (lambda config: config.grid.p.append(2), "grid.p can't be 2"),
-        (lambda config: setattr(config.model["relm"], "only_on", ["irs"]), "Did you mean 'iris'"),
+        (lambda config: config.model.update(relm=Model(only_on=["irs"])), "Did you mean 'iris'"),
     ],
 )
 def test_settings_changed_by_hand_meet_the_commands_checks(change, message):
     config = compose_config(SMALL)
     change(config)
     with pytest.raises(UserError, match=message):
+        compute(config)
+
+
+def test_a_setting_is_refused_whatever_was_composed_before():
+    compose_config(["dataset=iris", "model=drop_relm", "grid.lam=[0.123]"])
+    config = compose_config([*SMALL, "cache=false"])
+    assert not compute(replace(config, seed=1)).failures  # the grid's file has a `lam` too, which is no fault
+    config.grid.lam = [0.123]
+    with pytest.raises(UserError, match=r"grid\.lam would have no effect"):
         compute(config)

@@ -5,11 +5,12 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 
+from elmbench import Model
 from elmbench.core.solvers.nested import penalised_outputs
 from elmbench.core.solvers.system import System
 from elmbench.engine.definition import define
+from elmbench.engine.fitters import closed_form
 from elmbench.engine.fold import Fold
-from elmbench.engine.models import closed_form
 from elmbench.engine.problem import ClassCoding, Problem, ValueCoding
 from elmbench.engine.search import search
 from tests import literal
@@ -104,18 +105,18 @@ def test_every_point_solves_the_models_equation(name, shape, monkeypatch):
         y = 50 + np.sin(X[:, 0])
         coding, targets = ValueCoding(np.array([49.0])), y[:, None]
     kind, parts, grid = MODELS[name]
-    defined = define(kind, parts, {}, grid, {})
+    defined = define(Model(kind=kind, **parts, grid=grid), {})
     fold = Fold(
         Problem(X[:n_train], targets[:n_train], coding, np.ones(n_train)), X[n_train:], random_numbers
     )
     expected = [expected_outputs(name, X, y, n_train, point) for point in defined.searched.points()]
 
-    swept, fitted = {}, {}
-    for _, _, part in search([fold], [(defined.model, defined.grid)]):
-        for numbers, outputs in defined.model.outputs(fold, part):
-            swept |= dict(zip(numbers, outputs.mT, strict=True))
-    for _, _, part in search([fold], [(defined.model, defined.grid)], nest=False):
-        fitted |= {number: one.outputs(X[n_train:]) for number, one in defined.model.networks(fold, part)}
+    searches, swept = [(defined.fitter, defined.grid)], {}
+    for _, _, numbers, outputs in search([fold], searches):
+        swept |= dict(zip(numbers, outputs.mT, strict=True))
+    fitted = {
+        number: one.outputs(X[n_train:]) for _, _, number, one in search([fold], searches, networks=True)
+    }
     for found in (swept, fitted):
         assert_allclose([found[number] for number in range(len(expected))], expected, rtol=1e-6, atol=1e-6)
 

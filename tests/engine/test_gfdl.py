@@ -10,7 +10,7 @@ from scipy.special import softmax
 from elmbench import ELMClassifier, RVFLClassifier
 from elmbench.core.layers.deep import Stage, stage_inputs
 from elmbench.core.layers.random import RandomLayer
-from elmbench.engine.models import ensemble
+from elmbench.engine.fitters import ensemble
 
 RECORD = json.loads(Path(__file__).with_name("gfdl.json").read_text())
 X, y = np.array(RECORD["X"]), np.array(RECORD["y"])

@@ -4,7 +4,6 @@ from numpy.testing import assert_allclose
 from scipy.stats import gmean
 from sklearn import metrics
 
-from elmbench import config
 from elmbench.engine.metrics import METRICS, score, tally
 
 
@@ -28,10 +27,6 @@ PLAIN = {
     "rmse": metrics.root_mean_squared_error,
     "mae": metrics.mean_absolute_error,
 }
-
-
-def test_every_metric_can_be_asked_for():
-    assert ("auto", *METRICS) == config.METRICS
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -7,15 +7,16 @@ from sklearn.base import clone
 from sklearn.kernel_approximation import RBFSampler
 from sklearn.model_selection import GridSearchCV
 
-from elmbench import ELMClassifier, ELMClassifierCV
+from elmbench import ELMClassifier, ELMClassifierCV, Model
 from elmbench.cli.compose import compose_config
 from elmbench.data.encoder import prepare
+from elmbench.engine.seeds import Seeds
 from elmbench.engine.splits import Split
-from elmbench.settings.config import GridConfig, ModelConfig
-from elmbench.study.models import applies_to, grid_points, scale_for
+from elmbench.settings.config import GridConfig
+from elmbench.study.models import grid_points, runs_on, scale_for
 from elmbench.study.records import FitSettings
-from elmbench.study.refit import estimator_at
 from elmbench.study.task import fit_split
+from elmbench.winner.refitting import estimator_at
 from tests.samples import blobs, dataset
 
 SPLIT = Split(0, 0, np.arange(80), np.arange(80, 160))
@@ -43,7 +44,7 @@ def plain_outputs(X, y, c, gamma, power, sharpness):
 
 def test_all_three_parts_and_drop_combine_in_a_study_and_in_an_estimator():
     X, y = blobs(160)
-    model = ModelConfig(
+    model = Model(
         penalty=f"{__name__}.powers",
         layer="sklearn.kernel_approximation.RBFSampler",
         weights=f"{__name__}:nearness",
@@ -108,14 +109,14 @@ def test_a_fault_in_them_is_named(arguments, message):
     ],
 )
 def test_a_models_estimator_is_the_model_of_the_study(name, is_regression, monkeypatch):
-    monkeypatch.setattr("elmbench.study.task.named_rng", lambda *names: np.random.default_rng(0))
+    monkeypatch.setattr("elmbench.study.task.Seeds", lambda seed, split: Seeds(seed))
     X, y = blobs(160)
     data = dataset(X, y)
     if is_regression:
         data = type(data)("values", X, 100 + 20 * np.sin(X[:, 0]), ())
     model = compose_config([f"model={name}"]).model[name]
-    model.grid |= {"n_hidden": [5, 9]} if "rvfl" in name or name == "bls" else {}
-    if not applies_to(model, data):
+    model.grid.update({"n_hidden": [5, 9]} if "rvfl" in name or name == "bls" else {})
+    if not runs_on(name, model, data, SETTINGS):
         assert is_regression and name in ("geelm", "logistic", "oelm")
         return
     fit, points = fit_split(data, SPLIT, SETTINGS, {name: model})[name], grid_points(model, SETTINGS.grid)

@@ -8,12 +8,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from elmbench import ELMClassifier, ELMRegressor, OrthogonalELMClassifier
+from elmbench import ELMClassifier, ELMRegressor, Model, OrthogonalELMClassifier
 from elmbench.core import arrays
 from elmbench.core.penalties.scatters import GRAPH_VARIANTS
 from elmbench.core.solvers.system import VARIANTS
 from elmbench.engine import design
-from elmbench.settings.config import GridConfig, ModelConfig
+from elmbench.settings.config import GridConfig
 from elmbench.study.records import FitSettings, Split
 from elmbench.study.task import fit_split, open_fold
 from tests import literal
@@ -49,7 +49,7 @@ def test_estimators_predict_as_the_benchmark_does(balanced):
     point = {"c": 10.0, "lam": 0.1, "p": 0.3, "width": 0.5, "r": 0.1}
     grid = GridConfig(**{name: [value] for name, value in point.items()})
     settings = FitSettings(grid, "standard", balanced, 60, 5, "auto", 0)
-    fits = fit_split(data, split, settings, twelve() | {"oelm": ModelConfig(kind="oelm")})
+    fits = fit_split(data, split, settings, twelve() | {"oelm": Model(kind="oelm")})
     fold = open_fold(data, split, settings)
     train, test = fold.train.features, fold.test
 

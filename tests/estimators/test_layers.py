@@ -13,10 +13,11 @@ from elmbench import ELMClassifier
 from elmbench.core import layers
 from elmbench.core.distinct import distinct_rows
 from elmbench.core.layers.activations import ACTIVATIONS
+from elmbench.engine.design import Design
 from elmbench.engine.fold import Fold
 from elmbench.engine.layers import LayerSpec
 from elmbench.engine.problem import ClassCoding, Problem
-from elmbench.estimators.learner import draws
+from elmbench.estimators.learner import seeds_of
 from tests import literal
 from tests.samples import blobs
 
@@ -94,9 +95,9 @@ def test_narrow_types_on_few_rows_are_computed_in_float64(activation, dtype):
 def test_the_estimate_of_float32_rounding_bounds_the_real_error(activation, is_weighted):
     X, y = blobs(5000, n_features=16)
     weights = np.random.default_rng(0).exponential(size=5000) if is_weighted else np.ones(5000)
-    fold = Fold(Problem(X.astype(np.float32), y, ClassCoding(3), weights), None, draws(0))
+    fold = Fold(Problem(X.astype(np.float32), y, ClassCoding(3), weights), None, seeds_of(0))
     layer = ELMClassifier(activation=activation, n_hidden=200, random_state=0).fit(X[:300], y[:300]).hidden_
-    exact = fold.design(LayerSpec(layer, {}))
+    exact = Design(fold, fold.train, LayerSpec(layer, {}))
     single = exact.for_penalty(np.inf)
     # The rounding of H itself only moves the rows a little. The error of the sums is what the penalty must cover.
     hidden = single.single_layer.transform(X.astype(np.float32)).astype(np.float64)

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
 from sklearn.datasets import load_wine, make_friedman1
-from sklearn.metrics import accuracy_score
+from sklearn.metrics import accuracy_score, make_scorer
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -31,9 +32,9 @@ from elmbench import (
 from elmbench.core.penalties import training_set
 from elmbench.core.solvers.system import VARIANTS
 from elmbench.engine import design
-from elmbench.engine.cross_validation import default_splits
 from elmbench.engine.problem import ClassCoding, Problem
-from elmbench.estimators.learner import draws
+from elmbench.engine.splits import default_splits
+from elmbench.estimators.learner import seeds_of
 from tests.samples import blobs
 
 GRID = {"c": [0.1, 30.0], "lam": [0.0, 0.5], "p": [0.3], "width": [0.5, 1.0]}
@@ -173,7 +174,7 @@ def test_on_many_rows_the_folds_share_one_rbf_layer():
     X, y = blobs(300)
     search = ELMClassifierCV(c=[0.1, 100], width=0.5, n_hidden=20, random_state=0).fit(X, y)
     problem = Problem(X, y, ClassCoding(3), np.ones(300))
-    splits = [(split.train, split.test) for split in default_splits(problem, None, draws(0)("splits"))]
+    splits = [(split.train, split.test) for split in default_splits(problem, seeds_of(0)("splits"))]
     slow = GridSearchCV(ELMClassifier(layer=search.hidden_), {"c": [0.1, 100]}, cv=splits).fit(X, y)
     assert_allclose(search.cv_results_["mean_test_score"], slow.cv_results_["mean_test_score"])
     assert_allclose(
@@ -232,3 +233,15 @@ def test_the_defaults_do_well_on_sorted_rows():
     assert cross_val_score(pipeline, X, y, cv=5).mean() > 0.95
     line = np.linspace(0, 10, 100)[:, None]
     assert ELMRegressorCV(random_state=0).fit(line, np.sin(line[:, 0])).best_score_ > 0.99
+
+
+@pytest.mark.parametrize("is_requested", [True, False])
+def test_a_scorer_that_declines_sample_weight_gets_none(is_requested):
+    X, y = blobs(90)
+    weights = np.random.default_rng(0).uniform(0.1, 5, 90)
+    with config_context(enable_metadata_routing=True):
+        scorer = make_scorer(accuracy_score).set_score_request(sample_weight=is_requested)
+        single = ELMClassifier().set_fit_request(sample_weight=True)
+        slow = GridSearchCV(single, {"c": [0.01, 10]}, scoring=scorer, cv=3).fit(X, y, sample_weight=weights)
+        fast = ELMClassifierCV(c=[0.01, 10], width=0.5, scoring=scorer, cv=3).fit(X, y, sample_weight=weights)
+    assert_allclose(fast.cv_results_["mean_test_score"], slow.cv_results_["mean_test_score"])

@@ -25,7 +25,7 @@ from elmbench import (
     OrthogonalELMClassifier,
     RVFLClassifier,
 )
-from elmbench.engine import fitted
+from elmbench.engine import calibration
 from tests.samples import blobs
 
 CLASSIFIERS = [ELMClassifier, ELMClassifierCV, OrthogonalELMClassifier, RVFLClassifier]
@@ -99,7 +99,7 @@ def test_a_model_that_learns_noise_by_heart_claims_no_more_than_it_knows(model, 
 
 @pytest.mark.parametrize("model", [ELMClassifier("elm"), RVFLClassifier(n_layers=2)], ids=str)
 def test_probabilities_are_calibrated_on_more_rows_than_are_kept(model, monkeypatch):
-    monkeypatch.setattr(fitted, "KEPT_ROWS", 600)
+    monkeypatch.setattr(calibration, "KEPT_ROWS", 600)
     X, y = noisy_blobs(3)
     model.set_params(n_hidden=150, random_state=0).fit(X[:700], y[:700])
     assert model.predict_proba(X[700:]).max(axis=1).mean() == pytest.approx(

@@ -6,16 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
+from elmbench import Model
 from elmbench.analysis.results import load_results
 from elmbench.analysis.scores import summarise
 from elmbench.data.dataset import Dataset
+from elmbench.engine.seeds import named_rng
 from elmbench.papers import build_report
 from elmbench.report.tables.table import Table
-from elmbench.settings.config import Config, CrossValidationConfig, ModelConfig
+from elmbench.settings.config import Config, CrossValidationConfig
 from elmbench.study.models import grid_points
 from elmbench.study.plan import plan_cases
 from elmbench.study.records import Failure, Fit
-from elmbench.study.seeds import named_rng
 
 RESULTS = Path(__file__).parents[2] / "results"
 
@@ -57,8 +58,8 @@ def numbers(name="data", unit=1.0, n_rows=60, **more):
 def tree(title=None, base=None, **grid):
     """A model for `invented`, which never fits it."""
     path = "sklearn.tree.DecisionTree"
-    return ModelConfig(
-        title, "sklearn", estimator=f"{path}Classifier", regressor=f"{path}Regressor", base=base, grid=grid
+    return Model(
+        title=title, estimator=f"{path}Classifier", regressor=f"{path}Regressor", base=base, grid=grid
     )
 
 

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from elmbench.cli.compose import compose_config
 from elmbench.core.solvers.masks_descent import descend
+from elmbench.engine.design import Design
 from elmbench.engine.layers import LayerSpec
 from elmbench.errors import UserError
 from elmbench.settings.config import GridConfig
@@ -25,7 +26,7 @@ def first_fold(*overrides):
     fits = fit_split(case.dataset, case.splits[0], case.settings, case.models)
     points = {name: grid_points(model, case.settings.grid) for name, model in case.models.items()}
     fold = open_fold(case.dataset, case.splits[0], case.settings)
-    return fold.design(LayerSpec("rbf", {"width": 1.0, "n_hidden": 20})), fits, points
+    return Design(fold, fold.train, LayerSpec("rbf", {"width": 1.0, "n_hidden": 20})), fits, points
 
 
 def weighted_problem(design):

@@ -9,8 +9,7 @@ import pytest
 from elmbench.cli.compose import compose_job
 from elmbench.driver import load_study
 from elmbench.errors import UserError
-from elmbench.study.cost import task_bytes
-from elmbench.study.memory import GB, IDLE_WORKER, control_group_room, workers_that_fit
+from elmbench.study.memory import GB, IDLE_WORKER, control_group_room, task_bytes, workers_that_fit
 from elmbench.study.task import fit_split
 from tests.lab import finish
 

@@ -9,9 +9,11 @@ from sklearn.preprocessing import StandardScaler
 
 from elmbench.cli.compose import compose_config
 from elmbench.core.solvers.procrustes import solve_orthogonal
+from elmbench.driver import completed_config
+from elmbench.engine.design import Design
 from elmbench.engine.layers import LayerSpec
 from elmbench.errors import UserError
-from elmbench.study.models import complete_models, grid_points
+from elmbench.study.models import grid_points
 from elmbench.study.plan import plan_cases
 from elmbench.study.task import fit_split, open_fold
 from tests.samples import blobs, dataset
@@ -21,7 +23,7 @@ ALL = "model=[oelm,oelm_completed,oelm_iterative]"
 
 def planned(datasets, *overrides):
     config = compose_config(overrides)
-    complete_models(config)
+    config = completed_config(config)
     return plan_cases(config, datasets)
 
 
@@ -37,7 +39,7 @@ def test_oelm_and_its_twin_fit_one_sigmoid_layer_on_scaled_input(n_rows, class_w
     (case,) = planned([dataset(features, labels)], "model=oelm", "scale=none", f"class_weight={class_weight}")
     train, test = case.splits[0].train, case.splits[0].test
     fold = open_fold(case.dataset, case.splits[0], case.settings)
-    units = fold.design(LayerSpec("oelm", {})).layer
+    units = Design(fold, fold.train, LayerSpec("oelm", {})).layer
     hidden = expit(StandardScaler().fit(features[train]).transform(features) @ units.weights + units.biases)
     targets = np.eye(3)[labels[train]]
 
@@ -88,8 +90,8 @@ def test_the_experiment_iterates_on_optdigits_alone_and_suits_ten_images_a_class
     ("override", "message"),
     [
         ("model.oelm.params.c=5", "no argument 'c'"),
-        ("model.oelm_iterative.params.max_steps=0", "params.max_steps must be a positive whole number"),
-        ("model.oelm_ridge.grid.c=[1,-1]", "grid.c must be a positive number, but is -1"),
+        ("model.oelm_iterative.params.max_steps=0", "max_steps must be a positive whole number"),
+        ("model.oelm_ridge.grid.c=[1,-1]", "c must be a positive number, but is -1"),
         ("model.oelm_ridge.grid.c=[]", "grid.c is empty"),
     ],
 )

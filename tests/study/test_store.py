@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
 
+from elmbench import Model
 from elmbench.cli.compose import compose_config
 from elmbench.cli.study import compute
 from elmbench.driver import load_study
 from elmbench.files import PACKAGE
 from elmbench.settings.catalogue import read_catalogue
-from elmbench.settings.config import ModelConfig
-from elmbench.study import fingerprint, runner, workers
+from elmbench.study import fingerprint, workers
 from elmbench.study.models import grid_points
 from elmbench.study.records import Fit
 from elmbench.study.store import Store
@@ -64,7 +64,7 @@ def test_only_what_is_new_is_fitted(config, fitted):
     config.cv.repeats = 3
     compute(config)
     assert fitted() == {("iris", 2, "relm"), ("iris", 2, "drop_relm")}
-    config.model["mvelm"] = ModelConfig(penalty="mvelm")
+    config.model["mvelm"] = Model(penalty="mvelm")
     compute(config)
     assert {model for _, _, model in fitted()} == {"mvelm"}
     config.dataset |= compose_config(["dataset=tae"]).dataset
@@ -81,13 +81,11 @@ def test_without_the_cache_nothing_is_read_or_kept(config, fitted, tmp_path):
     assert len(fitted()) == 4
 
 
-def test_scores_depend_on_neither_workers_nor_order_nor_company(monkeypatch):
+def test_scores_depend_on_neither_workers_nor_order_nor_company():
     def run(*overrides):
         return scores(compute(compose_config([*TINY, "cache=false", *overrides])))
 
     alone = run("dataset=iris", "model=[drop_mvelm,geelm]", "n_jobs=1")
-    monkeypatch.setattr(runner, "FORK_SECONDS", 0)
-    monkeypatch.setattr(runner, "SPAWN_SECONDS", 0)
     crowd = run("dataset=[tae,iris]", "model=[geelm,relm,drop_mvelm]", "n_jobs=2")
     assert_frame_equal(crowd.query("dataset == 'iris' and model != 'relm'").reset_index(drop=True), alone)
 

@@ -43,7 +43,7 @@ def test_a_killed_run_leaves_no_worker_and_goes_on_to_the_same_scores(lab, undis
     stop(process, "kill-9")
 
     (lab.mine / "hold").unlink()
-    assert scores(lab.compute(*RUN)) == scores(undisturbed)
+    assert scores(lab.compute(*RUN, "resume=true")) == scores(undisturbed)
     assert 0 < len(lab.take_calls()) == N_FOLDS - n_finished < N_FOLDS
 
 
@@ -68,7 +68,8 @@ def test_a_failed_write_is_one_line_and_the_run_goes_on_afterwards(lab, undistur
         stopped = lab.run(MINE, *RUN, "output_dir=out", status=1)
     assert re.fullmatch("error: .*No space left.*same command.*", stopped.stderr.splitlines()[-1])
     assert not list(lab.folder.rglob("*.partial"))
-    lab.run(MINE, *RUN, "output_dir=out")
+    assert "add resume=true" in stopped.stderr
+    lab.run(MINE, *RUN, "output_dir=out", "resume=true")
     assert len(lab.take_calls()) == N_FOLDS
     assert scores(load_results(lab.folder / "out")) == scores(undisturbed)
 

@@ -6,13 +6,16 @@ from numpy.testing import assert_array_equal
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.svm import SVC
 
+from elmbench import Model
+from elmbench.engine.design import Design
 from elmbench.engine.layers import LayerSpec
 from elmbench.errors import UserError
-from elmbench.settings.config import Config, GridConfig, ModelConfig, TimingConfig
-from elmbench.study.models import check_settings_are_used, grid_points
+from elmbench.settings.config import Config, GridConfig, TimingConfig
+from elmbench.study.models import grid_points
 from elmbench.study.plan import plan_cases
 from elmbench.study.task import fit_split, open_fold
 from elmbench.study.timing import fit_once, time_models
+from elmbench.study.unused import refuse_unused
 from tests import literal
 from tests.samples import blobs, closed_form, dataset, twelve
 
@@ -60,8 +63,8 @@ def broken_scatter(train, r):
 
 
 def test_a_users_penalty_is_one_function_and_one_that_raises_spares_the_others():
-    own = ModelConfig(penalty=f"{__name__}.identity_scatter", drop=True)
-    broken = ModelConfig(penalty=f"{__name__}.broken_scatter")
+    own = Model(penalty=f"{__name__}.identity_scatter", drop=True)
+    broken = Model(penalty=f"{__name__}.broken_scatter")
     result = fits(
         *first_fold({"broken": broken, "own": own} | closed_form("drop_relm"), grid=replace(GRID, r=[0.3]))
     )
@@ -72,11 +75,9 @@ def test_a_users_penalty_is_one_function_and_one_that_raises_spares_the_others()
 def test_kernel_models_equal_scikit_learns_own_rbf_kernel_with_class_weights():
     kernel = {"kernel": "precomputed"}
     models = {
-        "svm": ModelConfig(estimator="sklearn.svm.SVC", params=kernel, grid={"C": [3.0]}),
-        "ridge": ModelConfig(
-            estimator="sklearn.kernel_ridge.KernelRidge", params=kernel, grid={"alpha": [0.1]}
-        ),
-        "own": ModelConfig(kind="kernel", grid={"c": [10.0]}),
+        "svm": Model(estimator="sklearn.svm.SVC", params=kernel, grid={"C": [3.0]}),
+        "ridge": Model(estimator="sklearn.kernel_ridge.KernelRidge", params=kernel, grid={"alpha": [0.1]}),
+        "own": Model(kind="kernel", grid={"c": [10.0]}),
     }
     features, labels = blobs(200)
     config = Config(model=models, grid=GridConfig(width=[0.5]), scale="none", metric="macro_f1")
@@ -84,7 +85,9 @@ def test_kernel_models_equal_scikit_learns_own_rbf_kernel_with_class_weights():
     split = case.splits[0]
     fold = open_fold(case.dataset, split, case.settings)
     train, test, labels = fold.train.features, fold.test, fold.train.targets
-    gamma = 0.5 / fold.design(LayerSpec("rbf", {"width": 0.5, "n_hidden": 1000})).layer.radius ** 2
+    gamma = (
+        0.5 / Design(fold, fold.train, LayerSpec("rbf", {"width": 0.5, "n_hidden": 1000})).layer.radius ** 2
+    )
     svm = SVC(C=3.0, gamma=gamma, class_weight="balanced").fit(train, labels)
     ridge = KernelRidge(alpha=0.1, kernel="rbf", gamma=gamma).fit(train, 2 * labels - 1, fold.train.weights)
     result = fits(case, split)
@@ -94,7 +97,7 @@ def test_kernel_models_equal_scikit_learns_own_rbf_kernel_with_class_weights():
 
 
 def test_a_random_estimator_is_seeded():
-    tree = ModelConfig(estimator="sklearn.tree.ExtraTreeClassifier")
+    tree = Model(estimator="sklearn.tree.ExtraTreeClassifier")
     case, split = first_fold({"tree": tree}, n_rows=300)
     assert_array_equal(fits(case, split)["tree"].predictions, fits(case, split)["tree"].predictions)
 
@@ -102,20 +105,21 @@ def test_a_random_estimator_is_seeded():
 @pytest.mark.parametrize(
     ("model", "message"),
     [
-        (ModelConfig(penalty="rlem"), "penalty must be one of elm, relm.*'rlem'"),
+        (Model(penalty="rlem"), "penalty must be one of elm, relm.*'rlem'"),
         (
-            ModelConfig(penalty="relm", params={"nonsense": 3}),
+            Model(penalty="relm", params={"nonsense": 3}),
             "no argument 'nonsense'. Its arguments are: c, width",
         ),
-        (ModelConfig(penalty="relm", grid={"lam": [1]}), "no argument 'lam'"),
-        (ModelConfig(penalty="relm", grid={"c": [1]}, params={"c": 1}), "both its params and its grid"),
-        (ModelConfig(layer="rvfl", grid={"activation": ["gelu"]}), "grid.activation must be one of sigmoid"),
-        (ModelConfig(kind="kernel", grid={"width": [1], "gamma": [1]}), "Give one of them"),
-        (ModelConfig(kind="masks"), "params.method is missing"),
-        (ModelConfig(estimator="sklearn.svm.SVC", drop=True), "takes no drop"),
-        (ModelConfig(), "needs a penalty"),
-        (ModelConfig(estimator="sklearn.svm.SVM"), "can't be imported"),
-        (ModelConfig(estimator="sklearn.svm.SVC", grid={"c": [1]}), "Invalid parameter 'c'"),
+        (Model(penalty="relm", grid={"lam": [1]}), "no argument 'lam'"),
+        (Model(penalty="relm", grid={"c": [1]}, params={"c": 1}), "both its params and its grid"),
+        (Model(layer="rvfl", grid={"activation": ["gelu"]}), "activation must be one of .*sigmoid"),
+        (Model(kind="kernel", grid={"width": [1], "gamma": [1]}), "Give one of them"),
+        (Model(kind="masks"), "params.method is missing"),
+        (Model(estimator="sklearn.svm.SVC", drop=True), "takes no drop"),
+        (Model(kind="sklearn"), "needs an estimator"),
+        (Model(layer="rvfl", params={"activation": "rbf"}), "no rbf units"),
+        (Model(estimator="sklearn.svm.SVM"), "can't be imported"),
+        (Model(estimator="sklearn.svm.SVC", grid={"c": [1]}), "Invalid parameter 'c'"),
     ],
 )
 def test_a_bad_model_is_refused_before_any_fit(model, message):
@@ -148,13 +152,13 @@ def test_the_timed_fit_is_the_real_model():
         expected = literal.output_weights(model.penalty, phi, labels, 2.0, 0.5 * model.drop, 0.7)
         np.testing.assert_allclose(weights, expected, atol=1e-5)
     steps = []
-    rows = time_models([case], TimingConfig(repeats=2), lambda: steps.append(1))
+    rows = time_models([case], TimingConfig(repeats=2), lambda case, seconds: steps.append(seconds))
     assert [row["model"] for row in rows] == list(case.models)
-    assert len(steps) == 12
+    assert len(steps) == 24
 
 
 def test_a_models_own_grid_replaces_the_studys():
-    own = {"own": ModelConfig(penalty="mcvelm", grid={"c": [1]}, params={"r": 1})}
+    own = {"own": Model(penalty="mcvelm", grid={"c": [1]}, params={"r": 1})}
     case, split = first_fold(own | closed_form("mcvelm"))
     points, result = grid_points(case.models["mcvelm"], GRID), fits(case, split)
     assert grid_points(own["own"], GRID) == [{"c": 1, "width": 0.5}, {"c": 1, "width": 1}]
@@ -163,13 +167,13 @@ def test_a_models_own_grid_replaces_the_studys():
 
 
 def test_a_setting_that_no_model_reads_is_refused():
-    config = Config(model={"rvfl": ModelConfig(layer="rvfl", grid={"c": [1]})})
+    config = Config(model={"rvfl": Model(layer="rvfl", grid={"c": [1]})})
     for key, remedy in [
         ("grid.c", "model.rvfl.grid.c"),
         ("n_hidden", "grid.n_hidden"),
         ("grid.p", "Leave it out"),
     ]:
         with pytest.raises(UserError, match=remedy):
-            check_settings_are_used(config, [key])
+            refuse_unused([(config, [key])])
     config.model |= closed_form("drop_drelm")
-    check_settings_are_used(config, ["grid", "grid.c", "grid.p", "n_hidden", "neighbours", "solver", "seed"])
+    refuse_unused([(config, ["grid", "grid.c", "grid.p", "n_hidden", "neighbours", "solver", "seed"])])

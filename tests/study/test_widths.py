@@ -48,8 +48,7 @@ def test_a_run_whose_last_fold_is_divided_has_the_same_scores(monkeypatch):
     words = ["dataset=iris", "model=[relm,drop_geelm]", "cv.repeats=1", "cv.folds=3", "cache=false"]
     alone = load_study(compose_config([*words, "n_jobs=1"])).run().points
     divided = []
-    for name in ("DIVIDED_SECONDS", "FORK_SECONDS", "SPAWN_SECONDS"):
-        monkeypatch.setattr(runner, name, 0)
+    monkeypatch.setattr(runner, "DIVIDED_ROWS", 0)
     monkeypatch.setattr(runner, "divide_by_width", lambda task: divided.append(task) or divide_by_width(task))
     assert load_study(compose_config([*words, "n_jobs=2"])).run().points.equals(alone)
     assert len(divided) == 1

@@ -53,7 +53,7 @@ def test_the_file_holds_what_the_pipeline_says_of_the_raw_frame(model, runs):
     assert list(written) == ["customer_id", "prediction", "probability_no", "probability_yes", "note"]
     assert_array_equal(written.prediction, pipeline.predict(NEW))
     assert_allclose(written.iloc[:, 2:4], pipeline.predict_proba(NEW), atol=1e-7)
-    assert (pipeline["model"].variant, pipeline["model"].class_weight) == (model, "balanced")
+    assert (pipeline["model"].penalty, pipeline["model"].class_weight) == (model, "balanced_decisions")
     assert "labelled" not in printed
 
 

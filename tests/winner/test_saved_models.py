@@ -14,18 +14,18 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from elmbench import compare
+from elmbench import Model, compare
 from elmbench.analysis.results import load_results
 from elmbench.data.frames import dataset_from_arrays
 from elmbench.errors import UserError
 from elmbench.files import shipped
-from elmbench.settings.config import GridConfig, ModelConfig
+from elmbench.settings.config import GridConfig
 from elmbench.study.models import grid_points
 from elmbench.study.records import FitSettings
-from elmbench.study.refit import estimator_at
-from elmbench.winner import fit_pipeline, load_model, refit
+from elmbench.winner import load_model, refit
 from elmbench.winner.code import rebuild_code
 from elmbench.winner.loading import TRUSTED
+from elmbench.winner.refitting import estimator_at
 from elmbench.winner.saving import Refit
 from tests.samples import messy_table
 
@@ -57,16 +57,19 @@ def test_the_printed_python_rebuilds_the_saved_winner(target, runs, lab):
     ],
 )
 def test_each_kind_of_model_is_trusted_and_rebuilt(name, target):
-    model = ModelConfig(**yaml.safe_load((shipped("conf") / "model" / f"{name}.yaml").read_text())[name])
-    model.params |= {key: value for key, value in FEWER_TREES.get(name, {}).items() if key not in model.grid}
+    model = Model(**yaml.safe_load((shipped("conf") / "model" / f"{name}.yaml").read_text())[name])
+    model.params.update(
+        {key: value for key, value in FEWER_TREES.get(name, {}).items() if key not in model.grid}
+    )
     dataset = dataset_from_arrays(X, TABLE[target])
     settings = FitSettings(GridConfig(), "standard", target == "churn", 20, 3, "auto", 0)
     point = grid_points(model, settings.grid)[0]
-    expected = fit_pipeline(dataset, model, point, settings).predict(NEW)
+    estimator = estimator_at(model, point, settings, dataset)
+    expected = refit(dataset, estimator).predict(NEW)
 
-    content = Refit(model, point, settings).run(dataset)
+    content = Refit({name: estimator}, "standard", False).run(dataset)[name]
     assert set(skops.io.get_untrusted_types(data=content)) <= set(TRUSTED)
-    code = rebuild_code(dataset, estimator_at(model, point, settings, dataset), "standard", {})
+    code = rebuild_code(dataset, estimator, "standard", {})
     again = rebuilt(code, X=X, y=TABLE[target])
     assert_array_equal(again.predict(NEW), expected)
     assert_array_equal(
@@ -108,12 +111,14 @@ def test_own_code_loads_only_if_trusted_and_a_lambda_is_named(lab, monkeypatch):
     "part", [{"penalty": "gram"}, {"penalty": "gram", "layer": "rvfl"}, {"weights": "rising"}]
 )
 def test_a_penalty_or_row_weights_of_ones_own_are_not_needed_for_predicting(part):
-    model = ModelConfig(**part | {key: f"{__name__}.{name}" for key, name in part.items() if key != "layer"})
+    model = Model(**part | {key: globals()[name] for key, name in part.items() if key != "layer"})
     dataset = dataset_from_arrays(X, TABLE.churn)
     settings = FitSettings(GridConfig(), "standard", False, 20, 3, "auto", 0)
     point = grid_points(model, settings.grid)[0]
-    pipeline = fit_pipeline(dataset, model, point, settings)
-    _, saved = skops.io.loads(Refit(model, point, settings).run(dataset), trusted=list(TRUSTED))
+    estimator = estimator_at(model, point, settings, dataset)
+    pipeline = refit(dataset, estimator)
+    content = Refit({"own": estimator}, "standard", True).run(dataset)["own"]
+    _, saved = skops.io.loads(content, trusted=list(TRUSTED))
     features = pipeline[0].transform(X)
     assert_allclose(saved.predict_proba(features), pipeline.predict_proba(X))
     with pytest.raises(ValueError, match=r"gram|rising"):

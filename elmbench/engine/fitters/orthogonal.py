@@ -12,10 +12,9 @@ from elmbench.core.solvers.procrustes_iteration import iterate_spectrum
 from elmbench.core.solvers.procrustes_spectrum import Spectrum, gram_spectrum, layer_spectrum
 from elmbench.core.summary import Factor
 from elmbench.engine.design import Design
+from elmbench.engine.fitters.linear import LinearFitter
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import Arguments, Size
-from elmbench.engine.models import Cost, Costs
-from elmbench.engine.models.linear import LinearModel
 from elmbench.engine.network import Network
 
 HISTORY_LENGTH = 40
@@ -31,7 +30,7 @@ def spectrum(design: Design) -> Spectrum:
 
 
 @dataclass(frozen=True)
-class Orthogonal(LinearModel):
+class Orthogonal(LinearFitter):
     layer: Any = "oelm"
     completed: bool = False  # predict with orthonormal weights, and not with their part in the row space of H
     iterative: bool = False  # use the paper's iteration in place of the certified solver
@@ -72,8 +71,6 @@ class Orthogonal(LinearModel):
 
         return design.shared(("orthogonal", max_steps), solve)
 
-    def costs(self, size: Size, grid: Grid, solver: str) -> Costs:
-        n_columns = self.n_columns(size, grid)
-        entries = 42 * size.n_outputs * (n_columns + size.n_train + size.n_test)
-        solving = Cost(0.02 + 2e-10 * min(size.n_train, n_columns) ** 3, entries)
-        return super().costs(size, grid, solver) | {(self.spec(grid).key, "orthogonal"): solving}
+    def entries(self, size: Size, grid: Grid) -> float:
+        n_rows = self.n_columns(size, grid) + size.n_train + size.n_test
+        return super().entries(size, grid) + 42 * size.n_outputs * n_rows

@@ -1,7 +1,6 @@
-"""A model is a layer and a way to solve for the output weights. Its arguments come as a grid."""
+"""Fitters: the ways to find a model's output weights. A fitter holds the model's parts, and solves a grid."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from numpy.typing import NDArray
@@ -17,18 +16,7 @@ Answers = Iterator[tuple[Indices, NDArray[Any]]]
 Networks = Iterator[tuple[int, Network]]
 
 
-@dataclass(frozen=True)
-class Cost:
-    """A rough figure, which orders the work and sizes the pool but moves no result."""
-
-    seconds: float
-    entries: float = 0.0  # float64 numbers held at once
-
-
-Costs = dict[Hashable, Cost]  # by the piece of work, since models share some pieces
-
-
-class Model:
+class Fitter:
     keeps_summary: ClassVar[bool] = True  # its networks come with the sums over their training rows
 
     @property
@@ -36,11 +24,14 @@ class Model:
         return False
 
     def arguments(self) -> Arguments:
-        """The engine's own arguments that this model takes, in the order that breaks ties."""
+        """Returns the engine's own arguments that this fitter takes, in the order that breaks ties."""
         raise NotImplementedError
 
     def by_layer(self, grid: Grid, nest: bool = True) -> Iterator[tuple[Hashable, Grid]]:
-        """The parts of the grid that have a layer each, under keys that are equal where models can share it."""
+        """Yields the parts of the grid that have a layer each, under keys that are equal for equal layers.
+
+        With `nest`, a part holds all the sizes of a layer that can be solved together.
+        """
         raise NotImplementedError
 
     def outputs(self, fold: Fold, grid: Grid) -> Answers:
@@ -51,6 +42,9 @@ class Model:
         """Fits every point of one part of `by_layer` without `nest`."""
         raise NotImplementedError
 
-    def costs(self, size: Size, grid: Grid, solver: str) -> Costs:
-        """Of one part of `by_layer`."""
+    def entries(self, size: Size, grid: Grid) -> float:
+        """Estimates how many float64 numbers one part of `by_layer` holds at its peak."""
         raise NotImplementedError
+
+
+Search = tuple[Fitter, Grid]

@@ -15,17 +15,15 @@ from elmbench.core.arrays import Indices, Matrix, Vector
 from elmbench.core.distinct import Features
 from elmbench.core.layers import Columns
 from elmbench.core.training import indicators
+from elmbench.engine.fitters import Answers, Fitter, Networks
+from elmbench.engine.fitters.linear import LinearFitter
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid, Point
 from elmbench.engine.layers import Arguments, Size, new_estimator
-from elmbench.engine.models import Answers, Cost, Costs, Model, Networks
-from elmbench.engine.models.kernel import kernel_costs
-from elmbench.engine.models.linear import LinearModel
 from elmbench.engine.network import Network, transform_in_blocks
 
-KERNEL = LinearModel("kernel")
+KERNEL = LinearFitter("kernel")
 SCIKIT_LEARN = 12e6  # its import takes the memory of this many numbers
-RELATIVE_TIME = {"sklearn.ensemble": 8.0, "sklearn.linear_model": 0.3}  # of one fit, where any other takes 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +42,7 @@ class EstimatorNetwork(Network):
         return outputs
 
     def read(self, inputs: Matrix) -> Matrix:
-        """A column for each output. A class that training lacked gets less than any other."""
+        """Returns a column for each output. A class that training lacked gets less than any other."""
         estimator = self.estimator
         if not hasattr(estimator, "classes_"):
             return self.scale * estimator.predict(inputs).reshape(inputs.shape[0], -1) + self.intercept
@@ -61,7 +59,7 @@ class EstimatorNetwork(Network):
 
 
 @dataclass(frozen=True, eq=False)
-class SklearnModel(Model):
+class ScikitLearn(Fitter):
     """The estimator's own axes are called `estimator__name`."""
 
     estimator: Any  # a class, or an example to clone
@@ -139,20 +137,12 @@ class SklearnModel(Model):
             network = EstimatorNetwork(layer, np.empty((0, 0)), intercept, estimator=estimator, scale=scale)
             yield part.numbers.item(), network
 
-    def costs(self, size: Size, grid: Grid, solver: str) -> Costs:
-        costs: Costs = {"scikit-learn": Cost(0.0, SCIKIT_LEARN)}
-        if not self.takes_kernel:
-            factor = RELATIVE_TIME.get(".".join(self.estimator.__module__.split(".")[:2]), 1.0)
-            return costs | {self: Cost(factor * len(grid) * (0.02 + 1e-6 * size.n_train * size.n_features))}
-        key, fitting = (
-            KERNEL.spec(grid).key,
-            Cost(len(grid) * (3e-3 + 4e-8 * size.n_train**2), size.n_train**2),
-        )
-        return costs | kernel_costs(key, size) | {(key, self): fitting}
+    def entries(self, size: Size, grid: Grid) -> float:
+        return SCIKIT_LEARN + self.takes_kernel * size.n_train * (2 * size.n_train + size.n_test)
 
 
 def weights_argument(estimator: Any) -> str | None:
-    """The name under which `fit` takes row weights, if it does. A pipeline passes them to its last step."""
+    """Returns the name under which `fit` takes row weights, if it does. A pipeline passes them to its last step."""
     from sklearn.utils.validation import has_fit_parameter
 
     if hasattr(estimator, "steps"):
@@ -162,7 +152,7 @@ def weights_argument(estimator: Any) -> str | None:
 
 
 def repeated_in_proportion(weights: Vector) -> Indices:
-    """The lightest rows once each, and the others as much more often as they are heavier."""
+    """Returns the lightest rows once each, and the others as much more often as they are heavier."""
     order = np.argsort(weights, kind="stable")
     ends = np.round(np.cumsum(weights[order] / weights.min()))
     return np.sort(np.repeat(order, np.diff(ends, prepend=0).astype(np.intp)))

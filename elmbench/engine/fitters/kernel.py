@@ -9,14 +9,13 @@ from elmbench.core.arrays import Indices, Matrix
 from elmbench.core.solvers.nested import Solved, swept
 from elmbench.core.solvers.system import System
 from elmbench.engine.design import Design
+from elmbench.engine.fitters.linear import LinearFitter
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import FROM_GRID, Arguments, Size
-from elmbench.engine.models import Cost, Costs
-from elmbench.engine.models.linear import LinearModel
 
 
 @dataclass(frozen=True)
-class KernelELM(LinearModel):
+class KernelELM(LinearFitter):
     layer: Any = "kernel"
 
     SOLVED_TOGETHER: ClassVar = ("c",)
@@ -39,11 +38,5 @@ class KernelELM(LinearModel):
         ):
             yield found, outputs * roots if readout is None and is_weighted else outputs
 
-    def costs(self, size: Size, grid: Grid, solver: str) -> Costs:
-        solving = Cost(1e-3 + 1e-11 * min(len(grid), 8) * size.n_train**3, 2 * size.n_train**2)
-        return kernel_costs(self.spec(grid).key, size) | {(self.spec(grid).key, "kernel ELM"): solving}
-
-
-def kernel_costs(key: Any, size: Size) -> Costs:
-    entries = size.n_train * (size.n_train + size.n_test)
-    return {(key, "layer"): Cost(entries * (8e-9 + 5e-11 * size.n_features), entries)}
+    def entries(self, size: Size, grid: Grid) -> float:
+        return size.n_train * (3 * size.n_train + size.n_test)

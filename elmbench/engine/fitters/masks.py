@@ -12,30 +12,24 @@ from elmbench.core.solvers.nested import Solved, read, swept
 from elmbench.core.solvers.system import System
 from elmbench.core.training import weighted_rows
 from elmbench.engine.design import Design
+from elmbench.engine.fitters.linear import LinearFitter
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import FROM_GRID, Arguments, Size
-from elmbench.engine.models import Cost, Costs
-from elmbench.engine.models.linear import LinearModel
 
 
 def weighted_problem(design: Design) -> tuple[Matrix, Matrix]:
-    """`H` and `T` under the row weights. Each output keeps its own column, since it may have its own masks."""
+    """Returns `H` and `T` under the row weights. Each output keeps its column, since it may have its own masks."""
     train = design.train
     weights, targets = train.weights[train.rows], train.columns(train.rows) @ train.coding.matrix(design.sums)
     return weighted_rows(design.hidden, weights), weighted_rows(targets, weights)
 
 
 @dataclass(frozen=True)
-class Masked(LinearModel):
-    def costs(self, size: Size, grid: Grid, solver: str) -> Costs:
-        n_columns, n_keeps = self.n_columns(size, grid), len(grid.axes["p"])
-        each_row = grid.get("n_masks", 0) * n_columns * (2e-9 + 1e-11 * n_columns)
-        each_row += grid.get("epochs", 0) * (1e-6 + 2e-9 * n_columns)
-        n_groups = size.n_outputs if grid.get("method") == "dropconnect" else 1
-        seconds = n_keeps * n_groups * (0.01 + each_row * size.n_train)
-        entries = 2 * n_keeps * n_columns**2 + 3 * BLOCK_ENTRIES + size.n_outputs * len(grid) * size.n_test
-        own = {(self, repr(grid.axes)): Cost(seconds), (self.spec(grid).key, "masks"): Cost(0.0, entries)}
-        return super().costs(size, grid, solver) | own
+class Masked(LinearFitter):
+    def entries(self, size: Size, grid: Grid) -> float:
+        """Adds a penalty for each `p`, and the blocks of masks."""
+        penalties = 2 * len(grid.axes["p"]) * self.n_columns(size, grid) ** 2
+        return super().entries(size, grid) + penalties + 3 * BLOCK_ENTRIES
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ from elmbench.core.solvers.nested import Solved, dual_outputs, penalised_outputs
 from elmbench.core.solvers.sweep import winners
 from elmbench.core.solvers.system import RIDGES, Points, System, grid_points
 from elmbench.core.summary import Factor, Summary
-from elmbench.engine.design import MOST_HELD, Design
+from elmbench.engine.design import Design
+from elmbench.engine.fitters import Answers
+from elmbench.engine.fitters.linear import LinearFitter
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import FROM_GRID, FROM_SETTINGS, Arguments, Size, layer_kind
-from elmbench.engine.models import Answers, Cost, Costs
-from elmbench.engine.models.linear import LinearModel
 from elmbench.engine.threads import solver_threads
 
 CLASS_VARIANTS = ("mcvelm", *GRAPH_VARIANTS)
@@ -31,8 +31,8 @@ def scalars(grid: Grid) -> Points:
 
 
 @dataclass(frozen=True)
-class ClosedForm(LinearModel):
-    variant: Any = "relm"  # a name in `VARIANTS`, or a function from the training set and `r` to a scatter
+class ClosedForm(LinearFitter):
+    penalty: Any = "relm"  # a name in `VARIANTS`, or a function from the training set and `r` to a scatter
     drop: bool = False
     # With these values of r, the variants of `FAMILY` all take their winning classes from one sweep.
     family_ridges: tuple[float, ...] = ()
@@ -41,31 +41,29 @@ class ClosedForm(LinearModel):
 
     @property
     def needs_classes(self) -> bool:
-        return self.variant in CLASS_VARIANTS or super().needs_classes
+        return self.penalty in CLASS_VARIANTS or super().needs_classes
 
     @property
     def nests_in(self) -> str | None:
         """A graph changes with the layer's size, and so may the user's penalty."""
-        return layer_kind(self.layer).nests_in if self.variant in FAMILY else None
+        return layer_kind(self.layer).nests_in if self.penalty in FAMILY else None
 
     def arguments(self) -> Arguments:
-        strengths = ("c", "lam", "p") if self.drop else () if self.variant == "elm" else ("c",)
+        strengths = ("c", "lam", "p") if self.drop else () if self.penalty == "elm" else ("c",)
         arguments: Arguments = dict.fromkeys(strengths, FROM_GRID)
         arguments |= super().arguments()
-        if self.variant not in RIDGES:
+        if self.penalty not in RIDGES:
             arguments["r"] = FROM_GRID
-        if self.variant not in FAMILY:
+        if self.penalty not in FAMILY:
             arguments["n_neighbors"] = FROM_SETTINGS
         return arguments
 
     def design(self, fold: Fold, grid: Grid) -> Design:
         design = super().design(fold, grid)
-        if self.variant not in FAMILY:
-            _ = (
-                design.rows(hold=True) if self.variant in GRAPH_VARIANTS else design.hidden
-            )  # the penalty reads H
-        elif self.variant != "elm" and design.train.features.dtype == np.float32:
-            ridge = 1.0 if self.variant == "relm" else min(grid.axes["r"])
+        if self.penalty not in FAMILY:  # the penalty reads H, so the sums may as well use the same array
+            _ = design.rows(hold=True) if self.penalty in GRAPH_VARIANTS else design.hidden
+        elif self.penalty != "elm" and design.train.features.dtype == np.float32:
+            ridge = 1.0 if self.penalty == "relm" else min(grid.axes["r"])
             return design.for_penalty(ridge * scalars(grid).b.min())
         return design
 
@@ -73,7 +71,7 @@ class ClosedForm(LinearModel):
         return design.summary(keep_factor=bool(self._is_plain(scalars(grid)).all()))
 
     def outputs(self, fold: Fold, grid: Grid) -> Answers:
-        shares_sweep = self.family_ridges and self.variant in FAMILY and fold.wants_classes
+        shares_sweep = self.family_ridges and self.penalty in FAMILY and fold.wants_classes
         if not shares_sweep or fold.solver != "auto" or self._is_plain(points := scalars(grid)).any():
             yield from super().outputs(fold, grid)
             return
@@ -81,7 +79,7 @@ class ClosedForm(LinearModel):
         key = ("family", points.a.tobytes(), points.b.tobytes(), self.family_ridges)
         family = design.shared(key, lambda: self._family_classes(design, points))
         for part in grid.by("r"):
-            classes = family[self.variant, part.get("r")]
+            classes = family[self.penalty, part.get("r")]
             solved = classes[:, 0] >= 0
             yield part.numbers_by(*self.SOLVED_TOGETHER)[solved], classes[solved]
 
@@ -99,7 +97,7 @@ class ClosedForm(LinearModel):
             for place, outputs in plain_outputs(factor, coding, readout, sizes):
                 yield np.flatnonzero(is_plain) * len(sizes) + place, outputs.repeat(is_plain.sum(), axis=0)
         if len(others := np.flatnonzero(~is_plain)):
-            scaled = Points(points.a[others], points.b[others] * RIDGES.get(self.variant, 1.0), points.scale)
+            scaled = Points(points.a[others], points.b[others] * RIDGES.get(self.penalty, 1.0), points.scale)
             for found, outputs in self._penalised(design, grid, scaled, coding, readout, sizes):
                 point, place = np.divmod(found, len(sizes))
                 factors = points.scale[others[point], None, None]
@@ -109,8 +107,8 @@ class ClosedForm(LinearModel):
                 )
 
     def _is_plain(self, points: Points) -> NDArray[np.bool_]:
-        """Which points have no penalty at all."""
-        return (points.a == 0) & (self.variant == "elm")
+        """Returns which points have no penalty at all."""
+        return (points.a == 0) & (self.penalty == "elm")
 
     def _penalised(
         self,
@@ -124,7 +122,7 @@ class ClosedForm(LinearModel):
         """Under a diagonal penalty, a layer with more columns than rows needs only one unknown for each row."""
         summary, a, b, strategy = design.summary(), points.a, points.b, design.fold.solver
         if (
-            self.variant in RIDGES
+            self.penalty in RIDGES
             and isinstance(summary, Factor)
             and (len(sizes) == 1 or sizes[-1] > SMALL_LAYER)
         ):
@@ -139,16 +137,16 @@ class ClosedForm(LinearModel):
 
     def _system(self, design: Design, grid: Grid) -> System:
         gram = design.moments.gram
-        if self.variant in RIDGES:
+        if self.penalty in RIDGES:
             return System(gram, None, 1.0)
-        r, n_neighbours, own = grid.get("r"), grid.get("n_neighbors", 0), grid.arguments_of("penalty")
+        r, n_neighbors, own = grid.get("r"), grid.get("n_neighbors", 0), grid.arguments_of("penalty")
 
         def build() -> System:
-            train = design.training_set(n_neighbours)
-            if self.variant in GRAPH_VARIANTS:
-                design.shared(("graphs", n_neighbours), lambda: train.own_class_scatter)
+            train = design.training_set(n_neighbors)
+            if self.penalty in GRAPH_VARIANTS:
+                design.shared(("graphs", n_neighbors), lambda: train.own_class_scatter)
             matrix = np.ascontiguousarray(
-                SCATTERS.get(self.variant, self.variant)(train, r, **own), np.float64
+                SCATTERS.get(self.penalty, self.penalty)(train, r, **own), np.float64
             )
             if matrix.shape != gram.shape:
                 raise ValueError(f"a scatter must have shape {gram.shape}, but this one has {matrix.shape}")
@@ -156,7 +154,7 @@ class ClosedForm(LinearModel):
 
         if own:  # these could be many, so they are not kept for other models
             return build()
-        return design.shared(("system", self.variant, r, n_neighbours, id(gram)), build)
+        return design.shared(("system", self.penalty, r, n_neighbors, id(gram)), build)
 
     def _family_classes(self, design: Design, points: Points) -> dict[Member, NDArray[np.int16]]:
         """Solves every member and every `r`, so that results don't depend on which models were requested."""
@@ -169,28 +167,14 @@ class ClosedForm(LinearModel):
             classes[member][solved] = winners(outputs)
         return classes
 
-    def costs(self, size: Size, grid: Grid, solver: str) -> Costs:
-        costs, key = super().costs(size, grid, solver), self.spec(grid).key
-        n_columns, n_points = self.n_columns(size, grid), len(scalars(grid))
-        n_systems = len(grid) / n_points / len(grid.axes.get(self.nests_in or "", [0]))
-        unknowns = min(n_columns, size.n_train) if self.variant in RIDGES else n_columns
-        each = n_points * (5e-5 + 1e-11 * unknowns**3)
-        if solver == "auto" and n_points > 1:
-            each = n_points**0.3 * (3e-4 + 2e-8 * unknowns**2 * size.n_outputs**0.55)
-        entries = 0 if self.variant in RIDGES else 2 * min(n_systems, 4) * unknowns**2
-        costs[key, self.variant, self.drop] = Cost(n_systems * each)
-        costs[key, self.variant] = Cost(0.0, entries)
-        if self.drop and solver == "auto":
-            n_outputs = max(size.n_outputs - 1, 1)
-            costs[key, "basis"] = Cost(0.0, 3 * capacity(unknowns, n_outputs) * unknowns * n_outputs)
-        if self.variant == "elm" and not self.drop:
-            costs[key, "factor"] = Cost(unknowns**2 * (6e-11 * size.n_train + 4e-10 * unknowns))
-        if self.variant not in FAMILY:
-            searched = size.n_train * min(size.n_train, 5000)
-            held = size.n_train * n_columns * (self.variant not in GRAPH_VARIANTS)
-            searching = min(
-                size.n_train * (n_columns + size.n_train), 2**27
-            )  # two float32 copies of H, and tiles
-            seconds = 3e-11 * searched * n_columns + 2e-10 * n_columns**2 * size.n_train
-            costs[key, "graphs"] = Cost(seconds, max(held - MOST_HELD, 0) + searching)
-        return costs
+    def entries(self, size: Size, grid: Grid) -> float:
+        """Adds the scatters, the neighbour search and the basis that solves a grid under Drop."""
+        n_columns, n_outputs = self.n_columns(size, grid), max(size.n_outputs - 1, 1)
+        entries, unknowns = super().entries(size, grid), min(n_columns, size.n_train)
+        if self.penalty not in RIDGES:
+            unknowns = n_columns
+            entries += 6 * n_columns**2
+        if self.penalty not in FAMILY:
+            entries += min(size.n_train * (n_columns + size.n_train), 2**27)
+            entries += size.n_train * n_columns * (self.penalty not in GRAPH_VARIANTS)
+        return entries + 3 * self.drop * capacity(unknowns, n_outputs) * unknowns * n_outputs

@@ -1,4 +1,4 @@
-"""What all models have in common whose outputs are `H·W` on one layer."""
+"""What all fitters have in common whose outputs are `H·W` on one layer."""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
@@ -10,27 +10,28 @@ from elmbench.core.arrays import Indices, Matrix, blocks
 from elmbench.core.solvers.nested import Solved
 from elmbench.core.summary import Summary
 from elmbench.engine import design as designs
+from elmbench.engine.cells import CellDesign, CellFold
 from elmbench.engine.design import Design, SinglePrecisionDesign
+from elmbench.engine.fitters import Answers, Fitter, Networks
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import Arguments, LayerSpec, Size, layer_kind
-from elmbench.engine.models import Answers, Cost, Costs, Model, Networks
 from elmbench.engine.network import Network
-from elmbench.engine.weights import CLASS_SIZE
+from elmbench.engine.weights import CLASS_SIZE, reweighted
 
 
 @dataclass(frozen=True)
-class LinearModel(Model):
+class LinearFitter(Fitter):
     """A subclass supplies `solve`."""
 
     layer: Any = "rbf"  # the source of a `LayerSpec`
-    row_weights: Any = None
+    weights: Any = None  # `CLASS_SIZE`, or a function that weights the rows
 
     SOLVED_TOGETHER: ClassVar[tuple[str, ...]] = ()  # the axes whose points one call of `solve` covers
 
     @property
     def needs_classes(self) -> bool:
-        return self.row_weights == CLASS_SIZE
+        return self.weights == CLASS_SIZE
 
     @property
     def nests_in(self) -> str | None:
@@ -56,15 +57,23 @@ class LinearModel(Model):
             yield self.spec(part).key, part
 
     def spec(self, grid: Grid) -> LayerSpec:
-        """Of the largest layer of one part of `by_layer`."""
+        """Returns the largest layer of one part of `by_layer`."""
         own = {name: grid.axes[name][-1] for name in layer_kind(self.layer).arguments if name in grid.axes}
         return LayerSpec(self.layer, own | grid.arguments_of("layer"))
 
     def design(self, fold: Fold, grid: Grid) -> Design:
-        return fold.design(self.spec(grid), self.row_weights, grid)
+        """Returns the fold's training rows on the layer, under the model's own row weights."""
+        spec, arguments = self.spec(grid), grid.arguments_of("weights")
+        if self.weights is not None:
+            key = ("weights", id(self.weights), repr(arguments))
+            train = fold.shared(key, lambda: reweighted(fold.train, self.weights, arguments), lasting=True)
+            return Design(fold, train, spec)
+        if isinstance(fold, CellFold) and fold.cells and fold.cells.can_share(spec):
+            return CellDesign(fold, fold.train, spec, fold.cells, fold.test_rows)
+        return Design(fold, fold.train, spec)
 
     def sizes(self, design: Design, grid: Grid) -> Indices:
-        """The number of columns of each nested layer."""
+        """Returns the number of columns of each nested layer."""
         if self.nests_in is None or self.nests_in not in grid.axes:
             return np.array([design.layer.shape[1]])
         size, spec = Size(0, 0, design.layer.shape[0], 0), design.spec
@@ -115,19 +124,16 @@ class LinearModel(Model):
         return Network(design.layer, weights, intercept, coding, self.summary(design, grid), is_single)
 
     def summary(self, design: Design, grid: Grid) -> Summary | None:
-        """What a fitted model keeps of its training rows."""
+        """Returns what a fitted model keeps of its training rows."""
         return design.summary() if self.keeps_summary else None
 
-    def costs(self, size: Size, grid: Grid, solver: str) -> Costs:
-        """Of the layer and its Gram matrix."""
-        spec, n_rows = self.spec(grid), size.n_train + size.n_test
+    def entries(self, size: Size, grid: Grid) -> float:
+        """Counts the layer's weights, its outputs twice, and the square matrices of a sweep."""
         n_columns = self.n_columns(size, grid)
-        unknowns = min(n_columns, size.n_train)
-        seconds = 1e-3 + 3e-11 * n_rows * n_columns * (unknowns + 2 * size.n_features + 300)
-        held = n_rows * n_columns  # a tall layer that is too large to hold is computed block by block
-        held = held if n_columns > size.n_train else min(held, 2 * designs.MOST_HELD)
-        n_inputs = size.n_features + (spec.arguments["n_hidden"] if self.layer in ("deep", "broad") else 0)
-        return {(spec.key, "layer"): Cost(seconds, 2 * held + 5 * unknowns**2 + 2 * n_columns * n_inputs)}
+        held = (size.n_train + size.n_test) * n_columns
+        if n_columns <= size.n_train:  # a tall layer that is too large to hold is computed block by block
+            held = min(held, 2 * designs.MOST_HELD)
+        return 2 * held + 2 * n_columns * size.n_features + 8 * min(n_columns, size.n_train) ** 2
 
     def n_columns(self, size: Size, grid: Grid) -> int:
         spec = self.spec(grid)

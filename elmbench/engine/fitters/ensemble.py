@@ -17,11 +17,12 @@ from elmbench.core.layers import Columns
 from elmbench.core.layers.deep import DeepLayer, Stage, stage_inputs
 from elmbench.core.layers.random import with_direct_links
 from elmbench.core.summary import Summary
+from elmbench.engine.fitters import Answers, Networks
+from elmbench.engine.fitters.closed_form import ClosedForm
+from elmbench.engine.fitters.linear import LinearFitter
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import Size, stages
-from elmbench.engine.models import Answers, Cost, Costs, Networks
-from elmbench.engine.models.closed_form import ClosedForm
 from elmbench.engine.network import Network, mean_leverage
 from elmbench.engine.problem import ClassCoding, Problem
 
@@ -68,7 +69,7 @@ class Ensemble(ClosedForm):
         return "n_layers"
 
     def outputs(self, fold: Fold, grid: Grid) -> Answers:
-        design, depths = fold.design(self.spec(grid), self.row_weights, grid), list(grid.axes["n_layers"])
+        design, depths = LinearFitter.design(self, fold, grid), list(grid.axes["n_layers"])
         assert fold.test is not None
         coding, n_test, totals = self._coding(design.train, design.sums), fold.test.shape[0], np.zeros(())
         for depth, (_, member, on_stage, part) in enumerate(self._members(fold, design.train, grid), 1):
@@ -82,7 +83,7 @@ class Ensemble(ClosedForm):
                 yield numbers[solved], fold.answers(totals[solved] / depth, design.sums)
 
     def networks(self, fold: Fold, grid: Grid) -> Networks:
-        design = fold.design(self.spec(grid), self.row_weights, grid)
+        design = LinearFitter.design(self, fold, grid)
         coding, intercept = (
             self._coding(design.train, design.sums),
             design.train.coding.intercept(design.sums),
@@ -113,7 +114,7 @@ class Ensemble(ClosedForm):
     def _members(
         self, fold: Fold, train: Problem, grid: Grid
     ) -> Iterator[tuple[Stage, ClosedForm, Fold, Grid]]:
-        """Yields each stage with a model, a fold whose features are `[1, X, Hₗ]`, and the grid of one depth."""
+        """Yields each stage with a fitter, a fold whose features are `[1, X, Hₗ]`, and the grid of one depth."""
         features, rows = dense(train.taking_part()[0]), train.rows
         test, test_hidden = None if fold.test is None else dense(fold.test), None
         part = Grid.of(
@@ -126,18 +127,12 @@ class Ensemble(ClosedForm):
                 test_columns = with_direct_links(test, test_hidden)
             problem = Problem(columns, train.targets[rows], train.coding, train.weights[rows])
             on_stage = Fold(problem, test_columns, fold.rng, solver=fold.solver)
-            member = ClosedForm(Columns(columns.shape[1]), variant=self.variant, drop=self.drop)
+            member = ClosedForm(Columns(columns.shape[1]), penalty=self.penalty, drop=self.drop)
             yield stage, member, on_stage, part
 
-    def costs(self, size: Size, grid: Grid, solver: str) -> Costs:
-        depth, n_hidden = grid.axes["n_layers"][-1], grid.get("n_hidden")
-        member = ClosedForm(Columns(1 + size.n_features + n_hidden), variant=self.variant, drop=self.drop)
-        each = member.costs(size, grid.select("n_layers", [0]), solver).values()
-        passing = (size.n_train + size.n_test) * (size.n_features + n_hidden)
-        seconds = depth * (sum(cost.seconds for cost in each) + 6e-11 * passing * n_hidden)
-        entries = (
-            3 * passing + 3 * n_hidden * (size.n_features + n_hidden) + sum(cost.entries for cost in each)
-        )
-        return {
-            (self.spec(grid).key, self): Cost(seconds, entries + 3 * len(grid) * size.n_outputs * size.n_test)
-        }
+    def entries(self, size: Size, grid: Grid) -> float:
+        """Only one stage is in memory at a time, beside the outputs of every point."""
+        n_columns = 1 + size.n_features + grid.get("n_hidden")
+        member = ClosedForm(Columns(n_columns), penalty=self.penalty, drop=self.drop)
+        passing = 3 * (size.n_train + size.n_test + n_columns) * n_columns
+        return member.entries(size, grid) + passing + 3 * len(grid) * size.n_outputs * size.n_test

@@ -1,0 +1,72 @@
+"""Refusing settings that would have no effect.
+
+A setting that the user gives must reach some model. One that a config file gives to many models need not.
+"""
+
+from collections.abc import Collection, Sequence
+
+from elmbench.data.dataset import Dataset
+from elmbench.errors import UserError, unknown
+from elmbench.settings.config import Config, CrossValidationConfig
+from elmbench.study.models import checked_definitions
+
+FOR_SCORING = ("nested", "focus", "headline")
+GIVEN_ONLY = "cv.given_splits_only_above"
+SETTINGS = {"n_hidden": "n_hidden", "n_neighbors": "neighbours"}  # the setting behind each argument
+
+
+def refuse_unused(runs: Sequence[tuple[Config, Collection[str]]]) -> None:
+    """Raises for a key that is given to these runs, and that has no effect in any of them."""
+    for key in dict.fromkeys(key for _, given in runs for key in given):
+        reasons = [_why_unused(config, key) for config, given in runs if key in given]
+        if all(reasons):
+            raise UserError(f"{key} would have no effect, because {reasons[0]}.")
+
+
+def _why_unused(config: Config, key: str) -> str | None:
+    if key in FOR_SCORING and config.timing is not None:
+        return "a timing run scores nothing. Leave it out"
+    if key == "resume" and not config.cache:
+        return "cache=false keeps no folds. Leave it out"
+    if key.startswith(GIVEN_ONLY):
+        if (name := key[len(GIVEN_ONLY) + 1 :]) and name not in config.model:
+            raise unknown("model of this run", name, config.model)
+        return None if config.cv.given_splits else "cv.given_splits is false. Leave it out"
+    if key.partition(".")[0] not in ("grid", "solver", *SETTINGS.values()):
+        return None
+    defined = checked_definitions(config)
+    used = {SETTINGS.get(name, f"grid.{name}") for one in defined.values() for name in one.shared}
+    used |= {name.partition(".")[0] for name in used}
+    if key in used or (key == "solver" and any("c" in one.fitter.arguments() for one in defined.values())):
+        return None
+    argument = "n_neighbors" if key == "neighbours" else key.removeprefix("grid.")
+    owners = [name for name, one in defined.items() if argument in one.fitter.arguments()]
+    remedy = f"Set model.{owners[0]}.grid.{argument} instead" if owners else "Leave it out"
+    return f"no model of this run takes it. {remedy}"
+
+
+def refuse_unused_on(dataset: Dataset, config: Config) -> None:
+    """Raises for a setting that the dataset's target, or its way of being split, leaves without effect."""
+    cv, default = config.cv, CrossValidationConfig()
+    is_split, has_order = dataset.test_rows is not None, dataset.order is not None
+    how = f"{dataset.name} is split {'as given' if is_split else 'by time'}"
+    is_fixed, is_few = is_split or has_order, bool(cv.train_per_class)
+    groups = dataset.schema.options.get("groups") if dataset.schema else config.groups
+    no_classes = f"{dataset.name} has a numeric target"
+    not_nested = (
+        f"{how}, and cv.folds sets the folds that choose its point" if is_fixed else "nested is false"
+    )
+    unused = [
+        ("nested", config.nested and is_fixed, f"{how}, and its point is chosen without the test rows"),
+        ("cv.train_per_class", is_few and is_fixed, how),
+        ("cv.given_splits", cv.given_splits and is_fixed, how),
+        ("cv.keep_identical_together", not (cv.keep_identical_together or is_split) and has_order, how),
+        ("groups", groups not in (None, "null") and has_order, f"{dataset.name} is split by time"),
+        ("cv.train_per_class", is_few and dataset.is_regression, no_classes),
+        ("class_weight", config.class_weight == "balanced" and dataset.is_regression, no_classes),
+        ("cv.folds", cv.folds != default.folds and is_few, "cv.train_per_class replaces the folds"),
+        ("cv.inner_folds", cv.inner_folds != default.inner_folds and not config.nested, not_nested),
+    ]
+    for key, is_unused, reason in unused:
+        if is_unused:
+            raise UserError(f"{key} would have no effect, because {reason}. Leave it out.")
