@@ -15,7 +15,7 @@ from elmbench.settings.catalogue import read_catalogue
 from elmbench.settings.config import Config
 from elmbench.settings.schema import checked, default_focus
 from elmbench.study.fingerprint import forget_own_code, is_own
-from elmbench.study.models import checked_definitions, with_added_models
+from elmbench.study.models import completed_models
 from elmbench.study.plan import plan_cases
 from elmbench.study.portable import portable_settings, without_folders
 from elmbench.study.progress import Progress
@@ -132,8 +132,7 @@ class Study:
 def completed_config(config: Config) -> Config:
     """Returns a checked copy of the settings, with every model that the run adds and with its focus."""
     config = checked(config)
-    config.model = with_added_models(config.model)
-    checked_definitions(config)
+    config.model = completed_models(config)
     if config.focus is None:
         config.focus = default_focus(config, [name for name, model in config.model.items() if is_own(model)])
     return config

@@ -26,7 +26,7 @@ from elmbench.analysis.reference import checked_scores
 from elmbench.analysis.results import FILE_NAME, Results, load_results, save_results
 from elmbench.cli.compose import compose_config
 from elmbench.data.load import load_datasets
-from elmbench.study.models import with_added_models
+from elmbench.study.models import completed_models
 
 RESULTS = Path(__file__).resolve().parent.parent / "results"
 # `elmbench report` redraws the rest. The last file holds the hashes by which it knows an edited table.
@@ -98,7 +98,7 @@ def merge(old: Results, new: Results) -> Results:
 def as_reference(name: str, results: Results) -> Results:
     """The results as the experiment's own command would give them, so that `elmbench check` can repeat it."""
     config = compose_config(command_of(name))
-    config.model = with_added_models(config.model)
+    config.model = completed_models(config)
     settings = asdict(config)
     ran = results.config | {"cv": settings["cv"] | results.config["cv"]}  # a stored run lacks newer settings
     if differing := [key for key in PROTOCOL if ran[key] != settings[key]]:

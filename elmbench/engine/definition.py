@@ -57,15 +57,13 @@ def define(model: Model, shared: Values, regression: bool = False) -> Definition
 
     `shared` has the study's values, for the arguments that the model doesn't name.
     """
-    parts, params, grid = parts_of(model, regression), model.params, model.grid
+    params, grid = model.params, model.grid
     for name, values in grid.items():
         if name in params and model.kind != "sklearn":
             raise ValueError(f"{name} is in both its params and its grid. Give it once.")
         if not values:
             raise ValueError(f"grid.{name} is empty. List at least one value.")
-    fitter = (
-        ScikitLearn(**parts, params=params) if "estimator" in parts else KINDS[str(model.kind)][0](**parts)
-    )
+    fitter = fitter_of(model, regression)
     arguments, given = fitter.arguments(), {name: [value] for name, value in params.items()} | grid
     if "gamma" in arguments and "gamma" in given:  # it takes the place of the width
         arguments = {name: arguments[name] for name in arguments if name not in ("width", "n_hidden")}
@@ -95,7 +93,7 @@ def define(model: Model, shared: Values, regression: bool = False) -> Definition
         fitter = replace(fitter, params={name: params[name] for name in own if name in params})
         axes |= {f"estimator__{name}": values for name, values in own.items() if name in grid}
     else:
-        axes |= own_axes(parts, own, list(arguments))
+        axes |= own_axes(vars(fitter), own, list(arguments))
     # Models on the study's own grid share one sweep, which pays where several of them run.
     if type(fitter) is ClosedForm and fitter.layer == "rbf" and not given.keys() & {"c", "lam", "p", "r"}:
         fitter = replace(fitter, family_ridges=tuple(sorted(set(shared.get("r", ())))))
@@ -123,6 +121,11 @@ def define_together(models: Sequence[Model], shared: Values) -> tuple[list[Searc
         searches.append((defined.fitter, defined.grid.numbered_from(start)))
         numbers[positions] = [start + defined.searched.number_of(point) for point in points]
     return searches, numbers
+
+
+def fitter_of(model: Model, regression: bool = False) -> Fitter:
+    parts = parts_of(model, regression)
+    return KINDS[str(model.kind)][0](**parts | ({"params": model.params} if "estimator" in parts else {}))
 
 
 def parts_of(model: Model, regression: bool = False) -> Point:

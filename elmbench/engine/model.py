@@ -32,7 +32,8 @@ class Model:
     drop : bool, default=False
         Whether to add the Drop penalty.
     base : str, optional
-        The name of the model that this one claims to improve.
+        The name of the model that this one claims to improve. It takes the base's values for the arguments that
+        it doesn't name. If it changes one of the base's, the run adds a control: the base with the same values.
     estimator : scikit-learn estimator, optional
         A whole estimator, which takes the place of the layer and the penalty.
     regressor : scikit-learn estimator, optional
@@ -75,6 +76,11 @@ class Model:
         kind = self.kind or ("closed_form" if self.estimator is None else "sklearn")
         object.__setattr__(self, "kind", kind)
         object.__setattr__(self, "grid", {name: as_list(values) for name, values in self.grid.items()})
+
+
+def control_name(name: str) -> str:
+    """Returns the name under which a run holds the model's control, if it has one."""
+    return f"{name}_control"
 
 
 def is_list(value: Any) -> bool:

@@ -4,7 +4,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, cast
@@ -19,11 +19,13 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
+from elmbench.engine.inheritance import inheriting
+from elmbench.engine.model import Model
 from elmbench.errors import UserError, unknown
 from elmbench.files import expanded, shipped
 from elmbench.settings.catalogue import GROUPS, NESTED, Catalogue, allow_imports
 from elmbench.settings.config import Config
-from elmbench.settings.schema import build_config, default_focus, honour_repeats
+from elmbench.settings.schema import build_config, build_model, default_focus, honour_repeats
 
 ROOT_FILE = "config.yaml"
 PLAIN = r"(?!(?i:true|false|inf|nan|null)$)[A-Za-z/][A-Za-z0-9_./:-]*"  # Hydra reads this as the same text
@@ -71,6 +73,9 @@ def to_config(values: dict[str, Any], overrides: list[str], catalogue: Catalogue
         known = list(dict.fromkeys([*config.model, *catalogue["model"]]))
         if model.base is not None and model.base not in known:
             raise unknown(f"model.{name}.base", model.base, known)
+        if model.base is not None and model.base not in config.model:
+            with suppress(ValueError, TypeError):  # a later check names the model's fault
+                model = config.model[name] = inheriting(name, _with_bases(config.model, name, catalogue))
         if model.only_on is not None:  # the user's other datasets are no typos, but no later check knows them
             absent = catalogue.own["dataset"].keys() - config.dataset.keys()
             config.model[name] = replace(model, only_on=[one for one in model.only_on if one not in absent])
@@ -78,6 +83,16 @@ def to_config(values: dict[str, Any], overrides: list[str], catalogue: Catalogue
     if config.focus is None:
         config.focus = default_focus(config, list(catalogue.own["model"].keys() - unused))
     return replace(config, composed=config.model_settings())
+
+
+def _with_bases(models: dict[str, Model], name: str, catalogue: Catalogue) -> dict[str, Model]:
+    """Adds the bases of a model that aren't in the run, from their files."""
+    while (name := models[name].base or "") in catalogue["model"] and name not in models:
+        path = catalogue.own["model"].get(name) or shipped("conf") / "model" / f"{name}.yaml"
+        models = models | {
+            name: build_model(OmegaConf.to_object(cast(DictConfig, OmegaConf.load(path))[name]))
+        }
+    return models
 
 
 def preferred_namesakes(overrides: list[str], catalogue: Catalogue) -> dict[str, list[str]]:

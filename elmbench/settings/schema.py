@@ -10,6 +10,7 @@ from types import UnionType
 from typing import Any, get_args, get_origin
 
 from elmbench.engine.arguments import Rule
+from elmbench.engine.model import Model
 from elmbench.errors import UserError, unknown
 from elmbench.settings.config import Config
 
@@ -40,6 +41,11 @@ def build_config(values: dict[str, Any] | Config) -> Config:
     elif not config.dataset:
         raise UserError("there is no dataset to run on. Pass dataset=NAME or data=PATH.")
     return config
+
+
+def build_model(values: Any) -> Model:
+    model: Model = _convert(values, Model, "model")
+    return model
 
 
 def honour_repeats(config: Config, given_keys: Collection[str]) -> None:

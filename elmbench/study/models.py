@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from elmbench.data.dataset import Dataset
-from elmbench.engine.definition import Definition, define
+from elmbench.engine.definition import Definition, Values, define
 from elmbench.engine.fitters.orthogonal import Orthogonal
 from elmbench.engine.fitters.scikit_learn import ScikitLearn
 from elmbench.engine.grid import Point
+from elmbench.engine.inheritance import control_for, inheriting
 from elmbench.engine.layers import Size
-from elmbench.engine.model import Model
+from elmbench.engine.model import Model, control_name
 from elmbench.errors import UserError
 from elmbench.settings.config import Config, GridConfig
 from elmbench.study.records import FitSettings
@@ -21,20 +23,21 @@ RIDGE_TWIN = Model(
 )
 
 
-def definition(
-    model: Model, grid: GridConfig, n_hidden: int = 1, neighbours: int = 1, regression: bool = False
-) -> Definition:
-    shared = {name: list(map(float, values)) for name, values in vars(grid).items()}
-    return define(model, shared | {"n_hidden": [n_hidden], "n_neighbors": [neighbours]}, regression)
+def shared_values(grid: GridConfig, n_hidden: int, neighbours: int) -> Values:
+    """Returns the study's values for the arguments that a model doesn't name."""
+    searched = {name: list(map(float, values)) for name, values in vars(grid).items()}
+    return searched | {"n_hidden": [n_hidden], "n_neighbors": [neighbours]}
 
 
 def definition_for(model: Model, settings: FitSettings, dataset: Dataset) -> Definition:
-    return definition(model, settings.grid, settings.n_hidden, settings.neighbours, dataset.is_regression)
+    return define(
+        model, shared_values(settings.grid, settings.n_hidden, settings.neighbours), dataset.is_regression
+    )
 
 
 def grid_points(model: Model, grid: GridConfig) -> list[Point]:
     """Returns the points that the model searches, in the order of its predictions."""
-    return definition(model, grid).searched.points()
+    return define(model, shared_values(grid, 1, 1)).searched.points()
 
 
 def scale_for(model: Model, settings: FitSettings) -> str:
@@ -43,19 +46,27 @@ def scale_for(model: Model, settings: FitSettings) -> str:
     return "auto" if has_oelm_layer and settings.scale == "none" else settings.scale
 
 
-def with_added_models(models: dict[str, Model]) -> dict[str, Model]:
-    """Adds OELM's ridge twin, so that no table blames OELM for its layer."""
-    needs_twin = "oelm_ridge" in {model.base for model in models.values()} - models.keys()
-    return models | {"oelm_ridge": RIDGE_TWIN} if needs_twin else models
+def completed_models(config: Config) -> dict[str, Model]:
+    """Returns the run's models with what they inherit, and their controls. Raises for one that is faulty.
 
-
-def checked_definitions(config: Config) -> dict[str, Definition]:
-    """Returns the definition of every model of the run, and raises for one that is faulty."""
-    defined = {}
-    for name, model in with_added_models(config.model).items():
+    OELM's ridge twin is added too, so that no table blames OELM for its layer.
+    """
+    given, shared = dict(config.model), shared_values(config.grid, config.n_hidden, config.neighbours)
+    if any(model.base == "oelm_ridge" for model in given.values()):
+        given.setdefault("oelm_ridge", RIDGE_TWIN)
+    models = {}
+    for name in sorted(given, key=lambda name: given[name].base is not None):  # a faulty base is blamed first
         with blaming(name):
-            defined[name] = definition(model, config.grid)
-    return defined
+            models[name] = inheriting(name, given)
+            define(models[name], shared)
+    models = {name: models[name] for name in given}
+    for name, model in list(models.items()):
+        with blaming(control_name(name)):
+            if model.base in given and (control := control_for(model, models[model.base], shared)):
+                title = f"{control.title or model.base}, control for {model.title or name}"
+                control = replace(control, title=title, base=None, only_on=model.only_on)
+                models.setdefault(control_name(name), control)
+    return models
 
 
 def runs_on(name: str, model: Model, dataset: Dataset, settings: FitSettings) -> bool:

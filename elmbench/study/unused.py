@@ -6,9 +6,10 @@ A setting that the user gives must reach some model. One that a config file give
 from collections.abc import Collection, Sequence
 
 from elmbench.data.dataset import Dataset
+from elmbench.engine.definition import define
 from elmbench.errors import UserError, unknown
 from elmbench.settings.config import Config, CrossValidationConfig
-from elmbench.study.models import checked_definitions
+from elmbench.study.models import completed_models, shared_values
 
 FOR_SCORING = ("nested", "focus", "headline")
 GIVEN_ONLY = "cv.given_splits_only_above"
@@ -34,7 +35,8 @@ def _why_unused(config: Config, key: str) -> str | None:
         return None if config.cv.given_splits else "cv.given_splits is false. Leave it out"
     if key.partition(".")[0] not in ("grid", "solver", *SETTINGS.values()):
         return None
-    defined = checked_definitions(config)
+    shared = shared_values(config.grid, config.n_hidden, config.neighbours)
+    defined = {name: define(model, shared) for name, model in completed_models(config).items()}
     used = {SETTINGS.get(name, f"grid.{name}") for one in defined.values() for name in one.shared}
     used |= {name.partition(".")[0] for name in used}
     if key in used or (key == "solver" and any("c" in one.fitter.arguments() for one in defined.values())):
