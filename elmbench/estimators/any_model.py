@@ -1,17 +1,24 @@
 """Any model of the benchmark as an estimator, described as in its file."""
 
+from dataclasses import field
 from typing import Any, ClassVar
 
 from elmbench.engine.definition import PARTS
 from elmbench.engine.model import Model
-from elmbench.estimators.base import Classifier, Regressor
+from elmbench.estimators.base import Classifier, Regressor, arguments
 from elmbench.estimators.elm import RBF_WIDTH, C
 from elmbench.estimators.learner import Learner
 
 
+@arguments
 class AnyModel(Learner):
-    kind: str | None
-    params: dict[str, Any] | None
+    kind: str | None = field(default=None, kw_only=False)
+    layer: Any = None
+    penalty: Any = None
+    weights: Any = None
+    drop: bool = False
+    estimator: Any = None
+    params: dict[str, Any] | None = None
 
     DEFAULTS: ClassVar = {"c": [C], "width": [RBF_WIDTH], "r": [0.01], "n_hidden": [1000], "n_neighbors": [5]}
 
@@ -21,6 +28,7 @@ class AnyModel(Learner):
         )
 
 
+@arguments
 class ModelClassifier(Classifier, AnyModel):
     """Any model of the benchmark at one grid point, for classes.
 
@@ -73,22 +81,8 @@ class ModelClassifier(Classifier, AnyModel):
     1.0
     """
 
-    def __init__(
-        self,
-        kind: str | None = None,
-        *,
-        layer: Any = None,
-        penalty: Any = None,
-        weights: Any = None,
-        drop: bool = False,
-        estimator: Any = None,
-        params: dict[str, Any] | None = None,
-        class_weight: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self._store(locals())
 
-
+@arguments
 class ModelRegressor(Regressor, AnyModel):
     """Any model of the benchmark at one grid point, for a numeric target.
 
@@ -137,17 +131,3 @@ class ModelRegressor(Regressor, AnyModel):
     >>> round(model.score(X[1::2], y[1::2]), 1)
     0.4
     """
-
-    def __init__(
-        self,
-        kind: str | None = None,
-        *,
-        layer: Any = None,
-        penalty: Any = None,
-        weights: Any = None,
-        drop: bool = False,
-        estimator: Any = None,
-        params: dict[str, Any] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self._store(locals())

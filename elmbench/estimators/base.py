@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Self, TypeVar, dataclass_transform
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,13 +40,18 @@ def checked_weights(weights: Any, n_rows: int, name: str = "sample_weight") -> V
     return weights
 
 
+Class = TypeVar("Class")
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
+def arguments(cls: type[Class]) -> type[Class]:
+    """Makes the class's annotated attributes, and those of its bases, the keyword arguments of its constructor."""
+    return dataclass(cls, kw_only=True, eq=False, repr=False)
+
+
 class Estimator(BaseEstimator):
     _fitted: Fitted
     _coding: Any
-
-    def _store(self, arguments: dict[str, Any]) -> None:
-        """Keeps the arguments of `__init__` as they are, each under its own name."""
-        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -130,8 +136,9 @@ class Estimator(BaseEstimator):
         )
 
 
+@arguments
 class Classifier(ClassifierMixin, Estimator):
-    class_weight: Any
+    class_weight: Any = None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,6 +1,6 @@
 """The DropELM family, at one grid point or with its arguments chosen by cross-validation."""
 
-from dataclasses import replace
+from dataclasses import field, replace
 from typing import Any, Self
 
 from sklearn.utils.metaestimators import available_if
@@ -12,7 +12,7 @@ from elmbench.engine.arguments import RADIAL
 from elmbench.engine.definition import own_axes, parts_of
 from elmbench.engine.grid import Point
 from elmbench.engine.model import Model
-from elmbench.estimators.base import Classifier, Regressor
+from elmbench.estimators.base import Classifier, Regressor, arguments
 from elmbench.estimators.learner import Learner
 from elmbench.estimators.search import SearchCV
 
@@ -48,11 +48,25 @@ def layer_of(estimator: Any, random: str) -> tuple[Any, Point]:
     return layer, {name: value for name, value in units.items() if value is not None}
 
 
-class ELM(Learner):
-    variant: Any
-    row_weights: Any
-    params: dict[str, Any] | None
+@arguments
+class ELMArguments:
+    """What the single estimators and their CV classes both take. In the latter, a list of values is searched."""
 
+    variant: Any = field(default="relm", kw_only=False)
+    c: Any = C
+    lam: Any = 0.0
+    p: Any = 0.5
+    r: Any = 0.01
+    activation: Any = "rbf"
+    n_hidden: Any = 1000
+    width: Any = None
+    layer: Any = None
+    row_weights: Any = None
+    params: dict[str, Any] | None = None
+
+
+@arguments
+class ELM(Learner, ELMArguments):
     AXES = ("c", "lam", "p", "width", "r", "n_hidden", "n_neighbors", "variant", "activation")
 
     def _model(self) -> Model:
@@ -73,6 +87,7 @@ def can_stream(model: ELM) -> bool:
     return True
 
 
+@arguments
 class ELMClassifier(Classifier, ELM):
     """An Extreme Learning Machine for classes, with a closed-form penalty.
 
@@ -143,25 +158,7 @@ class ELMClassifier(Classifier, ELM):
     1.0
     """
 
-    def __init__(
-        self,
-        variant: Any = "relm",
-        *,
-        c: float = C,
-        lam: float = 0.0,
-        p: float = 0.5,
-        r: float = 0.01,
-        n_neighbors: int = 5,
-        activation: str = "rbf",
-        n_hidden: int = 1000,
-        width: float | None = None,
-        layer: Any = None,
-        row_weights: Any = None,
-        params: dict[str, Any] | None = None,
-        class_weight: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self._store(locals())
+    n_neighbors: int = 5
 
     @available_if(can_stream)
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -169,6 +166,7 @@ class ELMClassifier(Classifier, ELM):
         return self._partial_fit(X, y, sample_weight, classes)
 
 
+@arguments
 class ELMRegressor(Regressor, ELM):
     """An Extreme Learning Machine for one numeric target or several.
 
@@ -234,24 +232,7 @@ class ELMRegressor(Regressor, ELM):
     0.4
     """
 
-    def __init__(
-        self,
-        variant: Any = "relm",
-        *,
-        c: float = C,
-        lam: float = 0.0,
-        p: float = 0.5,
-        r: float = 0.01,
-        activation: str = "rbf",
-        n_hidden: int = 1000,
-        width: float | None = None,
-        layer: Any = None,
-        row_weights: Any = None,
-        params: dict[str, Any] | None = None,
-        fit_intercept: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self._store(locals())
+    fit_intercept: bool = True
 
     @available_if(can_stream)
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -259,9 +240,11 @@ class ELMRegressor(Regressor, ELM):
         return self._partial_fit(X, y, sample_weight)
 
 
-class ELMSearch(SearchCV):
-    width: Any
-    layer: Any
+@arguments
+class ELMSearch(SearchCV, ELMArguments):
+    c: Any = C_GRID
+    lam: Any = (0.0,)
+    p: Any = (0.5,)
 
     ALWAYS_REPORTED = ("c", "lam", "p", "width")
 
@@ -270,6 +253,7 @@ class ELMSearch(SearchCV):
         return super()._given_axes() | ({"width": WIDTH_GRID} if has_default_widths else {})
 
 
+@arguments
 class ELMClassifierCV(Classifier, ELMSearch):
     """`ELMClassifier`, with the arguments that score best in cross-validation.
 
@@ -358,29 +342,10 @@ class ELMClassifierCV(Classifier, ELMSearch):
 
     SINGLE = ELMClassifier
 
-    def __init__(
-        self,
-        variant: Any = "relm",
-        *,
-        c: Any = C_GRID,
-        lam: Any = (0.0,),
-        p: Any = (0.5,),
-        r: Any = 0.01,
-        n_neighbors: int = 5,
-        activation: Any = "rbf",
-        n_hidden: Any = 1000,
-        width: Any = None,
-        layer: Any = None,
-        row_weights: Any = None,
-        params: dict[str, Any] | None = None,
-        class_weight: Any = None,
-        cv: Any = None,
-        scoring: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self._store(locals())
+    n_neighbors: int = 5
 
 
+@arguments
 class ELMRegressorCV(Regressor, ELMSearch):
     """`ELMRegressor`, with the arguments that score best in cross-validation.
 
@@ -464,23 +429,4 @@ class ELMRegressorCV(Regressor, ELMSearch):
 
     SINGLE = ELMRegressor
 
-    def __init__(
-        self,
-        variant: Any = "relm",
-        *,
-        c: Any = C_GRID,
-        lam: Any = (0.0,),
-        p: Any = (0.5,),
-        r: Any = 0.01,
-        activation: Any = "rbf",
-        n_hidden: Any = 1000,
-        width: Any = None,
-        layer: Any = None,
-        row_weights: Any = None,
-        params: dict[str, Any] | None = None,
-        fit_intercept: bool = True,
-        cv: Any = None,
-        scoring: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self._store(locals())
+    fit_intercept: bool = True

@@ -17,13 +17,14 @@ from elmbench.engine.fitters import Search
 from elmbench.engine.model import Model
 from elmbench.engine.problem import BALANCED, Problem
 from elmbench.engine.seeds import Seeds
-from elmbench.estimators.base import Estimator
+from elmbench.estimators.base import Estimator, arguments
 
 
+@arguments
 class Learner(Estimator):
     """A subclass turns its arguments into a `Model`."""
 
-    random_state: Any
+    random_state: Any = None
 
     AXES: ClassVar[tuple[str, ...]] = ()  # the arguments that can be searched, in the order that breaks ties
     DEFAULTS: ClassVar[Values] = {}  # for the arguments that its model needs and doesn't name

@@ -4,11 +4,12 @@ from typing import Any, ClassVar, Self
 
 from elmbench.core.arrays import Matrix, Vector
 from elmbench.engine.model import Model
-from elmbench.estimators.base import Classifier
+from elmbench.estimators.base import Classifier, arguments
 from elmbench.estimators.elm import layer_of
 from elmbench.estimators.learner import Learner
 
 
+@arguments
 class OrthogonalELMClassifier(Classifier, Learner):
     """An Extreme Learning Machine whose output weights are orthonormal.
 
@@ -67,17 +68,10 @@ class OrthogonalELMClassifier(Classifier, Learner):
     AXES = ("n_hidden", "width", "activation")
     DEFAULTS: ClassVar = {"n_hidden": [None]}  # an RBF layer then has as many units as a random one
 
-    def __init__(
-        self,
-        *,
-        activation: str = "sigmoid",
-        n_hidden: int | None = None,
-        width: float | None = None,
-        layer: Any = None,
-        class_weight: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self._store(locals())
+    activation: str = "sigmoid"
+    n_hidden: int | None = None
+    width: float | None = None
+    layer: Any = None
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Adds rows, as `ELMClassifier.partial_fit` does."""

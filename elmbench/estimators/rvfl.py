@@ -5,18 +5,36 @@ from typing import Any
 from sklearn.utils import Tags
 
 from elmbench.engine.model import Model
-from elmbench.estimators.base import Classifier, Regressor
+from elmbench.estimators.base import Classifier, Regressor, arguments
 from elmbench.estimators.learner import Learner
 from elmbench.estimators.search import SearchCV
 
-C_GRID = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
-ACTIVATION_GRID = ("relu", "gaussian")
+
+@arguments
+class RVFLArguments:
+    """What the single estimators and their CV classes both take. In the latter, a list of values is searched."""
+
+    n_hidden: Any = 1000
+    activation: Any = "relu"
+    c: Any = 0.03
+    n_layers: Any = 1
+    ensemble: bool = True
+    lam: Any = 0.0
+    p: Any = 0.5
+    width: Any = 0.5
+    shrink_weights: bool = True
 
 
-class RVFL(Learner):
-    n_layers: int
-    ensemble: bool
+@arguments
+class RVFLSearch(SearchCV, RVFLArguments):
+    activation: Any = ("relu", "gaussian")
+    c: Any = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0)
 
+    ALWAYS_REPORTED = ("c", "n_hidden", "activation")
+
+
+@arguments
+class RVFL(Learner, RVFLArguments):
     AXES = ("c", "lam", "p", "n_layers", "n_hidden", "width", "activation", "shrink_weights", "ensemble")
 
     def _model(self) -> Model:
@@ -29,6 +47,7 @@ class RVFL(Learner):
         return Model(layer="deep", drop=True, params=params)
 
 
+@arguments
 class RVFLClassifier(Classifier, RVFL):
     """A random vector functional link network (RVFL) for classes.
 
@@ -93,29 +112,13 @@ class RVFLClassifier(Classifier, RVFL):
     1.0
     """
 
-    def __init__(
-        self,
-        *,
-        n_hidden: int = 1000,
-        activation: str = "relu",
-        c: float = 0.03,
-        n_layers: int = 1,
-        ensemble: bool = True,
-        lam: float = 0.0,
-        p: float = 0.5,
-        width: float = 0.5,
-        shrink_weights: bool = True,
-        class_weight: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self._store(locals())
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
 
 
+@arguments
 class RVFLRegressor(Regressor, RVFL):
     """A random vector functional link network (RVFL) for one numeric target or several.
 
@@ -177,24 +180,11 @@ class RVFLRegressor(Regressor, RVFL):
     0.4
     """
 
-    def __init__(
-        self,
-        *,
-        n_hidden: int = 1000,
-        activation: str = "relu",
-        c: float = 0.1,
-        n_layers: int = 1,
-        ensemble: bool = True,
-        lam: float = 0.0,
-        p: float = 0.5,
-        width: float = 0.5,
-        shrink_weights: bool = True,
-        random_state: Any = None,
-    ) -> None:
-        self._store(locals())
+    c: Any = 0.1
 
 
-class RVFLClassifierCV(Classifier, SearchCV):
+@arguments
+class RVFLClassifierCV(Classifier, RVFLSearch):
     """`RVFLClassifier`, with the arguments that score best in cross-validation.
 
     All sizes of a single layer share one factorisation for each `c`, and all depths share their layers.
@@ -275,29 +265,10 @@ class RVFLClassifierCV(Classifier, SearchCV):
     """
 
     SINGLE = RVFLClassifier
-    ALWAYS_REPORTED = ("c", "n_hidden", "activation")
-
-    def __init__(
-        self,
-        *,
-        n_hidden: Any = 1000,
-        activation: Any = ACTIVATION_GRID,
-        c: Any = C_GRID,
-        n_layers: Any = 1,
-        ensemble: bool = True,
-        lam: Any = 0.0,
-        p: Any = 0.5,
-        width: Any = 0.5,
-        shrink_weights: bool = True,
-        class_weight: Any = None,
-        cv: Any = None,
-        scoring: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self._store(locals())
 
 
-class RVFLRegressorCV(Regressor, SearchCV):
+@arguments
+class RVFLRegressorCV(Regressor, RVFLSearch):
     """`RVFLRegressor`, with the arguments that score best in cross-validation.
 
     All sizes of a single layer share one factorisation for each `c`, and all depths share their layers.
@@ -375,22 +346,3 @@ class RVFLRegressorCV(Regressor, SearchCV):
     """
 
     SINGLE = RVFLRegressor
-    ALWAYS_REPORTED = RVFLClassifierCV.ALWAYS_REPORTED
-
-    def __init__(
-        self,
-        *,
-        n_hidden: Any = 1000,
-        activation: Any = ACTIVATION_GRID,
-        c: Any = C_GRID,
-        n_layers: Any = 1,
-        ensemble: bool = True,
-        lam: Any = 0.0,
-        p: Any = 0.5,
-        width: Any = 0.5,
-        shrink_weights: bool = True,
-        cv: Any = None,
-        scoring: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self._store(locals())

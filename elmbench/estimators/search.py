@@ -26,7 +26,7 @@ from elmbench.engine.grid import Grid, Point
 from elmbench.engine.model import as_list, is_list
 from elmbench.engine.problem import MultilabelCoding, Problem, ValueCoding
 from elmbench.engine.splits import Split, default_splits
-from elmbench.estimators.base import Estimator
+from elmbench.estimators.base import Estimator, arguments
 from elmbench.estimators.learner import Learner, check_targets, seeds_of
 
 # The scorers that the engine computes for all points at once, each with its metric. Errors count negatively.
@@ -44,12 +44,13 @@ VALUE_SCORERS = {
 }
 
 
+@arguments
 class SearchCV(Estimator):
     """Scores as `GridSearchCV` would, while the points of a layer share its sums and the sweep."""
 
-    cv: Any
-    scoring: Any
-    random_state: Any
+    cv: Any = None
+    scoring: Any = None
+    random_state: Any = None
 
     SINGLE: ClassVar[type[Learner]]
     ALWAYS_REPORTED: ClassVar[tuple[str, ...]]
@@ -108,8 +109,8 @@ class SearchCV(Estimator):
         search = winner._search(problem)
         [winner._fitted] = fit_points(problem, validation.class_weight, [search], rng, validation.whole)
         self.__dict__.pop("feature_names_in_", None)
-        arguments = winner.get_params()
-        self.__dict__.update({name: value for name, value in vars(winner).items() if name not in arguments})
+        params = winner.get_params()
+        self.__dict__.update({name: value for name, value in vars(winner).items() if name not in params})
         self.best_estimator_, self.best_index_, self.best_score_ = winner, best, float(means[best])
         names = [
             name for name, values in (given | own).items() if name in self.ALWAYS_REPORTED or is_list(values)
