@@ -43,8 +43,9 @@ class Study:
 
     @property
     def saves_models(self) -> bool:
-        """Only a run on one dataset has models to use. A suite's datasets serve to compare them."""
-        is_alone = len(self.datasets) == 1 and not self.unavailable
+        """Only a run on one dataset has models to use. Suites and added noise serve to compare them."""
+        has_noise = any(self.config.label_noise + self.config.feature_noise)
+        is_alone = len(self.datasets) == 1 and not self.unavailable and not has_noise
         return is_alone and self.config.timing is None and not self.datasets[0].origin.startswith("suite:")
 
     def run(self, command: str = "", progress: Progress | None = None) -> "Results":

@@ -20,7 +20,7 @@ from elmbench.study.models import grid_points
 from elmbench.study.records import Case
 
 # In results/, by the data's origin.
-FOLDERS = {"suite:uci": ("field", "delgado"), "suite:regression": ("field_regression",)}
+FOLDERS = {"suite:uci": ("field", "delgado", "noise"), "suite:regression": ("field_regression",)}
 KEPT = ("summary", "choices", "confusion", "pairs")
 # A model's `grid` and the run's count through the points that they give.
 WITHOUT_EFFECT = ("title", "base", "only_on", "grid")
@@ -33,12 +33,13 @@ def stored_rows(config: Config, case: Case) -> dict[str, Rows]:
     shelf = ChainMap(*(_read(shipped("results") / folder) for folder in FOLDERS[case.dataset.origin]))
     found = {name: rows for name in case.models if (rows := shelf.get(signature(config, case, name)))}
     names = {rows["summary"][0]["model"]: name for name, rows in found.items()}
+    noise = {"label_noise": case.settings.label_noise, "feature_noise": case.settings.feature_noise}
     stored = {}
     for name, rows in found.items():
         key = {"case": case.name, "model": name}
         stored[name] = {
             "summary": [
-                row | key | {"dataset": case.dataset.name, "stored": True} for row in rows["summary"]
+                row | key | {"dataset": case.dataset.name, "stored": True} | noise for row in rows["summary"]
             ],
             "choices": [row | key for row in rows["choices"]],
             "confusion": [row | key for row in rows["confusion"]],

@@ -1,8 +1,9 @@
 """The scores of one model on one case, from its fits."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from elmbench.core.arrays import Indices, Vector
 from elmbench.core.selection import best_point
 from elmbench.engine.metrics import METRICS, Tally, merit, score, tally
 from elmbench.engine.splits import Split
+from elmbench.study.noise import noisy_labels
 from elmbench.study.protocols import choosing_splits
 from elmbench.study.records import FAILED, Case, Fit
 
@@ -38,6 +40,24 @@ class ModelScores:
 
     case: Case
     fits: dict[Split, Fit]
+    sees_noise: bool = False  # it scores against the flipped labels, as choosing a point must
+
+    @cached_property
+    def chooser(self) -> "ModelScores":
+        """The same fits, scored as someone would who has only the noisy labels."""
+        return replace(self, sees_noise=True) if self.case.settings.label_noise else self
+
+    @cached_property
+    def truth(self) -> tuple[NDArray[Any], dict[Split, Indices]]:
+        """The labels, and each split's test rows among them. Noisy labels come as a copy for each repeat."""
+        case = self.case
+        if not self.sees_noise:
+            return case.dataset.labels, {split: split.test for split in self.fits}
+        repeats = sorted({split.repeat for split in self.fits})
+        labels = np.concatenate([noisy_labels(case.dataset, case.settings, repeat) for repeat in repeats])
+        return labels, {
+            split: split.test + repeats.index(split.repeat) * len(case.units) for split in self.fits
+        }
 
     @cached_property
     def solved(self) -> Indices:
@@ -68,9 +88,9 @@ class ModelScores:
     def for_choosing(self) -> Vector:
         """Each solved point's score on the splits that choose the point to recommend."""
         if self.case.is_cross_validated:
-            return self.on_test
+            return self.chooser.on_test
         splits = [split for split in self.fits if split.inner is not None or self.case.protocol == "order"]
-        return self.scores(dict.fromkeys(splits, self.solved))
+        return self.chooser.scores(dict.fromkeys(splits, self.solved))
 
     @cached_property
     def best(self) -> int:
@@ -100,7 +120,9 @@ class ModelScores:
         if not self.case.is_cross_validated:
             n_units = len(np.unique(self.case.units[self.case.tested_rows]))
             return [held_out(self.tally(self.reported, metric), draws, n_units) for metric in metrics]
-        points, which = np.unique(winners(self.test_tally, draws), return_inverse=True)
+        n_copies = len(self.chooser.truth[0]) // len(self.case.units)
+        in_bag = draws if n_copies == 1 else np.tile(draws, n_copies)
+        points, which = np.unique(winners(self.chooser.test_tally, in_bag), return_inverse=True)
         chosen = dict.fromkeys(self.case.scored_splits, self.solved[points])
         return [
             out_of_bag(self.test_tally.of(points), draws, which, self.averages),
@@ -150,26 +172,26 @@ class ModelScores:
     def scores(self, choice: Choice) -> Vector:
         if not self.averages:
             return self.tally(choice, self.case.metric).score()[0]
-        labels = self.case.dataset.labels
+        labels, rows = self.truth
         by_fold = [
-            score("accuracy", labels[split.test], self.fits[split].predictions[points])
+            score("accuracy", labels[rows[split]], self.fits[split].predictions[points])
             for split, points in choice.items()
         ]
         return np.mean(by_fold, axis=0)
 
     def tally(self, choice: Choice, metric: str) -> Tally:
-        tests = []
+        tests, (labels, rows) = [], self.truth
         for split, points in choice.items():
             fit = self.fits[split]
             if METRICS[metric].needs == "outputs":
                 assert fit.outputs is not None
-                tests.append((split.test, fit.outputs[points].transpose(0, 2, 1)))
+                tests.append((rows[split], fit.outputs[points].transpose(0, 2, 1)))
             else:
-                tests.append((split.test, fit.predictions[points]))
-        return tally(metric, self.case.dataset.labels, tests, own_means=self.case.dataset.order is not None)
+                tests.append((rows[split], fit.predictions[points]))
+        return tally(metric, labels, tests, own_means=self.case.dataset.order is not None)
 
     def _choose(self, splits: Sequence[Split], among: Indices) -> Indices:
-        return among[[best_point(merit(self.case.metric, self.scores(dict.fromkeys(splits, among))))]]
+        return among[[best_point(merit(self.case.metric, self.chooser.scores(dict.fromkeys(splits, among))))]]
 
     def _solved_on(self, splits: Sequence[Split]) -> Indices:
         def failed(fit: Fit) -> NDArray[np.bool_]:

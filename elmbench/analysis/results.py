@@ -54,6 +54,8 @@ class CaseInfo:
     n_test: int = 0  # the rows that were tested
     n_predictions: int = 0  # of one grid point, over all scored splits
     target_std: float = 0.0  # of a numeric target
+    label_noise: float = 0.0  # the share of the rows whose label was flipped for training
+    feature_noise: float = 0.0
     code: str = ""  # the Python that rebuilds the best model, if one was saved
 
 

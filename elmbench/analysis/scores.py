@@ -91,6 +91,8 @@ def describe(case: Case) -> CaseInfo:
         groups=dataset.group_column,
         order=dataset.order_column,
         protocol=case.protocol,
+        label_noise=case.settings.label_noise,
+        feature_noise=case.settings.feature_noise,
         repeats=len({split.repeat for split in case.scored_splits}),
         n_test=len(case.tested_rows),
         n_predictions=sum(len(split.test) for split in case.scored_splits),
@@ -125,6 +127,8 @@ def score_case(config: Config, case: Case, load: Load) -> Rows:
         "case": case.name,
         "scale": case.settings.scale,
         "train_per_class": case.train_per_class,
+        "label_noise": case.settings.label_noise,
+        "feature_noise": case.settings.feature_noise,
         "majority_rate": np.nan if case.dataset.is_regression else baseline_score(case, "accuracy"),
     }
     draws = _draw_resamples(config, case) if case.models.keys() - stored else np.empty((0, 0), np.uint8)

@@ -41,8 +41,10 @@ Settings, as KEY=VALUE
   scale                                        {", ".join(SCALES)}
   metric                                       {", ".join(METRICS)}
   class_weight                                 {", ".join(CLASS_WEIGHTS)}
+  label_noise, feature_noise                   the share of training rows to corrupt, or a list of shares
   solver                                       {", ".join(SOLVERS)}
   n_jobs, memory_gb, scheduler                 workers, their memory, or a Dask cluster's address
+  resume                                       true goes on from the folds of your own code that a run left
   output_dir, data_dir, cache_dir, offline     where files go and come from"""
 
 

@@ -16,7 +16,7 @@ from elmbench.errors import UserError
 from elmbench.files import shipped
 from elmbench.settings.config import DatasetConfig
 
-SUITES = ("uci", "uci-small", "regression")
+SUITES = ("uci", "uci-small", "uci-binary", "uci-binary-small", "regression")
 SMALL_ROWS = 1000  # the most rows of a set in `uci-small`
 
 
@@ -29,10 +29,14 @@ def suite_members(wanted: str) -> dict[str, Callable[[], Dataset]]:
         raise UserError(
             "pima is no longer in the suite: UCI withdrew it over permissions, so we can't ship it."
         )
-    folder = shipped("datasets") / "suite" / suite.removesuffix("-small")
+    folder = shipped("datasets") / "suite" / suite.partition("-")[0]
     with folder.with_suffix(".csv").open(encoding="utf-8") as index:
-        sizes = {entry["dataset"]: int(entry["rows"]) for entry in csv.DictReader(index)}
-    names = [name for name, rows in sizes.items() if suite != "uci-small" or rows <= SMALL_ROWS]
+        entries = [
+            entry for entry in csv.DictReader(index) if "binary" not in suite or entry["classes"] == "2"
+        ]
+    names = [
+        entry["dataset"] for entry in entries if "small" not in suite or int(entry["rows"]) <= SMALL_ROWS
+    ]
     if slash:
         chosen = [name for name in names if name.lower() == member]
         if not chosen:

@@ -17,6 +17,7 @@ DATASET_OPTIONS = ("count", "features", "folders", "openml_note", "per_class", "
 # These settings name columns or quote a file's content, so their values are plain text however they look.
 TEXT_KEYS = ("target", "groups", "order", "ignore", "keep", "categorical", "sheet", "separator", "missing")
 TWO_OR_MORE = number(lambda value: value >= 2, "2 or more")
+SHARE = number(lambda value: 0 <= value <= 1, "a share from 0 to 1")
 WORKERS = number(lambda value: value != 0, "a number of workers, or -1 for all cores")
 
 
@@ -118,6 +119,8 @@ class Config(DataOptions):
     scale: str | list[str] = setting("auto", SCALES)  # several run side by side
     metric: str = setting("auto", METRICS)  # `auto` suits it to each dataset
     class_weight: str = setting("auto", CLASS_WEIGHTS)  # balanced unless the metric is accuracy
+    label_noise: list[float] = setting([0.0], SHARE)  # of the rows; several levels run side by side
+    feature_noise: list[float] = setting([0.0], SHARE)
     nested: bool = False
     solver: str = setting("auto", SOLVERS)
     seed: int = setting(0, NOT_NEGATIVE)

@@ -24,8 +24,11 @@ def checked(config: Config) -> Config:
 
 def build_config(values: dict[str, Any] | Config) -> Config:
     config: Config = _convert(values, Config, "")
-    listed = {f"grid.{axis}": searched for axis, searched in vars(config.grid).items()} | {
-        "scale": config.scales
+    listed = {f"grid.{axis}": searched for axis, searched in vars(config.grid).items()}
+    listed |= {
+        "scale": config.scales,
+        "label_noise": config.label_noise,
+        "feature_noise": config.feature_noise,
     }
     for key, items in listed.items():
         if not items or len(set(items)) < len(items):

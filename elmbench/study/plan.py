@@ -1,5 +1,6 @@
 """From settings and datasets to the cases of a run. Whatever can't work is refused here, before any fit."""
 
+from collections.abc import Sized
 from dataclasses import replace
 from itertools import product
 
@@ -63,7 +64,7 @@ def is_imbalanced(dataset: Dataset) -> bool:
 
 
 def dataset_cases(config: Config, dataset: Dataset, metric: str) -> list[Case]:
-    """Returns a case for each scale and each size of the training part."""
+    """Returns a case for each scale, size of the training part and level of noise."""
     refuse_unused_on(dataset, config)
     weighs_classes = config.class_weight == "balanced"
     if config.class_weight == "auto":
@@ -91,11 +92,19 @@ def dataset_cases(config: Config, dataset: Dataset, metric: str) -> list[Case]:
     splits = {size: checked_splits(dataset, units, config, size, metric, notes) for size in sizes}
     limits = (config.cv.given_splits and config.cv.given_splits_only_above) or {}
     published_only = frozenset(name for name, most in limits.items() if len(dataset.labels) > most)
-    cases = []
-    for scale, size in product(scales, sizes):
-        name = dataset.name + f"/{scale}" * (len(scales) > 1) + f"/{size}" * (len(sizes) > 1)
-        case = Case(name, dataset, replace(settings, scale=scale), models, splits[size], units, size, metric)
-        cases.append(replace(case, notes=notes, published_only=published_only))
+    cases, levels = [], (config.label_noise, config.feature_noise)
+    for scale, size, label_noise, feature_noise in product(scales, sizes, *levels):
+        parts: dict[object, Sized] = {
+            scale: scales,
+            size: sizes,
+            f"labels-{label_noise:g}": levels[0],
+            f"features-{feature_noise:g}": levels[1],
+        }
+        name = "/".join([dataset.name, *(str(part) for part, choices in parts.items() if len(choices) > 1)])
+        own = replace(settings, scale=scale, label_noise=label_noise, feature_noise=feature_noise)
+        cases.append(
+            Case(name, dataset, own, models, splits[size], units, size, metric, notes, published_only)
+        )
     return cases
 
 

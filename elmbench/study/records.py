@@ -30,13 +30,15 @@ class FitSettings:
     solver: str
     seed: int
     keep_outputs: bool = False  # the metric needs each class's output, and not only the winning class
+    label_noise: float = 0.0  # the share of the rows whose label is flipped
+    feature_noise: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """A dataset under one scaling and one way of splitting: a row of a table."""
+    """A dataset under one scaling, one way of splitting and one level of noise: a row of a table."""
 
-    name: str  # the dataset's name, followed by the scale and split size where a run has several
+    name: str  # the dataset's name, followed by the scale, split size and noise where a run has several
     dataset: Dataset
     settings: FitSettings
     models: dict[str, Model]

@@ -20,6 +20,7 @@ from elmbench.engine.search import search
 from elmbench.engine.seeds import Seeds
 from elmbench.engine.splits import Split
 from elmbench.study.models import definition_for, scale_for
+from elmbench.study.noise import noisy_labels, with_noisy_features
 from elmbench.study.records import FAILED, Fit, FitSettings
 
 UNSOLVED = "no grid point could be solved: the system is singular or not finite"
@@ -32,8 +33,8 @@ def thread_pools(n_modules: int = 0) -> ThreadpoolController:
 
 
 def open_fold(dataset: Dataset, split: Split, settings: FitSettings, scale: str | None = None) -> Fold:
-    train, test = prepare(dataset, split, scale or settings.scale)
-    targets = dataset.labels[split.train]
+    train, test = prepare(with_noisy_features(dataset, settings, split), split, scale or settings.scale)
+    targets = noisy_labels(dataset, settings, split.repeat)[split.train]
     coding = (
         ValueCoding(np.median(targets)[None]) if dataset.is_regression else ClassCoding(len(dataset.classes))
     )

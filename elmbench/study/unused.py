@@ -11,7 +11,7 @@ from elmbench.errors import UserError, unknown
 from elmbench.settings.config import Config, CrossValidationConfig
 from elmbench.study.models import completed_models, shared_values
 
-FOR_SCORING = ("nested", "focus", "headline")
+FOR_SCORING = ("nested", "focus", "headline", "label_noise", "feature_noise")
 GIVEN_ONLY = "cv.given_splits_only_above"
 SETTINGS = {"n_hidden": "n_hidden", "n_neighbors": "neighbours"}  # the setting behind each argument
 
@@ -58,6 +58,7 @@ def refuse_unused_on(dataset: Dataset, config: Config) -> None:
     not_nested = (
         f"{how}, and cv.folds sets the folds that choose its point" if is_fixed else "nested is false"
     )
+    has_numbers = len(dataset.categorical) < dataset.features.shape[1]
     unused = [
         ("nested", config.nested and is_fixed, f"{how}, and its point is chosen without the test rows"),
         ("cv.train_per_class", is_few and is_fixed, how),
@@ -66,6 +67,8 @@ def refuse_unused_on(dataset: Dataset, config: Config) -> None:
         ("groups", groups not in (None, "null") and has_order, f"{dataset.name} is split by time"),
         ("cv.train_per_class", is_few and dataset.is_regression, no_classes),
         ("class_weight", config.class_weight == "balanced" and dataset.is_regression, no_classes),
+        ("label_noise", any(config.label_noise) and dataset.is_regression, no_classes),
+        ("feature_noise", any(config.feature_noise) and not has_numbers, "every feature is a category"),
         ("cv.folds", cv.folds != default.folds and is_few, "cv.train_per_class replaces the folds"),
         ("cv.inner_folds", cv.inner_folds != default.inner_folds and not config.nested, not_nested),
     ]
