@@ -1,116 +1,252 @@
-"""From a table to a dataset: the label, the groups, the order and the features."""
+"""From a table to a dataset: the part that each column plays, as label, feature, groups, order or none."""
 
+from collections import defaultdict
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from elmbench.core.arrays import Indices, Vector
-from elmbench.data.categories import as_text, categorise
-from elmbench.data.columns import check_magnitude, find_columns, read_as, read_features
+from elmbench.data import identifiers
+from elmbench.data.categories import categorise
+from elmbench.data.columns import (
+    Column,
+    find_columns,
+    parse_categories,
+    parse_column,
+    parse_numbers,
+    read_features,
+)
 from elmbench.data.dataset import Dataset
-from elmbench.data.groups import numbered
-from elmbench.data.roles import ColumnRoles, labelled_rows
+from elmbench.data.dates import PARTS
+from elmbench.data.identifiers import NO_GROUPS, Role
+from elmbench.data.label import find_label, is_known_table, read_label, read_test_labels
+from elmbench.data.leaks import leak_problems
 from elmbench.data.schema import InputSchema, Reading, class_values, given_options
-from elmbench.data.table import Table, check_size, listed
-from elmbench.errors import UserError
+from elmbench.data.table import Table, as_text, counted, listed
 from elmbench.settings.config import DatasetConfig
+
+MAX_CATEGORIES = 100  # of a feature; the rarer ones share the last code
+_IDS = (Role.PERSON, Role.ID, Role.INDEX)
 
 
 def assemble(table: Table, name: str, spec: DatasetConfig, test: Table | None = None) -> Dataset:
     """The training rows decide what each column is. The rows of `test` are read likewise, and follow them."""
-    check_size(table.place, len(table.lines) + (len(test.lines) if test else 0), len(table.names))
-    if (held_out := table.test_rows) is not None:
-        if test:
-            raise UserError(f"{table.place} holds test rows of its own. Leave out test=.")
-        train_rows = np.setdiff1d(np.arange(len(table.lines)), held_out)
-        table, test = table.take(train_rows), table.take(held_out)
+    if test and (table.test or test.test):
+        raise (table if table.test else test).error("it holds test rows of its own", "Pass it without test=")
     if spec.colour is not None:
-        raise UserError(f"colour= is for a folder of images, and {table.place} is a table. Leave it out.")
-    # A typed `null` arrives as text, since a column may have that name. Otherwise it unsets the setting.
-    typed = [key for key in ("target", "groups", "order") if getattr(spec, key) == "null"]
-    unset: dict[str, Any] = {} if "null" in table.names else dict.fromkeys(typed)
-    spec = replace(spec, **unset)
-    columns = ColumnRoles(table, spec, is_shuffled=not (test or spec.order))
-    label = columns.label
-    features = np.ascontiguousarray(np.array([column.values for column in columns.features]).T)
-    labels, classes = label.values, tuple(label.reading.categories)
-    readings = [column.reading for column in columns.features]
-    order = columns.order.values if columns.order else None
-    parts, test_rows = [(table, columns.rows)], None
+        raise table.error("colour= is for a folder of images, and this is a table", "Leave it out")
+    test = test or table.test
+    roles = ColumnRoles(table, _with_own_names(table, spec), has_test=test is not None)
+    features = np.ascontiguousarray(np.array([column.values for column in roles.features]).T)
+    label, labels, order = roles.label.reading, roles.label.values, roles.order and roles.order.values
+    readings, tables, notes = [column.reading for column in roles.features], [roles.table], roles.notes()
     if test:
-        test_labels, classes = read_labels(test, label.reading)
-        rows = labelled_rows(test, test_labels, columns.notes)
-        test_rows = len(labels) + np.arange(len(rows))
-        features = np.vstack([features, read_features(test, readings)[rows]])
-        labels = np.concatenate([labels, test_labels[rows]])
-        parts.append((test, rows))
-        if columns.order:
-            order = np.concatenate(
-                [columns.order.values, read_features(test, [columns.order.reading])[rows, 0]]
-            )
-            if not np.isfinite(order).all():
-                raise UserError(
-                    f"{test.place}: order={spec.order} has an empty cell. Fill it in, or remove the row."
-                )
+        test_labels, label = read_test_labels(test, label)
+        test, test_labels = _labelled(replace(test, notes=[]), test_labels)
+        features, labels = (
+            np.vstack([features, read_features(test, readings)]),
+            np.append(labels, test_labels),
+        )
+        tables, notes = [roles.table, test], [*notes, *test.notes]
+        if roles.order:
+            order = np.append(roles.order.values, read_features(test, [roles.order.reading]))
+            if np.isnan(order).any():
+                raise test.error(f"order={spec.order} has an empty cell", "Fill it in, or remove the row")
 
-    group_names = [column.reading.name for column in columns.groups]
-    categorical = tuple(index for index, column in enumerate(columns.features) if column.is_category)
-    label_reading = replace(label.reading, categories=list(classes))
+    classes, file = tuple(label.categories), replace(table.schema, target=label.name)
+    groups = [_group_codes(tables, column, by_stem) for column, by_stem in roles.groups.items()]
+    schema = InputSchema(file, readings, label, class_values(classes), roles.identifiers, given_options(spec))
     return Dataset(
         name=name,
         features=features,
         labels=labels.astype(np.intp) if classes else labels,
         classes=classes,
-        groups=numbered(*(_joined_codes(parts, name) for name in group_names)) if group_names else None,
-        categorical=categorical,
-        images=(table.images or spec.images) and not categorical,
-        target=label.reading.name,
-        notes=columns.all_notes(),
-        test_rows=test_rows,
+        groups=identifiers.numbered(*groups) if groups else None,
+        categorical=schema.categorical,
+        images=(table.images or spec.images) and not schema.categorical,
+        target=label.name,
+        notes=tuple(notes),
+        test_rows=np.arange(len(roles.table.frame), len(labels)) if test else None,
         order=order,
-        dropped=tuple(columns.dropped),
-        group_column=", ".join(group_names),
-        order_column=columns.order.reading.name if columns.order else "",
-        schema=InputSchema(
-            replace(table.schema, target=label.reading.name),
-            readings,
-            label_reading,
-            class_values(classes),
-            columns.identifiers,
-            given_options(spec),
-        ),
+        dropped=tuple(roles.dropped),
+        group_column=", ".join(roles.groups),
+        order_column=roles.spec.order or "",
+        schema=schema,
     )
 
 
-def read_labels(table: Table, reading: Reading) -> tuple[Vector, tuple[str, ...]]:
-    """The labels of a test file, and the training classes followed by any that only this file has."""
-    index = find_columns(table, [reading.name]).get(reading.name)
-    labels = np.array([np.nan]) if index is None else read_as(table, index, reading)
-    if index is None or np.isnan(labels).all():
-        raise UserError(
-            f"{table.place} has no labels in a column {reading.name!r}, so it can't be scored. "
-            "Leave out test=, and pass the file to `elmbench predict` after the run."
-        )
-    check_magnitude(table, index, labels)
-    if reading.kind != "category" or not (is_new := labels == len(reading.categories)).any():
-        return labels, tuple(reading.categories)
-    new = categorise(np.array(as_text(table.as_written(index)), object)[is_new].tolist(), reading.exact, True)
-    if not (labels < len(reading.categories)).any():
-        raise UserError(
-            f"{table.place} has the classes {listed(new.names)}, but training has "
-            f"{listed(reading.categories)}. Spell them alike in both."
-        )
-    labels[is_new] += new.codes
-    return labels, (*reading.categories, *new.names)
+class ColumnRoles:
+    """Gives each column of the training table its part, with a remark on each that isn't taken as it stands."""
+
+    def __init__(self, table: Table, spec: DatasetConfig, has_test: bool) -> None:
+        given = {spec.groups, spec.order} & set(table.names)
+        if (target := find_label(table, spec, {*spec.ignore, *table.unwanted, *given})) in given:
+            setting = "groups" if target == spec.groups else "order"
+            raise table.error(f"{target!r} can't be both target and {setting}", "Change one")
+        self.spec, self.kept = spec, set(spec.keep)
+        self.ignored = {*spec.ignore, *table.unwanted} - self.kept - given
+        if is_known_table(table, spec):
+            self.kept |= (
+                {own for own in table.names if not identifiers.is_named_as_id(own)} - given - self.ignored
+            )
+        label = read_label(table, target, spec)
+        self.table, labels = _labelled(table, label.values)
+        self.label, self.n_unlabelled = replace(label, values=labels), len(label.values) - len(labels)
+        self.remarks = defaultdict(
+            list, {label.remark: [target]}
+        )  # a sentence with {} for the columns' names
+        self.problems: list[str] = []
+        self.dropped: list[str] = []
+        self.order = self._read_order(spec.order) if spec.order else None
+
+        columns = [self._parse(name) for name in table.names if name != target]
+        self.roles = {column.name: self._role(column) for column in columns}
+        self.groups = self._choose_groups(columns)
+        self.identifiers = [name for name, role in self.roles.items() if name in given or role in _IDS]
+        used = [own for own in columns if own.name not in given - self.kept and self._is_feature(own)]
+        unchecked = [column for column in used if column.name not in self.kept and not column.problem]
+        self.problems += [column.problem for column in used if column.problem]
+        self.problems += leak_problems(table, spec, self.label, unchecked, not (has_test or spec.order))
+        if self.problems:
+            raise table.error(*dict.fromkeys(self.problems))
+        self.features = [feature for column in used for feature in self._features_of(column)]
+        if not any(len(column.sizes) > 1 or len(column.present) < len(labels) for column in self.features):
+            cause = "all its rows are identical" if self.features else "no column is left to learn from"
+            raise table.error("; ".join([cause, *self.notes()]), "It needs a feature that varies")
+
+    def notes(self) -> list[str]:
+        remarks = [remark.replace("{}", listed(names), 1) for remark, names in self.remarks.items() if remark]
+        return self.table.notes + remarks
+
+    def _read_order(self, name: str) -> Column:
+        column = parse_numbers(self.table, name)
+        if column.strays:
+            column.problem = f"order={name} has {column.shown_strays()}. It needs numbers or dates"
+        elif len(blank := self.table.frame.index[np.isnan(column.values)]):
+            column.problem = f"order={name} has no value in row {blank[0]}. Fill it in, or remove the row"
+        self.problems += [column.problem] if column.problem else []
+        return column
+
+    def _parse(self, name: str) -> Column:
+        if name not in self.spec.categorical and (
+            name not in self.table.nominal or self.spec.codes_as_numbers
+        ):
+            column = parse_column(self.table, name, name in self.kept)
+            if name in self.kept or not identifiers.is_misread_id(column):
+                return column
+        return parse_categories(self.table, name)
+
+    def _role(self, column: Column) -> Role:
+        """The settings overrule a guess, except that only `keep` turns a person into a feature."""
+        if column.name in self.kept or column.problem:
+            return Role.FEATURE
+        opens_rows = not self.table.has_header and column.name == self.table.frame.columns[0]
+        role = identifiers.role_of(column, opens_rows, self.n_unlabelled)
+        return Role.FEATURE if column.name in self.spec.categorical and role != Role.PERSON else role
+
+    def _choose_groups(self, columns: list[Column]) -> dict[str, bool]:
+        """Returns the columns that make the groups, and for each whether only the stems of its IDs count."""
+        given, frame = self.spec.groups, self.table.frame
+        repeating, by_stem = {}, {}
+        for column in sorted(columns, key=lambda own: (self.roles[own.name] != Role.PERSON, -len(own.sizes))):
+            name, role = column.name, self.roles[column.name]
+            if given not in (None, name) or not (
+                role == Role.PERSON or (role == Role.ID and name not in self.ignored)
+            ):
+                continue
+            if role == Role.PERSON and len(blank := frame.index[np.isnan(column.values)]):
+                self.problems.append(f"{name!r} names a person, but has blank cells, first in row {blank[0]}")
+                self.problems.append("Fill them in, or pass groups=none if no person has two rows")
+            stems = None if given else identifiers.stem_codes(frame[name])
+            codes, by_stem[name] = column.values if stems is None else stems, stems is not None
+            if len(np.unique(codes[~np.isnan(codes)])) < len(column.present):
+                repeating[name] = codes
+        chosen = [given] if given and given in frame else identifiers.choose_groups(repeating)
+        # An ID that crosses the groups is a category, if its values are common enough to be learned.
+        common = {column.name for column in columns if 5 * len(column.sizes) <= len(column.present)}
+        self.roles |= dict.fromkeys((repeating.keys() - chosen) & common, Role.CATEGORY)
+        remark = "rows with the same {} stay in one fold"
+        if self.spec.order:
+            remark = "the split is by time, so the score is for values of {} that were seen before"
+        elif not given:
+            remark += ", so the score is for new ones (keep= learns from them, groups=none parts them)"
+        self.remarks |= {remark: chosen} if chosen else {}
+        return {name: by_stem.get(name, False) for name in chosen}
+
+    def _is_feature(self, column: Column) -> bool:
+        """Tells whether the column is learned from, and remarks on it if it isn't."""
+        is_wanted = column.name in self.kept or column.name in self.spec.categorical
+        if column.name in self.ignored:
+            remark = "left out {}"
+        elif not len(column.present):
+            remark = "dropped {}: no values"
+        elif self.roles[column.name] in _IDS:
+            remark = "dropped {}: an ID or row number could give the label away (keep= keeps it)"
+        elif column.is_free_text and not is_wanted and not column.problem:
+            remark = "dropped {}: names or free text, different in most rows (keep= keeps it)"
+        else:
+            return True
+        self.remarks[remark].append(column.name)
+        self.dropped.append(column.name)
+        return False
+
+    def _features_of(self, column: Column) -> list[Column]:
+        """A date gives its time and each of its parts that varies. Any other column gives one feature."""
+        name = column.name
+        if self.roles[name] == Role.CATEGORY:
+            column = parse_categories(self.table, name)
+        self.remarks[column.remark].append(name)
+        if column.is_category:
+            self.remarks["encoded {} as categories"].append(name)
+            return [self._pooled(column) if len(column.sizes) > MAX_CATEGORIES else column]
+        parts = {part: codes for part, codes in column.parts.items() if np.nanmin(codes) < np.nanmax(codes)}
+        if parts:
+            self.remarks[f"added the {', '.join(parts)} of {{}} as categories"].append(name)
+        readings = [
+            Reading(f"{name} ({part})", "category", categories=PARTS[part], part=part) for part in parts
+        ]
+        return [column, *map(Column, readings, parts.values())]
+
+    def _pooled(self, column: Column) -> Column:
+        """Gives all but the commonest categories one code. The labels play no part in that."""
+        used = np.argsort(-column.sizes, kind="stable")[: MAX_CATEGORIES - 1]
+        self.remarks[f"pooled all but the {len(used)} commonest values of {{}}"].append(column.name)
+        codes = (
+            pd.Index(used.astype(float)).get_indexer(column.values) % MAX_CATEGORIES
+        )  # -1 becomes the last
+        reading = replace(column.reading, categories=[column.reading.categories[code] for code in used])
+        return Column(reading, np.where(np.isnan(column.values), np.nan, codes))
 
 
-def _joined_codes(parts: list[tuple[Table, Indices]], name: str) -> Vector:
-    """One column of the training and the test table as codes. A table without the column gives gaps."""
+def _with_own_names(table: Table, spec: DatasetConfig) -> DatasetConfig:
+    """Returns the settings with each column's name spelled as the table spells it."""
+    spec = replace(spec)
+    for key in ("ignore", "keep", "categorical"):
+        setattr(spec, key, list(map(table.find, getattr(spec, key))))
+    for key in ("target", "groups", "order"):
+        # A typed `null` arrives as text, since a column may have that name. Otherwise it unsets the setting.
+        if (name := getattr(spec, key)) == "null" and name not in table.frame:
+            setattr(spec, key, None)
+        elif name and key != "target" and name != NO_GROUPS:
+            setattr(spec, key, table.find(name))
+    if both := set(spec.ignore) & {*spec.keep, *spec.categorical}:
+        raise table.error(f"{min(both)!r} is in ignore, and in keep or categorical", "Change one")
+    return spec
+
+
+def _labelled(table: Table, labels: np.ndarray) -> tuple[Table, np.ndarray]:
+    """Returns the table and its labels without the rows that lack one."""
+    if rows := table.frame.index[is_missing := np.isnan(labels)].astype(str).tolist():
+        note = f"dropped {counted(len(rows), 'row')} with a missing label: {listed(rows)}"
+        table = replace(table, frame=table.frame[~is_missing], notes=[*table.notes, note])
+    return table, labels[~is_missing]
+
+
+def _group_codes(tables: list[Table], name: str, by_stem: bool) -> np.ndarray:
+    """Codes one column of the training and the test table together. A table without the column gives gaps."""
     cells: list[str] = []
-    for table, rows in parts:
-        index = find_columns(table, [name]).get(name)
-        text = [""] * len(table.lines) if index is None else as_text(table.as_written(index))
-        cells += [text[row] for row in rows.tolist()]
-    training = parts[0][0]
-    return categorise(cells, name in training.nominal, training.gaps_declared).codes
+    for table in tables:
+        own = find_columns(table, [name]).get(name)
+        cells += as_text(table.frame[own]) if own else [""] * len(table.frame)
+    stems = identifiers.stem_codes(pd.Series(cells)) if by_stem else None
+    return categorise(cells, name in tables[0].nominal, table.gaps_declared).codes if stems is None else stems

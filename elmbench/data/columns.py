@@ -3,30 +3,39 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from elmbench.core.arrays import Indices, Matrix, Vector
-from elmbench.data.categories import as_text, categorise, known_codes
-from elmbench.data.dates import ISO, date_readings, read_dates
-from elmbench.data.numbers import decimal_mark, is_no_number, plain_reader, readings
+from elmbench.data.categories import categorise, known_codes
+from elmbench.data.dates import DATE_SHAPE, read_dates
+from elmbench.data.numbers import NO_NUMBER, bare_numbers, decimal_mark, readings
 from elmbench.data.schema import Reading
-from elmbench.data.table import Column, Table, listed, plain
-from elmbench.errors import UserError
+from elmbench.data.table import Table, counted, distinct_cells, listed, plain
 
 FEW = 10  # distinct values: so many may be the levels of a scale
+MOST_LEVELS = 20  # a mix of numbers and words with at most so many values is a set of categories
+NEARLY_ALL = 0.9
 MAX_MAGNITUDE = 1e150  # beyond it a squared distance overflows
 
 
 @dataclass
-class ParsedColumn:
-    index: int  # its position in the table
-    values: Vector  # numbers, seconds since 1970 or the codes of categories; NaN where a value is missing
+class Column:
+    """A column as numbers, as seconds since 1970 or as the codes of categories, with NaN for a gap."""
+
     reading: Reading
+    values: Vector
     remark: str = ""  # a sentence on how it was read, with {} for its name
+    problem: str = ""  # why it can't be used as it is, and the remedy
+    strays: dict[int, str] = field(default_factory=dict)  # the cells that don't fit, by their row in the file
+    parts: dict[str, Vector] = field(default_factory=dict)  # the month, weekday and hour of a date
+
+    @property
+    def name(self) -> str:
+        return self.reading.name
 
     @property
     def is_category(self) -> bool:
@@ -38,168 +47,163 @@ class ParsedColumn:
 
     @cached_property
     def sizes(self) -> Indices:
-        """The number of rows with each value."""
+        """Counts the rows with each value."""
         return np.unique(self.present, return_counts=True)[1]
 
     @cached_property
     def is_whole(self) -> bool:
         return bool((self.present == np.rint(self.present)).all())
 
-    def on_rows(self, rows: Indices) -> "ParsedColumn":
-        return self if len(rows) == len(self.values) else replace(self, values=self.values[rows])
+    @property
+    def hardly_repeats(self) -> bool:
+        return len(self.sizes) >= NEARLY_ALL * len(self.present)
+
+    @property
+    def is_free_text(self) -> bool:
+        """Tells whether it holds many categories, and most of its cells occur once."""
+        has_many = self.is_category and len(self.sizes) > MOST_LEVELS
+        return has_many and 2 * np.count_nonzero(self.sizes == 1) > len(self.present)
+
+    @property
+    def share_read(self) -> float:
+        """Returns the share of the filled cells that fit the column's type."""
+        return 1 - len(self.strays) / max(len(self.present) + len(self.strays), 1)
+
+    def shown_strays(self) -> str:
+        """Counts the stray cells, and quotes a few with their rows."""
+        rows = pd.Series(self.strays).drop_duplicates().head(3)
+        examples = ", ".join(f"{cell[:40]!r} in row {row}" for row, cell in rows.items())
+        kind = self.reading.kind + (f" in {self.reading.unit}" if self.reading.unit else "")
+        return f"{counted(len(self.strays), 'cell')} with no {kind} (such as {examples})"
 
 
-def parse_categories(table: Table, index: int) -> ParsedColumn:
-    exact = table.names[index] in table.nominal
-    found = categorise(table.as_written(index), exact, table.gaps_declared)
-    reading = Reading(table.distinct_names[index], "category", categories=list(found.names), exact=exact)
-    return ParsedColumn(index, found.codes, reading, found.merged and f"in {{}}, read {found.merged}")
+def parse_column(table: Table, name: str, is_kept: bool = False) -> Column:
+    """Gives a training column its type, which never depends on its name."""
+    numbers = parse_numbers(table, name)
+    if not numbers.strays:
+        return numbers
+    text, others = parse_categories(table, name), numbers.shown_strays()
+    if numbers.share_read <= 0.5 or (len(text.sizes) <= MOST_LEVELS and numbers.share_read < NEARLY_ALL):
+        return text
+    if len(text.sizes) > MOST_LEVELS and (numbers.share_read >= NEARLY_ALL or is_kept):
+        reading = replace(numbers.reading, strays=sorted(set(map(_form, numbers.strays.values()))))
+        return replace(numbers, reading=reading, remark=f"in {{}}, took as missing {others}")
+    # Tickets such as 113803 and PC 17599 are codes throughout, and no measurements with slips.
+    n_codes = sum(bool(re.fullmatch(r"[^\W\d].*\d", cell)) for cell in set(numbers.strays.values()))
+    if not text.is_free_text:
+        text.remark = f"read {{}} as categories, since it has {others}"
+    elif n_codes <= FEW or not numbers.is_whole:
+        remedy = f"Mend them, or pass {table.setting('keep', [name])} to take them as missing"
+        text.problem = f"{name!r} has {others}. {remedy}"
+    return text
 
 
-def parse_numbers(table: Table, index: int) -> ParsedColumn | None:
-    """The column as numbers or dates, or None if it holds text."""
-    cells, reading = table.columns[index], Reading(table.distinct_names[index], decimal=table.decimal or ".")
-    with suppress(ValueError):
-        return ParsedColumn(index, _bare_numbers(cells, table.decimal), reading)
-
-    cells, counts = _filled_cells(as_text(cells))
-    if not counts:
-        return None
-    if dates := date_readings(list(counts)):
-        (form, seconds), *others = dates.items()
-        _refuse_strays(table, index, cells, seconds, "is not a date like the others")
-        if others:
-            unclear = next(cell for cell in counts if seconds[cell] != others[0][1].get(cell))
-            problem = "may have the day or the month first. Write dates as 2024-12-31"
-            raise table.refuse(index, cells.index(unclear), problem)
-        reading = replace(reading, kind="date", date_format=form)
-        return ParsedColumn(index, _looked_up(cells, seconds), reading, "read {} as seconds since 1970")
-    return _parse_quantities(table, index, cells, counts)
+def parse_categories(table: Table, name: str) -> Column:
+    exact = name in table.nominal
+    found = categorise(table.frame[name], exact, table.gaps_declared)
+    reading = Reading(name, "category", categories=list(found.names), exact=exact)
+    return Column(reading, found.codes, found.merged and f"in {{}}, read {found.merged}")
 
 
-def read_as(table: Table, index: int, reading: Reading) -> Vector:
-    """The column's values under the reading of an earlier file. Nothing about its kind is guessed."""
-    if reading.kind == "category":
-        return known_codes(table.as_written(index), reading.categories, reading.exact, table.gaps_declared)
-    cells = table.columns[index]
-    if reading.kind == "number":
-        with suppress(ValueError):
-            return _bare_numbers(cells, reading.decimal)
-
-    cells, counts = _filled_cells(as_text(cells))
-    if reading.kind == "date":
-        value_of = read_dates(list(counts), reading.date_format)
-        value_of |= read_dates([cell for cell in counts if cell not in value_of], ISO)
-        # A spreadsheet may have saved them in another form. That will do if it leaves no doubt.
-        if not value_of and counts and len(others := date_readings(list(counts))) == 1:
-            [value_of] = others.values()
+def parse_numbers(table: Table, name: str, like: Reading | None = None) -> Column:
+    """Reads the cells that are numbers, or those that are dates. `like` is the reading of an earlier file."""
+    cells, is_date = table.frame[name], like is not None and like.kind == "date"
+    if not is_date and (values := bare_numbers(cells, table.decimal)) is not None:
+        column = Column(Reading(name), values)
     else:
-        parsed = {cell: readings(cell) for cell in counts}
-        numbers = {
-            cell: values for cell, (values, unit) in parsed.items() if values and unit in ("", reading.unit)
-        }
-        value_of = _under_mark(numbers, decimal_mark(numbers.values()) or reading.decimal)
-    _refuse_strays(table, index, cells, value_of, f"is not a {reading.kind} like those in training")
-    return _looked_up(cells, value_of)
+        positions, text = distinct_cells(cells)
+        is_filled = np.array([cell.lower() not in NO_NUMBER for cell in text])
+        sample = [text[position] for position in positions[is_filled[positions]][:200]]
+        if is_date or (not like and 2 * sum(bool(DATE_SHAPE.match(cell)) for cell in sample) > len(sample)):
+            column = _dates(name, text, positions, like)
+        else:
+            column = _quantities(table, name, text, positions, like)
+        column.strays = cells[np.isnan(column.values) & is_filled[positions]].astype(str).map(plain).to_dict()
+    if (is_huge := np.abs(column.values) > MAX_MAGNITUDE).any():
+        size = "infinite" if np.isinf(column.values[is_huge.argmax()]) else "too large to square"
+        column.problem = f"{name!r} is {size} in row {cells.index[is_huge.argmax()]}. Mend or empty the cell"
+    return column
 
 
-def read_features(table: Table, features: list[Reading]) -> Matrix:
-    """The features of a later file, matched by name, shape (n_rows, n_features)."""
-    positions = find_columns(table, [reading.name for reading in features])
-    if absent := [reading.name for reading in features if reading.name not in positions]:
-        raise UserError(
-            f"{table.place} lacks the column {listed(list(map(repr, absent)))} of the training data. "
-            f"Its columns are: {listed(table.names, 30)}. Add the column, with empty cells if it is unknown."
-        )
-    matrix = np.empty((len(table.lines), len(features)))
-    for column, reading in zip(matrix.T, features, strict=True):
-        column[:] = read_as(table, positions[reading.name], reading)
-        check_magnitude(table, positions[reading.name], column)
-    return matrix
+def _dates(name: str, text: list[str], positions: Indices, like: Reading | None) -> Column:
+    found, form = read_dates(text, like.date_format if like else "")
+    parts = {part: values.to_numpy()[positions] for part, values in found.items()}
+    column = Column(Reading(name, "date", date_format=form), parts.pop(""), "read {} as dates", parts=parts)
+    if not form:
+        column.problem = f"{name!r} may have the day or the month first. Write its dates as 2024-12-31"
+    return column
 
 
-def find_columns(table: Table, names: Sequence[str]) -> dict[str, int]:
-    """The positions of those of `names` that the table has, in any letter case."""
-    exact = {name: index for index, name in enumerate(table.distinct_names)}
-    found = {name: exact.pop(name) for name in names if name in exact}
-    folded = {name.casefold(): index for name, index in exact.items()}
-    return found | {
-        name: folded.pop(name.casefold()) for name in names if name.casefold() in folded and name not in found
-    }
-
-
-def check_magnitude(table: Table, index: int, values: Vector) -> None:
-    if (huge := np.abs(values) > MAX_MAGNITUDE).any():
-        row = int(huge.argmax())
-        size = "infinite" if np.isinf(values[row]) else "too large to square"
-        raise table.refuse(index, row, f"is {size}. Mend or empty the cell")
-
-
-def _bare_numbers(cells: Column, decimal: str | None) -> Vector:
-    """The quick way to read a column. It raises ValueError unless each cell is a gap or a bare number."""
-    return cells if isinstance(cells, np.ndarray) else np.fromiter(map(plain_reader(decimal), cells), float)
-
-
-def _filled_cells(cells: Sequence[str]) -> tuple[list[str], Counter[str]]:
-    """The cells in one spelling, and how often each occurs that isn't a gap."""
-    text = {cell: plain(cell) for cell in set(cells)}
-    spelled = [text[cell] for cell in cells]
-    counts = {cell: count for cell, count in Counter(spelled).items() if not is_no_number(cell)}
-    return spelled, Counter(counts)
-
-
-def _looked_up(cells: list[str], value_of: dict[str, float]) -> Vector:
-    return np.array([value_of.get(cell, np.nan) for cell in cells])
-
-
-def _refuse_strays(
-    table: Table, index: int, cells: list[str], value_of: dict[str, float], problem: str
-) -> None:
-    for row, cell in enumerate(cells):
-        if cell not in value_of and not is_no_number(cell):
-            raise table.refuse(index, row, f"{problem}. Mend or empty the cell")
-
-
-def _under_mark(numbers: dict[str, dict[str, float]], mark: str) -> dict[str, float]:
-    return {cell: values.get(mark, next(iter(values.values()))) for cell, values in numbers.items()}
-
-
-def _parse_quantities(
-    table: Table, index: int, cells: list[str], counts: Counter[str]
-) -> ParsedColumn | None:
-    parsed = {cell: found for cell in counts if (found := readings(cell))[0]}
-    if not parsed:
-        return None
-    unit = Counter(unit for _, unit in parsed.values()).most_common(1)[0][0]
-    numbers = {cell: values for cell, (values, own) in parsed.items() if own == unit}
-    strays = [cell for cell in counts if cell not in numbers]
-    if strays and _is_text(counts, list(numbers), strays):
-        return None
-    mark = decimal_mark(numbers.values()) or table.decimal
-    value_of = _under_mark(numbers, mark or ".")
-    _refuse_strays(table, index, cells, value_of, f"is not a number like {next(iter(numbers))!r}")
-
-    ambiguous = [cell for cell, values in numbers.items() if len(set(values.values())) > 1]
-    if not mark and (unclear := [cell for cell in ambiguous if "," in cell]):
-        problem = "may have a decimal comma or a thousands comma. Pass decimal=comma or decimal=point"
-        raise table.refuse(index, cells.index(unclear[0]), problem)
-    remark = ""
+def _quantities(table: Table, name: str, text: list[str], positions: Indices, like: Reading | None) -> Column:
+    """Reads numbers with marks between their thousands, and with the unit that most of them share."""
+    parsed, units = list(map(readings, text)), Counter[str]()
+    for (values, own), count in zip(parsed, np.bincount(positions).tolist(), strict=True):
+        units[own] += count if values else 0
+    unit = like.unit if like else next((own for own in units if 2 * units[own] > units.total()), "")
+    numbers = [values if own in ("", unit) else {} for values, own in parsed]
+    mark = table.decimal if table.is_decimal_given else decimal_mark(numbers) or table.decimal
+    # Unless the user named the mark, a cell that only the other mark fits is read by that one.
+    first, other = mark or ".", "" if table.is_decimal_given else "." if mark == "," else ","
+    values_read = np.array([values.get(first, values.get(other, np.nan)) for values in numbers])
+    column = Column(Reading(name, unit=unit), values_read[positions])
+    in_doubt = [cell for cell, values in zip(text, numbers, strict=True) if len(set(values.values())) > 1]
+    if not mark and (unclear := [cell for cell in in_doubt if "," in cell]):
+        remedy = "Pass decimal=comma or decimal=point" if table.format else "Turn the column into numbers"
+        column.problem = f"{unclear[0]!r} in {name!r} may have a decimal comma or a thousands comma. {remedy}"
     if unit:
-        remark = f"read {{}} as numbers, without the {unit!r}"
-    elif mark and any(mark not in cell for cell in ambiguous):
-        remark = f"read {{}} with {'commas' if mark == '.' else 'points'} between thousands"
-    reading = Reading(table.distinct_names[index], decimal=mark or ".", unit=unit)
-    return ParsedColumn(index, _looked_up(cells, value_of), reading, remark)
+        column.remark = f"read {{}} as numbers, without the {unit!r}"
+    elif any(first not in cell for cell in in_doubt):
+        column.remark = f"read {{}} with {'commas' if first == '.' else 'points'} between thousands"
+    return column
 
 
-def _is_text(counts: Counter[str], numbers: list[str], strays: list[str]) -> bool:
-    """Whether a mix of numbers and other cells is a text column, and not a number column with slips."""
-    stray_share = sum(counts[cell] for cell in strays) / counts.total()
-    if len(strays) >= len(numbers) and stray_share > 0.5:
-        return True
-    if any(re.search(r"\d[.,]\d", cell) for cell in numbers):
-        return False
-    if len(numbers) <= FEW:  # a scale such as 2, 3, 4, more
-        return all(counts[cell] >= max(3, 0.02 * counts.total()) for cell in strays)
-    start_with_letters = all(re.match(r"[^\W\d]", cell) for cell in strays[:FEW])
-    return len(strays) > FEW and stray_share > 0.1 and start_with_letters
+def read_features(table: Table, features: Sequence[Reading]) -> Matrix:
+    """Reads a later file's columns by name, as training read them, into shape (n_rows, n_features)."""
+    wanted = {reading.column: reading for reading in reversed(features)}  # a date comes before its parts
+    own_names = find_columns(table, list(wanted))
+    if absent := listed([repr(name) for name in reversed(wanted) if name not in own_names], 30):
+        problem = (
+            f"it lacks the column {absent} of the training data. Its columns are: {listed(table.names, 30)}"
+        )
+        raise table.error(problem, "Add the column, with empty cells if it is unknown")
+    columns = {name: _read_as(table, own_names[name], wanted[name]) for name in reversed(wanted)}
+    problems = [column.problem for column in columns.values() if column.problem]
+    if faulty := [column for column in columns.values() if column.strays]:
+        problems.append(stray_problem(table, faulty))
+    if problems:
+        raise table.error(*problems)
+    values = [columns[own.column].parts.get(own.part, columns[own.column].values) for own in features]
+    return np.ascontiguousarray(np.transpose(values))
+
+
+def _read_as(table: Table, name: str, reading: Reading) -> Column:
+    """Guesses nothing about the type. Stray cells of a form that training took as missing are missing again."""
+    if reading.kind == "category":
+        codes = known_codes(table.frame[name], reading.categories, reading.exact, table.gaps_declared)
+        return Column(reading, codes)
+    column = parse_numbers(table, name, reading)
+    unknown = {row: cell for row, cell in column.strays.items() if _form(cell) not in reading.strays}
+    if len(unknown) < len(column.strays):
+        table.notes.append(f"in {name}, took as missing the cells with no {reading.kind}, as training did")
+    return replace(column, reading=replace(reading, name=name), strays=unknown)
+
+
+def stray_problem(table: Table, columns: list[Column]) -> str:
+    """Names the cells that don't fit their columns and, where they are few, the setting that empties them."""
+    found = "; ".join(f"{column.name!r} has {column.shown_strays()}" for column in columns)
+    cells = sorted({cell for column in columns for cell in column.strays.values()})
+    remedy = f", or pass {table.setting('missing', cells)}" if table.format and len(cells) <= FEW else ""
+    return f"{found}. Mend or empty those cells{remedy}"
+
+
+def find_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
+    """Returns the table's own spelling of each of `names` that it has, in any letter case."""
+    found = {name: name for name in names if name in table.frame}
+    folded = {name.casefold(): name for name in table.names if name not in found}
+    rest = [name for name in names if name not in found]
+    return found | {name: folded.pop(name.casefold()) for name in rest if name.casefold() in folded}
+
+
+def _form(cell: str) -> str:
+    """Gives `2100 - 2850` and `1.5 - 3` the same form."""
+    return re.sub(r"\d[\d.,]*", "0", cell.casefold())[:40]

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.core.arrays import Indices, Labels, Matrix, Vector
-from elmbench.data.schema import InputSchema, Reading, class_values
-from elmbench.data.table import Schema
+from elmbench.data.schema import InputSchema, Reading, Schema, class_values
 
 
 @dataclass(frozen=True, eq=False)

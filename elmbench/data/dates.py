@@ -1,46 +1,62 @@
-"""Dates and times of day, as seconds since 1970."""
+"""Dates and times of day."""
 
 import re
-from collections.abc import Sequence
-from datetime import UTC, datetime
 
-ISO = "ISO 8601"
-_ORDERS = [("%d", "%m", "%Y"), ("%m", "%d", "%Y"), ("%d", "%m", "%y"), ("%m", "%d", "%y"), ("%Y", "%m", "%d")]
-_MONTH_NAMES = ["%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"]
-_DAYS = [*(mark.join(order) for mark in "/.-" for order in _ORDERS), "%Y-%m", *_MONTH_NAMES]
-_TIMES = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"]
-_FORMATS = [ISO, *_DAYS, *_TIMES, *(f"{day} {time}" for day in _DAYS for time in _TIMES)]
-_SHAPE = re.compile(
-    r"\d{4}-\d\d|\d+[-/.]\d+[-/.]\d\d?|\d\d?[- ][A-Za-z]{3,9}[- ]\d\d|[A-Za-z]{3,9} \d\d?, \d{4}|\d\d?:\d\d"
+import pandas as pd
+
+ISO, DAY_FIRST, MONTH_FIRST = "ISO 8601", "%d/%m/%Y", "%m/%d/%Y"
+PARTS = {  # the categories of each part of a date, in the order of their codes
+    "month": [str(month) for month in range(1, 13)],
+    "weekday": ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"],
+    "hour": [str(hour) for hour in range(24)],
+}
+DATE_SHAPE = re.compile(
+    r"\d{4}-\d\d|\d{8}T|\d+[-/.]\d+[-/.]\d|\d\d?[- ][A-Za-z]{3,9}[- ]\d\d|[A-Za-z]{3,9} \d\d?, \d{4}|\d\d?:\d\d"
 )
+# The marks between a day, a month and a year are all turned into slashes before these are tried.
+_DAYS = ["%Y/%m/%d", "%d/%b/%Y", "%d/%B/%Y", "%d/%b/%y", "%b/%d/%Y", "%B/%d/%Y"]
+_TIMES = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"]
+_NO_DAY = pd.Timestamp("1900-01-01")  # the day of a time that comes without one
+_ZONE = r"(:\d\d|T\d{6}|\.\d+) ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)$"
 
 
-def looks_like_date(cell: str) -> bool:
-    return bool(_SHAPE.match(cell))
+def read_dates(cells: list[str], known: str = "") -> tuple[pd.DataFrame, str]:
+    """Returns each cell's seconds since 1970 and the codes of its PARTS, and the format that says whether the day is first.
+
+    The format is empty if the cells leave that in doubt. `known` is the format of an earlier file.
+    """
+    text = pd.Series(cells, dtype="str")
+    local = text.str.replace(_ZONE, r"\1", regex=True)
+    is_iso = local.str.match(r"\d{4}-\d\d-\d\d|(19|20)\d\d-\d\d$|\d{8}(T|$)")
+    moments, form = _parsed(local.where(is_iso), ["ISO8601"]), ISO
+    shift = (_parsed(text[is_iso & (text != local)], ["ISO8601"]) - moments).fillna(pd.Timedelta(0))
+    if moments.isna().any():
+        by_order = _in_each_order(local[moments.isna()])
+        day_first, month_first = by_order.values()
+        form = next((order for order in by_order if known[:2] == order[:2] and "%m" in known), "")
+        if not form or not by_order[form].count():
+            form = DAY_FIRST if day_first.count() > month_first.count() else MONTH_FIRST
+            if day_first.count() == month_first.count():
+                form = ISO if day_first.equals(month_first) else ""
+        moments = moments.fillna(by_order.get(form, day_first))
+    seconds = (moments + shift - pd.Timestamp(0, unit="s")).dt.total_seconds()
+    parts = {"": seconds, "month": moments.dt.month - 1, "weekday": moments.dt.day_of_week}
+    return pd.DataFrame(parts | {"hour": moments.dt.hour}, dtype=float), form
 
 
-def date_readings(cells: Sequence[str]) -> dict[str, dict[str, float]]:
-    """The distinct readings that fit most cells, by format. Two mean that day and month can't be told apart."""
-    sample = cells[:: max(1, len(cells) // 4)]
-    if 2 * sum(map(looks_like_date, sample)) <= len(sample):
-        return {}
-    is_iso = len(read_dates(sample, ISO)) == len(sample)
-    forms = [ISO] if is_iso else [form for form in _FORMATS if read_dates(sample, form)]
-    found = {form: read_dates(cells, form) for form in forms}
-    most = max(map(len, found.values()), default=0)
-    best: dict[str, dict[str, float]] = {}
-    for form, reading in found.items():
-        if len(reading) == most and 2 * most > len(cells) and reading not in best.values():
-            best[form] = reading
-    return best
+def _in_each_order(text: pd.Series) -> dict[str, pd.Series]:
+    """Reads the cells once with the day before the month, and once with the month before the day."""
+    days = text.str.replace(r"(^|[ T,]+)\d\d?:\d\d.*", "", regex=True)
+    times = text.str.replace(r"^(?:[^:]*[ T,])?(\d\d?:\d\d.*)|.*", r"\1", regex=True)
+    clock = _parsed(times.replace("", "00:00"), _TIMES) - _NO_DAY
+    days = days.str.replace(r"[-., ]+", "/", regex=True).mask((days == "") & (times != ""), "1900/01/01")
+    return {form: _parsed(days, [form, form.lower(), *_DAYS]) + clock for form in (DAY_FIRST, MONTH_FIRST)}
 
 
-def read_dates(cells: Sequence[str], form: str) -> dict[str, float]:
-    seconds = {}
-    for cell in cells:
-        try:
-            moment = datetime.fromisoformat(cell) if form == ISO else datetime.strptime(cell, form)
-        except ValueError:
-            continue
-        seconds[cell] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return seconds
+def _parsed(text: pd.Series, forms: list[str]) -> pd.Series:
+    """Reads each cell by the first of the formats that fits it."""
+    moments = pd.Series(pd.NaT, text.index, "datetime64[us]")
+    for form in forms:
+        found = pd.to_datetime(text[moments.isna()], format=form, errors="coerce", utc=True)
+        moments = moments.fillna(found.dt.tz_localize(None).dt.as_unit("us"))
+    return moments

@@ -7,7 +7,7 @@ from elmbench.data.table import counted, listed
 
 
 def describe(dataset: Dataset) -> str:
-    """What was read: a line of counts, then a line for the label and for each thing dropped or encoded."""
+    """Returns what was read: a line of counts, then a line for the label and for each thing dropped or encoded."""
     n_rows, n_features = dataset.features.shape
     facts = [
         counted(n_rows, "row"),
@@ -23,6 +23,11 @@ def describe(dataset: Dataset) -> str:
         lines += _given_split(dataset, dataset.test_rows)
     if dataset.order_column:
         lines.append(f"ordered by {dataset.order_column}: trains on the past and tests on what follows")
+    elif dataset.is_own and dataset.groups is None:
+        setting = "groups=folder" if dataset.input_schema.image_shape else "groups=NAME"
+        lines.append(
+            f"takes the rows to be independent: if several come from one person or unit, pass {setting}"
+        )
     gaps = np.isnan(dataset.features).sum(axis=0)
     if gaps.any():
         names = [reading.name for reading in dataset.input_schema.features]

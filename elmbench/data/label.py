@@ -1,15 +1,16 @@
 """Which column is the label, and whether it holds classes or a measurement."""
 
 import re
-from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
-from elmbench.core.arrays import Vector
-from elmbench.data.categories import are_numbers
-from elmbench.data.columns import FEW, ParsedColumn, parse_categories, parse_numbers
+from elmbench.data import columns
+from elmbench.data.categories import are_numbers, categorise
+from elmbench.data.columns import FEW, MOST_LEVELS, NEARLY_ALL, Column
 from elmbench.data.identifiers import Role, role_of, words
-from elmbench.data.table import Table, counted, listed
+from elmbench.data.schema import Reading
+from elmbench.data.table import Table, as_text, counted, listed
 from elmbench.errors import UserError
 from elmbench.settings.config import DatasetConfig
 
@@ -18,175 +19,146 @@ _CLASS_NAME = re.compile(r"(.* )?(class|label|category|(?<!of )code|id)(es|s| id
 
 
 def is_known_table(table: Table, spec: DatasetConfig) -> bool:
-    """Whether it holds pixels, or just the columns that a named set is known to have."""
+    """Tells whether it holds pixels, or just the columns that a named set is known to have."""
     return table.images or spec.options.get("features") == len(table.names) - 1
 
 
-def find_label(table: Table, spec: DatasetConfig, taken: set[int]) -> int:
-    """The position of the label column. Without `target`, those in `taken` are out of the question."""
-    free = [index for index in range(len(table.names)) if index not in taken]
-    if len(table.names if spec.target else free) < 2:
-        raise UserError(
-            f"{table.place} has {counted(len(free), 'column')} to use. It needs a label and a feature, "
-            "separated by commas, semicolons, tabs, bars or spaces."
+def find_label(table: Table, spec: DatasetConfig, taken: set[str]) -> str:
+    """Returns the name of the label column. Without `target`, those in `taken` are out of the question."""
+    names = table.names
+    while not table.has_header and len(names) > 1 and not "".join(as_text(table.frame[names[-1]])).strip():
+        names.pop()  # it may be padding, or a label that was left blank
+    free = [name for name in names if name not in taken]
+    if len(names if spec.target else free) < 2:
+        remedy = "It needs a label and a feature, separated by commas, semicolons, tabs, bars or spaces"
+        raise table.error(f"it has {counted(len(free), 'column')} to use", remedy)
+    if spec.target == "last" and names != table.names and _candidates(table, free) != free[-1:]:
+        raise table.error("its last column is empty", f"Fill in the labels, or pass target={names[-1]}")
+    if target := spec.target or table.target:
+        position = {"first": "1", "last": str(len(names))}.get(target.lower(), target)
+        is_position = position.isdecimal() and target.lower() not in map(str.lower, names)
+        return (
+            names[int(position) - 1]
+            if is_position and 1 <= int(position) <= len(names)
+            else table.find(target)
         )
-    is_last_in_doubt = spec.target == "last" and table.ends_in_empty_column and len(free) > 1
-    if is_last_in_doubt and _candidates(table, free) != free[-1:]:
-        raise UserError(
-            f"{table.place}: its last column is empty. Fill in the labels or, if they are in the column "
-            f"before it, pass target={table.names[-1]}."
-        )
-    if spec.target:
-        return _requested_label(table, spec.target)
-    if table.target:
-        return table.find(table.target, "target=NAME")
-    named = [index for index in free if words(table.names[index]) in _LABEL_NAMES]
-    if "x" in map(str.lower, table.names) and (len(named) > 1 or free[-1] not in named):  # y is a coordinate
-        ys = [index for index in named if words(table.names[index]) == "y"]
-        named = [index for index in named if index not in ys or _may_be_classes(_parsed(table, index))]
-    if len(named) == 1:
-        return named[0]
-    if is_known_table(table, spec):
-        return free[-1]
-    ends = [free[0], free[-1]]
-    candidates = named or _candidates(table, free)
+    named = [name for name in free if words(name) in _LABEL_NAMES]
+    if "x" in map(str.lower, names) and (len(named) > 1 or free[-1] not in named):  # y is a coordinate
+        named = [name for name in named if words(name) != "y" or _may_be_classes(_parsed(table, name))]
+    if len(named) == 1 or is_known_table(table, spec):
+        return named[0] if len(named) == 1 else free[-1]
+    ends, candidates = [free[0], free[-1]], named or _candidates(table, free)
     if len(candidates) == 1 and candidates[0] in ends:
         return candidates[0]
-    names = [table.names[index] for index in sorted({*candidates, *(ends if len(candidates) < 2 else [])})]
-    raise UserError(
-        f"{table.place}: can't tell which column is the label. It may be one of: {listed(names, 12)}. "
-        "Pass target=NAME, target=first, target=last or its position."
+    choices = listed(
+        [name for name in free if name in candidates or (name in ends and len(candidates) < 2)], 12
     )
+    remedy = "Pass target=NAME, target=first, target=last or its position"
+    raise table.error("can't tell which column is the label", f"It may be one of: {choices}", remedy)
 
 
-def read_label(table: Table, index: int, spec: DatasetConfig, features: list[ParsedColumn]) -> ParsedColumn:
-    """The label as categories for classification, or as numbers for regression."""
-    name = table.names[index]
-    categorical = {table.find(own, "categorical=[NAME]") for own in spec.categorical}
-    is_declared = name in table.nominal or index in categorical
-    label = parse_categories(table, index)
-    n_values, n_labelled = len(label.sizes), len(label.present)
-    if 2 * n_labelled < len(label.values):
-        raise _refusal(
-            table, name, f"is empty in {len(label.values) - n_labelled:,} of {len(label.values):,} rows"
-        )
-    if {"inf", "-inf"} & set(label.reading.categories):
-        raise _refusal(table, name, "holds an infinite value")
+def read_label(table: Table, name: str, spec: DatasetConfig) -> Column:
+    """Reads the label as categories for classification, or as numbers for regression."""
+
+    def refusal(problem: str) -> UserError:
+        remedy = f"To predict another column, pass target=NAME, one of: {listed(table.names, 12)}"
+        return table.error(f"the label column {name!r} {problem}", remedy)
+
+    label, numbers = columns.parse_categories(table, name), columns.parse_numbers(table, name)
+    n_values, n_labelled, n_rows = len(label.sizes), len(label.present), len(label.values)
+    if 2 * n_labelled < n_rows:
+        raise refusal(f"is empty in {n_rows - n_labelled:,} of {n_rows:,} rows")
+    if np.isinf(numbers.values).any() and not numbers.strays:
+        raise refusal("holds an infinite value")
     if n_values == 1:
-        raise _refusal(table, name, f"holds the single class {label.reading.categories[0]!r}, and needs two")
-
+        raise refusal(f"holds the single class {label.reading.categories[0]!r}, and needs two")
+    is_declared = name in table.nominal or name in spec.categorical
+    least = 0.5 if n_values > MOST_LEVELS or spec.task == "regression" else NEARLY_ALL
+    is_numeric = not is_declared and numbers.reading.kind == "number" and numbers.share_read >= least
+    if is_numeric and (spec.task == "regression" or (spec.task == "auto" and n_values > 2)):
+        if numbers.strays:
+            problem = f"the label {columns.stray_problem(table, [numbers])}"
+            raise table.error(problem, "If they are classes, pass task=classification")
+        if spec.task == "regression" or _is_measurement(table, label, numbers, spec):
+            if numbers.problem:
+                raise table.error(numbers.problem)
+            return numbers
     if spec.task == "regression":
-        numbers = None if is_declared else parse_numbers(table, index)
-        if numbers is None or numbers.reading.kind != "number":
-            raise _refusal(table, name, "holds categories or dates, and task=regression needs numbers")
-        return numbers
-    means_classes = (
-        is_declared or n_values == 2 or _CLASS_NAME.fullmatch(words(name)) or spec.options.get("features")
-    )
-    if spec.task == "auto" and not means_classes and (numbers := _measurement(table, label, features, spec)):
-        return numbers
-    is_numeric = are_numbers(label.reading.categories)
-    has_fractions = is_numeric and any(re.search(r"[.,]", value) for value in label.reading.categories)
-    if n_values > max(FEW, n_labelled / 2) or (
-        has_fractions and n_values > 2 * FEW and spec.task == "auto" and not is_declared
-    ):
+        raise refusal("holds categories or dates, and task=regression needs numbers")
+    has_fractions = is_numeric and not numbers.is_whole and spec.task == "auto"
+    if n_values > max(FEW, n_labelled / 2) or (has_fractions and n_values > MOST_LEVELS):
         remedy = ". If it measures something, pass task=regression" if is_numeric else ""
-        problem = f"has {n_values:,} different values in {n_labelled:,} rows, too many to be classes{remedy}"
-        raise _refusal(table, name, problem)
+        raise refusal(f"has {n_values:,} values in {n_labelled:,} rows, too many to be classes{remedy}")
     return label
 
 
-def _refusal(table: Table, name: str, problem: str) -> UserError:
-    return UserError(
-        f"{table.place}: the label column {name!r} {problem}. "
-        f"To predict another column, pass target=NAME, one of: {listed(table.names, 12)}."
-    )
+def read_test_labels(table: Table, reading: Reading) -> tuple[np.ndarray, Reading]:
+    """Returns a test file's labels, and the reading with any classes that only this file has at its end."""
+    name = columns.find_columns(table, [reading.name]).get(reading.name)
+    if name is None or np.isnan(labels := columns.read_features(table, [reading])[:, 0]).all():
+        remedy = "Leave out test=, and pass the file to `elmbench predict` after the run"
+        raise table.error(f"it has no labels in a column {reading.name!r}, so it can't be scored", remedy)
+    if reading.kind != "category" or not (is_new := labels == len(reading.categories)).any():
+        return labels, reading
+    new = categorise(table.frame[name][is_new], reading.exact, gaps_declared=True)
+    if not (labels < len(reading.categories)).any():
+        problem = f"it has the classes {listed(new.names)}, but training has {listed(reading.categories)}"
+        raise table.error(problem, "Spell them alike in both")
+    labels[is_new] += new.codes
+    return labels, replace(reading, categories=[*reading.categories, *new.names])
 
 
-def _requested_label(table: Table, target: str) -> int:
-    n_columns = len(table.names)
-    position = {"first": "1", "last": str(n_columns)}.get(target.lower(), target)
-    if not position.isdecimal() or target.lower() in map(str.lower, table.names):
-        return table.find(target, "target=NAME")
-    if not 1 <= int(position) <= n_columns:
-        raise UserError(
-            f"{table.place} has no column {target}. Pass a target from 1 to {n_columns}, or a name."
-        )
-    return int(position) - 1
+def _parsed(table: Table, name: str) -> Column:
+    return (columns.parse_categories if name in table.nominal else columns.parse_column)(table, name)
 
 
-def _parsed(table: Table, index: int) -> ParsedColumn:
-    with suppress(UserError):  # a stray word among numbers is reported once the column's part is known
-        if table.names[index] not in table.nominal and (numbers := parse_numbers(table, index)):
-            return numbers
-    return parse_categories(table, index)
-
-
-def _candidates(table: Table, free: list[int]) -> list[int]:
-    """The columns that could hold classes."""
-    first, *inner, last = columns = [_parsed(table, index) for index in free]
+def _candidates(table: Table, free: list[str]) -> list[str]:
+    """Returns the columns that could hold classes."""
+    parsed, ends = [_parsed(table, name) for name in free], [free[0], free[-1]]
     # Amid the columns, fractions that are nearly all the same are a coarse measurement.
-    rivals = [column for column in inner if column.is_whole or column.sizes.max() < 0.9 * len(column.present)]
-    found = [column.index for column in (first, *rivals, last) if _may_be_classes(column)]
-    numbered = [column.index for column in columns if _are_numbered(column)]
-    if found == [first.index] and set(numbered) - {first.index} == {last.index}:  # many classes, or a count
-        return [first.index, last.index]
-    return found or [index for index in numbered if index in (first.index, last.index)]
+    coarse = [
+        own.name for own in parsed[1:-1] if not own.is_whole and max(own.sizes) >= NEARLY_ALL * sum(own.sizes)
+    ]
+    found = [column.name for column in parsed if _may_be_classes(column) and column.name not in coarse]
+    numbered = [column.name for column in parsed if _are_numbered(column)]
+    if found == ends[:1] and set(numbered) - {ends[0]} == {ends[1]}:  # many classes, or a count
+        return ends
+    return found or [name for name in numbered if name in ends]
 
 
-def _may_be_classes(column: ParsedColumn) -> bool:
-    """Whether the column holds text that repeats, or a few numbers that do, and is no ID."""
+def _may_be_classes(column: Column) -> bool:
+    """Tells whether the column holds text that repeats, or a few numbers that do, and is no ID."""
     n_values = len(column.sizes)
-    if n_values < 2 or column.reading.kind == "date":
+    if n_values < 2 or column.reading.kind == "date" or column.is_free_text:
         return False
     are_few = column.is_category or n_values <= min(FEW, len(column.present) / 2)
-    return are_few and role_of(column, None) in (Role.FEATURE, Role.CATEGORY)
+    return are_few and role_of(column) in (Role.FEATURE, Role.CATEGORY)
 
 
-def _are_numbered(column: ParsedColumn) -> bool:
-    """Whether repeating whole numbers run from 0 or 1 with hardly a gap, as the codes of many classes do."""
+def _are_numbered(column: Column) -> bool:
+    """Tells whether repeating whole numbers run from 0 or 1 with hardly a gap, as the codes of many classes do."""
     n_values = len(column.sizes)
     if column.reading.kind != "number" or not column.is_whole or not 1 < n_values <= len(column.present) / 2:
         return False
     return bool(column.present.min() in (0, 1) and column.present.max() <= 1.25 * n_values)
 
 
-def _measurement(
-    table: Table, label: ParsedColumn, features: list[ParsedColumn], spec: DatasetConfig
-) -> ParsedColumn | None:
-    """The label as numbers, if it holds fractions or many whole values that measure something."""
-    names = label.reading.categories
-    are_few = len(names) <= 2 * FEW and 2 * len(names) <= len(label.present)
-    if are_few and not are_numbers(names):
-        return None
-    numbers = parse_numbers(table, label.index)
+def _is_measurement(table: Table, label: Column, numbers: Column, spec: DatasetConfig) -> bool:
+    """Tells whether a label of numbers holds fractions, or many whole values that are no codes."""
+    names, sizes = label.reading.categories, numbers.sizes
     is_padded = any(re.fullmatch(r"0\d+", name) for name in names)
-    if numbers is None or numbers.reading.kind != "number" or is_padded:
-        return None
-    if are_few and len(numbers.sizes) < len(names):  # codes such as 1.1 and 1.10
-        return None
-    if not numbers.is_whole:
-        return numbers
-    if len(names) <= FEW:
-        return None
-    if not _are_numbered(numbers):
-        return numbers
-    are_codes = np.ptp(numbers.sizes) <= 1 or table.images or spec.images
-    return None if are_codes or any(_jumps(column, numbers.values) for column in features[:200]) else numbers
-
-
-def _jumps(column: ParsedColumn, label: Vector) -> bool:
-    """Whether a feature's mean differs between labels k and k + 1 as much as between any two, and not by chance.
-
-    Along a measurement it would change gradually.
-    """
-    rows = ~np.isnan(column.values) & ~np.isnan(label)
-    _, codes, sizes = np.unique(label[rows], return_inverse=True, return_counts=True)
-    if column.is_category or len(sizes) <= FEW or 2 * len(sizes) > len(codes):
+    if is_padded or _CLASS_NAME.fullmatch(words(label.name)) or spec.options.get("features"):
         return False
-    means = np.bincount(codes, column.values[rows]) / sizes
-    within = np.sum((column.values[rows] - means[codes]) ** 2) / (len(codes) - len(sizes))
-    weights = 1 / (1 / sizes[1:] + 1 / sizes[:-1])
-    steps = weights * np.diff(means) ** 2
-    between = np.average((means - column.values[rows].mean()) ** 2, weights=sizes)
-    return bool(np.median(steps) > 3 * within and steps.sum() / weights.sum() > between)
+    are_few = len(names) <= MOST_LEVELS and 2 * len(names) <= len(label.present)
+    if are_few and (len(sizes) < len(names) or not are_numbers(names)):  # codes such as 1.1 and 1.10, or 3A
+        return False
+    if not numbers.is_whole or len(names) <= FEW or not _are_numbered(numbers):
+        return not numbers.is_whole or len(names) > FEW
+    if sizes.max() <= 1.5 * sizes.min() or table.images or spec.images:
+        return False
+    if np.ptp(numbers.present) + 1 == len(sizes):
+        problem = (
+            f"the label {label.name!r} runs from {names[0]} to {names[-1]}, as counts and classes both do"
+        )
+        raise table.error(problem, "Pass task=regression or task=classification")
+    return True

@@ -2,7 +2,6 @@
 
 import glob
 import re
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -10,13 +9,10 @@ from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from elmbench.core.arrays import Matrix
 from elmbench.data.assemble import assemble
 from elmbench.data.dataset import Dataset
-from elmbench.data.formats import COMPRESSED, READER_OPTIONS, SUFFIXES, options_used, read_table
-from elmbench.data.paths import Source, find_sources
+from elmbench.data.formats import OPTIONS_OF, READER_OPTIONS, read_table
+from elmbench.data.paths import COMPRESSED, SUFFIXES, Source, find_sources
 from elmbench.data.schema import given_options
 from elmbench.data.suites import suite_members
 from elmbench.data.table import Table
@@ -27,11 +23,9 @@ from elmbench.settings.config import DATASET_OPTIONS, Config, DatasetConfig
 if TYPE_CHECKING:
     from elmbench.data.openml import OpenML
 
-IN_MEMORY_BYTES = 16_000_000  # in a study of several datasets, larger features wait on disk
-
 
 def load_datasets(config: Config, required: bool) -> tuple[list[Dataset], dict[str, str]]:
-    """The datasets in order, and how to supply each that can't be had. With `required` that is an error."""
+    """Returns the datasets in order, and how to supply each that can't be had. With `required` that is an error."""
     unavailable: dict[str, str] = {}
     return list(iterate_datasets(config, required, unavailable)), unavailable
 
@@ -85,7 +79,7 @@ class _Sources:
         return OpenML(self.config)
 
     def requested(self, entries: Sequence[str], options: dict[str, Any]) -> Iterator[Dataset]:
-        """The datasets of `data=`. Every entry is looked for before the first is read."""
+        """Yields the datasets of `data=`. Every entry is looked for before the first is read."""
         if not entries:
             raise UserError("data=[] names no data. List files, folders or suites, as in data=[a.csv,b.csv].")
         spec = DatasetConfig(**options)
@@ -116,8 +110,7 @@ class _Sources:
             if dataset := read():
                 name = _free_name(dataset, taken | reserved if dataset.is_own else taken)
                 taken.add(name.lower())
-                features = _on_disk(dataset.features) if len(readers) > 1 else dataset.features
-                yield replace(dataset, name=name, title=name, features=features)
+                yield replace(dataset, name=name, title=name)
         if not taken:
             reason = next(iter(self.unavailable.values()), "It is empty.")
             raise Unavailable(f"data={entries[0]} gave no dataset. {reason}")
@@ -178,8 +171,8 @@ class _Sources:
         return replace(dataset, title=source.name, origin=source.path.absolute().name)
 
     def _assemble(self, table: Table, source: Source, spec: DatasetConfig) -> Dataset:
-        """The table's dataset, with the rows of `test=`, or of the test file beside it, as a given split."""
-        self.options_used |= {"missing", *options_used(table)}
+        """Returns the table's dataset, with the rows of `test=`, or of the test file beside it, as a given split."""
+        self.options_used |= {"missing", *OPTIONS_OF[table.format]}
         path = source.test
         if spec.test:
             places = (expanded(spec.test), self.data_dir / spec.test)
@@ -190,29 +183,25 @@ class _Sources:
         if not path:
             return assemble(table, source.name, spec)
         test = read_table(path, spec, table.schema)
-        self.options_used |= set(options_used(test))
+        self.options_used |= OPTIONS_OF[test.format]
         if not spec.test and len(test.names) == len(table.names) - 1:  # as competitions hand them out
             table.notes.append(f"left out {test.place}, which lacks a column: `elmbench predict` takes it")
             return assemble(table, source.name, spec)
-        for part in (table, test):
-            if part.test_rows is not None:
-                raise UserError(f"{part.place} holds training and test rows of its own. Pass it alone.")
         return assemble(table, source.name, spec, test)
 
     def _in_data_dir(self, name: str, spec: DatasetConfig) -> Path | None:
-        """NAME.csv, NAME.mat or another table, then NAME/ or the official archive's folder."""
+        """Looks for NAME.csv, NAME.mat or another table, then NAME/ or the official archive's folder."""
         entries = {path.name.lower(): path for path in sorted(self.data_dir.glob("*"))}
         files = [name + suffix + packed for packed in ("", *COMPRESSED) for suffix in SUFFIXES]
         wanted = [*files, name, *spec.options.get("folders", [])]
         return next((entries[entry.lower()] for entry in wanted if entry.lower() in entries), None)
 
     def _download(self, number: int, name: str | None, spec: DatasetConfig) -> Dataset:
-        own_name, table, unwanted = self.openml.table(number, spec)
+        own_name, table = self.openml.table(number, spec)
         if remark := spec.options.get("openml_note"):
             table.notes.append(remark)
-        ignore = [column for column in unwanted if column in table.names and column not in spec.keep]
         name = name or re.sub(r"[^\w.-]", "_", own_name)
-        dataset = self._assemble(table, Source(name, Path()), replace(spec, ignore=[*spec.ignore, *ignore]))
+        dataset = self._assemble(table, Source(name, Path()), spec)
         return replace(dataset, title=name, origin=table.place)
 
     def _on_openml(self, entry: str, spec: DatasetConfig) -> dict[object, Callable[[], Dataset | None]]:
@@ -234,18 +223,8 @@ class _Sources:
         return {member: partial(read, member) for member in members}
 
 
-def _on_disk(features: Matrix) -> Matrix:
-    """Large features as a view of a temporary file, so that they take memory only while they are in use."""
-    if features.nbytes < IN_MEMORY_BYTES:
-        return features
-    with tempfile.TemporaryFile() as file:
-        features.tofile(file)
-        file.flush()
-        return np.asarray(np.memmap(file, features.dtype, "r", shape=features.shape))
-
-
 def _free_name(dataset: Dataset, taken: set[str]) -> str:
-    """The dataset's name, with OpenML's ID or a count after it if another dataset of the run has it."""
+    """Returns the dataset's name, with OpenML's ID or a count after it if another dataset of the run has it."""
     endings = [f"_{dataset.origin.split()[1]}"] if re.fullmatch(r"OpenML \d+", dataset.origin) else []
     names = (dataset.name + ending for ending in chain([""], endings, (f"_{n}" for n in count(2))))
     return next(name for name in names if name.lower() not in taken)

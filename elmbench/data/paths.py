@@ -7,13 +7,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from elmbench.data.formats import SUFFIXES, format_suffix, table_name
-from elmbench.data.formats.streams import NO_DATA
+from elmbench.data.formats import NO_DATA
 from elmbench.data.images.files import IMAGE
 from elmbench.data.table import plain
 from elmbench.errors import UserError
 from elmbench.files import expanded
 
+# The extensions by which a table is recognised in a folder, in order of preference.
+SUFFIXES = (
+    *(".csv", ".mat", ".tsv", ".tab", ".txt", ".data", ".dat", ".arff", ".libsvm", ".svm"),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq", ".npz", ".npy"),
+)
+COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
 _TRAIN = re.compile(r"(?i)(?<![a-z])(training|train|trn|tra)(?![a-z])")
 _TEST = re.compile(r"(?i)(?<![a-z])(testing|test|tst|tes)(?![a-z])")
 
@@ -62,8 +67,8 @@ def _tables_in(folder: Path) -> list[Path]:
 
 
 def _is_table(path: Path) -> bool:
-    known = format_suffix(path) in (*SUFFIXES, "", ".t", ".train", ".test", ".tra", ".tes", ".trn", ".tst")
-    return known and path.is_file() and not NO_DATA.fullmatch(path.name)
+    known = (*SUFFIXES, "", ".t", ".train", ".test", ".tra", ".tes", ".trn", ".tst")
+    return _unpacked(path).suffix.lower() in known and path.is_file() and not NO_DATA.fullmatch(path.name)
 
 
 def _paired(files: Sequence[Path], folder: Path | None) -> list[Source]:
@@ -74,7 +79,7 @@ def _paired(files: Sequence[Path], folder: Path | None) -> list[Source]:
     sources = []
     for file, own in relative.items():
         if _TRAIN.search(str(own)) and (test := tests.get(_without_part(own))):
-            name = _TRAIN.sub("", table_name(file)).strip("-_. ")
+            name = _TRAIN.sub("", _name(file)).strip("-_. ")
             sources.append(Source(name or _name(folder or file.parent), file, test))
         elif (test := file.with_name(f"{file.name}.t")) in relative:  # as LIBSVM's sets are named
             sources.append(Source(_name(file), file, test))
@@ -88,4 +93,8 @@ def _without_part(path: Path) -> str:
 
 
 def _name(path: Path) -> str:
-    return plain(path.resolve().name) if path.is_dir() else table_name(path)
+    return plain(path.resolve().name if path.is_dir() else _unpacked(path).stem)
+
+
+def _unpacked(path: Path) -> Path:
+    return Path(path.stem) if path.suffix.lower() in COMPRESSED else path

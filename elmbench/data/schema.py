@@ -3,21 +3,37 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-from elmbench.data.table import Schema
 from elmbench.settings.config import DataOptions
+
+
+@dataclass
+class Schema:
+    """What a training file tells the reader about later files of the same kind."""
+
+    names: list[str]
+    has_header: bool = True
+    target: str | None = None
+    image_shape: tuple[int, ...] | None = None  # before `image_size` resized them
+    has_units: bool = True  # a row of units may stand below the header
 
 
 @dataclass(frozen=True)
 class Reading:
-    """How one column's cells become numbers."""
+    """How the cells of one column become a feature or the label."""
 
     name: str
     kind: Literal["number", "date", "category"] = "number"
-    decimal: str = "."
     unit: str = ""
     date_format: str = ""
     categories: list[str] = field(default_factory=list)  # in the order of their codes
     exact: bool = False  # the file declared the categories, so letter case counts
+    strays: list[str] = field(default_factory=list)  # the forms of the cells that training took as missing
+    part: str = ""  # the month, weekday or hour of a date, in which case the name is as in `sold (month)`
+
+    @property
+    def column(self) -> str:
+        """The name of the column that is read."""
+        return self.name.removesuffix(f" ({self.part})") if self.part else self.name
 
 
 @dataclass(frozen=True)
@@ -43,21 +59,23 @@ class InputSchema:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        parts: dict[str, Any] = {
-            "file": Schema(**stored["file"]),
-            "features": [Reading(**reading) for reading in stored["features"]],
-            "label": Reading(**stored["label"]),
-        }
-        return cls(**stored | parts)
+        """Rebuilds a stored schema. Version 0.2.0 also stored decimal marks, but each file has its own."""
+
+        def current(fields: dict[str, Any]) -> dict[str, Any]:
+            return {key: value for key, value in fields.items() if key != "decimal"}
+
+        file, label = Schema(**current(stored["file"])), Reading(**current(stored["label"]))
+        features = [Reading(**current(reading)) for reading in stored["features"]]
+        return cls(**stored | {"file": file, "features": features, "label": label})
 
 
 def class_values(classes: tuple[str, ...]) -> list[Any]:
-    """Whole numbers where every class is named by one, as pandas would read them, and otherwise the names."""
+    """Returns whole numbers if every class is named by one, as pandas would, and otherwise the names."""
     are_whole = all(name.removeprefix("-").isdecimal() and str(int(name[:18])) == name for name in classes)
     return [int(name) if are_whole else name for name in classes]
 
 
 def given_options(spec: DataOptions) -> dict[str, Any]:
-    """The settings on how to read the data that differ from their defaults."""
+    """Returns the settings on how to read the data that differ from their defaults."""
     defaults = vars(DataOptions())
     return {key: getattr(spec, key) for key in defaults if getattr(spec, key) != defaults[key]}

@@ -1,116 +1,139 @@
-"""A table as a file holds it, before its columns are given a meaning."""
+"""A data frame of cells, with what its file says about it, before the columns are given a meaning."""
 
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import count
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from elmbench.core.arrays import Indices, Vector
+from elmbench.data.schema import Schema
 from elmbench.errors import UserError
-
-Column = Vector | Sequence[str]  # numbers, or cells that are still to be understood
+from elmbench.settings.config import DataOptions
+from elmbench.shell import command_line
 
 MAX_VALUES = 250_000_000  # rows times columns: 2 GB in float64
-
-
-@dataclass
-class Schema:
-    """What a training file tells the reader about later files of the same kind."""
-
-    names: list[str]
-    has_header: bool = True
-    decimal: str | None = None
-    target: str | None = None
-    image_shape: tuple[int, ...] | None = None  # before `image_size` resized them
+CHUNK_CELLS = 500_000  # of the pieces in which a file is read
 
 
 @dataclass
 class Table:
-    place: str  # the file's name
-    names: list[str]
-    columns: list[Column]
-    lines: Sequence[int] = ()  # where each row stands in the file, if it has lines
-    nominal: set[str] = field(default_factory=set)  # the columns that the file declares to be categories
-    decimal: str | None = None  # the decimal mark, where the file as a whole shows it
-    images: bool = False
-    target: str | None = None  # the label column, where the file names one
-    notes: list[str] = field(default_factory=list)
-    has_header: bool = True  # otherwise the reader made the names up
-    ends_in_empty_column: bool = False  # without a header, that may be a label left blank or only padding
-    test_rows: Indices | None = None  # where one file holds a training part and a test part
-    gaps_declared: bool = False  # the file or the user named the missing values, and they are now empty
-    format: str = ""  # of the file
-    image_shape: tuple[int, ...] | None = None  # where the file holds a stack of images
-    read_cells: Callable[[int], Sequence[str]] | None = None  # reads a column of numbers again, as text
+    """Each column of `frame` holds floats or text. Its index is the number of each row in the file."""
 
-    def __post_init__(self) -> None:
-        if not self.columns or not len(self.columns[0]):
-            raise UserError(f"{self.place} has no rows of data. Check that it was saved in full.")
-        self.lines = self.lines or range(1, len(self.columns[0]) + 1)
+    frame: pd.DataFrame
+    format: str = ""  # of the file; it is empty for data from Python
+    place: str = "X"  # the file's name
+    nominal: set[str] = field(default_factory=set)  # the columns that the file declares to be categories
+    target: str | None = None  # the label column, where the file names one
+    unwanted: list[str] = field(default_factory=list)  # the columns that the file says are no features
+    decimal: str | None = None  # the decimal mark of the file as a whole
+    is_decimal_given: bool = False  # the user named the mark, so no column may have another
+    gaps_declared: bool = False  # the file or the user named the missing values, and they are now empty
+    has_header: bool = True  # otherwise the reader made the names up
+    has_units: bool = False  # a row of units stood below the header
+    images: bool = False
+    image_shape: tuple[int, ...] | None = None  # where the file holds a stack of images
+    test: "Table | None" = None  # where one file holds a training part and a test part
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        return self.frame.columns.tolist()
 
     @property
     def schema(self) -> Schema:
-        return Schema(self.names, self.has_header, self.decimal, self.target, self.image_shape)
+        return Schema(self.names, self.has_header, self.target, self.image_shape, self.has_units)
 
-    @cached_property
-    def distinct_names(self) -> list[str]:
-        return distinct(self.names)
+    def error(self, *problems: str) -> UserError:
+        return UserError(f"{self.place}: {'. '.join(problems)}.")
 
-    def take(self, rows: Indices) -> "Table":
-        """The table with only these rows."""
+    def find(self, name: str) -> str:
+        """Returns the column that a setting names, forgiving letter case and punctuation."""
+        found = [own for own in self.names if _letters(own) == _letters(name)]
+        if name not in found and len(found) != 1:
+            raise UserError(
+                f"{self.place} has no column {name!r}. Its columns are: {listed(self.names, 30)}."
+            )
+        return name if name in found else found[0]
 
-        def taken(cells: Any) -> Any:
-            return cells[rows] if isinstance(cells, np.ndarray) else [cells[row] for row in rows.tolist()]
-
-        read = self.read_cells
-        columns, read_cells = list(map(taken, self.columns)), read and (lambda index: taken(read(index)))
-        return replace(self, columns=columns, lines=taken(self.lines), test_rows=None, read_cells=read_cells)
-
-    def as_written(self, index: int) -> Column:
-        """The column as the file spells it, so that 1.1 and 1.10 differ. Binary formats give numbers."""
-        column = self.columns[index]
-        return self.read_cells(index) if self.read_cells and isinstance(column, np.ndarray) else column
-
-    def find(self, name: str, setting: str) -> int:
-        """The position of the column that `setting` names, forgiving letter case and punctuation."""
-        for spelling in (str, _letters):
-            found = [index for index, own in enumerate(self.names) if spelling(own) == spelling(name)]
-            if len(found) == 1:
-                return found[0]
-            if found:
-                raise UserError(f"{self.place} has {len(found)} columns named {name!r}. Rename all but one.")
-        raise UserError(
-            f"{self.place} has no column {name!r}. Its columns are: {listed(self.names, 30)}. "
-            f"Pass one as {setting}."
-        )
-
-    def refuse(self, column: int, row: int, problem: str) -> UserError:
-        cell = self.columns[column][row]
-        shown = repr(cell[:40]) if isinstance(cell, str) else cell
-        return UserError(
-            f"{self.place}, row {self.lines[row]}, column {self.names[column]!r}: {shown} {problem}, "
-            "or leave the column out with ignore=[NAME]."
-        )
+    def setting(self, key: str, values: list[str]) -> str:
+        """Spells a list setting as the user has to type it, in a shell or in Python."""
+        items = ",".join(repr(value) if "," in value else value for value in values)
+        return command_line(f"{key}=[{items}]") if self.format else f"{key}={values}"
 
 
-def check_size(place: str, rows: int, columns: int, remedy: str = "Take a sample of it.") -> None:
+@dataclass
+class Request:
+    """What the reader of a format is asked for."""
+
+    options: DataOptions
+    like: Schema | None = None  # of the training file, when this one holds test rows or rows to predict
+    is_predicting: bool = False  # then no row that has a value is skipped
+
+
+def rows_per_chunk(width: int) -> int:
+    return max(1, CHUNK_CELLS // max(width, 1))
+
+
+def in_chunks(rows: Iterator[Any], width: int) -> Iterator[list[Any]]:
+    return iter(lambda: list(islice(rows, rows_per_chunk(width))), [])
+
+
+def frame_of_cells(frame: pd.DataFrame, first_row: int = 1) -> pd.DataFrame:
+    """Gives any data frame the column types, the distinct names and the row numbers of a table."""
+    names = distinct([plain(str(name)) for name in frame.columns])
+    frame = frame.set_axis(names, axis=1).set_axis(range(first_row, first_row + len(frame)))
+    return pd.DataFrame({name: _as_cells(values) for name, values in frame.items()})
+
+
+def _as_cells(values: pd.Series) -> pd.Series:
+    """Turns a column of any type into floats, or into text in which a missing value is empty."""
+    values = values.astype(object).infer_objects() if values.dtype in ("category", object) else values
+    kind = values.dtype.kind
+    if kind == "c":
+        raise UserError(f"The column {values.name!r} holds complex numbers. Split it into two real ones.")
+    if kind == "f" or (kind in "iu" and not values.abs().ge(2**53).any()):  # longer whole numbers are IDs
+        return values.astype(float)
+    if values.dtype == object:
+        values = values.map(lambda cell: cell.decode(errors="replace") if isinstance(cell, bytes) else cell)
+    return values.dt.total_seconds() if kind == "m" else values.astype("str").fillna("")
+
+
+def distinct_cells(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Returns each cell's position among the distinct cells, and those as plain text."""
+    positions, found = pd.factorize(cells, use_na_sentinel=False)
+    return positions, [plain(cell) for cell in as_text(found)]
+
+
+def as_text(cells: pd.Series | pd.Index) -> list[str]:
+    """Returns text as it is, and numbers as a file would spell them."""
+    if cells.dtype.kind != "f":
+        return cells.tolist()
+    return ["" if value != value else repr(value + 0.0).removesuffix(".0") for value in cells.tolist()]
+
+
+def names_by_position(width: int, like: Schema | None) -> list[str] | None:
+    """A file without a header has the training file's columns, perhaps without the label."""
+    choices = [like.names, [name for name in like.names if name != like.target]] if like else []
+    return next((distinct(names) for names in choices if len(names) == width), None)
+
+
+def check_size(rows: int, columns: int, remedy: str = "Take a sample of it.") -> None:
     if rows * columns > MAX_VALUES:
-        raise UserError(f"{place} has {rows:,} × {columns:,} values; the limit is {MAX_VALUES:,}. {remedy}")
+        raise UserError(f"there are {rows:,} × {columns:,} values; the limit is {MAX_VALUES:,}. {remedy}")
 
 
 def distinct(names: Sequence[str]) -> list[str]:
     """A second column named `size` becomes `size.1`, as in pandas."""
-    counters: dict[str, Iterator[int]] = defaultdict(count)
-    return [f"{name}.{earlier}" if (earlier := next(counters[name])) else name for name in names]
+    earlier = pd.Series(0, names).groupby(level=0).cumcount()
+    renamed = [f"{name}.{count}" if count else name for name, count in earlier.items()]
+    return distinct(renamed) if earlier.any() else renamed
 
 
 def listed(names: Sequence[str], most: int = 6) -> str:
-    """Names for a message, with the middle of a long list left out."""
+    """Joins names for a message, and leaves out the middle of a long list."""
     return ", ".join(names if len(names) <= most else [*names[: most - 1], "…", names[-1]])
 
 
@@ -118,10 +141,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def plain(text: str) -> str:
+    """Gives accents, full-width letters and runs of white space one spelling."""
+    return " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").split())
+
+
 def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, plain(name).casefold())) or name
-
-
-def plain(text: str) -> str:
-    """One spelling for accents, full-width letters and runs of white space."""
-    return " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").split())

@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 
 from elmbench.core.arrays import Matrix, Vector
-from elmbench.data.categories import as_text
-from elmbench.data.columns import find_columns, read_as, read_features
-from elmbench.data.formats import options_used, read_chunks
+from elmbench.data.columns import find_columns, read_features
+from elmbench.data.formats import OPTIONS_OF, read_chunks
 from elmbench.data.images.files import IMAGE, list_images
 from elmbench.data.schema import InputSchema
-from elmbench.data.table import Table, plain
+from elmbench.data.table import Table, as_text, plain
 from elmbench.errors import UserError
 from elmbench.settings.config import DataOptions
 
@@ -29,7 +28,7 @@ class NewRows:
     identifiers: dict[str, Sequence[str]]  # the ID columns, as the file spells them
     features: Matrix
     labels: Vector  # NaN where there is none. A class that training lacked has the code after the last.
-    notes: Sequence[str] = ()  # of the reader, such as on a row of totals that it skipped
+    notes: Sequence[str] = ()  # of the reader, such as on a title that it skipped
 
 
 def read_new_rows(paths: list[Path], schema: InputSchema, options: dict[str, Any]) -> Iterator[NewRows]:
@@ -40,12 +39,17 @@ def read_new_rows(paths: list[Path], schema: InputSchema, options: dict[str, Any
         yield from _read_images(paths, schema, schema.image_shape)
         return
     kept = {key: schema.options[key] for key in _KEPT_OPTIONS if key in schema.options}
-    unused = set(options) - {"missing"}
+    unused, is_first_to_name_gaps = set(options) - {"missing"}, "missing" in options.keys() - kept
+    # Words that are named now are missing beside those that training knew, and don't replace them.
+    options = kept | options
+    if "missing" in kept:
+        options["missing"] = [*kept["missing"], *options["missing"]]
     for path in paths:
         if path.is_dir() or IMAGE.search(path.name):
             raise UserError(f"{path} holds no table, but the model was fitted on one. Name table files.")
-        for table in read_chunks(path, DataOptions(**kept | options), schema.file):
-            unused -= set(options_used(table))
+        for table in read_chunks(path, DataOptions(**options), schema.file):
+            unused -= OPTIONS_OF[table.format]
+            table.gaps_declared &= not is_first_to_name_gaps
             rows = _read_table(table, schema)
             if len(paths) > 1:
                 rows.identifiers = _with_file(rows, schema, path.as_posix())
@@ -63,18 +67,21 @@ def _with_file(rows: NewRows, schema: InputSchema, file: str) -> dict[str, Seque
 
 def _read_table(table: Table, schema: InputSchema) -> NewRows:
     features = read_features(table, schema.features)
-    positions = find_columns(table, [*schema.identifiers, schema.label.name])
+    names = find_columns(table, schema.identifiers)
     labels = np.full(len(features), np.nan)
-    if (index := positions.pop(schema.label.name, None)) is not None:
-        with suppress(UserError):  # a placeholder such as "to come" only means that there is nothing to score
-            labels = read_as(table, index, schema.label)
-    identifiers = {name: as_text(table.as_written(index)) for name, index in positions.items()}
+    with suppress(
+        UserError
+    ):  # no label, or a placeholder such as "to come", only means that there is no score
+        labels = read_features(table, [schema.label])[:, 0]
+    identifiers = {name: as_text(table.frame[own]) for name, own in names.items()}
     # An empty row is padding where rows have IDs. Elsewhere it keeps the predictions in line with the input.
     is_empty: list[int] = np.flatnonzero(np.isnan(features).all(axis=1)).tolist() if identifiers else []
-    padding = {row for row in is_empty if not any(cells[row].strip() for cells in identifiers.values())}
+    padding = {
+        row for row in is_empty if not "".join(as_text(table.frame.iloc[row].dropna().astype(str))).strip()
+    }
     rows = [row for row in range(len(features)) if row not in padding]
     identifiers = {name: [cells[row] for row in rows] for name, cells in identifiers.items()}
-    return NewRows(identifiers, features[rows], np.where(np.isinf(labels), np.nan, labels)[rows], table.notes)
+    return NewRows(identifiers, features[rows], labels[rows], table.notes)
 
 
 def _read_images(paths: list[Path], schema: InputSchema, shape: list[int]) -> Iterator[NewRows]:

@@ -10,7 +10,7 @@ from sklearn.datasets import dump_svmlight_file
 
 from elmbench.data import formats
 from elmbench.data.formats import read_chunks, read_table
-from elmbench.data.table import Schema
+from elmbench.data.schema import Schema
 from elmbench.settings.config import DataOptions
 
 RANDOM = np.random.default_rng(0)

@@ -1,156 +1,216 @@
-"""From a file to a `Table`. Each reader imports its library only when it is chosen.
+"""From a file to a `Table`: unpacked, recognised, decoded, and read in pieces.
 
 A file's first bytes decide its format, not its extension: programs save text as `.xls`, and the field's
 own files end in `.data`, `.tra` or nothing at all.
 """
 
+import bz2
+import codecs
+import gzip
+import io
 import lzma
+import re
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
+from itertools import chain, filterfalse, islice
 from pathlib import Path
-from zipfile import BadZipFile
+from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
 
-import numpy as np
+import pandas as pd
+from charset_normalizer import from_bytes
 
-from elmbench.data.formats.arff import is_arff, read_arff
-from elmbench.data.formats.arrays import read_mat, read_numpy
-from elmbench.data.formats.delimited import read_delimited
-from elmbench.data.formats.libsvm import is_libsvm, read_libsvm
-from elmbench.data.formats.streams import Request, binary_format, first_lines, open_text, unpacked
-from elmbench.data.table import Column, Schema, Table, plain
+from elmbench.data.formats import arff, arrays, libsvm, parquet, text
+from elmbench.data.numbers import decimal_mark_of_frame
+from elmbench.data.schema import Schema
+from elmbench.data.table import Request, Table, check_size, listed, plain
 from elmbench.errors import UserError
 from elmbench.settings.config import DataOptions
 
-# The extensions by which a table is recognised in a folder, in order of preference.
-SUFFIXES = (
-    *(".csv", ".mat", ".tsv", ".tab", ".txt", ".data", ".dat", ".arff", ".libsvm", ".svm"),
-    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq", ".npz", ".npy"),
-)
-COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
-MAX_MEGABYTES = {"text": 500, "workbook": 100, "MATLAB": 2000, "NumPy": 2000, "Parquet": 2000}
-CHUNK_CELLS = 500_000  # of the pieces in which a large file is read
-READER_OPTIONS = ("separator", "header", "decimal", "encoding", "sheet")  # each serves only some formats
-_OPTIONS_OF = {
-    "delimited text": ("separator", "header", "decimal", "encoding"),
-    "ARFF": ("encoding",),
-    "LIBSVM": ("encoding",),
-    "workbook": ("sheet", "header", "decimal"),
-    "Parquet": ("decimal",),
+MAX_MEGABYTES = {"text": 500, "workbook": 250, "MATLAB": 2000, "NumPy": 2000, "Parquet": 2000}
+MAX_LINE = 10_000_000  # characters
+OPTIONS_OF = {  # the settings that serve only some formats
+    "delimited text": {"separator", "header", "decimal", "encoding"},
+    "ARFF": {"encoding"},
+    "LIBSVM": {"encoding"},
+    "workbook": {"sheet", "header", "decimal"},
+    "Parquet": {"decimal"},
+    "arrays": set(),
 }
+READER_OPTIONS = sorted(set().union(*OPTIONS_OF.values()))
+NO_DATA = re.compile(  # the names of files that come with data and hold none
+    r"(?i)([.~].*|.*\.(names|md|pdf|html?)|(sample|gender)_?submission\..*"
+    r"|(readme|licen[cs]e|copying|changelog|index|makefile|notes?|requirements)(\.txt)?)"
+)
+_BLOCK = 1 << 20
+_DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, b"\xfd7zXZ": lzma.open}
+_SIGNATURES = {b"PAR1\x15": "Parquet", b"\x93NUMPY": "NumPy", b"\xd0\xcf\x11\xe0": "workbook"}
+_NO_TABLE = re.compile(r"(?is)%PDF|\s*(<(\?xml|!doctype|html|table)\b|\[?\s*\{\s*\")|(?:[^\0]*\0){5}")
+# The first that fits is taken. Latin-1 fits any bytes, so another code page garbles names and no number.
+_ENCODINGS = ["utf_8", "cp1252", "latin_1"]
 _MARKS = {",": ",", "comma": ",", ".": ".", "point": ".", None: None}
 
 
 def read_table(path: Path, spec: DataOptions, like: Schema | None = None) -> Table:
-    """The whole file. With `like`, its columns are found and named as those of the training file were."""
-    (table,) = _read(path, spec, like, None)
+    """Reads a whole file. With `like`, its columns are found and named as those of the training file were."""
+    (table,) = _read(path, Request(spec, like))
     return table
 
 
-def read_chunks(path: Path, spec: DataOptions, like: Schema | None = None) -> Iterator[Table]:
-    """The file's rows in order, in pieces of bounded size. A workbook or an array file is one piece."""
-    return _read(path, spec, like, CHUNK_CELLS)
+def read_chunks(path: Path, spec: DataOptions, like: Schema) -> Iterator[Table]:
+    """Yields the rows to predict in order, in pieces of bounded size."""
+    for table in _read(path, Request(spec, like, is_predicting=True)):
+        yield from [table, table.test] if table.test else [table]
 
 
-def options_used(table: Table) -> Sequence[str]:
-    """Those of READER_OPTIONS that have a meaning for the format that the table was read from."""
-    return _OPTIONS_OF.get(table.format, ())
+def joined(pieces: Iterable[Table]) -> Table:
+    """Joins the pieces of a file, and stops as soon as they pass a limit."""
+    frames, n_rows, n_bytes = [], 0, 0
+    for piece in pieces:
+        frames.append(piece.frame)
+        check_size(n_rows := n_rows + len(piece.frame), piece.frame.shape[1])
+        if piece.format == "Parquet":  # the file doesn't say how long its text is once it is unpacked
+            check_bytes(n_bytes := n_bytes + piece.frame.memory_usage().sum(), "Parquet")
+    if not n_rows:
+        raise UserError("it has no rows of data. Check that it was saved in full.")
+    return replace(piece, frame=pd.concat(frames))
 
 
-def format_suffix(path: Path) -> str:
-    """The extension, without that of a compressed file: `.csv` for `table.CSV.gz`."""
-    return (Path(path.stem) if path.suffix.lower() in COMPRESSED else path).suffix.lower()
-
-
-def table_name(path: Path) -> str:
-    name = Path(path.stem) if path.suffix.lower() in COMPRESSED else path
-    return plain(name.stem)
+def check_bytes(n_bytes: int, kind: str) -> None:
+    if n_bytes > (limit := MAX_MEGABYTES[kind]) * 1e6:
+        raise UserError(
+            f"its content is too large; the limit for a {kind} file is {limit:,} MB. Take a sample."
+        )
 
 
 def with_options(table: Table, spec: DataOptions, like: Schema | None = None) -> Table:
     """Applies the settings that mean the same for every format."""
     if spec.missing is not None:
-        words, read_cells = [str(word).strip() for word in spec.missing], table.read_cells
-        table = replace(
-            table,
-            columns=[_emptied(column, words) for column in table.columns],
-            read_cells=(lambda index: list(_emptied(read_cells(index), words))) if read_cells else None,
-            gaps_declared=True,
-        )
+        words = pd.Series([plain(str(word)) for word in spec.missing], dtype="str")
+        table = replace(table, frame=table.frame.apply(_emptied, words=words), gaps_declared=True)
     if spec.image_size:
         from elmbench.data.formats.pixel_rows import resized
 
         table = resized(table, spec, like)
-    return table
+    test = table.test and with_options(replace(table.test, place=table.place), spec, table.schema)
+    return replace(table, test=test)
 
 
-def _read(path: Path, spec: DataOptions, like: Schema | None, chunk_cells: int | None) -> Iterator[Table]:
-    if spec.decimal not in _MARKS:
-        raise UserError(f"decimal={spec.decimal} is no decimal mark. Pass decimal=comma or decimal=point.")
-    request = Request(path.name, replace(spec, decimal=_MARKS[spec.decimal]), like, chunk_cells)
-    most = None if chunk_cells else max(MAX_MEGABYTES.values())
-    with _explained(path.name), unpacked(path, most) as file:
-        kind, megabytes = binary_format(file, format_suffix(path)), file.stat().st_size / 1e6
-        if not megabytes:
-            raise UserError(f"{path.name} is empty. Check that it was saved in full.")
-        if megabytes > MAX_MEGABYTES[kind] and not (chunk_cells and kind in ("text", "Parquet")):
-            raise UserError(
-                f"{path.name} holds {megabytes:,.0f} MB; the limit for a {kind} file is "
-                f"{MAX_MEGABYTES[kind]:,}. Take a sample of it."
-            )
-        for table in _read_format(file, kind, request):
-            table.format = table.format or kind
-            yield with_options(table, spec, like)
+def _emptied(cells: pd.Series, words: pd.Series) -> pd.Series:
+    """Empties the cells that are one of `words`. As numbers, -999.0 is -999."""
+    numbers = pd.to_numeric(words.str.replace(",", "."), errors="coerce").dropna()
+    if cells.dtype.kind == "f":
+        return cells.mask(cells.isin(numbers))
+    is_number = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").isin(numbers)
+    return cells.mask(is_number | cells.map(plain).isin(words), "")
 
 
-def _read_format(file: Path, kind: str, request: Request) -> Iterator[Table]:
-    if kind == "workbook":
-        from elmbench.data.formats.workbook import read_workbook
-
-        yield read_workbook(file, request)
-    elif kind == "Parquet":
-        from elmbench.data.formats.parquet import read_parquet
-
-        yield from read_parquet(file, request)
-    elif kind != "text":
-        yield read_mat(file, request) if kind == "MATLAB" else read_numpy(file, request)
-    else:
-        with open_text(file, request) as text:
-            lines = first_lines(text, request.place)
-            if is_arff(lines) or format_suffix(Path(request.place)) == ".arff":
-                yield from read_arff(text, request)
-            elif is_libsvm(lines) and not request.options.separator:
-                yield from read_libsvm(text, request)
-            else:
-                yield from read_delimited(text, request)
-
-
-@contextmanager
-def _explained(place: str) -> Iterator[None]:
-    """Turns a library's complaint about a damaged file into one line."""
+def _read(path: Path, request: Request) -> Iterator[Table]:
+    """Yields the whole table or, for predicting, its pieces. Any fault becomes one line that names the file."""
+    if request.options.decimal not in _MARKS:
+        raise UserError(f"{request.options.decimal} is no decimal mark. Pass decimal=comma or decimal=point.")
+    given, like = _MARKS[request.options.decimal], request.like
+    request.options = replace(request.options, decimal=given)
     try:
-        yield
+        with ExitStack() as stack:
+            pieces = (piece for piece in _pieces(_unpacked(path, stack), path, request) if piece.frame.size)
+            first = joined(islice(pieces, 1 if request.is_predicting else None))
+            mark = given or decimal_mark_of_frame(first.frame) or first.decimal
+            for piece in chain([first], pieces):
+                table = replace(piece, place=path.name, decimal=mark, is_decimal_given=bool(given))
+                table = text.trimmed(table, request) if "header" in OPTIONS_OF[table.format] else table
+                yield with_options(table, request.options, like)
+    except UserError as error:
+        raise UserError(f"{path.name}: {str(error).removeprefix(f'{path.name}: ')}") from None
     except UnicodeError as error:
-        raise UserError(
-            f"{place} is not all in one encoding ({error}). Name the right one, as in encoding=cp1250."
-        ) from error
-    except PermissionError as error:
-        raise UserError(f"{place} can't be read ({error.strerror}). Check its permissions.") from error
-    except (ValueError, OverflowError, OSError, EOFError, BadZipFile, zlib.error, lzma.LZMAError) as error:
-        raise UserError(f"{place} can't be read ({' '.join(str(error).split())}). Save it again.") from error
+        remedy = "Name the right one, as in encoding=cp1250."
+        raise UserError(f"{path.name} is not all in one encoding ({error}). {remedy}") from error
+    except (ValueError, ArithmeticError, OSError, EOFError, BadZipFile, zlib.error, lzma.LZMAError) as error:
+        remedy = "Check its permissions." if isinstance(error, PermissionError) else "Save it again."
+        raise UserError(f"{path.name} can't be read ({' '.join(str(error).split())}). {remedy}") from error
 
 
-def _emptied(column: Column, words: list[str]) -> Column:
-    """The column without the cells that are one of `words`. As numbers, -999.0 is -999."""
-    numbers = {number for word in words if (number := _number(word)) is not None}
-    if isinstance(column, np.ndarray):
-        return np.where(np.isin(column, list(numbers)), np.nan, column)
-    gaps = {cell for cell in set(column) if cell.strip() in words or (numbers and _number(cell) in numbers)}
-    return ["" if cell in gaps else cell for cell in column]
+def _unpacked(path: Path, stack: ExitStack) -> IO[bytes]:
+    """Opens the file or, if it is compressed, a stream of its content. Nothing is written to disk."""
+    file = stack.enter_context(path.open("rb"))
+    for signature, decompress in _DECOMPRESSORS.items():
+        if re.match(signature, _first_bytes(file)):
+            return stack.enter_context(decompress(file))
+    if _binary_format(file, path) != "zip":
+        return file
+    names = [name for name in ZipFile(file).namelist() if not name.endswith("/")]
+    if len(tables := [name for name in names if not NO_DATA.fullmatch(Path(name).name)]) != 1:
+        raise UserError(f"it holds {listed(names)}, not one table. Unpack it, and pass the table or folder.")
+    try:
+        return stack.enter_context(ZipFile(file).open(tables[0]))
+    except RuntimeError as error:  # a password, or a method of compression that Python lacks
+        raise UserError(f"it can't be unpacked ({error}). Unpack it yourself.") from None
 
 
-def _number(cell: str) -> float | None:
-    with suppress(ValueError):
-        return float(cell.replace(",", "."))
-    return None
+def _first_bytes(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    start = file.read(128)
+    file.seek(0)
+    return start
+
+
+def _binary_format(file: IO[bytes], path: Path) -> str:
+    """Returns the kind of file that the first bytes show, and `text` if they show none."""
+    if (start := _first_bytes(file)).startswith(b"PK\3\4"):
+        names = ZipFile(file).namelist()
+        if "content.xml" in names or any(name.startswith("xl/") for name in names):
+            return "workbook"
+        return "NumPy" if all(name.endswith(".npy") for name in names) else "zip"
+    # MATLAB's oldest files have no signature, and other programs write their own.
+    if re.match(rb"MATLAB \d.\d MAT-file", start) or (".mat" in path.name.lower() and b"\0\0" in start):
+        return "MATLAB"
+    return next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), "text")
+
+
+def _pieces(file: IO[bytes], path: Path, request: Request) -> Iterable[Table]:
+    if not _first_bytes(file):
+        raise UserError("it is empty. Check that it was saved in full.")
+    kind = _binary_format(file, path).replace("zip", "text")
+    if _first_bytes(file).startswith(b"PK\3\4"):  # workbooks and .npz files are archives
+        check_bytes(sum(member.file_size for member in ZipFile(file).infolist()), kind)
+    elif not (request.is_predicting and kind in ("text", "Parquet")):
+        end = file.seek(MAX_MEGABYTES[kind] * 10**6)  # a compressed file is unpacked only as far as this
+        check_bytes(end + len(file.read(1)), kind)
+    file.seek(0)
+    if kind in ("MATLAB", "NumPy"):
+        return [arrays.read_mat(file, request) if kind == "MATLAB" else arrays.read_numpy(file, request)]
+    if kind != "text":
+        return (text.read_workbook if kind == "workbook" else parquet.read_parquet)(file, request)
+    lines = _lines(file, request.options.encoding)
+    head = list(islice(lines, text.SAMPLE_ROWS))
+    if _NO_TABLE.match("\n".join(head)[:2000]):
+        remedy = "Save it as CSV or, if it is text without a byte-order mark, pass encoding=utf-16-le."
+        raise UserError(f"it is no table in a format that elmbench reads. {remedy}")
+    if ".arff" in path.name.lower() or arff.is_arff(head):
+        return arff.read_arff(chain(head, lines), request)
+    is_libsvm = libsvm.is_libsvm(head) and not request.options.separator
+    return (libsvm.read_libsvm if is_libsvm else text.read_delimited)(chain(head, lines), request)
+
+
+def _lines(file: IO[bytes], encoding: str | None) -> Iterator[str]:
+    """Decodes the file by the encoding that is given, or by that of the first block that is not plain ASCII."""
+    blocks = iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK), b"")
+    encoding = encoding or encoding_of(next(filterfalse(bytes.isascii, blocks), b""))
+    file.seek(0)
+    try:
+        stream = io.TextIOWrapper(file, "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding)
+    except LookupError:
+        raise UserError(f"encoding={encoding} is no encoding. Pass one such as utf-8 or cp1251.") from None
+    while line := stream.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            raise UserError(f"a line has {MAX_LINE:,} characters or more. Save one row on each line.")
+        yield line.rstrip("\n\x1a")  # DOS ends a file with Ctrl-Z
+
+
+def encoding_of(content: bytes) -> str:
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf_16"
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
+    return min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")

@@ -1,66 +1,49 @@
 """Parquet files."""
 
 from collections.abc import Iterator
-from pathlib import Path
+from typing import IO
 
-import numpy as np
+import pandas as pd
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
-from elmbench.data.formats.streams import Request
-from elmbench.data.numbers import decimal_mark_of_columns
-from elmbench.data.table import Column, Table, check_size, plain
+from elmbench.data.table import Request, Table, check_size, frame_of_cells, plain, rows_per_chunk
 from elmbench.errors import UserError
 
-
-def read_parquet(path: Path, request: Request) -> Iterator[Table]:
-    with ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-        n_rows, width = file.metadata.num_rows, len(request.like.names) if request.like else 0
-        size = request.chunk_rows(max(width, file.metadata.num_columns))
-        if not size or not n_rows:
-            check_size(request.place, n_rows, file.metadata.num_columns)
-            yield _table(file.read(), request, 0)
-            return
-        done = 0
-        for batch in file.iter_batches(size):
-            yield _table(pa.Table.from_batches([batch]), request, done)
-            done += len(batch)
+_MOST_ROWS = 10_000  # of a piece, since a cell of text may be of any length
 
 
-def _table(stored: pa.Table, request: Request, done: int) -> Table:
+def read_parquet(file: IO[bytes], request: Request) -> Iterator[Table]:
+    stored = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+    about, fields = stored.metadata, stored.schema_arrow
+    # The values in lists count too, so the width is known before anything is unpacked.
+    groups = map(about.row_group, range(about.num_row_groups))
+    n_values = sum(group.column(index).num_values for group in groups for index in range(about.num_columns))
+    width = n_values // max(about.num_rows, 1)
+    check_size(1 if request.is_predicting else about.num_rows, width)
+    # Only text comes back as a dictionary. That numbers were categories is known from what pandas noted.
+    noted = fields.pandas_metadata or {"columns": [], "index_columns": []}
+    nominal = {plain(field.name) for field in fields if pa.types.is_dictionary(field.type)}
+    nominal |= {plain(str(own["name"])) for own in noted["columns"] if own["pandas_type"] == "categorical"}
     # pandas stores a frame's index after its columns, where the label is looked for.
-    index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
-    named = zip(stored.column_names, stored.columns, strict=True)
-    names: list[str] = []
-    columns: list[Column] = []
-    for name, column in sorted(named, key=lambda pair: pair[0] not in index):
-        if not name.startswith("__index_level_"):
-            parts = _columns(f"{request.place}, column {name!r}", column.combine_chunks())
-            names += [plain(name) + (str(part) if len(parts) > 1 else "") for part in range(len(parts))]
-            columns += parts
-    nominal = {plain(field.name) for field in stored.schema if pa.types.is_dictionary(field.type)}
-    decimal = request.options.decimal or decimal_mark_of_columns(columns)
-    lines = range(done + 1, done + len(stored) + 1)
-    return Table(request.place, names, columns, lines, nominal, decimal)
+    order = [index for index, name in enumerate(fields.names) if not name.startswith("__index_level_")]
+    order.sort(key=lambda index: fields.names[index] not in noted["index_columns"])
+    row, widths = 1, set()
+    for batch in stored.iter_batches(min(_MOST_ROWS, rows_per_chunk(width))):
+        frame = pd.concat([_columns(fields.names[index], batch[index]) for index in order], axis=1)
+        if len(widths := widths | {frame.shape[1]}) > 1:
+            raise UserError("it holds lists of several lengths. Save the file without them.")
+        yield Table(frame_of_cells(frame, row), "Parquet", nominal=nominal)
+        row += len(batch)
 
 
-def _columns(place: str, cells: pa.Array) -> list[Column]:
-    """One column, or several where each cell is a list, as embeddings are stored."""
-    kind = cells.type
-    if pa.types.is_nested(kind):
-        if not hasattr(cells, "value_lengths") or len(set(cells.value_lengths().to_pylist())) != 1:
-            raise UserError(
-                f"{place} holds {kind}, not values or lists of one length. Save the file without it."
-            )
-        (flat,) = _columns(place, cells.flatten())
-        length = len(flat) // len(cells)
-        return [flat[part::length] for part in range(length)]
-    if (pa.types.is_integer(kind) or pa.types.is_floating(kind)) and not cells.null_count:
-        values = np.from_dlpack(cells)  # to_numpy would import pandas
-        if values.dtype.kind == "f" or np.abs(values).max(initial=0) < 2**53:
-            return [values.astype(float)]
-    if pa.types.is_duration(kind):
-        return [cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")]
-    if pa.types.is_floating(kind):
-        return [np.array(cells.to_pylist(), float)]
-    return [["" if cell is None else str(cell) for cell in cells.to_pylist()]]
+def _columns(name: str, cells: pa.Array) -> pd.DataFrame:
+    """Returns one column, or several where each cell is a list, as embeddings are stored."""
+    if not pa.types.is_nested(cells.type):
+        # As text, whole numbers keep all their digits, and have the same type in every piece.
+        return (
+            (cells.cast(pa.string()) if pa.types.is_integer(cells.type) else cells).to_pandas().to_frame(name)
+        )
+    if not hasattr(cells, "value_lengths") or len(cells.value_lengths().unique()) != 1 or cells.null_count:
+        raise UserError(f"{name!r} holds {cells.type}, not lists of one length. Save the file without it.")
+    return pd.DataFrame(_columns(name, cells.flatten()).to_numpy().reshape(len(cells), -1)).add_prefix(name)

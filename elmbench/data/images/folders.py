@@ -7,13 +7,13 @@ import numpy as np
 
 from elmbench.data.categories import categorise
 from elmbench.data.dataset import Dataset
-from elmbench.data.groups import NO_GROUPS, numbered
+from elmbench.data.identifiers import NO_GROUPS, numbered
 from elmbench.data.images.files import list_images
 from elmbench.data.images.layouts import Sample, official_samples, recognise
 from elmbench.data.images.pixels import has_colour, read_pixels, usual_size
 from elmbench.data.images.structure import Folders, find_split, folders_of, with_class_first, with_people
-from elmbench.data.schema import InputSchema, Reading, class_values, given_options
-from elmbench.data.table import Schema, check_size, counted, listed
+from elmbench.data.schema import InputSchema, Reading, Schema, class_values, given_options
+from elmbench.data.table import check_size, counted, listed
 from elmbench.errors import UserError
 from elmbench.files import expanded
 from elmbench.settings.config import DatasetConfig
@@ -44,10 +44,10 @@ def read_folder(root: Path, name: str, spec: DatasetConfig) -> Dataset:
     trained = [file for file in used if file not in tested]
     size = _size(spec) or usual_size(root, trained)
     remedy = "Pass a smaller image_size=[ROWS,COLUMNS]."
-    check_size(str(root), len(used), size[0] * size[1], remedy)
+    check_size(len(used), size[0] * size[1], remedy)
     wants_colour = not (layout or spec.images) if spec.colour is None else spec.colour
     shape = [*size, 3 if wants_colour and has_colour(root, trained) else 1]
-    check_size(str(root), len(used), int(np.prod(shape)), remedy)
+    check_size(len(used), int(np.prod(shape)), remedy)
     pixels, white = read_pixels(root, used, shape, subsample=spec.layout is not None)
     if (pixels == pixels[0]).all():
         raise UserError(f"{root}: all its images are identical as read. It needs images that differ.")
