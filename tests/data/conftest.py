@@ -31,11 +31,11 @@ def load_text(tmp_path, load):
 
 @pytest.fixture
 def read_text(tmp_path):
-    """The table in a text, before its columns are given a meaning."""
+    """Reads the data frame of cells in a text, before its columns are given a meaning."""
 
     def read_text(text, name="table.csv", like=None, **options):
         (tmp_path / name).write_bytes(text.encode())
-        return read_table(tmp_path / name, DataOptions(**options), like)
+        return read_table(tmp_path / name, DataOptions(**options), like).frame
 
     return read_text
 

@@ -25,7 +25,7 @@ def beside(name, values):
     ("name", "values"),
     [
         ("n", ROW + 1),
-        ("n", 5000 - ROW),
+        ("n", N - ROW),
         ("", ROW * 977),
         ("PatientID", ROW // 3),
         ("subject", ROW // 2),
@@ -43,9 +43,7 @@ def test_an_identifier_is_dropped(name, values, shuffled, load_frame):
     assert f"dropped {name}" in describe(dataset)
 
 
-@pytest.mark.parametrize(
-    "values", [np.where(ROW < 30, 1000 + ROW, 200 + ROW), np.where(ROW == 5, np.nan, ROW)]
-)
+@pytest.mark.parametrize("values", [ROW + (ROW > 30), np.where(ROW == 5, np.nan, ROW)])
 def test_a_broken_row_counter_is_dropped_unless_kept(values, load_frame):
     assert load_frame(beside("t", values)).dropped == ("t",)
     assert load_frame(beside("t", values), keep=["t"]).features.shape == (N, 2)
@@ -56,6 +54,8 @@ def test_a_broken_row_counter_is_dropped_unless_kept(values, load_frame):
     [
         (np.cumsum(RANDOM.integers(1, 900, N)), False),
         (ROW * 0.25, False),
+        (ROW * 0.25, True),
+        (np.where(ROW < 30, 1000 + ROW, 200 + ROW), True),
         (1.7e9 + np.cumsum(RANDOM.random(N)), True),
         (pd.date_range("2024-01-01", periods=N), True),
         (pd.date_range("2024-01-01", periods=N, freq="3D").strftime("%Y%m%d"), True),
@@ -67,11 +67,11 @@ def test_a_broken_row_counter_is_dropped_unless_kept(values, load_frame):
 )
 def test_a_clock_or_an_id_that_separates_the_classes_needs_a_choice(values, shuffled, load_frame, refusal):
     frame = beside("t", values).sample(frac=1, random_state=0) if shuffled else beside("t", values)
-    assert "'ignore=[t]' to leave it out, or 'keep=[t]'" in refusal(load_frame, frame)
+    assert '"ignore=[t]" to leave that out, or "keep=[t]"' in refusal(load_frame, frame)
     assert load_frame(frame, ignore=["t"]).features.shape == (N, 1)
-    assert load_frame(frame, keep=["t"]).features.shape == (N, 2)
+    assert load_frame(frame, keep=["t"]).schema.features[0].name == "t"
     unrelated = beside("t", values).assign(label=np.random.default_rng(1).permutation(SORTED.label))
-    assert load_frame(unrelated).features.shape == (N, 2)
+    assert load_frame(unrelated).dropped == ()
 
 
 def test_a_measurement_that_decides_the_class_is_kept_also_where_the_file_is_sorted_by_it(load_frame):
@@ -82,12 +82,12 @@ def test_a_measurement_that_decides_the_class_is_kept_also_where_the_file_is_sor
 
 def test_a_sorted_file_does_not_make_a_harmless_date_suspect(load_frame):
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta(ROW % 10, "D")
-    assert load_frame(beside("day", days)).features.shape == (N, 2)
+    assert load_frame(beside("day", days)).dropped == ()
 
 
-def test_long_unnamed_serial_numbers_need_a_choice(load_text, refusal):
+def test_long_unnamed_serial_numbers_are_dropped(load_text):
     serials = np.random.default_rng(0).choice(10**6, N, replace=False) + 10**6
-    assert "'ignore=[column1]'" in refusal(load_text, beside("", serials).to_csv(index=False, header=False))
+    assert load_text(beside("", serials).to_csv(index=False, header=False)).dropped == ("column1",)
     assert load_text(beside("", serials // 1000).to_csv(index=False, header=False)).features.shape == (N, 2)
 
 
@@ -141,12 +141,14 @@ def test_inferred_groups_can_be_overridden_but_not_lost_by_accident(load_frame):
     assert (kept.groups, kept.features.shape) == (None, (N, 2))
 
 
-def test_several_ids_are_joined_where_they_nest_and_a_person_wins_where_they_cross(load_frame, refusal):
+def test_several_ids_are_joined_where_they_nest_and_a_person_wins_where_they_cross(load_frame):
     nested = beside("patient_id", ROW // 2).assign(clinic_id=ROW // 6)
     assert_array_equal(load_frame(nested).groups, ROW // 6)
     crossed = beside("customer", ROW // 3).assign(product_id=ROW % 11)
     assert_array_equal(load_frame(crossed).groups, ROW // 3)
-    assert "groups=NAME" in refusal(load_frame, crossed.rename(columns={"customer": "store_id"}))
+    stores = load_frame(crossed.rename(columns={"customer": "store_id"}))
+    assert (stores.group_column, stores.categorical) == ("store_id", (1,))
+    assert "the score is for new ones (keep= learns from them" in describe(stores)
 
 
 def test_an_id_with_few_values_and_a_column_named_in_categorical_are_categories(load_frame):
@@ -167,7 +169,7 @@ def test_order_is_read_as_time_and_is_no_feature(load_frame, refusal):
     assert_array_equal(np.diff(dataset.order), -86400)
     assert (dataset.order_column, dataset.features.shape) == ("day", (N, 1))
     assert "no value in row 5" in refusal(load_frame, frame.assign(day=frame.day.mask(ROW == 3)), order="day")
-    assert "holds text" in refusal(load_frame, frame.assign(day="soon"), order="day")
+    assert "needs numbers or dates" in refusal(load_frame, frame.assign(day="soon"), order="day")
 
 
 DAYS = pd.date_range("2024-01-01", periods=N)
@@ -178,11 +180,11 @@ WALK = np.random.default_rng(1).normal(size=N).cumsum().round(3)
 def test_a_date_that_predicts_a_number_alone_needs_a_choice(shuffled, tmp_path, load_frame, refusal):
     frame = pd.DataFrame({"day": DAYS, "x": SORTED.x, "target": WALK})
     frame = frame.sample(frac=1, random_state=0) if shuffled else frame
-    assert "'order=day'" in refusal(load_frame, frame)
-    assert load_frame(frame, keep=["day"]).features.shape == (N, 2)
+    assert '"order=day"' in refusal(load_frame, frame)
+    assert load_frame(frame, keep=["day"]).features.shape == (N, 4)
     assert load_frame(frame, order="day").features.shape == (N, 1)
     frame[:10].to_csv(tmp_path / "test.csv", index=False)
-    assert load_frame(frame[10:], test=str(tmp_path / "test.csv")).features.shape == (N, 2)
+    assert load_frame(frame[10:], test=str(tmp_path / "test.csv")).features.shape == (N, 4)
 
 
 @pytest.mark.parametrize(
@@ -195,7 +197,7 @@ def test_a_date_that_predicts_a_number_alone_needs_a_choice(shuffled, tmp_path, 
 )
 def test_a_harmless_date_or_time_is_a_feature_beside_a_number(name, values, target, load_frame):
     frame = pd.DataFrame({name: values, "z": np.sin(ROW).round(3), "target": np.round(target, 3)})
-    assert load_frame(frame).features.shape == (N, 2)
+    assert load_frame(frame).dropped == ()
 
 
 def test_a_test_file_is_read_as_the_training_file_was(tmp_path, load_text, refusal):
@@ -204,7 +206,7 @@ def test_a_test_file_is_read_as_the_training_file_was(tmp_path, load_text, refus
     test.write_text("label;weight;subject;seen;code\nyes.;3,5 kg;2;01/03/2024;007\nmaybe;;1;02/03/2024;8\n")
     dataset = load_text(train, test=str(test), categorical=["code"], groups="subject")
     assert_array_equal(dataset.test_rows, [2, 3])
-    assert_array_equal(dataset.features[:, [0, 2]], [[0, 1.5], [1, 2.5], [0, 3.5], [2, np.nan]])
+    assert_array_equal(dataset.features[:, [0, 3]], [[0, 1.5], [1, 2.5], [0, 3.5], [2, np.nan]])
     assert_array_equal(np.diff(dataset.features[:, 1]) / 86400, [1, 16, 1])
     assert (dataset.labels.tolist(), dataset.classes) == ([0, 1, 1, 2], ("no", "Yes", "maybe"))
     assert "puts 1 group in both parts" in describe(dataset)
@@ -213,7 +215,7 @@ def test_a_test_file_is_read_as_the_training_file_was(tmp_path, load_text, refus
         "code;weight;label\n007;1,5;no\n": "lacks the column 'seen'",
         "code;seen;weight\n007;01/03/2024;1,5\n": "elmbench predict",
         "code;seen;weight;label\n007;01/03/2024;1,5;0\n": "Spell them alike",
-        "code;seen;weight;label\n007;01/03/2024;1,5 lb;no\n": "'1,5 lb' is not a number like those in training",
+        "code;seen;weight;label\n007;01/03/2024;1,5 lb;no\n": "no number in kg (such as '1,5 lb' in row 2)",
     }.items():
         test.write_text(text)
         assert cause in refusal(load_text, train, test=str(test), categorical=["code"], groups="subject")
@@ -248,16 +250,78 @@ def test_an_id_that_looks_like_a_date_or_a_quantity_still_names_a_person(spellin
     assert dataset.features.shape == (N, 1)
 
 
-def test_email_addresses_and_the_index_of_a_resampled_frame_are_ids(load_frame):
+def test_email_addresses_are_ids_and_the_index_of_stacked_frames_is_dropped(load_frame):
     assert_array_equal(load_frame(beside("from", [f"u{row % 12}@a.org" for row in ROW])).groups, ROW % 12)
-    drawn = np.random.default_rng(0).integers(N, size=N)
-    dataset = load_frame(beside("", drawn))
-    assert_array_equal(dataset.groups, np.unique(drawn, return_inverse=True)[1])
+    stacked = load_frame(beside("", ROW % 20))
+    assert (stacked.dropped, stacked.groups) == (("unnamed1",), None)
+    assert "takes the rows to be independent" in describe(stacked)
 
 
-def test_a_measurement_without_ties_is_never_dropped_as_a_counter(load_frame, refusal):
-    assert load_frame(beside("temperature", 20 + ROW), target="x").features.shape == (N, 2)
-    assert "'keep=[age]'" in refusal(load_frame, beside("age", 18 + ROW))
-    dense = beside("marker", 100 + ROW * 3 // 2).sample(frac=1, random_state=0)
-    assert "'keep=[marker]'" in refusal(load_frame, dense)
-    assert load_frame(dense.assign(label=np.resize(["a", "b"], N))).dropped == ("marker",)
+@pytest.mark.parametrize("name", ["speed", "rpm"])
+def test_the_name_of_a_measurement_plays_no_part(name, load_frame, refusal):
+    frame = beside(name, 100 + ROW)
+    assert load_frame(frame, target="x").features.shape == (N, 2)
+    assert f'"keep=[{name}]"' in refusal(load_frame, frame)
+    assert f'"keep=[{name}]"' in refusal(load_frame, frame.assign(label=None, y=WALK), target="y")
+    assert load_frame(frame.assign(y=WALK).sample(frac=1, random_state=0), target="y").dropped == ()
+
+
+@pytest.mark.parametrize("name", ["RatID", "file"])
+def test_replicates_of_one_id_stay_together(name, load_frame):
+    dataset = load_frame(beside(name, [f"{500 + row // 4}_{row % 4 + 1}" for row in ROW]))
+    assert_array_equal(dataset.groups, ROW // 4)
+    assert load_frame(beside(name, [f"scan_{row}" for row in ROW])).groups is None
+
+
+@pytest.mark.parametrize("settings", [{}, {"ignore": ["patient"]}, {"groups": "patient"}])
+def test_a_person_who_is_named_only_on_the_first_row_stops_the_run(settings, load_frame, refusal):
+    frame = beside("patient", ["" if row % 3 else f"P{row}" for row in ROW])
+    assert "blank cells, first in row 3" in refusal(load_frame, frame, **settings)
+    assert load_frame(frame, groups="none").dropped == ("patient",)
+
+
+def test_a_name_makes_groups_only_if_it_usually_repeats(load_frame):
+    assert_array_equal(load_frame(beside("name", [f"Ann {row % 15}" for row in ROW])).groups, ROW % 15)
+    cars = load_frame(beside("name", [f"car {row % 55}" for row in ROW]))
+    assert (cars.dropped, cars.groups) == (("name",), None)
+
+
+SIZES = [str(size) for size in np.random.default_rng(2).permutation(900)[:N] + 30]
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "n_missing", "remark"),
+    [
+        ([*(f"{size} hp" for size in SIZES[1:]), "0"], "number", 0, "without the 'hp'"),
+        ([*SIZES[2:], "50 - 60", "7 acres"], "number", 2, "2 cells with no number (such as '50 - 60' in row 60"),
+        ([*(f"{size} kg" for size in SIZES[1:]), "5 lb"], "number", 1, "'5 lb'"),
+        ([*DAYS[::-1][1:].strftime("%d.%m.%Y"), "31.02.2024"], "date", 1, "'31.02.2024'"),
+        ([*map(str, ROW[1:] % 4), "3+"], "category", 0, "since it has 1 cell with no number"),
+        (np.resize(["1Story", "2Story", "1Story", "1.5Fin"], N), "category", 0, "encoded t"),
+        (np.resize(["1 Rm", "2 Rm", "2 Rooms", "1 Studio"], N), "category", 0, "encoded t"),
+    ],
+)
+def test_a_few_stray_cells_dont_stop_a_run(cells, kind, n_missing, remark, load_frame):
+    dataset = load_frame(beside("t", cells).assign(label=np.resize([*"abb"], N)))
+    assert (dataset.schema.features[0].kind, np.isnan(dataset.features[:, 0]).sum()) == (kind, n_missing)
+    assert remark in describe(dataset)
+
+
+def test_many_strays_among_numbers_stop_the_run_but_codes_are_dropped(load_frame, refusal):
+    frame = beside("t", ["too low"] * 12 + SIZES[12:]).sample(frac=1, random_state=0)
+    assert '"keep=[t]" to take them as missing' in refusal(load_frame, frame)
+    assert np.isnan(load_frame(frame, keep=["t"]).features).sum() == 12
+    assert load_frame(beside("t", [f"PC {size}" for size in SIZES[:15]] + SIZES[15:])).dropped == ("t",)
+
+
+def test_one_stop_names_every_column_and_its_remedy_works(load_frame, refusal):
+    frame = beside("copy", ROW // 30).assign(clock=DAYS, old=1, day="01/02/2024")
+    message = refusal(load_frame, frame, ignore=["old"])
+    assert "'day' may have the day or the month first" in message and '"ignore=[old,copy,clock]"' in message
+    assert load_frame(frame, ignore=["old", "copy", "clock", "day"]).features.shape == (N, 1)
+
+
+def test_a_date_gives_the_parts_that_vary_in_its_own_time_zone(load_text):
+    dataset = load_text("at,kind\n2024-03-04T23:30+05:00,a\n2024-03-09T01:00-08:00,b\n")
+    assert [reading.name for reading in dataset.schema.features] == ["at", "at (weekday)", "at (hour)"]
+    assert_array_equal(dataset.features, [[1709577000, 0, 23], [1709974800, 5, 1]])

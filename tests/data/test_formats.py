@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter
 
 from elmbench.data import formats, table
 from elmbench.data.formats import read_table
+from elmbench.data.schema import Schema
 from elmbench.settings.config import DataOptions
 
 RANDOM = np.random.default_rng(0)
@@ -43,7 +44,7 @@ def test_a_mixed_table_equals_its_csv(suffix, tmp_path, load, load_text):
         )
     dataset = load(path)
     assert dataset.digest == load_text(MIXED.to_csv(index=False)).digest
-    assert (dataset.categorical, dataset.classes) == ((2, 3), ("1", "2", "10"))
+    assert (dataset.categorical, dataset.classes) == ((2, 3, 5, 6), ("1", "2", "10"))
 
 
 def test_a_workbook_may_have_notes_a_title_and_a_margin(tmp_path, load, load_text):
@@ -98,29 +99,19 @@ def test_arff_plain_quoted_and_sparse(rows, load_text):
     assert dataset.categorical == (1,)
 
 
-@pytest.mark.parametrize(
-    ("form", "day"),
-    [
-        ("'yyyy-MM-dd'", "'1970-01-0{}'"),
-        ('"dd/MM/yyyy HH:mm"', '"0{}/01/1970 00:00"'),
-        ("yyyyMMdd", "1970010{}"),
-        ("\"yyyy-MM-dd'T'HH:mm:ss\"", "1970-01-0{}T00:00:00"),
-        ("", "1970-01-0{}T00:00:00"),
-    ],
-)
-def test_arff_dates_follow_their_declared_format(form, day, read_text):
+@pytest.mark.parametrize(("form", "day"), [("", "1970-01-{}T00:00:00"), ('"dd/MM/yyyy HH:mm"', '"{}/01/1970 00:00"')])
+def test_arff_dates_are_read_as_any_dates_are(form, day, load_text):
     header = f"@relation r\n@attribute t date {form}\n@attribute c {{a,b}}\n@data\n"
-    dates = read_text(f"{header}{day.format(2)},a\n?,a\n{day.format(3)},b\n").columns[0]
-    assert dates == ["1970-01-02T00:00:00", "", "1970-01-03T00:00:00"]
+    dataset = load_text(f"{header}{day.format(12)},a\n?,a\n{day.format(13)},b\n")
+    assert_array_equal(dataset.features[:, 0] / 86400, [11, np.nan, 12])
 
 
 @pytest.mark.parametrize("remark", ["'5% of, all'", r"'it\'s'"])
 def test_arff_strings_and_classes_stay_text(remark, read_text):
     header = "@relation r\n@attribute s string\n@attribute r string\n@attribute c {1.1,1.10,NA}\n@data\n"
     read = read_text(f"{header}007,{remark},1.1\n8,x,1.10\n?,x,NA\n")
-    assert (read.columns[0], read.columns[2]) == (["007", "8", ""], ["1.1", "1.10", "NA"])
-    assert read.columns[1][0] == remark[1:-1].replace("\\", "")
-    assert read.nominal == {"s", "r", "c"}
+    assert (list(read.s), list(read.c)) == (["007", "8", ""], ["1.1", "1.10", "NA"])
+    assert read.r.iloc[0] == remark[1:-1].replace("\\", "")
 
 
 KEEL = """@relation toy
@@ -160,15 +151,16 @@ def test_libsvm_counts_from_zero_or_one_and_has_its_label_first(text, load_text)
 
 
 def test_a_libsvm_test_file_takes_the_training_width(read_text):
-    schema = read_text(LIBSVM).schema
+    schema = Schema(list(read_text(LIBSVM)), target="target")
     for text in ("1 2:7\n", "1 2:7 9:1\n"):
-        assert [column[0] for column in read_text(text, like=schema).columns] == [0, 7, 0, "1"]
+        assert list(read_text(text, like=schema).iloc[0]) == [0, 7, 0, "1"]
 
 
 def test_times_of_day_are_not_libsvm_and_a_vast_index_is_refused(read_text, refusal):
-    assert read_text("1 09:30 12:00\n2 10:15 13:00\n").format == "delimited text"
-    assert read_text("ann 10:30 12:00\nbob 10:15 13:00\n").format == "delimited text"
-    assert read_text("cat 1:0.5\ndog 2:1\n").columns[-1] == ["cat", "dog"]
+    assert read_text("1 09:30 12:00\n2 10:15 13:00\n").column2.iloc[0] == "09:30"
+    assert read_text("ann 10:30 12:00\nbob 10:15 13:00\n").column2.iloc[0] == "10:30"
+    assert list(read_text("unit#,volt:ac,load\n1,4.1,6\n2,7.0,9\n")) == ["unit#", "volt:ac", "load"]
+    assert list(read_text("cat 1:0.5\ndog 2:1\n").target) == ["cat", "dog"]
     assert "the limit is" in refusal(read_text, "1 2000000000:1\n-1 1:1\n")
     assert "not valid LIBSVM" in refusal(read_text, "1,2 1:1\n3 2:1\n")
 
@@ -250,8 +242,8 @@ SPLITS = [
 def test_training_and_test_arrays_stay_a_given_split(arrays, tmp_path):
     savemat(tmp_path / "split.mat", arrays)
     read = read_table(tmp_path / "split.mat", DataOptions())
-    assert_array_equal(np.transpose(read.columns), np.column_stack([X, Y]))
-    assert_array_equal(read.test_rows, [8, 9, 10, 11])
+    assert_array_equal(read.frame, np.column_stack(PARTS[:2]))
+    assert_array_equal(read.test.frame, np.column_stack(PARTS[2:]))
 
 
 def test_test_rows_without_labels_are_left_out_and_named(tmp_path, load):
@@ -342,12 +334,10 @@ def test_a_matrix_of_pixels_is_recognised_and_bytes_dont_wrap(tmp_path, load):
     ("arrays", "cause"),
     [
         ({"a": X, "b": X + 1}, "Its arrays are: a (12, 4), b (12, 4)"),
-        ({"Xtr": X[:7], "y": Y[:7], "Xte": X[7:], "truth": Y[7:]}, "truth may hold the labels of its test"),
-        ({"X": X[:7], "y": Y[:7], "X2": X[7:], "y2": Y[7:]}, "X2 looks like more rows of X"),
-        ({"x_train": X, "y_train": Y, "x_test": X[:, :3], "y_test": Y}, "5 columns in its training part"),
+        ({"x_train": X, "y_train": Y, "x_test": X[:, :3], "y_test": Y}, "other columns than its training part"),
         ({"X": X, "y": Y[:9]}, "there are 9 labels"),
         ({"X": X, "y": X}, "not one class per sample"),
-        ({"X": X * 1j, "y": Y}, "not real numbers"),
+        ({"X": X * 1j, "y": Y}, "complex numbers"),
         ({"X": X, "y": Y.astype(object)}, "can't be read safely"),
     ],
 )
@@ -380,7 +370,7 @@ def test_what_is_no_table_is_refused(tmp_path, load, load_text, refusal):
     assert "no such file or folder" in refusal(load, tmp_path / "absent.csv")
     for text in ("%PDF-1.7", '[{"a": 1}]', "<!DOCTYPE html>", "\x89PNG" + "\0" * 9):
         assert "is no table in a format" in refusal(load_text, text)
-    assert "no @data line" in refusal(load_text, "a,b\n1,2\n", "table.arff")
+    assert "not valid ARFF" in refusal(load_text, "a,b\n1,2\n", "table.arff")
     assert "not valid ARFF" in refusal(load_text, ARFF_HEADER + "{9 1}\n", "table.arff")
 
 
@@ -428,7 +418,47 @@ def test_a_competitions_example_of_a_submission_is_no_table(tmp_path, load):
 @pytest.mark.parametrize(("width", "new"), [(4, X[:1]), (4, X[0]), (1, X[:2, :1])])
 def test_a_vector_to_predict_is_one_row_or_one_feature(width, new, tmp_path):
     np.save(tmp_path / "new.npy", new)
-    like = table.Schema([*(f"X{column + 1}" for column in range(width)), "y"], target="y")
+    like = Schema([*(f"X{column + 1}" for column in range(width)), "y"], target="y")
     read = read_table(tmp_path / "new.npy", DataOptions(), like)
     assert read.names == like.names[:-1]
-    assert_array_equal(np.transpose(read.columns), np.atleast_2d(new))
+    assert_array_equal(read.frame, np.atleast_2d(new))
+
+
+def test_integer_categories_in_parquet_stay_categories_and_bytes_are_text(tmp_path, load):
+    zones, towns = pd.Categorical(np.resize([30, 10, 20, 10], 12)), np.resize([b"Oslo", b"Bern"], 12)
+    pd.DataFrame({"zone": zones, "town": towns, "label": Y}).to_parquet(tmp_path / "t.parquet")
+    readings = load(tmp_path / "t.parquet").schema.features
+    assert [reading.categories for reading in readings] == [["10", "20", "30"], ["Bern", "Oslo"]]
+
+
+def test_arrays_that_are_not_used_are_named(tmp_path, load):
+    np.savez(tmp_path / "a.npz", X=X[:7], y=Y[:7], X2=X[7:], y2=Y[7:])
+    assert "left out the arrays X2, y2" in load(tmp_path / "a.npz").notes
+
+
+SMALL_WHEN_PACKED = {
+    "table.csv.gz": ("text", lambda path, frame: frame.to_csv(path)),
+    "table.csv.zip": ("text", lambda path, frame: frame.to_csv(path)),
+    "table.xlsx": ("workbook", lambda path, frame: frame.to_excel(path)),
+    "table.parquet": ("Parquet", lambda path, frame: frame.to_parquet(path)),
+    "table.npz": ("NumPy", lambda path, frame: np.savez_compressed(path, X=np.zeros((999, 999)), y=frame.label)),
+}
+
+
+@pytest.mark.parametrize("name", SMALL_WHEN_PACKED)
+def test_the_limit_holds_for_what_a_file_expands_to(name, tmp_path, load, refusal, monkeypatch):
+    kind, save = SMALL_WHEN_PACKED[name]
+    save(tmp_path / name, pd.DataFrame({"text": "long " * 400, "label": np.arange(999) % 2}))
+    assert (tmp_path / name).stat().st_size < 1e6
+    monkeypatch.setitem(formats.MAX_MEGABYTES, kind, 1 if kind != "workbook" else 0.05)
+    assert f"the limit for a {kind} file" in refusal(load, tmp_path / name)
+
+
+def test_lists_and_far_cells_count_before_they_are_unpacked(tmp_path, load, refusal, monkeypatch):
+    pd.DataFrame({"embedding": list(np.zeros((12, 99))), "kind": Y}).to_parquet(tmp_path / "t.parquet")
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        MIXED.to_excel(book, sheet_name="Data")
+        book.sheets["Data"]["AB900"] = "stray"
+    monkeypatch.setattr(table, "MAX_VALUES", 1000)
+    assert "12 × 100 values" in refusal(load, tmp_path / "t.parquet")
+    assert "900 × 28 values" in refusal(load, tmp_path / "t.xlsx")

@@ -34,6 +34,6 @@ def test_arrays_keep_their_values_and_their_classes(form, classes):
 
 def test_faulty_arrays_are_refused(refusal):
     X = np.eye(4)
-    assert "each of the 4 rows" in refusal(dataset_from_arrays, X, [0, 1])
+    assert "X has 4 rows" in refusal(dataset_from_arrays, X, [0, 1])
     assert "a column per feature" in refusal(dataset_from_arrays, X[0], [0, 1, 0, 1])
     assert "sheet=" in refusal(dataset_from_arrays, X, [0, 1, 0, 1], None, DataOptions(sheet="one"))

@@ -113,8 +113,7 @@ SIGNAL = RANDOM.normal(size=N)
         ("price", [f"${value:.2f}" for value in 9 + SIGNAL], None, "auto", True),
         ("dose", np.resize([0.5, 1.5, 2.5], N), None, "auto", True),
         ("age", np.rint(45 + 8 * SIGNAL), None, "auto", True),
-        ("score", CODES, CODES + SIGNAL, "auto", True),
-        ("letter", CODES, RANDOM.normal(0, 5, 15)[CODES] + SIGNAL, "auto", False),
+        ("score", CODES + (CODES > 7), None, "auto", True),
         ("letter", ROW % 15, None, "auto", False),
         ("label", CODES, CODES + SIGNAL, "auto", False),
         ("category_id", CODES**2, None, "auto", False),
@@ -151,7 +150,7 @@ ONE_HOT = pd.get_dummies(ROW % 3, prefix="is", dtype=int)
     ],
 )
 def test_the_label_among_the_features_stops_the_run(frame, target, copies, load_frame, refusal):
-    assert f"'ignore=[{','.join(copies)}]'" in refusal(load_frame, frame, target=target)
+    assert f'"ignore=[{",".join(copies)}]"' in refusal(load_frame, frame, target=target)
     assert load_frame(frame, target=target, ignore=copies).dropped == tuple(copies)
     assert load_frame(frame, target=target, keep=copies).dropped == ()
 
@@ -172,9 +171,12 @@ def test_a_strong_feature_is_kept(frame, target, load_frame):
     ("frame", "settings", "cause"),
     [
         (SORTED, {"target": "diagnosis"}, "has no column 'diagnosis'. Its columns are: x, label."),
-        (SORTED, {"target": "3"}, "from 1 to 2"),
+        (SORTED, {"target": "3"}, "has no column '3'"),
         (SORTED, {"target": "label", "groups": "label"}, "both target and groups"),
         (SORTED, {"task": "regression"}, "task=regression needs numbers"),
+        (SORTED.assign(label=None, score=CODES), {"target": "score"}, "task=regression or task=classification"),
+        (SORTED.assign(label=[*ROW[1:] % 3, "l"]), {}, "1 cell with no number (such as 'l' in row 121)"),
+        (SORTED.assign(label=[*SIGNAL[1:], "ca. 2"]), {}, 'pass "missing=[ca. 2]"'),
         (SORTED.assign(label=SIGNAL), {}, "pass task=regression"),
         (SORTED.assign(label="a"), {}, "single class 'a'"),
         (SORTED.assign(label=None), {}, "is empty in 120 of 120 rows"),

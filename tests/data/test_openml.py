@@ -124,7 +124,7 @@ def test_a_good_reply_loses_its_target_row_id_and_ignored_columns(server, load):
     assert_array_equal(dataset.features, [[250, 1], [3, 0]])
     assert_array_equal(dataset.labels, [1, 0])
     assert (dataset.name, dataset.origin, dataset.categorical) == ("toy", "OpenML 1", (1,))
-    assert server.requests == [f"{API}/data/1", f"{API}/data/qualities/1", "/files/1"]
+    assert server.requests == [f"{API}/data/1", "/files/1"]
     assert load("openml:1", target="grade").classes == ("1", "5")
 
 
@@ -135,7 +135,7 @@ def test_an_error_is_passed_on(server, load, refusal):
 
 def test_a_download_that_fails_its_checksum_is_not_kept(server, load, refusal, tmp_path):
     server.replies["/files/1"] = TOY[:-5]
-    assert "Checksum" in refusal(load, "openml:1")
+    assert "checksum" in refusal(load, "openml:1")
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
@@ -219,21 +219,22 @@ def test_titanic_loads_although_its_strings_look_numeric(server, load):
     assert (len(dataset.labels), dataset.target, dataset.classes) == (1309, "survived", ("0", "1"))
 
 
-def test_the_limits_apply_before_a_download_where_the_sizes_are_listed(server, load, refusal):
-    sizes = {"NumberOfInstances": 1e6, "NumberOfFeatures": 1e3}
-    listing = "".join(xml("quality", name=name, value=value) for name, value in sizes.items())
-    server.replies[f"{API}/data/qualities/1"] = xml("data_qualities").replace("></", f">{listing}</")
-    assert "1,000,000 × 1,000 values" in refusal(load, "openml:1")
-    assert "/files/1" not in server.requests
-
-
-def test_the_limits_apply_before_parsing(server, load, refusal, monkeypatch):
-    server.offer(1, TOY + "{not valid\n")
-    assert "of memory to be read" in refusal(load, "openml:1", memory_gb=1e-6)
-    monkeypatch.setitem(formats.MAX_MEGABYTES, "text", 0)
-    assert "MB; the limit is 0" in refusal(load, "openml:1")
+def test_the_limits_apply_to_a_download(server, load, refusal, monkeypatch, tmp_path):
+    with monkeypatch.context() as patch:
+        patch.setitem(formats.MAX_MEGABYTES, "text", 0)
+        assert "the limit for a text file is 0 MB" in refusal(load, "openml:1")
     monkeypatch.setattr(table, "MAX_VALUES", 5)
     assert "values; the limit is 5" in refusal(load, "openml:1")
+
+
+def test_the_settings_of_openml_0_16_do_too_and_are_put_back(server, load, monkeypatch):
+    import openml
+
+    settings, usual = openml.config.get_config_as_dict(), openml.config.server
+    settings = {key: value for key, value in settings.items() if key != "server"} | {"servers": {}}
+    monkeypatch.setattr(openml.config, "get_config_as_dict", lambda: settings)
+    assert load("openml:1").name == "toy"
+    assert openml.config.server == usual
 
 
 def test_a_warm_cache_needs_no_server(server, load):
@@ -296,7 +297,7 @@ def test_a_suite_runs_without_the_members_that_fail_and_is_cached(server, tmp_pa
         assert list(unavailable) == ["openml_2"]
 
 
-def test_a_download_is_quiet_and_leaves_the_home_directory_alone(server, tmp_path):
+def test_a_download_is_quiet_and_leaves_no_file_in_the_home_directory(server, tmp_path):
     home = tmp_path / "home"
     home.mkdir()
     environment = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
@@ -307,4 +308,4 @@ def test_a_download_is_quiet_and_leaves_the_home_directory_alone(server, tmp_pat
     command = [sys.executable, "-c", code, str(tmp_path / "cache")]
     done = subprocess.run(command, env=environment | {"HOME": str(home)}, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("toy\n", "")
-    assert not list(home.iterdir())
+    assert not [path for path in home.rglob("*") if path.is_file()]

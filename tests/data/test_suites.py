@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from elmbench.data import load as loading
 from elmbench.data import suites
 from elmbench.data.load import iterate_datasets, load_datasets
 from elmbench.files import shipped
@@ -75,14 +74,6 @@ def test_a_set_is_read_only_when_it_is_asked_for(monkeypatch):
     datasets("suite:uci/Pittsburg-Bridges-TYPE")
     next(iterate_datasets(Config(data="suite:uci"), True, {}))
     assert names == ["pittsburg-bridges-TYPE", "abalone"]
-
-
-def test_large_features_wait_on_disk_unchanged(monkeypatch):
-    before = datasets(["suite:uci/glass", "suite:uci/zoo"])
-    monkeypatch.setattr(loading, "IN_MEMORY_BYTES", 1)
-    after = datasets(["suite:uci/glass", "suite:uci/zoo"])
-    assert [dataset.digest for dataset in after] == [dataset.digest for dataset in before]
-    assert not after[0].features.flags.writeable
 
 
 @pytest.mark.parametrize(

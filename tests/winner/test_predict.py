@@ -11,7 +11,7 @@ from PIL import Image
 from sklearn.metrics import accuracy_score, r2_score
 
 from elmbench.analysis.results import load_results
-from elmbench.data import formats
+from elmbench.data import table
 from elmbench.winner import load_model, predictions
 from tests.samples import messy_table
 
@@ -86,8 +86,7 @@ def test_an_unseen_category_and_empty_cells_work_and_ids_stay_text(runs):
     assert "apostrophe" in printed
     assert "2 row(s) lie far outside" in printed
     training = pd.read_csv(runs.folder / "spend_training.csv")
-    middle = pd.to_datetime(training.joined).median()
-    filled = odd.assign(plan=["a", "b", None, "pro"], usage=training.usage.median(), joined=middle)
+    filled = odd.assign(plan=["a", "b", None, "pro"], usage=training.usage.median())
     assert_allclose(written.prediction, load_model(runs.folder / "spend").predict(filled))
 
 
@@ -95,8 +94,8 @@ def test_an_unseen_category_and_empty_cells_work_and_ids_stay_text(runs):
     ("frame", "words", "cause"),
     [
         (NEW.drop(columns="usage"), [], "lacks the column 'usage'"),
-        (NEW.assign(age=[*range(29), "old"]), [], "row 31, column 'age': 'old' is not a number"),
-        (NEW.assign(joined="01/02/2024"), [], "'01/02/2024' is not a date like those in training"),
+        (NEW.assign(age=[*range(29), "old"]), [], "'age' has 1 cell with no number (such as 'old' in row 31)"),
+        (NEW.assign(joined="01/02/2024"), [], "'joined' may have the day or the month first"),
         (NEW, ["model=svm"], "one of: "),
         (NEW, ["modle=elm"], "Did you mean 'model'"),
         (NEW, ["output=faulty.csv"], "is the input"),
@@ -132,7 +131,7 @@ def test_several_tables_are_predicted_in_order_and_each_row_names_its_file(named
 
 
 def test_memory_does_not_grow_with_the_file(runs, monkeypatch):
-    monkeypatch.setattr(formats, "CHUNK_CELLS", 1500)
+    monkeypatch.setattr(table, "CHUNK_CELLS", 1500)
     peaks = []
     for n_copies in (30, 120):
         pd.concat([NEW] * n_copies).to_csv(runs.folder / "long.csv", index=False)

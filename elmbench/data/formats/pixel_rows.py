@@ -23,7 +23,9 @@ def resized(table: Table, spec: DataOptions, like: Schema | None) -> Table:
     named = find_columns(table, [name for name in (spec.groups, spec.order, *spec.ignore) if name])
     others = {*named.values(), *table.unwanted, *filter(is_named_as_id, table.names)}
     table.target = like.target if like else find_label(table, DatasetConfig(target=spec.target), others)
-    found = table.frame.drop(columns=[*others, table.target], errors="ignore").items()
+    if not like or len(table.names) != math.prod(like.image_shape or ()):  # new rows may lack the label
+        others.add(str(table.target))
+    found = table.frame.drop(columns=list(others), errors="ignore").items()
     pixels = {
         name: values for name, cells in found if (values := bare_numbers(cells, table.decimal)) is not None
     }
