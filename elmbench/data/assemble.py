@@ -8,17 +8,9 @@ import pandas as pd
 
 from elmbench.data import identifiers
 from elmbench.data.categories import categorise
-from elmbench.data.columns import (
-    Column,
-    find_columns,
-    parse_categories,
-    parse_column,
-    parse_numbers,
-    read_features,
-)
+from elmbench.data.columns import Column, parse_categories, parse_column, parse_numbers, read_features
 from elmbench.data.dataset import Dataset
-from elmbench.data.dates import PARTS
-from elmbench.data.identifiers import NO_GROUPS, Role
+from elmbench.data.identifiers import NO_GROUPS, Role, is_named_as_id
 from elmbench.data.label import find_label, is_known_table, read_label, read_test_labels
 from elmbench.data.leaks import leak_problems
 from elmbench.data.schema import InputSchema, Reading, class_values, given_options
@@ -36,22 +28,18 @@ def assemble(table: Table, name: str, spec: DatasetConfig, test: Table | None = 
     if spec.colour is not None:
         raise table.error("colour= is for a folder of images, and this is a table", "Leave it out")
     test = test or table.test
-    roles = ColumnRoles(table, _with_own_names(table, spec), has_test=test is not None)
+    roles = ColumnRoles(replace(table, test=test), _with_own_names(table, spec))
     features = np.ascontiguousarray(np.array([column.values for column in roles.features]).T)
-    label, labels, order = roles.label.reading, roles.label.values, roles.order and roles.order.values
+    label, labels, order = roles.label.reading, roles.label.values, roles.order
     readings, tables, notes = [column.reading for column in roles.features], [roles.table], roles.notes()
     if test:
         test_labels, label = read_test_labels(test, label)
         test, test_labels = _labelled(replace(test, notes=[]), test_labels)
-        features, labels = (
-            np.vstack([features, read_features(test, readings)]),
-            np.append(labels, test_labels),
-        )
+        features = np.vstack([features, read_features(test, readings)])
+        labels = np.append(labels, test_labels)
         tables, notes = [roles.table, test], [*notes, *test.notes]
-        if roles.order:
-            order = np.append(roles.order.values, read_features(test, [roles.order.reading]))
-            if np.isnan(order).any():
-                raise test.error(f"order={spec.order} has an empty cell", "Fill it in, or remove the row")
+        if order:
+            order.values = np.append(order.values, _read_order(test, order.name, order.reading).values)
 
     classes, file = tuple(label.categories), replace(table.schema, target=label.name)
     groups = [_group_codes(tables, column, by_stem) for column, by_stem in roles.groups.items()]
@@ -67,7 +55,7 @@ def assemble(table: Table, name: str, spec: DatasetConfig, test: Table | None = 
         target=label.name,
         notes=tuple(notes),
         test_rows=np.arange(len(roles.table.frame), len(labels)) if test else None,
-        order=order,
+        order=order.values if order else None,
         dropped=tuple(roles.dropped),
         group_column=", ".join(roles.groups),
         order_column=roles.spec.order or "",
@@ -78,7 +66,7 @@ def assemble(table: Table, name: str, spec: DatasetConfig, test: Table | None = 
 class ColumnRoles:
     """Gives each column of the training table its part, with a remark on each that isn't taken as it stands."""
 
-    def __init__(self, table: Table, spec: DatasetConfig, has_test: bool) -> None:
+    def __init__(self, table: Table, spec: DatasetConfig) -> None:
         given = {spec.groups, spec.order} & set(table.names)
         if (target := find_label(table, spec, {*spec.ignore, *table.unwanted, *given})) in given:
             setting = "groups" if target == spec.groups else "order"
@@ -86,18 +74,15 @@ class ColumnRoles:
         self.spec, self.kept = spec, set(spec.keep)
         self.ignored = {*spec.ignore, *table.unwanted} - self.kept - given
         if is_known_table(table, spec):
-            self.kept |= (
-                {own for own in table.names if not identifiers.is_named_as_id(own)} - given - self.ignored
-            )
+            self.kept |= {name for name in table.names if not is_named_as_id(name)} - given - self.ignored
         label = read_label(table, target, spec)
         self.table, labels = _labelled(table, label.values)
         self.label, self.n_unlabelled = replace(label, values=labels), len(label.values) - len(labels)
-        self.remarks = defaultdict(
-            list, {label.remark: [target]}
-        )  # a sentence with {} for the columns' names
+        # Each remark is a sentence with {} for the names of the columns that it concerns.
+        self.remarks = defaultdict(list, {label.remark: [target]})
         self.problems: list[str] = []
         self.dropped: list[str] = []
-        self.order = self._read_order(spec.order) if spec.order else None
+        self.order = _read_order(self.table, spec.order) if spec.order else None
 
         columns = [self._parse(name) for name in table.names if name != target]
         self.roles = {column.name: self._role(column) for column in columns}
@@ -106,7 +91,7 @@ class ColumnRoles:
         used = [own for own in columns if own.name not in given - self.kept and self._is_feature(own)]
         unchecked = [column for column in used if column.name not in self.kept and not column.problem]
         self.problems += [column.problem for column in used if column.problem]
-        self.problems += leak_problems(table, spec, self.label, unchecked, not (has_test or spec.order))
+        self.problems += leak_problems(table, spec, self.label, unchecked)
         if self.problems:
             raise table.error(*dict.fromkeys(self.problems))
         self.features = [feature for column in used for feature in self._features_of(column)]
@@ -118,19 +103,9 @@ class ColumnRoles:
         remarks = [remark.replace("{}", listed(names), 1) for remark, names in self.remarks.items() if remark]
         return self.table.notes + remarks
 
-    def _read_order(self, name: str) -> Column:
-        column = parse_numbers(self.table, name)
-        if column.strays:
-            column.problem = f"order={name} has {column.shown_strays()}. It needs numbers or dates"
-        elif len(blank := self.table.frame.index[np.isnan(column.values)]):
-            column.problem = f"order={name} has no value in row {blank[0]}. Fill it in, or remove the row"
-        self.problems += [column.problem] if column.problem else []
-        return column
-
     def _parse(self, name: str) -> Column:
-        if name not in self.spec.categorical and (
-            name not in self.table.nominal or self.spec.codes_as_numbers
-        ):
+        is_nominal = name in self.table.nominal and not self.spec.codes_as_numbers
+        if name not in self.spec.categorical and not is_nominal:
             column = parse_column(self.table, name, name in self.kept)
             if name in self.kept or not identifiers.is_misread_id(column):
                 return column
@@ -150,9 +125,8 @@ class ColumnRoles:
         repeating, by_stem = {}, {}
         for column in sorted(columns, key=lambda own: (self.roles[own.name] != Role.PERSON, -len(own.sizes))):
             name, role = column.name, self.roles[column.name]
-            if given not in (None, name) or not (
-                role == Role.PERSON or (role == Role.ID and name not in self.ignored)
-            ):
+            may_group = role == Role.PERSON or (role == Role.ID and name not in self.ignored)
+            if not may_group or given not in (None, name):
                 continue
             if role == Role.PERSON and len(blank := frame.index[np.isnan(column.values)]):
                 self.problems.append(f"{name!r} names a person, but has blank cells, first in row {blank[0]}")
@@ -199,21 +173,16 @@ class ColumnRoles:
         if column.is_category:
             self.remarks["encoded {} as categories"].append(name)
             return [self._pooled(column) if len(column.sizes) > MAX_CATEGORIES else column]
-        parts = {part: codes for part, codes in column.parts.items() if np.nanmin(codes) < np.nanmax(codes)}
-        if parts:
-            self.remarks[f"added the {', '.join(parts)} of {{}} as categories"].append(name)
-        readings = [
-            Reading(f"{name} ({part})", "category", categories=PARTS[part], part=part) for part in parts
-        ]
-        return [column, *map(Column, readings, parts.values())]
+        if parts := [part for part in column.parts.values() if len(part.sizes) > 1]:
+            added = ", ".join(part.reading.part for part in parts)
+            self.remarks[f"added the {added} of {{}} as categories"].append(name)
+        return [column, *parts]
 
     def _pooled(self, column: Column) -> Column:
         """Gives all but the commonest categories one code. The labels play no part in that."""
         used = np.argsort(-column.sizes, kind="stable")[: MAX_CATEGORIES - 1]
         self.remarks[f"pooled all but the {len(used)} commonest values of {{}}"].append(column.name)
-        codes = (
-            pd.Index(used.astype(float)).get_indexer(column.values) % MAX_CATEGORIES
-        )  # -1 becomes the last
+        codes = pd.Index(used * 1.0).get_indexer(column.values) % MAX_CATEGORIES  # the others' -1 is last
         reading = replace(column.reading, categories=[column.reading.categories[code] for code in used])
         return Column(reading, np.where(np.isnan(column.values), np.nan, codes))
 
@@ -234,6 +203,13 @@ def _with_own_names(table: Table, spec: DatasetConfig) -> DatasetConfig:
     return spec
 
 
+def _read_order(table: Table, name: str, like: Reading | None = None) -> Column:
+    column = parse_numbers(table, table.own_names([name]).get(name) or table.find(name), like)
+    if len(rows := table.frame.index[np.isnan(column.values)]) or column.problem:
+        raise table.error(column.problem or f"order={name} needs a number or a date in row {rows[0]}")
+    return column
+
+
 def _labelled(table: Table, labels: np.ndarray) -> tuple[Table, np.ndarray]:
     """Returns the table and its labels without the rows that lack one."""
     if rows := table.frame.index[is_missing := np.isnan(labels)].astype(str).tolist():
@@ -246,7 +222,7 @@ def _group_codes(tables: list[Table], name: str, by_stem: bool) -> np.ndarray:
     """Codes one column of the training and the test table together. A table without the column gives gaps."""
     cells: list[str] = []
     for table in tables:
-        own = find_columns(table, [name]).get(name)
+        own = table.own_names([name]).get(name)
         cells += as_text(table.frame[own]) if own else [""] * len(table.frame)
     stems = identifiers.stem_codes(pd.Series(cells)) if by_stem else None
     return categorise(cells, name in tables[0].nominal, table.gaps_declared).codes if stems is None else stems

@@ -63,10 +63,8 @@ def known_codes(cells: pd.Series, names: Sequence[str], exact: bool, gaps_declar
         code_of = dict(zip(as_text(pd.Series(numbers, dtype=float)), numbers, strict=True)) | code_of
     blank = {""} if gaps_declared else {"", "?"} if exact else BLANK | {"-"}
     positions, text = distinct_cells(cells)
-    codes = [
-        code_of.get(_folded(name, exact), np.nan if name.lower() in blank else len(names))
-        for name in map(_spelling, text)
-    ]
+    unknown = {name: np.nan if name.lower() in blank else len(names) for name in text}
+    codes = [code_of.get(_folded(_spelling(name), exact), unknown[name]) for name in text]
     return np.array(codes, float)[positions]
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -11,7 +10,7 @@ import pandas as pd
 
 from elmbench.core.arrays import Indices, Matrix, Vector
 from elmbench.data.categories import categorise, known_codes
-from elmbench.data.dates import DATE_SHAPE, read_dates
+from elmbench.data.dates import DATE_SHAPE, PARTS, read_dates
 from elmbench.data.numbers import NO_NUMBER, bare_numbers, decimal_mark, readings
 from elmbench.data.schema import Reading
 from elmbench.data.table import Table, counted, distinct_cells, listed, plain
@@ -31,7 +30,7 @@ class Column:
     remark: str = ""  # a sentence on how it was read, with {} for its name
     problem: str = ""  # why it can't be used as it is, and the remedy
     strays: dict[int, str] = field(default_factory=dict)  # the cells that don't fit, by their row in the file
-    parts: dict[str, Vector] = field(default_factory=dict)  # the month, weekday and hour of a date
+    parts: dict[str, "Column"] = field(default_factory=dict)  # the month, weekday and hour of a date
 
     @property
     def name(self) -> str:
@@ -113,8 +112,8 @@ def parse_numbers(table: Table, name: str, like: Reading | None = None) -> Colum
     else:
         positions, text = distinct_cells(cells)
         is_filled = np.array([cell.lower() not in NO_NUMBER for cell in text])
-        sample = [text[position] for position in positions[is_filled[positions]][:200]]
-        if is_date or (not like and 2 * sum(bool(DATE_SHAPE.match(cell)) for cell in sample) > len(sample)):
+        shapes = [bool(re.match(DATE_SHAPE, text[at])) for at in positions[is_filled[positions]][:200]]
+        if is_date or (not like and 2 * sum(shapes) > len(shapes)):
             column = _dates(name, text, positions, like)
         else:
             column = _quantities(table, name, text, positions, like)
@@ -127,8 +126,10 @@ def parse_numbers(table: Table, name: str, like: Reading | None = None) -> Colum
 
 def _dates(name: str, text: list[str], positions: Indices, like: Reading | None) -> Column:
     found, form = read_dates(text, like.date_format if like else "")
-    parts = {part: values.to_numpy()[positions] for part, values in found.items()}
-    column = Column(Reading(name, "date", date_format=form), parts.pop(""), "read {} as dates", parts=parts)
+    column = Column(Reading(name, "date", date_format=form), found[""][positions], "read {} as dates")
+    for part, categories in PARTS.items():
+        reading = Reading(f"{name} ({part})", "category", categories=categories, part=part)
+        column.parts[part] = Column(reading, found[part][positions])
     if not form:
         column.problem = f"{name!r} may have the day or the month first. Write its dates as 2024-12-31"
     return column
@@ -157,22 +158,20 @@ def _quantities(table: Table, name: str, text: list[str], positions: Indices, li
     return column
 
 
-def read_features(table: Table, features: Sequence[Reading]) -> Matrix:
+def read_features(table: Table, features: list[Reading]) -> Matrix:
     """Reads a later file's columns by name, as training read them, into shape (n_rows, n_features)."""
     wanted = {reading.column: reading for reading in reversed(features)}  # a date comes before its parts
-    own_names = find_columns(table, list(wanted))
+    own_names = table.own_names(list(wanted))
     if absent := listed([repr(name) for name in reversed(wanted) if name not in own_names], 30):
-        problem = (
-            f"it lacks the column {absent} of the training data. Its columns are: {listed(table.names, 30)}"
-        )
-        raise table.error(problem, "Add the column, with empty cells if it is unknown")
+        problems = [f"it lacks the column {absent}", f"Its columns are: {listed(table.names, 30)}"]
+        raise table.error(*problems, "Add what training had, with empty cells if it is unknown")
     columns = {name: _read_as(table, own_names[name], wanted[name]) for name in reversed(wanted)}
     problems = [column.problem for column in columns.values() if column.problem]
     if faulty := [column for column in columns.values() if column.strays]:
         problems.append(stray_problem(table, faulty))
     if problems:
         raise table.error(*problems)
-    values = [columns[own.column].parts.get(own.part, columns[own.column].values) for own in features]
+    values = [columns[own.column].parts.get(own.part, columns[own.column]).values for own in features]
     return np.ascontiguousarray(np.transpose(values))
 
 
@@ -194,14 +193,6 @@ def stray_problem(table: Table, columns: list[Column]) -> str:
     cells = sorted({cell for column in columns for cell in column.strays.values()})
     remedy = f", or pass {table.setting('missing', cells)}" if table.format and len(cells) <= FEW else ""
     return f"{found}. Mend or empty those cells{remedy}"
-
-
-def find_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
-    """Returns the table's own spelling of each of `names` that it has, in any letter case."""
-    found = {name: name for name in names if name in table.frame}
-    folded = {name.casefold(): name for name in table.names if name not in found}
-    rest = [name for name in names if name not in found]
-    return found | {name: folded.pop(name.casefold()) for name in rest if name.casefold() in folded}
 
 
 def _form(cell: str) -> str:

@@ -1,6 +1,6 @@
 """Dates and times of day."""
 
-import re
+from typing import Any
 
 import pandas as pd
 
@@ -10,9 +10,7 @@ PARTS = {  # the categories of each part of a date, in the order of their codes
     "weekday": ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"],
     "hour": [str(hour) for hour in range(24)],
 }
-DATE_SHAPE = re.compile(
-    r"\d{4}-\d\d|\d{8}T|\d+[-/.]\d+[-/.]\d|\d\d?[- ][A-Za-z]{3,9}[- ]\d\d|[A-Za-z]{3,9} \d\d?, \d{4}|\d\d?:\d\d"
-)
+DATE_SHAPE = r"\d{4}-\d\d|\d{8}T|\d+[-/.]\w+[-/.]\d|\d+ [A-Za-z]+ \d\d|[A-Za-z]+ \d+, \d|\d\d?:\d\d"
 # The marks between a day, a month and a year are all turned into slashes before these are tried.
 _DAYS = ["%Y/%m/%d", "%d/%b/%Y", "%d/%B/%Y", "%d/%b/%y", "%b/%d/%Y", "%B/%d/%Y"]
 _TIMES = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"]
@@ -20,10 +18,11 @@ _NO_DAY = pd.Timestamp("1900-01-01")  # the day of a time that comes without one
 _ZONE = r"(:\d\d|T\d{6}|\.\d+) ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)$"
 
 
-def read_dates(cells: list[str], known: str = "") -> tuple[pd.DataFrame, str]:
-    """Returns each cell's seconds since 1970 and the codes of its PARTS, and the format that says whether the day is first.
+def read_dates(cells: list[str], known: str = "") -> tuple[dict[str, Any], str]:
+    """Returns the cells' seconds since 1970 under the key "", the codes of their PARTS, and their format.
 
-    The format is empty if the cells leave that in doubt. `known` is the format of an earlier file.
+    The format says whether the day comes first. It is empty if the cells leave that in doubt.
+    `known` is the format of an earlier file.
     """
     text = pd.Series(cells, dtype="str")
     local = text.str.replace(_ZONE, r"\1", regex=True)
@@ -40,8 +39,8 @@ def read_dates(cells: list[str], known: str = "") -> tuple[pd.DataFrame, str]:
                 form = ISO if day_first.equals(month_first) else ""
         moments = moments.fillna(by_order.get(form, day_first))
     seconds = (moments + shift - pd.Timestamp(0, unit="s")).dt.total_seconds()
-    parts = {"": seconds, "month": moments.dt.month - 1, "weekday": moments.dt.day_of_week}
-    return pd.DataFrame(parts | {"hour": moments.dt.hour}, dtype=float), form
+    parts = [seconds, moments.dt.month - 1, moments.dt.day_of_week, moments.dt.hour]
+    return dict(zip(["", *PARTS], (part.to_numpy(float) for part in parts), strict=True)), form
 
 
 def _in_each_order(text: pd.Series) -> dict[str, pd.Series]:

@@ -24,10 +24,8 @@ def describe(dataset: Dataset) -> str:
     if dataset.order_column:
         lines.append(f"ordered by {dataset.order_column}: trains on the past and tests on what follows")
     elif dataset.is_own and dataset.groups is None:
-        setting = "groups=folder" if dataset.input_schema.image_shape else "groups=NAME"
-        lines.append(
-            f"takes the rows to be independent: if several come from one person or unit, pass {setting}"
-        )
+        setting = "folder" if dataset.input_schema.image_shape else "NAME"
+        lines.append(f"takes the rows to be independent: if some share a person, pass groups={setting}")
     gaps = np.isnan(dataset.features).sum(axis=0)
     if gaps.any():
         names = [reading.name for reading in dataset.input_schema.features]

@@ -14,7 +14,7 @@ from elmbench.data.dataset import Dataset
 from elmbench.data.formats import READER_OPTIONS, read_table, with_options
 from elmbench.data.numbers import decimal_mark_of_frame
 from elmbench.data.schema import InputSchema
-from elmbench.data.table import Table, check_size, frame_of_cells, names_by_position, plain
+from elmbench.data.table import Table, check_size, frame_of_cells, plain
 from elmbench.errors import UserError
 from elmbench.files import expanded
 from elmbench.settings.config import DataOptions, DatasetConfig
@@ -64,7 +64,7 @@ def dataset_from_arrays(
     if unusable := [key for key in about_files if getattr(spec, key) is not None]:
         raise UserError(f"{unusable[0]}= says how to read a file, but X is already in memory. Leave it out.")
     table = table_from_frame(X)
-    own_names = table.names
+    names = table.names
     for setting, argument, values in (("groups", "groups", groups), ("target", "y", y)):
         if values is not None and getattr(spec, setting):
             raise UserError(f"{argument} and the setting {setting} are both given. Leave one out.")
@@ -75,11 +75,9 @@ def dataset_from_arrays(
     schema = dataset.input_schema
     if groups is not None and not isinstance(groups, str):  # new rows come without this column
         file = replace(schema.file, names=[own for own in schema.file.names if own != spec.groups])
-        schema = replace(
-            schema, file=file, identifiers=[own for own in schema.identifiers if own != spec.groups]
-        )
-    if dataset.classes and (dataset.target not in own_names or isinstance(X, pd.DataFrame)):
-        own = X.iloc[:, own_names.index(dataset.target)] if dataset.target in own_names else y
+        schema = replace(schema, file=file, identifiers=[own for own in schema.identifiers if own in names])
+    if dataset.classes and (dataset.target not in names or isinstance(X, pd.DataFrame)):
+        own = X.iloc[:, names.index(dataset.target)] if dataset.target in names else y
         schema = replace(schema, class_values=_own_class_values(table, np.ravel(own), schema))
     return replace(dataset, title=name, origin="Python", is_own=True, schema=schema)
 
@@ -120,25 +118,11 @@ def table_from_frame(X: Any) -> Table:
     return Table(cells, nominal=nominal, decimal=decimal, images=images, has_header=has_header)
 
 
-def table_like(X: Any, schema: InputSchema) -> Table:
-    """Makes a table of new rows. If they or the training data have no column names, positions count."""
-    table = with_options(table_from_frame(X), DataOptions(missing=schema.options.get("missing")))
-    if table.has_header and schema.file.has_header:
-        return table
-    width, features = len(table.names), list(dict.fromkeys(reading.column for reading in schema.features))
-    names = features if len(features) == width else names_by_position(width, schema.file)
-    if not names or schema.label.name in names:
-        raise UserError(f"X has {width} columns, but had {len(schema.file.names) - 1} in training.")
-    return replace(table, frame=table.frame.set_axis(names, axis=1))
-
-
 def _append(table: Table, values: Any, argument: str, name: str | None = None) -> str:
     """Adds `y` or `groups` to the table as its last column, and returns the column's name."""
     n_rows = len(table.frame)
     if np.shape(values) not in ((n_rows,), (n_rows, 1)):
-        raise UserError(
-            f"{argument} has the shape {np.shape(values)}, but X has {n_rows:,} rows. Give one each."
-        )
+        raise UserError(f"{argument} has the shape {np.shape(values)}, but X has {n_rows:,} rows.")
     series = pd.DataFrame(values).iloc[:, 0]
     name = name or (plain(series.name) if isinstance(series.name, str) else argument)
     while name in table.frame:

@@ -35,13 +35,9 @@ def find_label(table: Table, spec: DatasetConfig, taken: set[str]) -> str:
     if spec.target == "last" and names != table.names and _candidates(table, free) != free[-1:]:
         raise table.error("its last column is empty", f"Fill in the labels, or pass target={names[-1]}")
     if target := spec.target or table.target:
-        position = {"first": "1", "last": str(len(names))}.get(target.lower(), target)
-        is_position = position.isdecimal() and target.lower() not in map(str.lower, names)
-        return (
-            names[int(position) - 1]
-            if is_position and 1 <= int(position) <= len(names)
-            else table.find(target)
-        )
+        places = {"first": names[0], "last": names[-1]} | {str(at): name for at, name in enumerate(names, 1)}
+        is_name = target.lower() in map(str.lower, names) or target.lower() not in places
+        return table.find(target) if is_name else places[target.lower()]
     named = [name for name in free if words(name) in _LABEL_NAMES]
     if "x" in map(str.lower, names) and (len(named) > 1 or free[-1] not in named):  # y is a coordinate
         named = [name for name in named if words(name) != "y" or _may_be_classes(_parsed(table, name))]
@@ -50,9 +46,7 @@ def find_label(table: Table, spec: DatasetConfig, taken: set[str]) -> str:
     ends, candidates = [free[0], free[-1]], named or _candidates(table, free)
     if len(candidates) == 1 and candidates[0] in ends:
         return candidates[0]
-    choices = listed(
-        [name for name in free if name in candidates or (name in ends and len(candidates) < 2)], 12
-    )
+    choices = listed([own for own in free if own in candidates + (ends if len(candidates) < 2 else [])], 12)
     remedy = "Pass target=NAME, target=first, target=last or its position"
     raise table.error("can't tell which column is the label", f"It may be one of: {choices}", remedy)
 
@@ -94,7 +88,7 @@ def read_label(table: Table, name: str, spec: DatasetConfig) -> Column:
 
 def read_test_labels(table: Table, reading: Reading) -> tuple[np.ndarray, Reading]:
     """Returns a test file's labels, and the reading with any classes that only this file has at its end."""
-    name = columns.find_columns(table, [reading.name]).get(reading.name)
+    name = table.own_names([reading.name]).get(reading.name)
     if name is None or np.isnan(labels := columns.read_features(table, [reading])[:, 0]).all():
         remedy = "Leave out test=, and pass the file to `elmbench predict` after the run"
         raise table.error(f"it has no labels in a column {reading.name!r}, so it can't be scored", remedy)
@@ -116,9 +110,7 @@ def _candidates(table: Table, free: list[str]) -> list[str]:
     """Returns the columns that could hold classes."""
     parsed, ends = [_parsed(table, name) for name in free], [free[0], free[-1]]
     # Amid the columns, fractions that are nearly all the same are a coarse measurement.
-    coarse = [
-        own.name for own in parsed[1:-1] if not own.is_whole and max(own.sizes) >= NEARLY_ALL * sum(own.sizes)
-    ]
+    coarse = [own.name for own in parsed[1:-1] if not own.is_whole and max(own.sizes) >= 0.9 * sum(own.sizes)]
     found = [column.name for column in parsed if _may_be_classes(column) and column.name not in coarse]
     numbered = [column.name for column in parsed if _are_numbered(column)]
     if found == ends[:1] and set(numbered) - {ends[0]} == {ends[1]}:  # many classes, or a count
@@ -157,8 +149,6 @@ def _is_measurement(table: Table, label: Column, numbers: Column, spec: DatasetC
     if sizes.max() <= 1.5 * sizes.min() or table.images or spec.images:
         return False
     if np.ptp(numbers.present) + 1 == len(sizes):
-        problem = (
-            f"the label {label.name!r} runs from {names[0]} to {names[-1]}, as counts and classes both do"
-        )
+        problem = f"the label {label.name!r} runs from {names[0]} to {names[-1]}, as classes or counts do"
         raise table.error(problem, "Pass task=regression or task=classification")
     return True

@@ -15,13 +15,10 @@ _IS_TIME = "is a date or time that predicts the label alone"
 _TIME_SPANS = ((1e9, 4e9), (1e12, 4e12), (19_000_101, 21_001_231))  # Unix time, and dates such as 20241231
 
 
-def leak_problems(
-    table: Table, spec: DataOptions, label: Column, features: list[Column], is_shuffled: bool
-) -> list[str]:
-    """Names all such features, and the remedies. `is_shuffled` says that test rows are drawn at random."""
-    reasons = {
-        column.name: reason for column in features if (reason := _suspicion(column, label, is_shuffled))
-    }
+def leak_problems(table: Table, spec: DataOptions, label: Column, features: list[Column]) -> list[str]:
+    """Names all such features, and the remedies."""
+    is_shuffled = not (table.test or spec.order)  # the test rows will be drawn at random
+    reasons = {own.name: reason for own in features if (reason := _suspicion(own, label, is_shuffled))}
     reasons |= dict.fromkeys(_indicators(label, features), "helps to spell out the label in zeros and ones")
     if not reasons or len(label.values) < FEW:  # so few rows would match by chance
         return []
@@ -104,11 +101,8 @@ def _maps_one_to_one(column: Column, label: Column) -> bool:
 
 def _indicators(label: Column, features: list[Column]) -> list[str]:
     """Finds the two-valued columns that are the label's one-hot code, or the rest of a code that it is part of."""
-    marks = {
-        column.name: column.values == column.present.max()
-        for column in features
-        if label.is_category and len(column.sizes) == 2 and len(column.present) == len(label.values)
-    }
+    binary = [own for own in features if label.is_category and len(own.sizes) == 2]
+    marks = {own.name: own.values == own.present.max() for own in binary if not np.isnan(own.values).any()}
     if len(label.sizes) > 2 and marks:
         of_class = {(label.values == code).tobytes() for code in np.unique(label.values)}
         found = [name for name, mark in marks.items() if mark.tobytes() in of_class]

@@ -9,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from elmbench.core.arrays import Vector
 from elmbench.data.table import plain
 
 _SPREADSHEET_ERRORS = {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"}
@@ -29,7 +28,7 @@ _QUANTITY = re.compile(
 )
 
 
-def bare_numbers(cells: pd.Series, decimal: str | None) -> Vector | None:
+def bare_numbers(cells: pd.Series, decimal: str | None) -> np.ndarray | None:
     """Reads a column quickly if each cell is a gap or a number without marks or units, and else gives None."""
     if cells.dtype.kind == "f":
         return cells.to_numpy()
@@ -42,7 +41,7 @@ def bare_numbers(cells: pd.Series, decimal: str | None) -> Vector | None:
     return _cast(pc.if_else(pc.is_in(text, pa.array(NO_NUMBER, text.type)), None, text))
 
 
-def _cast(text: pa.Array) -> Vector | None:
+def _cast(text: pa.Array) -> np.ndarray | None:
     try:
         text[:100].cast(pa.float64())  # a cast that fails is slow, so the first cells are tried alone
         return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
@@ -55,15 +54,12 @@ def readings(cell: str) -> tuple[dict[str, float], str]:
     if not (match := _QUANTITY.fullmatch(cell)) or (match["sign"] == "(") != (match["end"] == ")"):
         if zero := re.fullmatch(r"([$€£¥₹]) ?-|- ?([$€£¥₹])", cell):  # a spreadsheet's accounting format
             return dict.fromkeys(".,", 0.0), zero[1] or zero[2]
-        return dict.fromkeys(
-            ".," if cell.lower().lstrip("+-") in ("inf", "infinity", "∞") else "", np.inf
-        ), ""
+        is_infinite = cell.lower().lstrip("+-") in ("inf", "infinity", "∞")
+        return dict.fromkeys(".,", np.inf) if is_infinite else {}, ""
     sign = "-" if match["sign"] not in "+" or match["late_sign"] or match["end"] else ""
-    values = {
-        mark: float(sign + match["digits"].translate(_DIGITS_ONLY[mark]) + (match["exponent"] or ""))
-        for mark, spelling in _SPELLINGS.items()
-        if spelling.fullmatch(match["digits"])
-    }
+    digits, exponent = match["digits"], match["exponent"] or ""
+    marks = [mark for mark, spelling in _SPELLINGS.items() if spelling.fullmatch(digits)]
+    values = {mark: float(sign + digits.translate(_DIGITS_ONLY[mark]) + exponent) for mark in marks}
     return values, match["currency"] + (match["unit"] or "")
 
 

@@ -5,7 +5,6 @@ scratch folder, and what it brings is kept as one zip file, which has checksums.
 """
 
 import hashlib
-import io
 import json
 import logging
 import os
@@ -22,8 +21,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
-
-import requests
 
 from elmbench.data.formats import check_bytes, encoding_of, joined, with_options
 from elmbench.data.formats.arff import read_arff
@@ -50,18 +47,15 @@ class OpenML:
         self.host = urlsplit(self.server).netloc
         self.folder = expanded(config.cache_dir) / "openml" / re.sub(r"\W", "_", self.host)
         self.seconds = config.download_seconds
-        switch = os.environ.get("ELMBENCH_OFFLINE", "").lower()
-        self.obstacle = (
-            "this run is offline" if config.offline or switch not in ("", "0", "false", "no") else ""
-        )
+        is_switched_off = os.environ.get("ELMBENCH_OFFLINE", "").lower() not in ("", "0", "false", "no")
+        self.obstacle = "this run is offline" if config.offline or is_switched_off else ""
 
     def table(self, number: int, spec: DataOptions) -> tuple[str, Table]:
         """Returns a dataset's name and its table."""
         record = self._cached(f"dataset {number}", lambda client: self._fetch(client, number))
+        targets = _names(record["target"])
         try:
-            table = joined(
-                read_arff(io.StringIO(record["arff"], None), Request(spec), _names(record["target"]))
-            )
+            table = joined(read_arff(iter(re.split("\r\n?|\n", record["arff"])), Request(spec), targets))
         except UserError as error:
             raise UserError(f"OpenML {number}: {error}") from None
         table = replace(table, place=f"OpenML {number}", unwanted=[*table.unwanted, *record["ignore"]])
@@ -85,6 +79,8 @@ class OpenML:
 
     def _download(self, url: str, checksum: str | None) -> bytearray:
         """The client would fetch Parquet without a checksum, know no limit, and refuse text that isn't UTF-8."""
+        import requests
+
         for _ in range(TRIES):
             content = bytearray()
             with suppress(OSError), requests.get(url, stream=True, timeout=2 * self.seconds) as reply:
@@ -97,11 +93,8 @@ class OpenML:
 
     def _cached(self, what: str, fetch: Callable[[Any], Record]) -> Record:
         path = self.folder / f"{what.replace(' ', '-')}.zip"
-        with (
-            suppress(OSError, BadZipFile, KeyError, EOFError, ValueError, zlib.error),
-            ZipFile(path) as cached,
-        ):
-            return json.loads(cached.read("record.json"))
+        with suppress(OSError, BadZipFile, KeyError, EOFError, ValueError, zlib.error), ZipFile(path) as file:
+            return json.loads(file.read("record.json"))
         if not self._is_in_reach():
             state = "is damaged in the cache" if path.exists() else "isn't cached"
             raise Unavailable(f"OpenML {what} {state}, and {self.obstacle}.")
@@ -116,6 +109,8 @@ class OpenML:
 
     def _is_in_reach(self) -> bool:
         """Without this one request, the client would retry a server that is down for each dataset."""
+        import requests
+
         try:
             if not self.obstacle:
                 self._ask(lambda: requests.head(self.server, timeout=(CONNECT_SECONDS, 2 * REPLY_SECONDS)))

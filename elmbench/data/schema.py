@@ -16,6 +16,11 @@ class Schema:
     image_shape: tuple[int, ...] | None = None  # before `image_size` resized them
     has_units: bool = True  # a row of units may stand below the header
 
+    def names_for(self, width: int) -> list[str] | None:
+        """A file without a header has the training file's columns, perhaps without the label."""
+        unlabelled = [name for name in self.names if name != self.target]
+        return next((names for names in (self.names, unlabelled) if len(names) == width), None)
+
 
 @dataclass(frozen=True)
 class Reading:

@@ -53,10 +53,14 @@ class Table:
         """Returns the column that a setting names, forgiving letter case and punctuation."""
         found = [own for own in self.names if _letters(own) == _letters(name)]
         if name not in found and len(found) != 1:
-            raise UserError(
-                f"{self.place} has no column {name!r}. Its columns are: {listed(self.names, 30)}."
-            )
+            raise self.error(f"it has no column {name!r}", f"Its columns are: {listed(self.names, 30)}")
         return name if name in found else found[0]
+
+    def own_names(self, names: Sequence[str]) -> dict[str, str]:
+        """Returns the table's own spelling of each of `names` that it has, in any letter case."""
+        others = {own.casefold(): own for own in set(self.names) - set(names)}
+        found = {name: name if name in self.frame else others.pop(name.casefold(), "") for name in names}
+        return {name: own for name, own in found.items() if own}
 
     def setting(self, key: str, values: list[str]) -> str:
         """Spells a list setting as the user has to type it, in a shell or in Python."""
@@ -112,12 +116,6 @@ def as_text(cells: pd.Series | pd.Index) -> list[str]:
     if cells.dtype.kind != "f":
         return cells.tolist()
     return ["" if value != value else repr(value + 0.0).removesuffix(".0") for value in cells.tolist()]
-
-
-def names_by_position(width: int, like: Schema | None) -> list[str] | None:
-    """A file without a header has the training file's columns, perhaps without the label."""
-    choices = [like.names, [name for name in like.names if name != like.target]] if like else []
-    return next((distinct(names) for names in choices if len(names) == width), None)
 
 
 def check_size(rows: int, columns: int, remedy: str = "Take a sample of it.") -> None:

@@ -3,18 +3,19 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from elmbench.core.arrays import Matrix, Vector
-from elmbench.data.columns import find_columns, read_features
-from elmbench.data.formats import OPTIONS_OF, read_chunks
+from elmbench.data.columns import read_features
+from elmbench.data.formats import OPTIONS_OF, read_chunks, with_options
+from elmbench.data.frames import table_from_frame
 from elmbench.data.images.files import IMAGE, list_images
 from elmbench.data.schema import InputSchema
-from elmbench.data.table import Table, as_text, plain
+from elmbench.data.table import Table, as_text, distinct, plain
 from elmbench.errors import UserError
 from elmbench.settings.config import DataOptions
 
@@ -58,6 +59,18 @@ def read_new_rows(paths: list[Path], schema: InputSchema, options: dict[str, Any
         raise UserError(f"{min(unused)}= has no meaning for the format of these rows. Leave it out.")
 
 
+def table_like(X: Any, schema: InputSchema) -> Table:
+    """Makes a table of new rows. If they or the training data have no column names, positions count."""
+    table = with_options(table_from_frame(X), DataOptions(missing=schema.options.get("missing")))
+    if table.has_header and schema.file.has_header:
+        return table
+    width, features = len(table.names), list(dict.fromkeys(reading.column for reading in schema.features))
+    names = features if len(features) == width else schema.file.names_for(width)
+    if not names or schema.label.name in names:
+        raise UserError(f"X has {width} columns, but had {len(schema.file.names) - 1} in training.")
+    return replace(table, frame=table.frame.set_axis(distinct(names), axis=1))
+
+
 def _with_file(rows: NewRows, schema: InputSchema, file: str) -> dict[str, Sequence[str]]:
     """Every file gets all the ID columns of the training data, so that their rows fit under one header."""
     blank = [""] * len(rows.features)
@@ -67,7 +80,7 @@ def _with_file(rows: NewRows, schema: InputSchema, file: str) -> dict[str, Seque
 
 def _read_table(table: Table, schema: InputSchema) -> NewRows:
     features = read_features(table, schema.features)
-    names = find_columns(table, schema.identifiers)
+    names = table.own_names(schema.identifiers)
     labels = np.full(len(features), np.nan)
     with suppress(
         UserError

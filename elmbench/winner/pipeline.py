@@ -10,9 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 from elmbench.core.arrays import Matrix
 from elmbench.data.columns import read_features
 from elmbench.data.encoder import GAP, Encoder
-from elmbench.data.frames import table_like
 from elmbench.data.schema import InputSchema
 from elmbench.errors import UserError
+from elmbench.winner.new_rows import table_like
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):

@@ -60,7 +60,10 @@ def test_memory_does_not_grow_with_the_rows_and_nothing_is_unpacked_to_disk(tmp_
 
 def test_one_row_of_words_is_read_by_the_training_files_header(read_text):
     schema = Schema(["colour", "shape", "kind"], target="kind")
-    assert read_text("Shape;Colour\nflat;red\n", like=schema).to_dict("list") == {"Shape": ["flat"], "Colour": ["red"]}
+    assert read_text("Shape;Colour\nflat;red\n", like=schema).to_dict("list") == {
+        "Shape": ["flat"],
+        "Colour": ["red"],
+    }
 
 
 def test_a_file_without_a_header_may_lack_its_label(read_text):

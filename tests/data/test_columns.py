@@ -168,8 +168,8 @@ def test_order_is_read_as_time_and_is_no_feature(load_frame, refusal):
     dataset = load_frame(frame, order="day")
     assert_array_equal(np.diff(dataset.order), -86400)
     assert (dataset.order_column, dataset.features.shape) == ("day", (N, 1))
-    assert "no value in row 5" in refusal(load_frame, frame.assign(day=frame.day.mask(ROW == 3)), order="day")
-    assert "needs numbers or dates" in refusal(load_frame, frame.assign(day="soon"), order="day")
+    assert "a date in row 5" in refusal(load_frame, frame.assign(day=frame.day.mask(ROW == 3)), order="day")
+    assert "needs a number or a date" in refusal(load_frame, frame.assign(day="soon"), order="day")
 
 
 DAYS = pd.date_range("2024-01-01", periods=N)
@@ -293,7 +293,12 @@ SIZES = [str(size) for size in np.random.default_rng(2).permutation(900)[:N] + 3
     ("cells", "kind", "n_missing", "remark"),
     [
         ([*(f"{size} hp" for size in SIZES[1:]), "0"], "number", 0, "without the 'hp'"),
-        ([*SIZES[2:], "50 - 60", "7 acres"], "number", 2, "2 cells with no number (such as '50 - 60' in row 60"),
+        (
+            [*SIZES[2:], "50 - 60", "7 acres"],
+            "number",
+            2,
+            "2 cells with no number (such as '50 - 60' in row 60",
+        ),
         ([*(f"{size} kg" for size in SIZES[1:]), "5 lb"], "number", 1, "'5 lb'"),
         ([*DAYS[::-1][1:].strftime("%d.%m.%Y"), "31.02.2024"], "date", 1, "'31.02.2024'"),
         ([*map(str, ROW[1:] % 4), "3+"], "category", 0, "since it has 1 cell with no number"),

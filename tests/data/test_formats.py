@@ -99,7 +99,9 @@ def test_arff_plain_quoted_and_sparse(rows, load_text):
     assert dataset.categorical == (1,)
 
 
-@pytest.mark.parametrize(("form", "day"), [("", "1970-01-{}T00:00:00"), ('"dd/MM/yyyy HH:mm"', '"{}/01/1970 00:00"')])
+@pytest.mark.parametrize(
+    ("form", "day"), [("", "1970-01-{}T00:00:00"), ('"dd/MM/yyyy HH:mm"', '"{}/01/1970 00:00"')]
+)
 def test_arff_dates_are_read_as_any_dates_are(form, day, load_text):
     header = f"@relation r\n@attribute t date {form}\n@attribute c {{a,b}}\n@data\n"
     dataset = load_text(f"{header}{day.format(12)},a\n?,a\n{day.format(13)},b\n")
@@ -334,7 +336,10 @@ def test_a_matrix_of_pixels_is_recognised_and_bytes_dont_wrap(tmp_path, load):
     ("arrays", "cause"),
     [
         ({"a": X, "b": X + 1}, "Its arrays are: a (12, 4), b (12, 4)"),
-        ({"x_train": X, "y_train": Y, "x_test": X[:, :3], "y_test": Y}, "other columns than its training part"),
+        (
+            {"x_train": X, "y_train": Y, "x_test": X[:, :3], "y_test": Y},
+            "other columns than its training part",
+        ),
         ({"X": X, "y": Y[:9]}, "there are 9 labels"),
         ({"X": X, "y": X}, "not one class per sample"),
         ({"X": X * 1j, "y": Y}, "complex numbers"),
@@ -383,7 +388,7 @@ def test_the_limits_are_kept(load_text, refusal, monkeypatch):
     monkeypatch.setattr(table, "MAX_VALUES", 50)
     assert "12 × 6 values; the limit is 50" in refusal(load_text, MIXED.to_csv(index=False))
     monkeypatch.setitem(formats.MAX_MEGABYTES, "text", 0)
-    assert "the limit for a text file is 0" in refusal(load_text, MIXED.to_csv(index=False))
+    assert "the limit for a text file, 0 MB" in refusal(load_text, MIXED.to_csv(index=False))
 
 
 def test_arrays_named_subjects_or_groups_are_not_passed_over(tmp_path, load, refusal):
@@ -441,7 +446,10 @@ SMALL_WHEN_PACKED = {
     "table.csv.zip": ("text", lambda path, frame: frame.to_csv(path)),
     "table.xlsx": ("workbook", lambda path, frame: frame.to_excel(path)),
     "table.parquet": ("Parquet", lambda path, frame: frame.to_parquet(path)),
-    "table.npz": ("NumPy", lambda path, frame: np.savez_compressed(path, X=np.zeros((999, 999)), y=frame.label)),
+    "table.npz": (
+        "NumPy",
+        lambda path, frame: np.savez_compressed(path, X=np.zeros((999, 999)), y=frame.label),
+    ),
 }
 
 

@@ -163,7 +163,7 @@ def test_jaffe_keeps_three_takes_and_groups_by_person(tmp_path, load_named):
     assert class_sizes(dataset) == dict.fromkeys(EXPRESSIONS.values(), 6)
     assert_array_equal(dataset.features[:, 0], [index for index in range(56) if index % 4 < 3])
     assert_array_equal(dataset.groups, np.repeat([0, 1], 21))
-    assert "took 42 images and passed over 14 files" in dataset.notes[1]
+    assert "passed over 14 files" in dataset.notes[1]
 
 
 def test_bu_keeps_the_strongest_intensity_and_neutral(tmp_path, load_named, load):

@@ -174,7 +174,11 @@ def test_a_strong_feature_is_kept(frame, target, load_frame):
         (SORTED, {"target": "3"}, "has no column '3'"),
         (SORTED, {"target": "label", "groups": "label"}, "both target and groups"),
         (SORTED, {"task": "regression"}, "task=regression needs numbers"),
-        (SORTED.assign(label=None, score=CODES), {"target": "score"}, "task=regression or task=classification"),
+        (
+            SORTED.assign(label=None, score=CODES),
+            {"target": "score"},
+            "task=regression or task=classification",
+        ),
         (SORTED.assign(label=[*ROW[1:] % 3, "l"]), {}, "1 cell with no number (such as 'l' in row 121)"),
         (SORTED.assign(label=[*SIGNAL[1:], "ca. 2"]), {}, 'pass "missing=[ca. 2]"'),
         (SORTED.assign(label=SIGNAL), {}, "pass task=regression"),

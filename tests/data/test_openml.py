@@ -222,7 +222,7 @@ def test_titanic_loads_although_its_strings_look_numeric(server, load):
 def test_the_limits_apply_to_a_download(server, load, refusal, monkeypatch, tmp_path):
     with monkeypatch.context() as patch:
         patch.setitem(formats.MAX_MEGABYTES, "text", 0)
-        assert "the limit for a text file is 0 MB" in refusal(load, "openml:1")
+        assert "the limit for a text file, 0 MB" in refusal(load, "openml:1")
     monkeypatch.setattr(table, "MAX_VALUES", 5)
     assert "values; the limit is 5" in refusal(load, "openml:1")
 

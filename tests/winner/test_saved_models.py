@@ -84,7 +84,7 @@ def test_a_pipeline_can_be_cloned_and_takes_arrays_by_position():
     assert_allclose(clone(pipeline).fit(X, y).predict_proba(X), expected)
     assert_allclose(pipeline.predict_proba(X.to_numpy()), expected)
     assert pipeline.score(X, y) > 0.7
-    assert list(pipeline[0].get_feature_names_out()[:4]) == ["joined", "age", "usage", "plan=missing"]
+    assert list(pipeline[0].get_feature_names_out()[:4]) == ["joined", "age", "usage", "joined (month)=1"]
     with pytest.raises(ValueError, match="lacks the column 'age'"):
         pipeline.predict(X.drop(columns="age"))
 

@@ -80,9 +80,7 @@ def joined(pieces: Iterable[Table]) -> Table:
 
 def check_bytes(n_bytes: int, kind: str) -> None:
     if n_bytes > (limit := MAX_MEGABYTES[kind]) * 1e6:
-        raise UserError(
-            f"its content is too large; the limit for a {kind} file is {limit:,} MB. Take a sample."
-        )
+        raise UserError(f"unpacked, it is over the limit for a {kind} file, {limit:,} MB. Take a sample.")
 
 
 def with_options(table: Table, spec: DataOptions, like: Schema | None = None) -> Table:

@@ -30,10 +30,8 @@ def read_arff(lines: Iterator[str], request: Request, targets: list[str] | None 
     rows = ((number, line) for number, line in enumerate(cleaned, 1) if line)
     header = "\n".join(takewhile(lambda line: line[:5].lower() != "@data", (line for _, line in rows)))
     attributes = _ATTRIBUTE.findall(header)
-    names, kinds = (
-        distinct([plain(_unquoted(name)) for name, _ in attributes]),
-        [own for _, own in attributes],
-    )
+    names = distinct([plain(_unquoted(name)) for name, _ in attributes])
+    kinds = [kind for _, kind in attributes]
     if not kinds or not all(re.match(r"(?i)numeric|real|integer|string|date|[\[{]", kind) for kind in kinds):
         raise UserError("it is not valid ARFF. Declare each attribute as numeric, nominal, string or date.")
     inputs, outputs = _declared("inputs?", header, names) or names, _declared("outputs?", header, names)
@@ -42,9 +40,7 @@ def read_arff(lines: Iterator[str], request: Request, targets: list[str] | None 
         problem = f"several targets: {listed(targets, 12)}" if targets else "no target"
         raise UserError(f"it declares {problem}. Pass one as target=NAME: {listed(targets or names, 30)}.")
     table = Table(pd.DataFrame(), "ARFF", target=targets[0] if targets else None, gaps_declared=True)
-    table.nominal = {
-        name for name, kind in zip(names, kinds, strict=True) if re.match(r"(?i)\{|string", kind)
-    }
+    table.nominal = {name for name, kind in zip(names, kinds, strict=True) if kind[0] in "{sS"}  # or string
     # OpenML's only target is a feature once the user names another, as Abalone's rings are.
     table.unwanted = [*(set(names) - set(inputs)), *(targets if targets and len(targets) > 1 else outputs)]
     # A sparse row leaves out the zeros, and the first value of each nominal attribute.

@@ -6,7 +6,6 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -15,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 from elmbench.data.identifiers import is_named_as_id
-from elmbench.data.table import Request, Table, check_size, frame_of_cells, listed, names_by_position
+from elmbench.data.schema import Schema
+from elmbench.data.table import Request, Table, check_size, frame_of_cells, listed
 from elmbench.errors import UserError
 
 Arrays = dict[str, np.ndarray]
@@ -45,7 +45,7 @@ def read_mat(file: IO[bytes], request: Request) -> Table:
             else:
                 shapes = [shape for _, shape, _ in whosmat(path)]
             for shape in filter(None, shapes):  # they are checked before anything is unpacked
-                check_size(shape[0], prod(shape[1:]))
+                check_size(shape[0], np.prod(shape[1:], dtype=object))
             stored = read_mat(path)
         except (MatReadError, LookupError, TypeError, AttributeError, RuntimeError, AssertionError) as error:
             raise ValueError(error) from error
@@ -91,12 +91,10 @@ def _with_split(arrays: Arrays, request: Request) -> Table:
     table = _table(parts[training] if later else arrays, request)
     for part in later:
         more = _table(parts[part], replace(request, like=table.schema))
-        if table.target and table.target not in more.frame and not request.like:
+        if table.target and len(more.names) == len(table.names) - 1 and not more.target and not request.like:
             table.notes.append(f"left out the {len(more.frame):,} rows of its unlabelled {part} part")
         elif more.names != table.names:
-            raise UserError(
-                f"its {part} part has other columns than its training part. Save the same in both."
-            )
+            raise UserError(f"its {part} part has other columns than its training part. Save the same.")
         else:  # the validation rows join the training rows if test rows follow
             frames = [table.frame, table.test.frame] if table.test else [table.frame]
             table = replace(table, frame=pd.concat(frames), test=more)
@@ -117,17 +115,13 @@ def _table(arrays: Arrays, request: Request) -> Table:
 
     wanted = str(like.target if like else options.target)
     named = _first([wanted.lower()], usable)
-    target = (
-        named or _first(_LABELS, arrays) or (next(iter(vectors)) if len(vectors) == 1 and not like else None)
-    )
+    target = named or _first(_LABELS, arrays) or (min(vectors) if len(vectors) == 1 and not like else None)
     others = [name for name in usable if name != target and (name not in vectors or len(usable) == 1)]
     samples = others[0] if len(others) == 1 else _first(_FEATURES, others)
     if samples and not target and (like or (len(usable) == 1 and not unread and usable[samples].ndim == 2)):
-        return _unlabelled(usable[samples], request)
+        return _unlabelled(usable[samples], like)
     if not samples or target not in usable:
-        shapes = listed(
-            [f"{name} {'(unreadable)' if name in unread else arrays[name].shape}" for name in arrays], 12
-        )
+        shapes = listed([f"{name} {usable[name].shape}" for name in usable] + unread, 12)
         remedy = "Save plain matrices named X and y, and text labels with cellstr, or pass target=NAME."
         raise UserError(f"can't tell the samples and their labels. Its arrays are: {shapes}. {remedy}")
 
@@ -154,9 +148,7 @@ def _table(arrays: Arrays, request: Request) -> Table:
 def _of_samples(name: str, array: np.ndarray, n_rows: int) -> Table:
     """Makes a row of each sample, whether they run along the first axis or the last."""
     if n_rows not in (array.shape[0], array.shape[-1]):
-        raise UserError(
-            f"{name} has the shape {array.shape}, but there are {n_rows:,} labels. Save one each."
-        )
+        raise UserError(f"{name} has the shape {array.shape}, but there are {n_rows:,} labels.")
     check_size(n_rows, array.size // n_rows)
     samples = array if len(array) == n_rows else np.moveaxis(array, -1, 0)
     rows = samples.reshape(n_rows, -1)
@@ -165,15 +157,13 @@ def _of_samples(name: str, array: np.ndarray, n_rows: int) -> Table:
     return Table(frame.add_prefix(name), "arrays", images=bool(shape) or _are_pixels(rows), image_shape=shape)
 
 
-def _unlabelled(array: np.ndarray, request: Request) -> Table:
+def _unlabelled(array: np.ndarray, like: Schema | None) -> Table:
     """A lone matrix is a table without a header. Where rows are to be predicted, it may lack the label."""
-    if (like := request.like) and not _is_matrix(
-        array
-    ):  # one row to predict, or the rows of a single feature
+    if like and not _is_matrix(array):  # one row to predict, or the rows of a single feature
         array = array.reshape((-1, 1) if len(like.names) == 2 else (1, -1))
-    is_turned = not names_by_position(array[0].size, like) and names_by_position(array[..., 0].size, like)
+    is_turned = like and not like.names_for(array[0].size) and like.names_for(array[..., 0].size)
     table = _of_samples("column", array, array.shape[-1 if is_turned else 0])
-    table.frame.columns = names_by_position(len(table.names), like) or table.names
+    table.frame.columns = (like and like.names_for(len(table.names))) or table.names
     return replace(table, frame=frame_of_cells(table.frame), has_header=False)
 
 

@@ -29,9 +29,8 @@ def read_libsvm(lines: Iterator[str], request: Request) -> Iterator[Table]:
     from sklearn.datasets import load_svmlight_file
 
     like = request.like
-    rows = (
-        (at, parts) for at, line in enumerate(lines, 1) if (parts := line.partition("#")[0].split(None, 1))
-    )
+    split = (line.partition("#")[0].split(None, 1) for line in lines)
+    rows = ((number, parts) for number, parts in enumerate(split, 1) if parts)
     # The width of a training file is known only at its end.
     for chunk in map(dict, in_chunks(rows, len(like.names)) if like else [list(rows)]):
         labels = [parts[0].removeprefix("+") for parts in chunk.values()]  # the parser doesn't take words

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import IO
 
 import pandas as pd
-import pyarrow as pa
+from pyarrow import Array, types
 from pyarrow.parquet import ParquetFile
 
 from elmbench.data.table import Request, Table, check_size, frame_of_cells, plain, rows_per_chunk
@@ -23,7 +23,7 @@ def read_parquet(file: IO[bytes], request: Request) -> Iterator[Table]:
     check_size(1 if request.is_predicting else about.num_rows, width)
     # Only text comes back as a dictionary. That numbers were categories is known from what pandas noted.
     noted = fields.pandas_metadata or {"columns": [], "index_columns": []}
-    nominal = {plain(field.name) for field in fields if pa.types.is_dictionary(field.type)}
+    nominal = {plain(field.name) for field in fields if types.is_dictionary(field.type)}
     nominal |= {plain(str(own["name"])) for own in noted["columns"] if own["pandas_type"] == "categorical"}
     # pandas stores a frame's index after its columns, where the label is looked for.
     order = [index for index, name in enumerate(fields.names) if not name.startswith("__index_level_")]
@@ -37,13 +37,11 @@ def read_parquet(file: IO[bytes], request: Request) -> Iterator[Table]:
         row += len(batch)
 
 
-def _columns(name: str, cells: pa.Array) -> pd.DataFrame:
+def _columns(name: str, cells: Array) -> pd.DataFrame:
     """Returns one column, or several where each cell is a list, as embeddings are stored."""
-    if not pa.types.is_nested(cells.type):
+    if not types.is_nested(cells.type):
         # As text, whole numbers keep all their digits, and have the same type in every piece.
-        return (
-            (cells.cast(pa.string()) if pa.types.is_integer(cells.type) else cells).to_pandas().to_frame(name)
-        )
+        return (cells.cast("string") if types.is_integer(cells.type) else cells).to_pandas().to_frame(name)
     if not hasattr(cells, "value_lengths") or len(cells.value_lengths().unique()) != 1 or cells.null_count:
         raise UserError(f"{name!r} holds {cells.type}, not lists of one length. Save the file without it.")
     return pd.DataFrame(_columns(name, cells.flatten()).to_numpy().reshape(len(cells), -1)).add_prefix(name)

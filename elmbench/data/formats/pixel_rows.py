@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from elmbench.data.columns import find_columns
 from elmbench.data.identifiers import is_named_as_id
 from elmbench.data.images.pixels import resize_rows
 from elmbench.data.label import find_label
@@ -20,15 +19,13 @@ def resized(table: Table, spec: DataOptions, like: Schema | None) -> Table:
     """Returns the table with its pixels at `spec.image_size`. Its other columns stay as they are."""
     rows, columns = spec.image_size or [0, 0]
     table = replace(table, images=True)
-    named = find_columns(table, [name for name in (spec.groups, spec.order, *spec.ignore) if name])
+    named = table.own_names([name for name in (spec.groups, spec.order, *spec.ignore) if name])
     others = {*named.values(), *table.unwanted, *filter(is_named_as_id, table.names)}
     table.target = like.target if like else find_label(table, DatasetConfig(target=spec.target), others)
     if not like or len(table.names) != math.prod(like.image_shape or ()):  # new rows may lack the label
         others.add(str(table.target))
-    found = table.frame.drop(columns=list(others), errors="ignore").items()
-    pixels = {
-        name: values for name, cells in found if (values := bare_numbers(cells, table.decimal)) is not None
-    }
+    found = {name: bare_numbers(cells, table.decimal) for name, cells in table.frame.items()}
+    pixels = {name: values for name, values in found.items() if values is not None and name not in others}
     if len(pixels) == rows * columns and table.image_shape in (None, (rows, columns)):
         return table
     values = np.array(list(pixels.values()), ndmin=2).T
@@ -42,9 +39,8 @@ def resized(table: Table, spec: DataOptions, like: Schema | None) -> Table:
     if not table.image_shape and (height - width) * (rows - columns) < 0:  # MATLAB stores images by column
         rows, columns = columns, rows
     values = resize_rows(planes.reshape(-1, height * width), (height, width), (rows, columns))
-    smaller = pd.DataFrame(values.reshape(len(stack), -1), table.frame.index).rename(
-        columns=lambda at: f"pixel{at + 1}"
-    )
+    names = [f"pixel{position + 1}" for position in range(values.size // len(stack))]
+    smaller = pd.DataFrame(values.reshape(len(stack), -1), table.frame.index, names)
     start, rest = table.names.index(next(iter(pixels))), table.frame.drop(columns=list(pixels))
     frame = pd.concat([rest.iloc[:, :start], smaller, rest.iloc[:, start:]], axis=1)
     notes = [*table.notes, f"resized the images from {height} × {width} to {rows} × {columns}"]
@@ -54,9 +50,7 @@ def resized(table: Table, spec: DataOptions, like: Schema | None) -> Table:
 def _likely_shape(pixels: np.ndarray) -> tuple[int, ...] | None:
     """Returns the shape in which each line of pixels is most like the next. A square wins a close contest."""
     n_pixels, sample = pixels.shape[1], pixels[:: max(1, len(pixels) // 100)]
-    widths = [
-        own for own in range(2, n_pixels) if n_pixels % own == 0 and own**2 <= 3 * n_pixels <= 9 * own**2
-    ]
+    widths = [own for own in range(2, n_pixels) if n_pixels % own == 0 and 1 <= 3 * n_pixels / own**2 <= 9]
 
     def difference(width: int) -> float:
         return np.abs(sample[:, width:] - sample[:, :-width]).mean() * (0.9 if width**2 == n_pixels else 1)

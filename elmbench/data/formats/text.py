@@ -16,16 +16,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from elmbench.data.categories import are_numbers
 from elmbench.data.dates import DATE_SHAPE
 from elmbench.data.numbers import NO_NUMBER, readings
-from elmbench.data.table import (
-    Request,
-    Table,
-    check_size,
-    distinct,
-    in_chunks,
-    listed,
-    names_by_position,
-    plain,
-)
+from elmbench.data.table import Request, Table, check_size, distinct, in_chunks, listed, plain
 from elmbench.errors import UserError
 
 Row = list[str]
@@ -33,7 +24,7 @@ Row = list[str]
 SAMPLE_ROWS = 100  # that decide the format, the separator and the header
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
 _SUMMARY = re.compile(r"(?i)\s*(grand |sub)?(totals?|sum|summe|gesamt|mean|average):?\s*")
-_NUMERIC = re.compile(rf"[-+−(]?[$€£¥₹]? ?[.,]?\d|-?[Ii]nf$|{DATE_SHAPE.pattern}")
+_NUMERIC = re.compile(rf"[-+−(]?[$€£¥₹]? ?[.,]?\d|-?[Ii]nf$|{DATE_SHAPE}")
 
 
 def read_delimited(lines: Iterator[str], request: Request) -> Iterator[Table]:
@@ -82,7 +73,9 @@ def _split(lines: Iterator[str], separator: str) -> Iterator[Row]:
 def read_workbook(file: IO[bytes], request: Request) -> Iterator[Table]:
     # A sheet is held as a full grid, so one cell in a far corner of a small file would fill the memory.
     for name in ZipFile(file).namelist() if is_zipfile(file) else ():
-        if extent := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', ZipFile(file).open(name).read(4096)):
+        with ZipFile(file).open(name) as member:
+            extent = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', member.read(4096))
+        if extent:
             width = sum((letter - 64) * 26**power for power, letter in enumerate(extent[1][::-1]))
             check_size(int(extent[2]), width, "Delete the cells outside the table, or save it as CSV.")
     file.seek(0)
@@ -108,9 +101,7 @@ def _choose_sheet(book: CalamineWorkbook, request: Request) -> CalamineSheet:
     if (wanted := request.options.sheet) and not (request.like and len(book.sheet_names) == 1):
         names = [name for name in book.sheet_names if name.casefold() == wanted.casefold()]
     if not names:
-        raise UserError(
-            f"it has no sheet {wanted!r}. Pass one as sheet=NAME: {listed(book.sheet_names, 30)}."
-        )
+        raise UserError(f"it has no sheet {wanted!r}. Pass one as sheet=NAME: {listed(book.sheet_names)}.")
     sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     largest, *others = sorted(sheets, key=lambda sheet: -sheet.height * sheet.width)
     if rivals := [own.name for own in others if own.width > 2 and own.height > max(10, largest.height / 10)]:
@@ -129,7 +120,7 @@ def _read_rows(rows: Iterator[Row], table: Table, request: Request) -> Iterator[
     may_have_units = heading and (not request.like or request.like.has_units)
     table.has_header, table.has_units = bool(heading), bool(may_have_units and sample.is_units(start))
     start += table.has_units
-    skipped = [index + 1 for index in sample.rows if index < start and index != header]
+    skipped = [str(index + 1) for index in sample.rows if index < start and index != header]
     data = [row for index, row in sample.rows.items() if index >= start]
     names = _names(list(map(plain, heading)), data)
     width = len(names)
@@ -137,23 +128,19 @@ def _read_rows(rows: Iterator[Row], table: Table, request: Request) -> Iterator[
     for chunk in in_chunks(enumerate(chain(head[start:], rows), start + 1), width):
         kept = {}
         for number, row in chunk:
-            if len(row) != width or not row[-1].strip():
+            if not row or len(row) != width or not row[-1].strip():
                 if not _filled(row) and (max(len(row), 1) != width or not request.is_predicting):
                     continue
                 if not request.is_predicting and _is_remark(row) and (width > 2 or len(row) < width):
-                    skipped.append(number)
+                    skipped.append(str(number))
                     continue
                 if _filled(row[width:]) or 0 < len(row) < shortest:
-                    remedy = "Complete or remove it, and put quotes around any cell that holds the separator."
-                    raise UserError(
-                        f"row {number} has {len(row)} cells where the table has {width}. {remedy}"
-                    )
+                    problem = f"row {number} has {len(row)} cells where the table has {width}"
+                    raise UserError(f"{problem}. Mend it, and quote any cell that holds the separator.")
                 row = [*row, ""][:width]
             if row != heading or are_numbers(row):
                 kept[number] = row
-        notes = (
-            [f"skipped titles, units or remarks in row {listed(list(map(str, skipped)))}"] if skipped else []
-        )
+        notes = [f"skipped titles, units or remarks in row {listed(skipped)}"] if skipped else []
         frame = pd.DataFrame(list(kept.values()), list(kept), names, "str")
         yield replace(table, frame=frame, notes=[*table.notes, *notes])
 
@@ -163,11 +150,10 @@ def _names(header: Row, data: list[Row]) -> Row:
     width, first = Counter(map(len, data or [header])).most_common(1)[0][0], [row[0] for row in data]
     if not header:
         return [f"column{index + 1}" for index in range(width)]
-    if width == len(header) + 1 and any(row[-1] for row in data):
-        # R writes row names without a heading, and some UCI files their classes.
-        header = (
-            ["row", *header] if len(set(first)) == len(first) else [""] * all(map(_is_word, first)) + header
-        )
+    # R writes row names without a heading, and some UCI files their classes.
+    are_names = len(set(first)) == len(first)
+    if width == len(header) + 1 and any(row[-1] for row in data) and (are_names or all(map(_is_word, first))):
+        header = ["row" if are_names else "", *header]
     header = header[1:] if width == len(header) - 1 and header[0] == "#" else header
     return distinct([name or f"unnamed{index + 1}" for index, name in enumerate(header)])
 
@@ -187,13 +173,12 @@ def trimmed(table: Table, request: Request) -> Table:
 
     if like and table.has_header and (like.has_header or set(names) <= set(like.names)):
         return replace(table, frame=frame)
-    if not names_by_position(len(names), like):
+    if not (like and like.names_for(len(names))):
         first, last = (next(filter(is_used, order), names[0]) for order in (names, names[::-1]))
         # Without a header, an empty last column may be a label left blank, so finding the label sees it.
         frame = frame.loc[:, first : last if table.has_header or like else None]
-    return replace(
-        table, frame=frame.set_axis(names_by_position(frame.shape[1], like) or frame.columns, axis=1)
-    )
+    known = like and like.names_for(frame.shape[1])
+    return replace(table, frame=frame.set_axis(distinct(known), axis=1) if known else frame)
 
 
 def _filled(row: Row) -> int:
@@ -205,6 +190,10 @@ def _is_remark(row: Row) -> bool:
     return (_filled(row) == 1 and not _NUMERIC.match("".join(row).strip())) or row[0].startswith("# ")
 
 
+def _is_number(cell: str) -> bool:
+    return bool(_NUMERIC.match(cell))
+
+
 def _is_word(cell: str) -> bool:
     return not _NUMERIC.match(cell) and cell.lower() not in NO_NUMBER
 
@@ -213,16 +202,11 @@ class _Sample:
     """The first rows of a file that aren't empty, by position. The later half of them is surely data."""
 
     def __init__(self, rows: list[Row]) -> None:
-        self.rows = {
-            index: list(map(str.strip, row)) for index, row in enumerate(rows) if "".join(row).strip()
-        }
+        self.rows = {at: list(map(str.strip, row)) for at, row in enumerate(rows) if _filled(row)}
         self.data = list(self.rows.values())[len(self.rows) // 2 :][:20]
         self.usual_fill = sorted(map(_filled, self.data))[len(self.data) // 2] if self.data else 0
-        self.numeric = {
-            index
-            for index, cells in enumerate(zip_longest(*self.data, fillvalue=""))
-            if sum(bool(_NUMERIC.match(cell)) for cell in cells) > sum(map(_is_word, cells))
-        }
+        columns = enumerate(zip_longest(*self.data, fillvalue=""))
+        self.numeric = {at for at, own in columns if sum(map(_is_number, own)) > sum(map(_is_word, own))}
 
     def find_header(self, request: Request) -> tuple[int | None, int]:
         """Returns the position of the header, if there is one, and that of the first row of data."""
@@ -262,10 +246,9 @@ class _Sample:
     def is_units(self, position: int) -> bool:
         row = self.rows.get(position, ["0"])
         words = {index for index, cell in enumerate(row) if _is_word(cell)}
-        has_numbers = any(_NUMERIC.match(cell) for index, cell in enumerate(row) if index in self.numeric)
-        return bool(words & self.numeric or set(row) <= {"-", ""}) and not (
-            has_numbers or self._recurring(row, words)
-        )
+        if any(map(_is_number, (cell for index, cell in enumerate(row) if index in self.numeric))):
+            return False
+        return bool(words & self.numeric or set(row) <= {"-", ""}) and not self._recurring(row, words)
 
     def _recurring(self, row: Row, columns: set[int]) -> set[int]:
         """Returns those of the columns in which another row has the same cell."""

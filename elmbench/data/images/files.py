@@ -22,9 +22,7 @@ def list_images(root: Path) -> tuple[list[str], list[str]]:
     images = [file for file in files if IMAGE.search(file)]
     if not images:
         found = f"no images, only {listed(files)}" if files else "no files"
-        raise Unavailable(
-            f"{root} holds {found}. Put a subfolder of images per class there, or name a table file."
-        )
+        raise Unavailable(f"{root} holds {found}. Give it a subfolder of images per class, or name a table.")
     return images, files
 
 

@@ -1,6 +1,7 @@
 """Folders of images: an official layout, or a subfolder per class."""
 
 from dataclasses import replace
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from elmbench.data.categories import categorise
 from elmbench.data.dataset import Dataset
 from elmbench.data.identifiers import NO_GROUPS, numbered
 from elmbench.data.images.files import list_images
-from elmbench.data.images.layouts import Sample, official_samples, recognise
+from elmbench.data.images.layouts import official_samples, recognise
 from elmbench.data.images.pixels import has_colour, read_pixels, usual_size
 from elmbench.data.images.structure import Folders, find_split, folders_of, with_class_first, with_people
 from elmbench.data.schema import InputSchema, Reading, Schema, class_values, given_options
@@ -17,6 +18,8 @@ from elmbench.data.table import check_size, counted, listed
 from elmbench.errors import UserError
 from elmbench.files import expanded
 from elmbench.settings.config import DatasetConfig
+
+Parts = dict[str, Folders]
 
 
 def read_folder(root: Path, name: str, spec: DatasetConfig) -> Dataset:
@@ -31,18 +34,16 @@ def read_folder(root: Path, name: str, spec: DatasetConfig) -> Dataset:
     if layout:
         samples = official_samples(root, images, layout, spec.options)
     else:
-        train, test = _train_and_test(root, parts, spec, notes)
+        train, test = _split(root, parts, spec, notes)
         samples, tested = with_people(train | test, spec.groups), set(test)
     labels = categorise([sample.label for sample in samples], exact=True, gaps_declared=True)
     if len(labels.names) < 2:
-        raise UserError(
-            f"{root} holds images of a single class. It needs a subfolder for each of two or more."
-        )
+        raise UserError(f"{root} holds images of a single class. It needs a subfolder for each class.")
 
     used = [sample.file for sample in samples]
     is_test = np.array([file in tested for file in used])
     trained = [file for file in used if file not in tested]
-    size = _size(spec) or usual_size(root, trained)
+    size = spec.image_size or usual_size(root, trained)
     remedy = "Pass a smaller image_size=[ROWS,COLUMNS]."
     check_size(len(used), size[0] * size[1], remedy)
     wants_colour = not (layout or spec.images) if spec.colour is None else spec.colour
@@ -55,13 +56,11 @@ def read_folder(root: Path, name: str, spec: DatasetConfig) -> Dataset:
     look = f"{'colour' if shape[2] > 1 else 'grey'}, {size[0]} rows by {size[1]} columns"
     notes.insert(0, look + (f", in the layout of {layout}" if layout else ""))
     if unused := sorted(set(files) - set(used)):
-        notes.append(
-            f"took {counted(len(used), 'image')} and passed over {counted(len(unused), 'file')}: {listed(unused, 3)}"
-        )
+        notes.append(f"passed over {counted(len(unused), 'file')}: {listed(unused, 3)}")
     if (expected := spec.options.get("count", len(used))) != len(used):
         notes.append(f"the full set has {expected:,} images")
-    groups = None if spec.groups == NO_GROUPS else _groups(samples)
-    if groups is not None:
+    people = categorise([sample.person or "" for sample in samples], exact=True)
+    if (groups := numbered(people.codes) if people.names and spec.groups != NO_GROUPS else None) is not None:
         notes.append("the images of one person or subfolder stay in one fold (groups=none parts them)")
     elif spec.groups == "folder":
         raise UserError(f"{root}: groups=folder needs several subfolders inside a class. Leave it out.")
@@ -81,9 +80,7 @@ def read_folder(root: Path, name: str, spec: DatasetConfig) -> Dataset:
     )
 
 
-def _train_and_test(
-    root: Path, parts: dict[str, Folders], spec: DatasetConfig, notes: list[str]
-) -> tuple[Folders, Folders]:
+def _split(root: Path, parts: Parts, spec: DatasetConfig, notes: list[str]) -> tuple[Folders, Folders]:
     """The training and the test images, each with its path from the class's folder."""
     train = with_class_first(root, parts["train"], spec.target)
     classes = {path[0] for path in train.values()}
@@ -99,16 +96,11 @@ def _train_and_test(
 
     folder = expanded(spec.test).resolve()
     if not folder.is_dir() or folder.is_relative_to(root.resolve()) or root.resolve().is_relative_to(folder):
-        raise UserError(
-            f"test={spec.test} must be a folder of images beside {root}, with the same subfolders."
-        )
+        raise UserError(f"test={spec.test} must be a folder of images beside {root}, not inside it.")
     if "test" in labelled:
         raise UserError(f"{root} holds a test folder of its own. Leave out test=.")
     if not (test := _if_labelled(folder, folders_of(list_images(folder)[0]), classes, spec)):
-        raise UserError(
-            f"{folder} has no subfolder for each class, so it can't be scored. "
-            "Leave out test=, and pass the folder to `elmbench predict` after the run."
-        )
+        raise UserError(f"{folder} has no subfolder for each class. Pass it to `elmbench predict` instead.")
     return train | labelled.get("validation", {}), {str(folder / file): path for file, path in test.items()}
 
 
@@ -117,28 +109,13 @@ def _if_labelled(root: Path, folders: Folders, classes: set[str], spec: DatasetC
     spelling = {name.casefold(): name for name in classes} | {name: name for name in classes}
     found = with_class_first(root, folders, spec.target or "first")
     if len({path[0] for path in found.values()}) < 2:  # one class, or a wrapper such as test/images/
-        found = {
-            file: path[index:]
-            for file, path in folders.items()
-            for index in range(len(path))
-            if path[index] in classes
-        }
-    found = {
-        file: [spelling.get(path[0], spelling.get(path[0].casefold(), path[0])), *path[1:]]
-        for file, path in found.items()
-    }
-    if found and not classes & (names := {path[0] for path in found.values()}):
-        raise UserError(
-            f"{root}: the test folders are {listed(sorted(names))}, but the training classes are "
-            f"{listed(sorted(classes))}. Name them alike."
-        )
-    return found
-
-
-def _groups(samples: list[Sample]) -> np.ndarray | None:
-    if not any(sample.person for sample in samples):
-        return None
-    return numbered(categorise([sample.person or "" for sample in samples], exact=True).codes)
+        found = {file: [*dropwhile(lambda name: name not in classes, path)] for file, path in folders.items()}
+        found = {file: path for file, path in found.items() if path}
+    spelled = {top: spelling.get(top, spelling.get(top.casefold(), top)) for top, *_ in found.values()}
+    if found and not classes & set(spelled.values()):
+        problem = f"the test folders are {listed(sorted(spelled))}, but the training classes are"
+        raise UserError(f"{root}: {problem} {listed(sorted(classes))}. Name them alike.")
+    return {file: [spelled[path[0]], *path[1:]] for file, path in found.items()}
 
 
 def _check_settings(root: Path, spec: DatasetConfig) -> None:
@@ -148,13 +125,5 @@ def _check_settings(root: Path, spec: DatasetConfig) -> None:
             choices = " or ".join(allowed.get(key, ()))
             remedy = f"Pass {key}={choices}, or leave it out." if choices else f"Leave out {key}=."
             raise UserError(f"{root} is a folder, whose subfolders are the classes. {remedy}")
-
-
-def _size(spec: DatasetConfig) -> tuple[int, int] | None:
-    if spec.image_size is None:
-        return None
-    if len(spec.image_size) != 2 or min(spec.image_size) < 1:
-        raise UserError(
-            f"image_size={spec.image_size} is not a size. Give rows and columns: image_size=[40,30]."
-        )
-    return spec.image_size[0], spec.image_size[1]
+    if spec.image_size is not None and (len(spec.image_size) != 2 or min(spec.image_size) < 1):
+        raise UserError(f"image_size={spec.image_size} is not a size. Give rows and columns, as in [40,30].")

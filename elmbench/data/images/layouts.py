@@ -67,18 +67,14 @@ def _cohn_kanade(matches: Matches, root: Path, options: dict[str, Any]) -> list[
         for rank, frame in enumerate(frames[len(frames) // 2 :][::-1][:_NEAR_PEAK]):
             ranked[code].append((rank, lot, Sample(frame, EXPRESSIONS[code], person)))
     count = options.get("per_class")
-    drawn = [
-        sample for pool in ranked.values() for rank, _, sample in sorted(pool)[:count] if count or not rank
-    ]
-    return sorted(drawn)
+    drawn = [entry for pool in ranked.values() for entry in sorted(pool)[:count]]
+    return sorted(sample for rank, _, sample in drawn if count or not rank)
 
 
 def _emotions(root: Path) -> dict[tuple[str, str], str | None]:
     files = _emotion_files(root) or _emotion_files(root.parent / "Emotion")
     if not files:
-        raise UserError(
-            f"{root} has no labels such as S005_001_00000011_emotion.txt. Unpack Emotion/ into it."
-        )
+        raise UserError(f"{root} has no labels such as S005_001_00000011_emotion.txt. Unpack Emotion/ there.")
     emotions = {}
     for file in files:
         person, sequence = file.name.split("_")[:2]
@@ -91,9 +87,8 @@ def _emotions(root: Path) -> dict[tuple[str, str], str | None]:
 
 def _emotion_files(folder: Path) -> list[Path]:
     """`Path.rglob` would not follow a linked folder."""
-    return (
-        [folder / file for file in walk(folder) if file.endswith("_emotion.txt")] if folder.is_dir() else []
-    )
+    files = walk(folder) if folder.is_dir() else []
+    return [folder / file for file in files if file.endswith("_emotion.txt")]
 
 
 @dataclass(frozen=True)
@@ -145,7 +140,5 @@ def official_samples(root: Path, images: list[str], name: str, options: dict[str
     # A second copy of an image, in another folder or format, would end up on both sides of a split.
     once = {match["name"].lower(): match for match in reversed(layout.matches(images))}
     if not once:
-        raise UserError(
-            f"{root} has no image named like {layout.example}. Unpack the official archive there."
-        )
+        raise UserError(f"{root} has no image named like {layout.example}. Unpack the official set there.")
     return layout.select([once[key] for key in sorted(once, key=natural_order)], root, options)

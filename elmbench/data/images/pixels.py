@@ -81,17 +81,11 @@ def _resized(channel: Image.Image, shape: Sequence[int], subsample: bool) -> np.
 def _opened(root: Path, file: str) -> Iterator[Image.Image]:
     try:
         # Given a path, Pillow maps the file into memory, which scrambles a TIFF that has a rotation tag.
-        with (
-            warnings.catch_warnings(action="ignore"),
-            (root / file).open("rb") as data,
-            Image.open(data) as image,
-        ):
-            yield image
+        with warnings.catch_warnings(action="ignore"), (root / file).open("rb") as data:
+            yield Image.open(data)
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
         reason = "unknown format" if isinstance(error, Image.UnidentifiedImageError) else error
-        raise UserError(
-            f"{root / file} can't be read as an image ({reason}). Save it as PNG or remove it."
-        ) from None
+        raise UserError(f"{root / file} can't be read as an image ({reason}). Save it as PNG.") from None
 
 
 def _channels(image: Image.Image, count: int) -> Sequence[Image.Image]:

@@ -95,11 +95,8 @@ def _prefixes(folders: Folders) -> dict[str, str]:
 
 def _named_people(folders: Folders) -> dict[str, str]:
     """People named as in `patient12`, or as in the file names of CK+, JAFFE and BU-3DFE."""
-    people = {
-        match.string: match["person"]
-        for name in ("jaffe", "bu")
-        for match in LAYOUTS[name].matches(list(folders))
-    }
+    matches = [*LAYOUTS["jaffe"].matches(list(folders)), *LAYOUTS["bu"].matches(list(folders))]
+    people = {match.string: match["person"] for match in matches}
     for file, path in folders.items():
         below_class = "/".join([*path[1:], file.rpartition("/")[2]])
         if match := _COHN_KANADE.search(below_class) or _PERSON.search(below_class):
