@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         RVFLRegressor,
         RVFLRegressorCV,
     )
+    from elmbench.winner.code import load_dataset
 
 __all__ = [
     "ELMClassifier",
@@ -34,8 +35,13 @@ __all__ = [
     "RVFLRegressor",
     "RVFLRegressorCV",
     "compare",
+    "load_dataset",
 ]
-HOMES = {"Model": "engine.model", "compare": "api"}  # the others are estimators
+HOMES = {
+    "Model": "engine.model",
+    "compare": "api",
+    "load_dataset": "winner.code",
+}  # the others are estimators
 
 
 def __getattr__(name: str) -> Any:

@@ -82,6 +82,7 @@ DOCUMENTED = [
     *(f"elmbench.{name}" for name in elmbench.__all__),
     *(f"elmbench.winner.{name}" for name in importlib.import_module("elmbench.winner").__all__),
     "elmbench.api.Comparison",
+    "elmbench.data.frames.dataset_from_arrays",
     "elmbench.cli.compose.compose_config",
     "elmbench.cli.study.compute",
 ]

@@ -67,7 +67,7 @@ class ColumnRoles:
     """Gives each column of the training table its part, with a remark on each that isn't taken as it stands."""
 
     def __init__(self, table: Table, spec: DatasetConfig) -> None:
-        given = {spec.groups, spec.order} & set(table.names)
+        given = {name for name in table.names if name in (spec.groups, spec.order)}
         if (target := find_label(table, spec, {*spec.ignore, *table.unwanted, *given})) in given:
             setting = "groups" if target == spec.groups else "order"
             raise table.error(f"{target!r} can't be both target and {setting}", "Change one")

@@ -61,7 +61,7 @@ class Column:
     def is_free_text(self) -> bool:
         """Tells whether it holds many categories, and most of its cells occur once."""
         has_many = self.is_category and len(self.sizes) > MOST_LEVELS
-        return has_many and 2 * np.count_nonzero(self.sizes == 1) > len(self.present)
+        return has_many and 2 * int(np.sum(self.sizes == 1)) > len(self.present)
 
     @property
     def share_read(self) -> float:

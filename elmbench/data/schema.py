@@ -1,5 +1,6 @@
 """How a dataset's columns were read, so that test rows and new rows are read in the same way."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
@@ -69,15 +70,17 @@ class InputSchema:
         def current(fields: dict[str, Any]) -> dict[str, Any]:
             return {key: value for key, value in fields.items() if key != "decimal"}
 
-        file, label = Schema(**current(stored["file"])), Reading(**current(stored["label"]))
-        features = [Reading(**current(reading)) for reading in stored["features"]]
-        return cls(**stored | {"file": file, "features": features, "label": label})
+        parts: dict[str, Any] = {"features": [Reading(**current(own)) for own in stored["features"]]}
+        parts |= {"file": Schema(**current(stored["file"])), "label": Reading(**current(stored["label"]))}
+        return cls(**stored | parts)
 
 
 def class_values(classes: tuple[str, ...]) -> list[Any]:
-    """Returns whole numbers if every class is named by one, as pandas would, and otherwise the names."""
-    are_whole = all(name.removeprefix("-").isdecimal() and str(int(name[:18])) == name for name in classes)
-    return [int(name) if are_whole else name for name in classes]
+    """Returns numbers if each class is named by a different one, as pandas would, and otherwise the names."""
+    numbers = [float(name) for name in classes if re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", name)]
+    if len(set(numbers)) < len(classes):
+        return list(classes)
+    return [*map(int, numbers)] if all(map(float.is_integer, numbers)) else numbers
 
 
 def given_options(spec: DataOptions) -> dict[str, Any]:

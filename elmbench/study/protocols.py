@@ -26,6 +26,7 @@ from elmbench.engine.splits import (
 )
 from elmbench.errors import UserError
 from elmbench.settings.config import Config
+from elmbench.shell import command_line
 
 N_PUBLISHED_SPLITS = 4
 
@@ -177,7 +178,9 @@ def check_splittable(dataset: Dataset, units: Labels, n_folds: int, train_per_cl
         "Add rows, or pass cv.keep_identical_together=false if copies are samples.",
     )
     if dataset.groups is not None:
-        what, remedy = "group(s)", "Use finer groups."
+        keep = command_line(f"keep=[{dataset.group_column.replace(', ', ',')}]")
+        others = "" if dataset.input_schema.image_shape else f", or {keep} to learn from that column"
+        what, remedy = "group(s)", f"Pass groups=none if the rows are independent{others}."
     if not dataset.is_regression:
         is_one_group = (spread == 1) & (sizes >= n_folds) & (dataset.groups is not None)
         if is_one_group.any() or np.count_nonzero(spread > 1) < 2:
@@ -187,7 +190,7 @@ def check_splittable(dataset: Dataset, units: Labels, n_folds: int, train_per_cl
                 f"one to test. {remedy}"
             )
     if not train_per_class and (n_units := len(np.unique(units[rows]))) < n_folds:
-        remedy = f"Pass cv.folds={n_units}." if n_units > 1 else remedy
+        remedy = f"Pass cv.folds={n_units}. Otherwise: {remedy}" if n_units > 1 else remedy
         raise UserError(f"{dataset.name} has {n_units} {what}, fewer than the {n_folds} folds. {remedy}")
 
 

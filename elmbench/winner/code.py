@@ -1,14 +1,20 @@
-"""The lines of Python that rebuild a study's model, and the reader that they call."""
+"""Reading a dataset from Python, and the lines of Python that rebuild a study's model."""
 
 import re
+import warnings
+from itertools import islice
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 from sklearn import config_context
 
 from elmbench.data.dataset import Dataset
-from elmbench.data.load import load_datasets
+from elmbench.data.encoder import Encoder
+from elmbench.data.load import iterate_datasets
+from elmbench.errors import UserError
 from elmbench.files import shipped
 from elmbench.settings.config import Config, DatasetConfig
 
@@ -45,7 +51,56 @@ def read_dataset(
     else:
         spec = DatasetConfig(**_shipped_settings(name) | settings)
         config = Config(dataset={name: spec}, data_dir=data_dir)
-    return load_datasets(config, required=True)[0][0]
+    first, *others = islice(iterate_datasets(config, True, {}), 2)
+    if others:
+        raise UserError(f"{data} names several datasets. Name one, as in suite:uci/glass.")
+    return first
+
+
+def load_dataset(data: str | PathLike[str], **settings: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Load one dataset as the arrays that an estimator takes.
+
+    Parameters
+    ----------
+    data : str or path
+        A set of a suite, such as "suite:uci/glass", a named set, such as "iris", a file, a folder of images, or
+        "openml:ID".
+    **settings
+        The command's settings for reading, such as `target="diagnosis"` or `ignore=["note"]`, and `data_dir`.
+
+    Returns
+    -------
+    X : ndarray of shape (n_rows, n_features)
+        The numbers, unscaled and with NaN for a gap, and then a 0/1 column for each category. IDs and free text
+        are left out, as the command leaves them out.
+    y : ndarray of shape (n_rows,)
+        The classes, or the values of a numeric target.
+
+    Warns
+    -----
+    UserWarning
+        If the dataset has groups, a time order or a given split, since arrays can't carry those.
+
+    Examples
+    --------
+    >>> import elmbench
+    >>> X, y = elmbench.load_dataset("suite:uci/glass")
+    >>> X.shape, y.shape
+    ((214, 9), (214,))
+    """
+    is_named = isinstance(data, str) and _shipped_settings(data) and not Path(data).is_file()
+    dataset = read_dataset(name=str(data), **settings) if is_named else read_dataset(data, **settings)
+    if any(rows is not None for rows in (dataset.groups, dataset.order, dataset.test_rows)):
+        warnings.warn(
+            f"{data} has groups, a time order or a given split, which X and y don't show, so shuffled folds may "
+            "flatter a model. elmbench.compare keeps them if it is given the dataset's name.",
+            stacklevel=2,
+        )
+    X = Encoder.fit(dataset.features, dataset.categorical, "none").transform(dataset.features)
+    numbers = np.delete(dataset.features, dataset.categorical, axis=1)
+    X[:, : numbers.shape[1]] = numbers  # the gaps stay, since each training part must fill its own
+    classes = np.array(dataset.input_schema.class_values)
+    return X, dataset.labels if dataset.is_regression else classes[dataset.labels]
 
 
 def rebuild_code(dataset: Dataset, estimator: Any, scale: str, config: dict[str, Any]) -> str:

@@ -26,14 +26,14 @@ _KEPT_OPTIONS = ("missing", "image_size")
 
 @dataclass
 class NewRows:
-    identifiers: dict[str, Sequence[str]]  # the ID columns, as the file spells them
+    identifiers: dict[str, list[str]]  # the ID columns, as the file spells them
     features: Matrix
     labels: Vector  # NaN where there is none. A class that training lacked has the code after the last.
     notes: Sequence[str] = ()  # of the reader, such as on a title that it skipped
 
 
 def read_new_rows(paths: list[Path], schema: InputSchema, options: dict[str, Any]) -> Iterator[NewRows]:
-    """`options` say how to read a table file, as `separator` does. Rows of several files say which is theirs."""
+    """Yields the rows in pieces. `options` say how to read a table file, as `separator` does."""
     if schema.image_shape:
         if options:
             raise UserError(f"{next(iter(options))}= has no meaning for images. Leave it out.")
@@ -71,7 +71,7 @@ def table_like(X: Any, schema: InputSchema) -> Table:
     return replace(table, frame=table.frame.set_axis(distinct(names), axis=1))
 
 
-def _with_file(rows: NewRows, schema: InputSchema, file: str) -> dict[str, Sequence[str]]:
+def _with_file(rows: NewRows, schema: InputSchema, file: str) -> dict[str, list[str]]:
     """Every file gets all the ID columns of the training data, so that their rows fit under one header."""
     blank = [""] * len(rows.features)
     name = "input_file" if "file" in schema.identifiers else "file"

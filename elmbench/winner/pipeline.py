@@ -77,7 +77,30 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             raise ValueError(str(error)) from None
 
 
+class PipelineOfFractions(Pipeline):
+    """Takes and gives classes such as 0.5 as numbers. Its model knows them by name, as scikit-learn demands."""
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Any:
+        return super().fit(X, np.asarray(y, float).astype(str), **params)
+
+    def predict(self, X: Any, **params: Any) -> np.ndarray:
+        return super().predict(X, **params).astype(float)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        return super().score(X, np.asarray(y, float).astype(str), sample_weight)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self[-1].classes_.astype(float)
+
+
+def fitted_classes(schema: InputSchema) -> list[Any]:
+    """Returns the classes as a model is fitted on them."""
+    return [str(value) if isinstance(value, float) else value for value in schema.class_values]
+
+
 def as_pipeline(schema: InputSchema, encoder: Encoder, fitted: Any) -> Pipeline:
     first = TableEncoder(schema, encoder.scale)
     first.encoder_ = encoder
-    return Pipeline([("encoder", first), ("model", fitted)])
+    kind = Pipeline if fitted_classes(schema) == schema.class_values else PipelineOfFractions
+    return kind([("encoder", first), ("model", fitted)])

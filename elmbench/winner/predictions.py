@@ -15,6 +15,7 @@ from elmbench.errors import UserError
 from elmbench.files import CSV_ENCODING, WrittenFiles, apostrophe_notes, csv_text, replacing
 from elmbench.winner.loading import SavedModel, row_hashes
 from elmbench.winner.new_rows import NewRows
+from elmbench.winner.pipeline import fitted_classes
 
 ROWS_AT_ONCE = 2048
 HASHES = ".elmbench-predictions.json"  # apart from the report's, so that neither replaces the other's files
@@ -122,7 +123,7 @@ def _predict(
     """Returns the columns to write. The labelled rows are entered in `outcome`."""
     encoded, estimator = model.pipeline["encoder"].encoder_.transform(features), model.pipeline["model"]
     answers = estimator.predict(encoded)
-    classes, values = model.schema.label.categories, model.schema.class_values
+    classes, values = model.schema.label.categories, fitted_classes(model.schema)
     if not classes:
         columns = {"prediction": answers.tolist()}
     else:

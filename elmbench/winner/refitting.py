@@ -21,7 +21,7 @@ from elmbench.estimators.any_model import ModelClassifier, ModelRegressor
 from elmbench.estimators.learner import Learner, fit_together
 from elmbench.study.models import definition_for
 from elmbench.study.records import FitSettings
-from elmbench.winner.pipeline import as_pipeline
+from elmbench.winner.pipeline import as_pipeline, fitted_classes
 
 
 def estimator_at(model: Model, point: Point, settings: FitSettings, dataset: Dataset) -> Any:
@@ -86,7 +86,7 @@ def refit_together(dataset: Dataset, estimators: Sequence[Any], scale: str) -> l
     schema, copies = dataset.input_schema, clone(list(estimators))
     encoder = Encoder.fit(dataset.features, dataset.categorical, resolve_scale(scale, dataset))
     X = encoder.transform(dataset.features)
-    y = dataset.labels if dataset.is_regression else np.array(schema.class_values)[dataset.labels]
+    y = dataset.labels if dataset.is_regression else np.array(fitted_classes(schema))[dataset.labels]
     if learners := [estimator for estimator in copies if isinstance(estimator, Learner)]:
         fit_together(learners, X, y, groups=dataset.groups, times=dataset.order)
     for other in (estimator for estimator in copies if not isinstance(estimator, Learner)):

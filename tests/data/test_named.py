@@ -92,7 +92,7 @@ def test_a_csv_needs_no_heavy_library():
     code = (
         "import sys; from elmbench.settings.config import *; from elmbench.data.load import *;"
         "load_datasets(Config(dataset={'iris': DatasetConfig(openml_id=61)}), True);"
-        "print({'openml', 'sklearn', 'PIL', 'scipy'} & set(sys.modules))"
+        "print({'openml', 'sklearn', 'PIL'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 

@@ -94,7 +94,11 @@ def test_an_unseen_category_and_empty_cells_work_and_ids_stay_text(runs):
     ("frame", "words", "cause"),
     [
         (NEW.drop(columns="usage"), [], "lacks the column 'usage'"),
-        (NEW.assign(age=[*range(29), "old"]), [], "'age' has 1 cell with no number (such as 'old' in row 31)"),
+        (
+            NEW.assign(age=[*range(29), "old"]),
+            [],
+            "'age' has 1 cell with no number (such as 'old' in row 31)",
+        ),
         (NEW.assign(joined="01/02/2024"), [], "'joined' may have the day or the month first"),
         (NEW, ["model=svm"], "one of: "),
         (NEW, ["modle=elm"], "Did you mean 'model'"),

@@ -41,11 +41,11 @@ def read_mat(file: IO[bytes], request: Request) -> Table:
             shutil.copyfileobj(file, copy)
         try:
             if h5py.is_hdf5(path):
-                shapes = [getattr(variable, "shape", ()) for variable in h5py.File(file).values()]
+                shapes: list[Any] = [getattr(variable, "shape", ()) for variable in h5py.File(file).values()]
             else:
                 shapes = [shape for _, shape, _ in whosmat(path)]
-            for shape in filter(None, shapes):  # they are checked before anything is unpacked
-                check_size(shape[0], np.prod(shape[1:], dtype=object))
+            for rows, *others in filter(None, shapes):  # they are checked before anything is unpacked
+                check_size(rows, np.prod(others, dtype=object))
             stored = read_mat(path)
         except (MatReadError, LookupError, TypeError, AttributeError, RuntimeError, AssertionError) as error:
             raise ValueError(error) from error

@@ -28,7 +28,7 @@ def read_parquet(file: IO[bytes], request: Request) -> Iterator[Table]:
     # pandas stores a frame's index after its columns, where the label is looked for.
     order = [index for index, name in enumerate(fields.names) if not name.startswith("__index_level_")]
     order.sort(key=lambda index: fields.names[index] not in noted["index_columns"])
-    row, widths = 1, set()
+    row, widths = 1, set[int]()
     for batch in stored.iter_batches(min(_MOST_ROWS, rows_per_chunk(width))):
         frame = pd.concat([_columns(fields.names[index], batch[index]) for index in order], axis=1)
         if len(widths := widths | {frame.shape[1]}) > 1:
