@@ -19,7 +19,8 @@ from elmbench.driver import Study, completed_config, load_study, plan_study
 from elmbench.errors import UserError, unknown
 from elmbench.files import expanded
 from elmbench.outputs import write_outputs
-from elmbench.papers import build_report
+from elmbench.papers import with_papers
+from elmbench.report.report import Report
 from elmbench.settings.config import Config
 from elmbench.settings.keywords import config_from_keywords
 from elmbench.study.folders import check_folder, new_folder
@@ -115,7 +116,7 @@ class Comparison:
 
     def plot(self) -> "Figure":
         """Return a figure of each model's score and interval or, on several datasets, of the mean ranks."""
-        return build_report(self.results).plot()
+        return with_papers(Report(self.results)).plot()
 
     def report(self, folder: str | PathLike[str] | None = None) -> Path:
         """Write what the command writes, by default into a new folder in `outputs/`, and return the page's path."""
@@ -126,10 +127,10 @@ class Comparison:
         return path / "report.html"
 
     def __repr__(self) -> str:
-        return build_report(self.results).terminal_summary()
+        return with_papers(Report(self.results)).terminal_summary()
 
     def _repr_html_(self) -> str:
-        return build_report(self.results).table_html()
+        return with_papers(Report(self.results)).table_html()
 
 
 def compare(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from elmbench.analysis.results import Results, save_results
 from elmbench.driver import Study
-from elmbench.papers import build_report
+from elmbench.papers import with_papers
 from elmbench.report.report import Report
 from elmbench.study.folders import claim
 
@@ -33,5 +33,5 @@ def write_outputs(
 
 def _write_report(results: Results, folder: Path) -> tuple[Report, list[str]]:
     save_results(results, folder)
-    report = build_report(results)
+    report = with_papers(Report(results))
     return report, report.write(folder)

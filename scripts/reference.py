@@ -21,8 +21,8 @@ from pathlib import Path
 import pandas as pd
 
 from elmbench.analysis.baselines import FOLDERS, as_baselines
+from elmbench.analysis.check import checked_scores
 from elmbench.analysis.frames import COLUMNS
-from elmbench.analysis.reference import checked_scores
 from elmbench.analysis.results import FILE_NAME, Results, load_results, save_results
 from elmbench.cli.compose import compose_config
 from elmbench.data.load import load_datasets

@@ -27,7 +27,7 @@ WITHOUT_EFFECT = ("title", "base", "only_on", "grid")
 
 
 def stored_rows(config: Config, case: Case) -> dict[str, Rows]:
-    """For each model of the case that needn't be fitted, its rows of the results."""
+    """Returns the rows of the results for each model of the case that needn't be fitted."""
     if not config.stored_baselines or config.timing is not None or case.dataset.origin not in FOLDERS:
         return {}
     shelf = ChainMap(*(_read(shipped("results") / folder) for folder in FOLDERS[case.dataset.origin]))
@@ -53,12 +53,12 @@ def stored_rows(config: Config, case: Case) -> dict[str, Rows]:
 
 
 def stored_models(config: Config, case: Case) -> list[str]:
-    """The models of the case that needn't be fitted."""
+    """Returns the models of the case that needn't be fitted."""
     return list(stored_rows(config, case))
 
 
 def signature(config: Config, case: Case, name: str) -> str:
-    """A hash of all that decides the model's scores on the case, but for the code."""
+    """Returns a hash of all that decides the model's scores on the case, but for the code."""
     model = case.models[name]
     facts = [_data_and_splits(case), case.metric, config.cv.resamples, _stated(case.settings), _stated(model)]
     if name in case.published_only:
@@ -68,7 +68,7 @@ def signature(config: Config, case: Case, name: str) -> str:
 
 
 def as_baselines(results: Results) -> Results:
-    """Without each point's score and each row's prediction. Of the pairs, a model and its base remain."""
+    """Drops each point's score and each row's prediction. Of the pairs, a model and its base remain."""
     bases = {(name, model["base"]) for name, model in results.config["model"].items()}
     pairs = zip(results.pairs["first"], results.pairs["second"], strict=True)
     is_kept = [pair in bases or pair[::-1] in bases for pair in pairs]
@@ -77,7 +77,7 @@ def as_baselines(results: Results) -> Results:
 
 
 def _stated(settings: Any) -> list[tuple[str, Any]]:
-    """The fields that differ from their defaults, so that adding a field changes no signature."""
+    """Returns the fields that differ from their defaults, so that adding a field changes no signature."""
     stated = {}
     for field in fields(settings):
         default = field.default if field.default_factory is MISSING else field.default_factory()
@@ -97,7 +97,7 @@ def _data_and_splits(case: Case) -> str:
 
 @cache
 def _read(folder: Path) -> dict[str, Rows]:
-    """Each stored model's rows on each case, by signature."""
+    """Returns each stored model's rows on each case, by signature."""
     if not (folder / FILE_NAME).exists():
         return {}
     content = read_content(folder)

@@ -28,7 +28,7 @@ class Estimate:
     resampled: Vector  # a score for each resample; the resamples are the same for all models of a case
 
     def interval(self) -> tuple[float, float]:
-        """The middle 95% of the resamples."""
+        """Returns the middle 95% of the resamples."""
         scores = self.resampled[~np.isnan(self.resampled)]
         low, high = np.percentile(scores, [2.5, 97.5]) if len(scores) else (np.nan, np.nan)
         return float(np.minimum(low, self.score)), float(np.maximum(high, self.score))
@@ -56,13 +56,13 @@ def resample(labels: Labels | None, units: Labels, n_resamples: int, rng: np.ran
 
 
 def usable(draws: Draws, tested: Indices) -> Draws:
-    """The resamples that have a tested row both in and out of the bag."""
+    """Returns the resamples that have a tested row both in and out of the bag."""
     in_bag = np.count_nonzero(np.take(draws, tested, axis=1), axis=1)
     return draws[(in_bag > 0) & (in_bag < len(tested))]
 
 
 def winners(tally: Tally, draws: Draws) -> Indices:
-    """The best point on each resample."""
+    """Returns the best point on each resample."""
     n_rows, n_points = draws.shape[1], tally.n_points
     contenders = np.arange(n_points)
     if n_rows * n_points > SMALL_TALLY and len(draws) > 2 * PILOT_RESAMPLES:
@@ -96,7 +96,7 @@ def out_of_bag(tally: Tally, draws: Draws, points: Indices, averages: bool) -> E
 
 
 def held_out(tally: Tally, draws: Draws, n_units: int) -> Estimate:
-    """The score of one point's predictions on rows that had no say in choosing it.
+    """Returns the score of one point's predictions on rows that had no say in choosing it.
 
     Resamples of a few units, such as blocks of time, spread too little. They are stretched to the width of
     Student's interval.

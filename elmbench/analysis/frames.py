@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from itertools import chain
+from math import nan
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -46,20 +48,24 @@ def parameter_column(name: str) -> str:
     return f"param_{name}" if name in RESERVED else name
 
 
-def frame(name: str, rows: list[Row] | None = None) -> pd.DataFrame:
-    return frame_from_columns(name, columns_of(rows or []))
+def is_number(value: object) -> bool:
+    return isinstance(value, float | Real) and not isinstance(value, bool)
 
 
-def frame_from_columns(name: str, columns: dict[str, list[Any]]) -> pd.DataFrame:
-    """An empty cell is NaN. A column that the frame must have and `columns` lacks is empty."""
-    import pandas as pd
+def parameter_cells(point: dict[str, Any]) -> Row:
+    """Returns each parameter of a grid point under its column's name, as a number or as text."""
+    return {parameter_column(name): cell if is_number(cell) else str(cell) for name, cell in point.items()}
 
-    nan = float("nan")
-    filled = {column: [nan if cell is None else cell for cell in cells] for column, cells in columns.items()}
+
+def frame(name: str, cells: list[Row] | dict[str, list[Any]]) -> pd.DataFrame:
+    """Builds a frame from its rows or its columns. An empty cell is NaN, and so is a required column that they lack."""
+    import pandas as pd  # only now, so that a run's workers start sooner
+
+    columns = columns_of(cells) if isinstance(cells, list) else cells
+    filled = {title: [nan if cell is None else cell for cell in column] for title, column in columns.items()}
     names = list(dict.fromkeys([*COLUMNS[name], *columns]))
-    return (
-        pd.DataFrame(filled).reindex(columns=names) if any(filled.values()) else pd.DataFrame(columns=names)
-    )
+    is_empty = not any(filled.values())
+    return pd.DataFrame(columns=names) if is_empty else pd.DataFrame(filled).reindex(columns=names)
 
 
 def rows_of(columns: dict[str, list[Any]]) -> list[Row]:

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from elmbench.analysis.frames import columns_of, rows_of
-from elmbench.analysis.points import parameter_cells
+from elmbench.analysis.frames import columns_of, parameter_cells, rows_of
 from elmbench.core.selection import best_point
 from elmbench.engine.model import Model
 from elmbench.settings.config import Config, DatasetConfig

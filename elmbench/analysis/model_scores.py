@@ -30,7 +30,7 @@ def unit_of(metric: str) -> int:
 
 
 def choose_on_tuning_split(case: Case, tuning_fit: Fit) -> int:
-    """The number of the grid point that scores best on the published tuning split."""
+    """Returns the number of the grid point that scores best on the published tuning split."""
     return int(ModelScores(case, {case.tuning_split: tuning_fit}).published_point[0])
 
 
@@ -44,12 +44,12 @@ class ModelScores:
 
     @cached_property
     def chooser(self) -> "ModelScores":
-        """The same fits, scored as someone would who has only the noisy labels."""
+        """Returns the same fits, scored as someone would who has only the noisy labels."""
         return replace(self, sees_noise=True) if self.case.settings.label_noise else self
 
     @cached_property
     def truth(self) -> tuple[NDArray[Any], dict[Split, Indices]]:
-        """The labels, and each split's test rows among them. Noisy labels come as a copy for each repeat."""
+        """Returns the labels, and each split's test rows among them. Noisy labels come as a copy for each repeat."""
         case = self.case
         if not self.sees_noise:
             return case.dataset.labels, {split: split.test for split in self.fits}
@@ -65,7 +65,7 @@ class ModelScores:
 
     @cached_property
     def averages(self) -> bool:
-        """Whether a score is the mean over folds or resamples, as in the papers, or that of all predictions.
+        """Returns whether a score is the mean over folds or resamples, as in the papers, or that of all predictions.
 
         The two agree for accuracy on folds of equal size. Any other metric is distorted by folds that lack
         a class, and accuracy is by large units, which make small folds count as much as large ones.
@@ -75,7 +75,7 @@ class ModelScores:
 
     @cached_property
     def on_test(self) -> Vector:
-        """Each solved point's score on the test rows."""
+        """Returns each solved point's score on the test rows."""
         if self.averages:
             return self.scores(dict.fromkeys(self.case.scored_splits, self.solved))
         return self.test_tally.score()[0]
@@ -86,7 +86,7 @@ class ModelScores:
 
     @cached_property
     def for_choosing(self) -> Vector:
-        """Each solved point's score on the splits that choose the point to recommend."""
+        """Returns each solved point's score on the splits that choose the point to recommend."""
         if self.case.is_cross_validated:
             return self.chooser.on_test
         splits = [split for split in self.fits if split.inner is not None or self.case.protocol == "order"]
@@ -98,7 +98,7 @@ class ModelScores:
 
     @cached_property
     def chosen_without_test(self) -> Choice:
-        """For each scored split, the point that its own training rows choose."""
+        """Returns, for each scored split, the point that its own training rows choose."""
         if self.case.protocol == "given":
             return dict.fromkeys(self.case.scored_splits, np.array([self.best]))
         choosers = {
@@ -110,13 +110,13 @@ class ModelScores:
 
     @cached_property
     def reported(self) -> Choice:
-        """The point whose predictions are shown for each scored split."""
+        """Returns the point whose predictions are shown for each scored split."""
         if self.case.is_cross_validated:
             return dict.fromkeys(self.case.scored_splits, np.array([self.best]))
         return self.chosen_without_test
 
     def estimates(self, draws: Draws, metrics: Sequence[str]) -> list[Estimate]:
-        """The corrected score by each of `metrics`. The first is the case's, and chooses the points for all."""
+        """Returns the corrected score by each of `metrics`. The first is the case's, and chooses the points for all."""
         if not self.case.is_cross_validated:
             n_units = len(np.unique(self.case.units[self.case.tested_rows]))
             return [held_out(self.tally(self.reported, metric), draws, n_units) for metric in metrics]
@@ -129,7 +129,7 @@ class ModelScores:
             *(out_of_bag(self.tally(chosen, metric), draws, which, False) for metric in metrics[1:]),
         ]
 
-    def with_interval(self, estimate: Estimate) -> tuple[float, float, float]:
+    def with_interval(self, estimate: Estimate) -> dict[str, float]:
         """Returns the corrected score and the ends of its 95% interval."""
         case, metric, tested = self.case, self.case.metric, self.case.tested_rows
         limits = -np.inf if metric == "r2" else 0, 1 if METRICS[metric].higher_is_better else np.inf
@@ -138,16 +138,16 @@ class ModelScores:
             counts = independent_counts(case.dataset.labels[tested], case.units[tested])
             if metric == "roc_auc" and case.is_cross_validated:
                 counts = RANKED_SHARE * counts
-            return corrected, *with_class_counts(metric, corrected, (low, high), counts)
-        if metric == "r2" and case.is_cross_validated:  # its resamples cover a long tail as they are
-            return corrected, low, high
-        errors = self.tally(dict.fromkeys(self.fits, np.array([self.best])), metric)
-        rows = np.flatnonzero(errors.n_tests)
-        losses = errors.ratios[0].numerators[rows, 0] / errors.n_tests[rows]
-        return corrected, *with_long_tail(metric, (low, high), losses, np.isin(rows, tested))
+            low, high = with_class_counts(metric, corrected, (low, high), counts)
+        elif metric != "r2" or not case.is_cross_validated:  # those resamples cover a long tail as they are
+            errors = self.tally(dict.fromkeys(self.fits, np.array([self.best])), metric)
+            rows = np.flatnonzero(errors.n_tests)
+            losses = errors.ratios[0].numerators[rows, 0] / errors.n_tests[rows]
+            low, high = with_long_tail(metric, (low, high), losses, np.isin(rows, tested))
+        return {"corrected": corrected, "low": low, "high": high}
 
     def std(self) -> float:
-        """The standard deviation over repeats of the reported points' score."""
+        """Returns the standard deviation over repeats of the reported points' score."""
         repeats: dict[int, dict[Split, Indices]] = {}
         for split, point in self.reported.items():
             repeats.setdefault(split.repeat, {})[split] = point
@@ -159,12 +159,12 @@ class ModelScores:
 
     @cached_property
     def published_point(self) -> Indices:
-        """The one point that the published tuning split chooses."""
+        """Returns the one point that the published tuning split chooses."""
         tuning = [self.case.tuning_split]
         return self._choose(tuning, self._solved_on(tuning))
 
     def published(self) -> float:
-        """The mean over the published test splits, which hold only `published_point`."""
+        """Returns the mean over the published test splits, which hold only `published_point`."""
         splits = [split for split in self.fits if split.is_published_test]
         scores = [self.scores({split: self.published_point}) for split in splits]
         return float(np.mean(scores)) if scores else np.nan

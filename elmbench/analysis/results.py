@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from elmbench.analysis.frames import COLUMNS, frame, frame_from_columns, parameter_column
+from elmbench.analysis.frames import COLUMNS, frame, parameter_column
 from elmbench.analysis.migration import from_format_1
 from elmbench.errors import UserError
 from elmbench.files import write_atomically
@@ -26,7 +26,18 @@ FILE_NAME = "results.json.gz"
 
 @dataclass(frozen=True)
 class CaseInfo:
-    """The data behind a row of the tables."""
+    """Describes a case: one dataset under one scaling and one size of training part.
+
+    docs/results.md lists the attributes. Among them are `n_rows`, `classes`, `metric` and `protocol`.
+
+    Examples
+    --------
+    >>> from elmbench.analysis.results import load_results
+    >>> from elmbench.files import shipped
+    >>> case = load_results(shipped("results") / "field").cases["iris"]
+    >>> case.n_rows, case.class_counts, case.protocol
+    (150, [50, 50, 50], 'folds')
+    """
 
     dataset: str
     title: str
@@ -61,33 +72,136 @@ class CaseInfo:
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    config: dict[str, Any]  # the resolved `Config`; its `model` keeps the order of the tables
-    provenance: dict[str, str]  # "command", then the date, code and library versions, CPU and BLAS
+    """Holds everything that a run found. `load_results` returns one, and so does `elmbench.compare(...).results`.
+
+    A case is one dataset under one scaling and one size of training part. Each table is a pandas DataFrame, and
+    docs/results.md describes their columns.
+
+    Attributes
+    ----------
+    config : dict
+        Every setting of the run. Its "model" entry has the models in the order of the tables.
+    provenance : dict of str
+        The command, the date, the versions of the code and libraries, the CPU and the BLAS.
+    cases : dict of CaseInfo
+        The facts of each case, by its name.
+    failures : list of str
+        A line for each model that failed on a split.
+    summary : DataFrame
+        The scores and the best grid point of each model on each case.
+    points : DataFrame
+        The score of each grid point.
+    choices : DataFrame
+        Each model's best grid point as a dictionary, and the typical score of its grid.
+    pairs : DataFrame
+        The difference between each two models' corrected scores, with its 95% interval.
+    confusion : DataFrame
+        How often each class was predicted for each true class.
+    predicted : DataFrame
+        True and predicted values of a numeric target, for up to 500 rows.
+    details : DataFrame
+        The measurements of iterative solvers.
+    timings : DataFrame
+        The time of one fit of each model, under `experiment=timing`.
+
+    Examples
+    --------
+    >>> from elmbench.analysis.results import load_results
+    >>> from elmbench.files import shipped
+    >>> results = load_results(shipped("results") / "field")
+    >>> results.summary.query("case == 'iris' and model == 'relm'").status.item()
+    'ok'
+    """
+
+    config: dict[str, Any]
+    provenance: dict[str, str]
     cases: dict[str, CaseInfo]
-    failures: list[str] = field(default_factory=list)  # a line each
-    summary: pd.DataFrame = field(default_factory=lambda: frame("summary"))
-    points: pd.DataFrame = field(default_factory=lambda: frame("points"))
-    choices: pd.DataFrame = field(default_factory=lambda: frame("choices"))
-    pairs: pd.DataFrame = field(default_factory=lambda: frame("pairs"))
-    confusion: pd.DataFrame = field(default_factory=lambda: frame("confusion"))
-    predicted: pd.DataFrame = field(default_factory=lambda: frame("predicted"))
-    details: pd.DataFrame = field(default_factory=lambda: frame("details"))
-    timings: pd.DataFrame = field(default_factory=lambda: frame("timings"))
+    failures: list[str]
+    summary: pd.DataFrame
+    points: pd.DataFrame
+    choices: pd.DataFrame
+    pairs: pd.DataFrame
+    confusion: pd.DataFrame
+    predicted: pd.DataFrame
+    details: pd.DataFrame
+    timings: pd.DataFrame
 
     def model_title(self, model: str) -> str:
+        """Returns the name that the tables print for a model."""
         return self.config["model"][model]["title"] or model
 
     def parameters(self, case: str, model: str) -> dict[str, Any]:
-        """The model's best grid point on the case."""
+        """Returns the model's best grid point on the case.
+
+        Parameters
+        ----------
+        case : str
+            The name of the case, which is the dataset's unless the run has several scalings or split sizes.
+        model : str
+            The name of the model, as in the column `model` of `summary`.
+
+        Returns
+        -------
+        dict
+            Each parameter's value, by its name.
+
+        Examples
+        --------
+        >>> from elmbench.analysis.results import load_results
+        >>> from elmbench.files import shipped
+        >>> results = load_results(shipped("results") / "field")
+        >>> list(results.parameters("iris", "ridge"))
+        ['alpha']
+        """
         return dict(self._best_points[case, model])
 
     def axes(self, model: str) -> list[str]:
-        """The columns of `summary` and `points` that hold the model's parameters."""
+        """Returns the columns of `summary` and `points` that hold the model's parameters.
+
+        Parameters
+        ----------
+        model : str
+            The name of the model, as in the column `model` of `summary`.
+
+        Returns
+        -------
+        list of str
+            A parameter that shares its name with another column has the prefix `param_`.
+
+        Examples
+        --------
+        >>> from elmbench.analysis.results import load_results
+        >>> from elmbench.files import shipped
+        >>> results = load_results(shipped("results") / "field")
+        >>> results.axes("ridge")
+        ['alpha']
+        """
         points = (point for (_, name), point in self._best_points.items() if name == model)
         return list(dict.fromkeys(parameter_column(axis) for point in points for axis in point))
 
     def class_scores(self, case: str, model: str) -> pd.DataFrame:
-        """Each class's precision and recall in percent. One that was never predicted has no precision."""
+        """Returns each class's precision and recall, from the test predictions at the best grid point.
+
+        Parameters
+        ----------
+        case : str
+            The name of the case, which is the dataset's unless the run has several scalings or split sizes.
+        model : str
+            The name of the model, as in the column `model` of `summary`.
+
+        Returns
+        -------
+        DataFrame of shape (n_classes, 2)
+            The columns `precision` and `recall` are in percent. A class that was never predicted has no precision.
+
+        Examples
+        --------
+        >>> from elmbench.analysis.results import load_results
+        >>> from elmbench.files import shipped
+        >>> results = load_results(shipped("results") / "field")
+        >>> results.class_scores("iris", "relm").shape
+        (3, 2)
+        """
         classes = self.cases[case].classes
         cells = self.confusion[(self.confusion["case"] == case) & (self.confusion["model"] == model)]
         correct = cells[cells["true"] == cells["predicted"]].set_index("true")["count"]
@@ -121,7 +235,7 @@ def _plain(value: object) -> object:
 
 
 def read_content(folder: Path) -> dict[str, Any]:
-    """The file's JSON, brought up to today's format."""
+    """Returns the file's JSON, brought up to today's format."""
     path = folder / FILE_NAME
     try:
         content = json.loads(gzip.decompress(path.read_bytes()))
@@ -136,7 +250,32 @@ def read_content(folder: Path) -> dict[str, Any]:
 
 
 def load_results(folder: str | Path) -> Results:
+    """Opens the results of a finished run, from this release or any earlier one.
+
+    Parameters
+    ----------
+    folder : str or Path
+        The run's output folder, which holds `results.json.gz`.
+
+    Returns
+    -------
+    Results
+        The run's settings, datasets and tables.
+
+    Raises
+    ------
+    UserError
+        If the file is missing or damaged, or comes from a newer release.
+
+    Examples
+    --------
+    >>> from elmbench.analysis.results import load_results
+    >>> from elmbench.files import shipped
+    >>> results = load_results(shipped("results") / "field")
+    >>> len(results.cases), results.config["metric"]
+    (85, 'accuracy')
+    """
     content = read_content(Path(folder))
-    frames = {name: frame_from_columns(name, content[name]) for name in COLUMNS}
+    frames = {name: frame(name, content[name]) for name in COLUMNS}
     cases = {name: CaseInfo(**case) for name, case in content["cases"].items()}
     return Results(content["config"], content["provenance"], cases, content["failures"], **frames)

@@ -1,7 +1,7 @@
 """From the fits of a run to its results. Nothing is fitted here."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import combinations
 from typing import Any
@@ -10,11 +10,12 @@ import numpy as np
 
 from elmbench.analysis.baselines import signature, stored_rows
 from elmbench.analysis.bootstrap import Draws, Estimate, resample, usable
-from elmbench.analysis.frames import COLUMNS, GIVEN_SPLITS_ONLY, Rows, frame
+from elmbench.analysis.frames import COLUMNS, GIVEN_SPLITS_ONLY, Rows, frame, is_number, parameter_cells
 from elmbench.analysis.model_scores import ModelScores, unit_of
-from elmbench.analysis.points import edges, parameter_cells, spell
 from elmbench.analysis.results import CaseInfo, Results
-from elmbench.core.selection import best_point
+from elmbench.core.arrays import Vector
+from elmbench.core.selection import TIE, best_point
+from elmbench.engine.grid import Point
 from elmbench.engine.metrics import METRICS, merit, tally
 from elmbench.engine.seeds import named_rng
 from elmbench.engine.splits import Split
@@ -38,7 +39,7 @@ def summarise(
     timings: Sequence[dict[str, Any]] = (),
     scored: Mapping[Case, Rows] | None = None,
 ) -> Results:
-    """`scored` holds what `score_case` gave for the cases that were scored while others were being fitted."""
+    """Returns a run's results. `scored` holds what `score_case` gave while other cases were being fitted."""
     rows: Rows = defaultdict(list, timings=list(timings))
     infos = {case.name: describe(case) for case in cases}
     for name, remedy in unavailable.items():
@@ -101,7 +102,7 @@ def describe(case: Case) -> CaseInfo:
 
 
 def baseline_score(case: Case, metric: str) -> float:
-    """The score of always answering the largest class or, for a numeric target, the mean."""
+    """Returns the score of always answering the largest class or, for a numeric target, the mean."""
     labels = case.dataset.labels
     if metric == "roc_auc":
         return 50.0
@@ -113,13 +114,12 @@ def baseline_score(case: Case, metric: str) -> float:
     else:
         answers = [(split.test, labels[split.train].mean()) for split in case.scored_splits]
     tests = [(rows, np.full((1, len(rows)), answer)) for rows, answer in answers]
-    return unit_of(metric) * float(
-        tally(metric, labels, tests, own_means=case.dataset.order is not None).score()[0, 0]
-    )
+    counted = tally(metric, labels, tests, own_means=case.dataset.order is not None)
+    return unit_of(metric) * float(counted.score()[0, 0])
 
 
 def score_case(config: Config, case: Case, load: Load) -> Rows:
-    """The case's rows of every frame. Call it once all the folds of the case have been fitted."""
+    """Returns the case's rows of every frame. Call it once all the folds of the case have been fitted."""
     stored = stored_rows(config, case)
     rows: Rows = defaultdict(list)
     shared = {
@@ -174,13 +174,10 @@ def _add_scores(row: dict[str, Any], model: ModelScores, draws: Draws) -> Estima
     metric, is_regression = model.case.metric, model.case.dataset.is_regression
     metrics = [metric] if is_regression or metric == "balanced_accuracy" else [metric, "balanced_accuracy"]
     estimates = model.estimates(draws, metrics)
-    corrected, low, high = model.with_interval(estimates[0])
     scores: dict[str, Any] = {
         "best_on_test": model.on_test[best_point(merit(model.case.metric, model.on_test))],
         "std": model.std(),
-        "corrected": corrected,
-        "low": low,
-        "high": high,
+        **model.with_interval(estimates[0]),
         "nested": model.nested(),
         "given_splits": model.published(),
         "balanced_accuracy": np.nan if is_regression else estimates[-1].score,
@@ -191,7 +188,7 @@ def _add_scores(row: dict[str, Any], model: ModelScores, draws: Draws) -> Estima
 
 
 def _add_published_score(row: dict[str, Any], rows: Rows, model: ModelScores, signed: str) -> None:
-    """For a model that was fitted on the published splits alone."""
+    """Fills in the row of a model that was fitted on the published splits alone."""
     case = model.case
     chosen = grid_points(case.models[row["model"]], case.settings.grid)[model.published_point[0]]
     row.update(status=GIVEN_SPLITS_ONLY, given_splits=unit_of(case.metric) * model.published())
@@ -207,8 +204,8 @@ def _add_points(row: dict[str, Any], rows: Rows, model: ModelScores, signed: str
     best = points[model.best]
     row.update(
         parameter_cells(best),
-        point=", ".join(f"{name}={spell(value)}" for name, value in best.items()),
-        on_edge=", ".join(edges(points, merit(model.case.metric, scores), model.best)),
+        point=", ".join(f"{name}={at:g}" if is_number(at) else f"{name}={at}" for name, at in best.items()),
+        on_edge=", ".join(edges(points, merit(case.metric, scores), model.best)),
         n_points=len(points),
         n_failed_points=len(points) - len(model.solved),
     )
@@ -218,6 +215,16 @@ def _add_points(row: dict[str, Any], rows: Rows, model: ModelScores, signed: str
     ]
     average = np.nanmedian if case.dataset.is_regression else np.nanmean  # errors have no upper limit
     rows["choices"].append(key | {"parameters": best, "grid_score": average(scores), "signature": signed})
+
+
+def edges(points: list[Point], merits: Vector, best: int) -> Iterator[str]:
+    """Yields the parameters, of three values or more, that reach the best score only at an end of their range."""
+    tied = np.flatnonzero(merits >= merits[best] - TIE)
+    for name in points[best]:
+        values: list[Any] = [point.get(name) for point in points]
+        is_range = all(map(is_number, values)) and len(set(values)) >= 3
+        if is_range and {values[point] for point in tied} <= {min(values), max(values)}:
+            yield name
 
 
 def _add_predictions(rows: Rows, model: ModelScores, name: str) -> None:

@@ -5,10 +5,11 @@ into one figure before any test. Scores are compared in points, which mean the s
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,8 +28,8 @@ Pair = tuple[str, str]  # a model and its rival
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """A model's points minus a rival's, over the datasets on which both have a score."""
+class PairTest:
+    """Sums up a model's points minus a rival's, over the datasets on which both have a score."""
 
     model: str
     rival: str
@@ -62,7 +63,7 @@ class Ranking:
     n_datasets: int
     n_complete: int  # the datasets on which every ranked model has one, which Friedman's test takes
     p: float  # Friedman's; NaN with too few datasets or models
-    tests: dict[frozenset[str], Comparison]  # of every pair, with Holm's correction over them all
+    tests: dict[frozenset[str], PairTest]  # of every pair, with Holm's correction over them all
 
     @property
     def is_tested(self) -> bool:
@@ -72,12 +73,12 @@ class Ranking:
         return self.tests[frozenset((first, second))].significant
 
     def level_with_best(self) -> list[str]:
-        """The other models that the tests don't separate from the first."""
+        """Returns the other models that the tests don't separate from the first."""
         best, *others = self.ranks.index
         return [model for model in others if not self.differ(best, model)]
 
     def cliques(self) -> list[list[str]]:
-        """The longest runs of neighbours in the ranking among which no pair differs."""
+        """Returns the longest runs of neighbours in the ranking among which no pair differs."""
         models, runs, end = list(self.ranks.index), [], 0
         for start in range(len(models)):
             earlier_end = end = max(end, start + 1)
@@ -89,7 +90,7 @@ class Ranking:
 
 
 def in_points(score: float, case: CaseInfo) -> float:
-    """A score without the target's unit, where higher is better.
+    """Returns a score without the target's unit, where higher is better.
 
     A point is a percent of a classifier's score, a hundredth of R², or for RMSE and MAE a hundredth of the error
     that always predicting the mean makes.
@@ -100,39 +101,31 @@ def in_points(score: float, case: CaseInfo) -> float:
     return 100 * score if metric.task == "regression" else score
 
 
-def by_merit(results: Results, case: str, score: str = "corrected") -> list[str]:
-    """The models that have a score on a case, the best first. Equals keep the order of the run."""
-    points = _case_points(results, score).xs(case, level="case").iloc[0].dropna().round(9)
-    return list(points.sort_values(ascending=False, kind="stable").index)
+def by_merit(results: Results, rows: Iterable[Any]) -> list[Any]:
+    """Sorts rows of the summary by their corrected score, the best first. Equals keep their order."""
+    return sorted(rows, key=lambda row: -round(in_points(row.corrected, results.cases[row.case]), 9))
 
 
 def best_cases(results: Results) -> dict[str, str]:
-    """The best case of each model that has a score, the best model first. Equals keep the order of the run."""
-    scored = results.summary[results.summary["status"] == "ok"].itertuples()
+    """Returns the best case of each model that has a score, the best model first. Equals keep the order of the run."""
     best: dict[str, str] = {}
-    for row in sorted(scored, key=lambda row: -round(in_points(row.corrected, results.cases[row.case]), 9)):
+    for row in by_merit(results, results.summary[results.summary["status"] == "ok"].itertuples()):
         best.setdefault(row.model, row.case)
     return best
 
 
 @lru_cache(maxsize=16)
-def _case_points(results: Results, score: str) -> pd.DataFrame:
-    """A row per dataset and case, a column per model, NaN where the model has no score."""
+def dataset_points(results: Results, score: str = "corrected") -> pd.DataFrame:
+    """Returns a row per dataset and a column per model. A model that lacks any case of a dataset has NaN there."""
     scored = results.summary[results.summary["status"] == "ok"]
     points = [in_points(value, results.cases[case]) for case, value in scored[["case", score]].to_numpy()]
     table = scored.assign(points=points).pivot(index=["dataset", "case"], columns="model", values="points")
-    return table.reindex(columns=list(results.config["model"])).astype(float)
-
-
-@lru_cache(maxsize=16)
-def dataset_points(results: Results, score: str = "corrected") -> pd.DataFrame:
-    """A row per dataset and a column per model. A model that lacks any case of a dataset has NaN there."""
-    table = _case_points(results, score).round(DIGITS)
+    table = table.reindex(columns=list(results.config["model"])).astype(float).round(DIGITS)
     return table.groupby("dataset").mean().mask(table.isna().groupby("dataset").any()).round(DIGITS)
 
 
 def mean_interval(values: Vector) -> tuple[float, float, float]:
-    """The mean, and the ends of Student's 95% interval if there are enough values."""
+    """Returns the mean, and the ends of Student's 95% interval if there are enough values."""
     count = len(values)
     mean, margin = float(values.mean()) if count else math.nan, math.nan
     if count >= FEWEST_FOR_INTERVAL:
@@ -141,7 +134,7 @@ def mean_interval(values: Vector) -> tuple[float, float, float]:
 
 
 def wilcoxon(differences: Vector) -> tuple[float, bool]:
-    """The exact two-sided p-value of the signed-rank test, and whether the ranks lean above zero.
+    """Returns the exact two-sided p-value of the signed-rank test, and whether the ranks lean above zero.
 
     Zeros are dropped, and equal sizes share their mean rank. The p-value is the share of all sign patterns that
     are as extreme, so it needs no approximation, whose choice differs between versions of SciPy.
@@ -158,7 +151,7 @@ def wilcoxon(differences: Vector) -> tuple[float, bool]:
 
 
 def fewest_for_wilcoxon(n_pairs: int) -> int:
-    """The datasets needed for a clean sweep, whose p is 2 / 2ⁿ, to survive Holm's first step."""
+    """Returns the datasets needed for a clean sweep, whose p is 2 / 2ⁿ, to survive Holm's first step."""
     return math.floor(math.log2(2 * max(n_pairs, 1) / ALPHA)) + 1
 
 
@@ -169,33 +162,23 @@ def holm(p_values: Vector) -> Vector:
     return np.minimum(stepped, 1)[np.argsort(order)]
 
 
-def compare_pairs(results: Results, pairs: Sequence[Pair], score: str = "corrected") -> list[Comparison]:
-    """Each pair's record and Wilcoxon's test, with Holm's correction over these pairs."""
+def compare_pairs(results: Results, pairs: Sequence[Pair], score: str = "corrected") -> list[PairTest]:
+    """Returns each pair's record and Wilcoxon's test, with Holm's correction over these pairs."""
     points = {model: column.to_numpy() for model, column in dataset_points(results, score).items()}
     gaps = [np.round(points[model] - points[rival], DIGITS) for model, rival in pairs]
     gaps = [gap[~np.isnan(gap)] for gap in gaps]
-    tests = [
-        wilcoxon(gap) if len(gap) >= fewest_for_wilcoxon(len(pairs)) else (math.nan, False) for gap in gaps
-    ]
+    fewest = fewest_for_wilcoxon(len(pairs))
+    tests = [wilcoxon(gap) if len(gap) >= fewest else (math.nan, False) for gap in gaps]
     adjusted = holm(np.array([p for p, _ in tests]))  # NaN sorts last, and stays NaN
-    comparisons = []
-    for (model, rival), gap, (p, leans), p_holm in zip(pairs, gaps, tests, adjusted, strict=True):
+    found = []
+    for pair, gap, (p, leans), p_holm in zip(pairs, gaps, tests, adjusted, strict=True):
         wins, ties, losses = (int(np.sum(np.sign(gap) == sign)) for sign in (1, 0, -1))
-        mean, low, high = mean_interval(gap)
-        comparisons.append(
-            Comparison(model, rival, wins, ties, losses, mean, low, high, p, float(p_holm), leans)
-        )
-    return comparisons
-
-
-def base_pairs(results: Results, drop: bool) -> list[Pair]:
-    """Each model with Drop, or each without, that names a `base` which the run has, with that base."""
-    models = results.config["model"]
-    return [(name, m["base"]) for name, m in models.items() if m["drop"] == drop and m["base"] in models]
+        found.append(PairTest(*pair, wins, ties, losses, *mean_interval(gap), p, float(p_holm), leans))
+    return found
 
 
 def mean_ranks(points: pd.DataFrame) -> pd.Series:
-    """Each column's mean rank over the rows on which it has a score, the best first.
+    """Returns each column's mean rank over the rows on which it has a score, the best first.
 
     A row with gaps has fewer places, so its ranks are stretched to run from 1 to the number of columns.
     """
@@ -206,7 +189,7 @@ def mean_ranks(points: pd.DataFrame) -> pd.Series:
 
 
 def friedman(points: pd.DataFrame) -> float:
-    """The p-value of Friedman's test with the correction for ties, on rows without gaps."""
+    """Returns the p-value of Friedman's test with the correction for ties, on rows without gaps."""
     n_datasets, n_models = points.shape
     if n_datasets < FEWEST_FOR_FRIEDMAN or n_models < 3:
         return math.nan
@@ -218,7 +201,7 @@ def friedman(points: pd.DataFrame) -> float:
 
 @lru_cache(maxsize=16)
 def rank_models(results: Results) -> Ranking:
-    """The ranks and tests of the models with a score on at least half of the datasets.
+    """Returns the ranks and tests of the models with a score on at least half of the datasets.
 
     Of models with equal mean ranks, the one with the better mean score comes first.
     """

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from elmbench.analysis.reference import compare
+from elmbench.analysis.check import check_scores
 from elmbench.analysis.results import FILE_NAME, Results, load_results
 from elmbench.cli.compose import compose_job, read_command
 from elmbench.cli.messages import print_skipped, report_failures, shortened
 from elmbench.driver import load_study
 from elmbench.errors import UserError
 from elmbench.files import expanded
-from elmbench.papers import build_report, write_index
+from elmbench.papers import for_index, with_papers
+from elmbench.report.report import Report, write_index
 from elmbench.settings.config import Config
 from elmbench.settings.presets import key_of
 from elmbench.study.folders import check_index, claimed_command
@@ -23,7 +24,7 @@ def redraw(words: list[str]) -> bool:
         raise UserError("report takes a run's folder, as in: elmbench report outputs/NAME")
     runs = _load_runs(folder := expanded(words[0]))
     for path, results in runs.items():
-        print(*build_report(results).write(path), f"Report: {path / 'report.html'}", sep="\n")
+        print(*with_papers(Report(results)).write(path), f"Report: {path / 'report.html'}", sep="\n")
     if folder not in runs:
         draw_index(folder)
     return True
@@ -34,7 +35,8 @@ def draw_index(folder: Path, first: Sequence[str] = ()) -> None:
     check_index(folder)
     found = {path.name: load_results(path) for path in _subfolders(folder)}
     if runs := {name: found[name] for name in first if name in found} | found:
-        write_index(runs, folder)
+        reports = {name: with_papers(Report(results)) for name, results in runs.items()}
+        write_index(reports, folder, **for_index(reports.values()))
         cases = [case for run in runs.values() for case in run.cases.values()]
         print(f"\nAll reports: {folder / 'index.html'}")
         print_skipped({case.dataset: case.unavailable for case in cases if case.unavailable})
@@ -53,7 +55,7 @@ def check(words: list[str], config_dir: str | None) -> bool:
     for path, config in configs.items():
         print(f"Checking {path}")
         fresh = load_study(config).run(progress=Progress(shown=True))
-        comparison = compare(fresh, runs[path])
+        comparison = check_scores(fresh, runs[path])
         skipped = shortened([f"skipped: {line}" for line in comparison.skipped])
         for line in (*skipped, *(f"moved: {line}" for line in comparison.moved)):
             print(f"  {line}")

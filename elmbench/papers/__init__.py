@@ -1,41 +1,35 @@
-"""Reports with what the papers add to them: their claims, published figures and tables.
+"""What the papers add to a report: their claims, published figures and tables.
 
 This is the only package that looks at an experiment's name.
 """
 
-from pathlib import Path
+from collections.abc import Iterable
+from typing import Any
 
-from elmbench.analysis.results import Results
-from elmbench.files import write_atomically
-from elmbench.papers import delgado, dropelm, oelm
-from elmbench.report.page import render
+from elmbench.papers import delgado, dropelm, masks, oelm, timing
 from elmbench.report.report import Report
-from elmbench.report.study import study_report
 from elmbench.report.view import View
 
-PAPERS = (dropelm, oelm, delgado)
+NAMED_DATA_EXPERIMENTS = ("dropelm_uci", "dropelm_faces", "timing", "masks", "fair", "oelm")
 
 
-def build_report(results: Results) -> Report:
-    """The report of a run, ready to be written, printed or plotted."""
-    if results.config["timing"]:
-        return dropelm.timing_report(View(results))
-    report = study_report(results)
-    for paper in PAPERS:
-        report = paper.extend(report)
+def with_papers(report: Report) -> Report:
+    """Adds to the report whatever each paper has to say of its run, and returns it."""
+    for paper in (timing,) if report.view.config["timing"] else (masks, dropelm, oelm, delgado):
+        paper.add_to(report)
     return report
 
 
-def write_index(runs: dict[str, Results], folder: Path) -> None:
-    """Write `folder`/index.html over `runs`, whose keys are the subfolders that hold their reports."""
-    reports = {name: build_report(results) for name, results in runs.items()}
-    views = [report.view for report in reports.values()]
-    are_papers = all(any(paper.is_rerun(view) for paper in PAPERS) for view in views)
-    page = render(
-        "index.html",
-        title="The papers, rerun" if are_papers else "Runs side by side",
-        runs=reports,
-        opening=dropelm.agreement(views) if are_papers else None,
-        not_run=dropelm.not_run(views) if are_papers else [],
-    )
-    write_atomically(folder / "index.html", page.encode())
+def _is_rerun(view: View) -> bool:
+    if view.config["name"] == "delgado":
+        return not delgado.given_scores(view).empty
+    return view.config["name"] in NAMED_DATA_EXPERIMENTS and not view.config["data"]
+
+
+def for_index(reports: Iterable[Report]) -> dict[str, Any]:
+    """Returns what the papers add to the page over several runs, as arguments of `write_index`."""
+    views = [report.view for report in reports]
+    if not all(map(_is_rerun, views)):
+        return {}
+    not_run = [] if any(view.config["name"] == "fair" for view in views) else [dropelm.FAIR_NOT_RUN]
+    return {"title": "The papers, rerun", "opening": dropelm.agreement(views), "not_run": not_run}

@@ -10,7 +10,7 @@ HASHES = ".elmbench-files.json"  # of each file as we last wrote it
 
 
 def write_unless_edited(folder: Path, files: dict[str, bytes]) -> list[str]:
-    """Write `files`, by path inside `folder`. Returns lines that name the edited and the outdated files.
+    """Writes `files`, by path inside `folder`, and returns lines that name the edited and the outdated files.
 
     A file that is not as we last wrote it stays, and the new version goes beside it: `scores.new.tex`.
     """
@@ -27,11 +27,7 @@ def write_unless_edited(folder: Path, files: dict[str, bytes]) -> list[str]:
             f"Not replaced, since you may have edited it: {listed(list(kept))}. This run's version is beside it: "
             f"{listed(list(kept.values()))}. Delete your file to have it written again."
         )
-    older = [
-        name
-        for name in written.hashes
-        if name not in files and ".new." not in name and (folder / name).exists()
-    ]
-    if stems := sorted({name.rpartition(".")[0] for name in older}):
+    older = [name for name in written.hashes.keys() - files if (folder / name).exists()]
+    if stems := sorted({name.rpartition(".")[0] for name in older if ".new." not in name}):
         lines.append(f"Left from an earlier run, and no part of this one: {listed(stems)}.")
     return lines

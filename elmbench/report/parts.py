@@ -1,20 +1,12 @@
 """What a report is made of."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from elmbench.report.figures.canvas import Picture
-from elmbench.report.tables.table import Table
+from elmbench.report.canvas import Picture
+from elmbench.report.table import Table
 
-
-@dataclass(frozen=True)
-class Code:
-    """Lines for the reader to copy."""
-
-    text: str
-
-
-Item = Table | Picture | Code | str  # text is a paragraph
+Item = Table | Picture | None  # None where the run doesn't have it
 
 
 @dataclass(frozen=True)
@@ -26,7 +18,7 @@ class Fact:
 
 @dataclass(frozen=True)
 class Answer:
-    """A headline that a report opens with, and what backs it."""
+    """A report opens with this headline, and with the facts that back it."""
 
     headline: str
     facts: list[Fact] = field(default_factory=list)
@@ -37,7 +29,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Ruling:
-    """The verdict on a claim."""
+    """A claim gets this verdict, on this evidence."""
 
     statement: str
     verdict: str
@@ -45,27 +37,16 @@ class Ruling:
     evidence: Table | None = None
 
 
-@dataclass(frozen=True)
 class Section:
-    anchor: str
-    title: str
-    items: list[Item]
-    parts: list["Section"] = field(default_factory=list)  # folded away until a reader opens one
-    filed: bool = True  # its tables are also written to tables/
+    """Holds tables and figures under a title."""
+
+    def __init__(self, anchor: str, title: str, *items: Item, filed: bool = True) -> None:
+        self.anchor, self.title, self.items = anchor, title, [item for item in items if item]
+        self.filed = filed  # whether its tables are also written to tables/
+        self.parts: list[Section] = []  # these are folded away until a reader opens one
 
     def files(self) -> Iterator[Table | Picture]:
-        """The tables and figures that get files of their own."""
-        for item in self.items:
-            if isinstance(item, Picture) or (isinstance(item, Table) and self.filed):
-                yield item
+        """Yields the tables and figures that get files of their own."""
+        yield from (item for item in self.items if self.filed or isinstance(item, Picture))
         for part in self.parts:
             yield from part.files()
-
-
-def present(*items: Item | None) -> list[Item]:
-    """The items that a run has."""
-    return [item for item in items if item]
-
-
-def with_content(sections: Iterable[Section]) -> list[Section]:
-    return [section for section in sections if section.items or section.parts]

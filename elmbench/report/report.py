@@ -1,124 +1,216 @@
-"""A run's report, and the forms that it takes: a folder of files, terminal text and a notebook's table."""
+"""A run's report: what it holds, in what order, and its forms as files, terminal text and a notebook's table."""
 
 import json
-from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from elmbench.analysis.results import Results
+from elmbench.analysis.statistics import rank_models
 from elmbench.errors import UserError
 from elmbench.files import CSV_ENCODING, csv_text, write_atomically
-from elmbench.report import method, page, terminal
-from elmbench.report.figures.canvas import Canvas, Picture
-from elmbench.report.figures.comparisons import rank_picture
-from elmbench.report.figures.one_dataset import interval_picture
+from elmbench.report import comparisons, fit_figures, method, model_figures, score_tables
+from elmbench.report.answer import recommendation
+from elmbench.report.canvas import Canvas, Picture
+from elmbench.report.focus import focus_answer, focus_table
 from elmbench.report.folder import write_unless_edited
-from elmbench.report.parts import Answer, Ruling, Section, present
-from elmbench.report.tables.datasets import source_table
-from elmbench.report.tables.formats import to_csv, to_markdown
-from elmbench.report.tables.latex import to_latex
-from elmbench.report.tables.table import Table
+from elmbench.report.latex import to_latex
+from elmbench.report.parts import Answer, Item, Ruling, Section
+from elmbench.report.table import Table, to_csv, to_markdown
+from elmbench.report.terminal import paragraph, to_terminal
 from elmbench.report.view import View
-from elmbench.report.wording import counted, listed
+from elmbench.report.wording import counted, listed, sentences, slug
 
 TABLE_FORMATS = {"md": to_markdown, "tex": to_latex, "csv": to_csv}
 MOST_NAMED_DATASETS = 2  # under the page's title
+MOST_DRAWN_DATASETS = 3  # on more, single datasets get no figures, which take most of the drawing time
+MOST_PRINTED_CASES = 20  # a run on more prints its ranks in place of its scores
+TEMPLATES = Environment(
+    loader=PackageLoader("elmbench.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
-@dataclass(frozen=True)
+def render(template: str, **values: Any) -> str:
+    """Returns an HTML page. It holds its own style and figures, and needs no network and no script."""
+    return TEMPLATES.get_template(template).render(values)
+
+
 class Report:
-    view: View
-    main_table: Table  # the one that a terminal or a notebook shows
-    answers: list[Answer]
-    sections: list[Section]
-    rulings: list[Ruling] = field(default_factory=list)
+    """Builds the report of any run from its results. `elmbench.papers` may then add to it."""
+
+    def __init__(self, results: Results) -> None:
+        self.view = view = View(results)
+        self.main_table = _main_table(view)  # the one that a terminal or a notebook shows
+        self.verdict = focus_answer(view, view.focus) if view.focus and view.scored else None
+        self.advice: Answer | None = recommendation(view)
+        # Across datasets the verdict on the focus model names the best model too, and so stands alone.
+        if self.verdict and len(view.datasets) > 1 and not (self.verdict.warning or self.advice.warning):
+            self.advice = None
+        self.rulings: list[Ruling] = []
+        self.sections = [] if view.config["timing"] else [s for s in _sections(view) if s.items or s.parts]
+        self.notices = list(filter(None, [method.stored_scores(view), method.left_out(view)]))
+        self.unavailable = {info.title: info.unavailable for info in view.cases.values() if info.unavailable}
+        self.saved_case = next((case for case in view.scored if view.cases[case].code), None)
+
+    @property
+    def answers(self) -> list[Answer]:
+        return [answer for answer in (self.verdict, self.advice) if answer]
 
     @property
     def scope(self) -> str:
-        """The models, the data and the protocol in one line."""
+        """Names the models, the data and the protocol in one line."""
         titles = [info.title for info in self.view.datasets.values()]
         data = listed(titles) if 0 < len(titles) <= MOST_NAMED_DATASETS else counted(len(titles), "dataset")
         protocol = "" if self.view.config["timing"] else method.protocol(self.view)
         return ", ".join(filter(None, [f"{counted(len(self.view.models), 'model')} on {data}", protocol]))
 
-    @property
-    def notices(self) -> list[str]:
-        """Which models were not fitted, and why."""
-        return list(filter(None, [method.stored_scores(self.view), method.left_out(self.view)]))
-
-    @property
-    def unavailable(self) -> dict[str, str]:
-        """How to supply each dataset that the run lacked, by title."""
-        return {info.title: info.unavailable for info in self.view.cases.values() if info.unavailable}
-
-    def with_sections(self, sections: list[Section]) -> "Report":
-        """The report with more sections, ahead of those on single datasets."""
-        anchors = [section.anchor for section in self.sections]
-        place = anchors.index("detail") if "detail" in anchors else len(anchors)
-        return replace(self, sections=[*self.sections[:place], *sections, *self.sections[place:]])
-
-    def led_by(self, sections: list[Section], answer: Answer | None = None) -> "Report":
-        """The report with these sections first, and `answer` in place of its recommendation.
-
-        The verdict on a focus model and its section stay ahead of both.
-        """
-        n_answers = int(bool(self.view.focus))
-        n_sections = sum(section.anchor == "focus" for section in self.sections)
-        return replace(
-            self,
-            answers=[*self.answers[:n_answers], *filter(None, [answer])],
-            sections=[*self.sections[:n_sections], *sections, *self.sections[n_sections:]],
-        )
+    def add(self, section: Section, leads: bool = False) -> None:
+        """Adds a section ahead of those on single datasets or, if it `leads`, ahead of all but the focus model's."""
+        anchors = [other.anchor for other in self.sections]
+        place = anchors.count("focus") if leads else [*anchors, "detail"].index("detail")
+        if section.items:
+            self.sections.insert(place, section)
 
     def terminal_summary(self) -> str:
-        """What a run prints when it ends."""
-        return terminal.summary(self.main_table, self.notices, self.rulings, self.answers)
+        """Returns what a run prints when it ends. The answers come last, so that they stay on the screen."""
+        blocks = [[notice] for notice in self.notices]
+        blocks += [[f"{r.statement}: {r.verdict.upper()}.", f"  {r.summary}"] for r in self.rulings]
+        for answer in self.answers:
+            facts = [f"  {fact.figure} {fact.text}" for fact in answer.facts]
+            blocks.append([answer.headline, *facts, f"  {answer.explanation}"])
+        texts = ["\n".join(map(paragraph, block)).rstrip() for block in blocks]
+        return "\n\n".join([to_terminal(self.main_table), *texts])
 
     def table_html(self) -> str:
-        """The headlines and the main table, for a notebook."""
-        return page.render("notebook.html", report=self)
+        """Returns the headlines and the main table, for a notebook."""
+        return render("notebook.html", report=self)
 
     def plot(self) -> Canvas:
-        """A matplotlib figure: each model's score and interval on one dataset, or the ranks on several."""
+        """Draws each model's score and interval on one dataset, or the ranks on several."""
         if not self.view.scored:
             raise UserError("no model has a score, so there is nothing to plot.")
-        across = rank_picture(self.view) if len(self.view.scored) > 1 else None
-        return (across or interval_picture(self.view, self.view.scored[0])).figure()
+        across = model_figures.ranks(self.view) if len(self.view.scored) > 1 else None
+        return (across or model_figures.intervals(self.view, self.view.scored[0])).figure()
 
     def write(self, folder: Path) -> list[str]:
-        """Write the report's files. Returns lines for the user on the files that were not replaced."""
-        files = {"summary.csv": self._summary_csv().encode(CSV_ENCODING)}
-        opening = present(*(answer.picture for answer in self.answers), *(r.evidence for r in self.rulings))
-        for item in Section("", "", opening, self.sections).files():
+        """Writes the report's files, and returns lines for the user on those that were not replaced."""
+        view = self.view
+        whole = dict.fromkeys(("n_points", "n_failed_points", "train_per_class"), "Int64")
+        summary = view.results.summary.astype(whole)
+        rows = [summary.columns, *summary.to_numpy(object, na_value=None)]
+        files = {"summary.csv": csv_text(rows).encode(CSV_ENCODING)}
+        opening = Section("", "", *(a.picture for a in self.answers), *(r.evidence for r in self.rulings))
+        for item in (item for section in (opening, *self.sections) for item in section.files()):
             if isinstance(item, Picture):
                 files |= {f"figures/{item.name}.{suffix}": content for suffix, content in item.files.items()}
             else:
-                files |= {
-                    f"tables/{item.name}.{end}": write(item).encode() for end, write in TABLE_FORMATS.items()
-                }
+                files |= {f"tables/{item.name}.{end}": to(item).encode() for end, to in TABLE_FORMATS.items()}
         kept = write_unless_edited(folder, files)
-        write_atomically(folder / "provenance.json", self._provenance_json().encode())
-        write_atomically(folder / "report.html", self._page(kept).encode())
+        data = {name: {"sha256": info.digest, "origin": info.origin} for name, info in view.datasets.items()}
+        provenance = {**view.results.provenance, "data": data, "config": view.config}
+        write_atomically(folder / "provenance.json", f"{_as_json(provenance)}\n".encode())
+        as_read = method.as_read(*view.datasets.values()) if len(view.datasets) == 1 else ""
+        sources = score_tables.source_table(view)
+        config = _as_json(view.config)
+        page = render("report.html", report=self, kept=kept, as_read=as_read, sources=sources, config=config)
+        write_atomically(folder / "report.html", page.encode())
         return kept
 
-    def _summary_csv(self) -> str:
-        whole = dict.fromkeys(("n_points", "n_failed_points", "train_per_class"), "Int64")
-        summary = self.view.results.summary.astype(whole)
-        summary = summary.astype(object).where(summary.notna(), None)
-        return csv_text([summary.columns, *summary.itertuples(index=False)])
 
-    def _provenance_json(self) -> str:
-        data = {
-            name: {"sha256": info.digest, "origin": info.origin} for name, info in self.view.datasets.items()
-        }
-        content = {**self.view.results.provenance, "data": data, "config": self.view.config}
-        return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+def write_index(reports: dict[str, Report], folder: Path, **added: Any) -> None:
+    """Writes the page over several runs, by their subfolders. A `title`, an `opening` and `not_run` may be added."""
+    values: dict[str, Any] = {"title": "Runs side by side", "opening": None, "not_run": []} | added
+    write_atomically(folder / "index.html", render("index.html", runs=reports, **values).encode())
 
-    def _page(self, kept: list[str]) -> str:
-        datasets = list(self.view.datasets.values())
-        return page.render(
-            "report.html",
-            report=self,
-            notices=[*self.notices, *kept],
-            as_read=method.as_read(datasets[0]) if len(datasets) == 1 else "",
-            sources=source_table(self.view),
-            config=json.dumps(self.view.config, indent=2, ensure_ascii=False),
+
+def _as_json(content: dict[str, Any]) -> str:
+    return json.dumps(content, indent=2, ensure_ascii=False)
+
+
+def _main_table(view: View) -> Table:
+    if len(view.scored) > MOST_PRINTED_CASES and (
+        table := focus_table(view, view.focus) if view.focus else comparisons.rank_table(view)
+    ):
+        return table
+    score = view.config["headline"]
+    is_one_case = view.only_case is not None and score == "corrected"
+    table = (
+        score_tables.case_table(view, view.scored[0], True)
+        if is_one_case
+        else score_tables.overview_table(view, score)
+    )
+    optimistic = "Best on test picks the grid point on the test rows, which is optimistic."
+    table.caption = sentences(method.measured(view), optimistic * (is_one_case or score != "corrected"))
+    return table
+
+
+def _score_section(view: View) -> Section:
+    if view.only_case:  # its table has a column for each of the other scores
+        items: list[Item] = [score_tables.case_table(view, view.only_case)]
+    else:
+        has_balanced = view.config["metric"] != "balanced_accuracy" and not view.is_regression
+        scores = ["corrected"] + ["nested"] * view.config["nested"] + ["balanced_accuracy"] * has_balanced
+        items = [score_tables.overview_table(view, score, spread=score == "corrected") for score in scores]
+    if len(view.scored) == 1:
+        items += [
+            model_figures.intervals(view, view.scored[0]),
+            model_figures.times(view) if view.focus else None,
+        ]
+    return Section("scores", "Corrected scores", *items)
+
+
+def _across_section(view: View) -> Section:
+    ranks = rank_models(view.results).ranks
+    items = []
+    if len(view.scored) > 1 and len(ranks):
+        items = [model_figures.ranks(view), comparisons.rank_table(view), model_figures.times(view)]
+        if not view.focus:  # otherwise these two show the focus model, in its own section
+            items += [
+                model_figures.best_rival(view, ranks.index[0]),
+                fit_figures.sensitivity(view, ranks.index[0]),
+            ]
+        items += [comparisons.base_table(view, drop=True), comparisons.base_table(view, drop=False)]
+    return Section("statistics", "Across datasets", *items)
+
+
+def _detail_section(view: View) -> Section:
+    """Has a part for each case. Of a dataset's split sizes and scalings, only the last gets figures."""
+    drawn = {view.cases[case].dataset: case for case in view.scored}.values()
+    section = Section("detail", "Each dataset")
+    for case in view.scored:
+        items: list[Item] = [None if view.only_case else score_tables.case_table(view, case)]
+        if case in drawn and len(drawn) <= MOST_DRAWN_DATASETS:
+            items += [fit_figures.predictions(view, case), fit_figures.heat_map(view, case)]
+        items.append(score_tables.class_table(view, case))
+        if len(view.scored) == 1 and not view.focus:
+            items.append(fit_figures.sensitivity(view, view.best(case).model))
+        if view.only_case:
+            return Section("detail", "In detail", *items)
+        section.parts.append(Section(f"case-{slug(case)}", view.label(case), *items, filed=False))
+    return section
+
+
+def _sections(view: View) -> list[Section]:
+    sections = [_score_section(view), _across_section(view)]
+    if len(view.scored) > MOST_PRINTED_CASES:
+        sections.reverse()
+    optimistic = Section("best-on-test", "Best on test", score_tables.overview_table(view, "best_on_test"))
+    if view.config["headline"] == "best_on_test":
+        sections.insert(0, optimistic)
+    elif not view.only_case:  # the table of one case has a column for it
+        sections.append(optimistic)
+    if (model := view.focus) and view.scored:
+        items = (
+            focus_table(view, model),
+            model_figures.best_rival(view, model),
+            fit_figures.sensitivity(view, model),
         )
+        sections.insert(0, Section("focus", f"{view.title(model)} against the rest", *items))
+    timings = Section("timings", "Timings", score_tables.cost_table(view), filed=False)
+    datasets = Section("datasets", "Datasets", score_tables.size_table(view) if view.datasets else None)
+    return [*sections, _detail_section(view), timings, datasets]

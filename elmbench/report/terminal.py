@@ -1,31 +1,47 @@
-"""What a run prints when it ends."""
+"""Tables and paragraphs as text for a terminal."""
 
 import re
 import shutil
-from dataclasses import replace
+import textwrap
 
-from elmbench.report.parts import Answer, Ruling
-from elmbench.report.tables.formats import paragraph, to_terminal
-from elmbench.report.tables.table import Table
+from elmbench.report.table import Table
+from elmbench.report.wording import one_line
 
-USUAL_WIDTH = 110  # columns, where the output is no terminal
-
-
-def _narrowed(table: Table) -> Table:
-    """Lets a heading such as DropMCVELM wrap, so that twelve models fit side by side."""
-    columns = [replace(c, title=re.sub(r"^Drop(?=[A-Z]*ELM)", "Drop ", c.title)) for c in table.columns]
-    return replace(table, columns=columns)
+USUAL_SIZE = (110, 24)  # columns and lines, where the output is no terminal
 
 
-def summary(table: Table, notices: list[str], rulings: list[Ruling], answers: list[Answer]) -> str:
-    """The table comes first and the answers last, so that these stay on the screen."""
-    width = shutil.get_terminal_size((USUAL_WIDTH, 24)).columns
-    blocks = [[notice] for notice in notices]
-    blocks += [
-        [f"{ruling.statement}: {ruling.verdict.upper()}.", f"  {ruling.summary}"] for ruling in rulings
-    ]
-    for answer in answers:
-        facts = [f"  {fact.figure} {fact.text}" for fact in answer.facts]
-        blocks.append([answer.headline, *facts, *[f"  {answer.explanation}"] * bool(answer.explanation)])
-    texts = ["\n".join(paragraph(line, width, "  ") for line in block) for block in blocks]
-    return "\n\n".join([to_terminal(_narrowed(table), width), *texts])
+def paragraph(text: str, indent: str = "  ") -> str:
+    width = shutil.get_terminal_size(USUAL_SIZE).columns
+    return textwrap.fill(one_line(text), width, subsequent_indent=indent, break_long_words=False)
+
+
+def _column(table: Table, index: int) -> tuple[list[str], list[str]]:
+    """Returns the lines of a column's heading and of its body, all of one width."""
+    texts = [one_line(row[index].text) for row in table.rows]
+    marks = [f" {table.mark(row[index])}".rstrip() for row in table.rows]
+    # A heading such as DropMCVELM may wrap, so that twelve models fit side by side.
+    title = re.sub(r"^Drop(?=[A-Z]*ELM)", "Drop ", one_line(table.full_titles[index]))
+    width = max(map(len, [*texts, *title.split(), "-"]))
+    full = width + max(map(len, marks))
+
+    def line(text: str, mark: str = "") -> str:
+        return ((text if table.is_text[index] else text.rjust(width)) + mark).ljust(full)
+
+    return list(map(line, textwrap.wrap(title, width))), ["-" * full, *map(line, texts, marks)]
+
+
+def to_terminal(table: Table) -> str:
+    """Returns the table as text. Columns that don't fit continue below, beside the first column again."""
+    parts = [_column(table, index) for index in range(len(table.columns))]
+    height = max(len(heading) for heading, _ in parts)
+    width = shutil.get_terminal_size(USUAL_SIZE).columns
+    first, *others = ([" " * len(body[0])] * (height - len(head)) + head + body for head, body in parts)
+    blocks = [first]
+    for column in others:
+        if blocks[-1] is not first and len(blocks[-1][0]) + 2 + len(column[0]) > width:
+            blocks.append(first)
+        blocks[-1] = [f"{left}  {right}" for left, right in zip(blocks[-1], column, strict=True)]
+    texts = ["\n".join(line.rstrip() for line in block if line.strip()) for block in blocks]
+    notes = [f"{mark}: {note}" for note, mark in table.marks.items()] + table.remarks
+    caption = paragraph(f"{table.title}. {table.caption}", indent="")
+    return "\n\n".join([caption, *texts, "\n".join(map(paragraph, notes))]).rstrip()

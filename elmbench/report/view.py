@@ -1,8 +1,8 @@
 """A run's results, indexed and labelled the way tables and figures ask for them."""
 
 import math
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
@@ -11,31 +11,22 @@ from elmbench.analysis.frames import parameter_column
 from elmbench.analysis.results import Results
 from elmbench.analysis.statistics import by_merit, in_points
 from elmbench.engine.metrics import METRICS
-from elmbench.report.tables.table import Cell
-from elmbench.report.wording import (
-    METRIC_NAMES,
-    NOTHING,
-    SCALES,
-    NumberFormat,
-    points,
-    significant_digits,
-)
+from elmbench.report.table import Cell, as_cell
+from elmbench.report.wording import METRIC_NAMES, NOTHING, SCALES, NumberFormat, significant_digits
 
-Row = Any  # a row of one of the frames of `Results`, as a named tuple
+SummaryRow = Any  # a row of `Results.summary`, as a named tuple
 
 MANY_REPEATED = 0.05  # of the rows
 ON_EDGE = "The score is still improving at an edge of the grid, so a wider grid might score better."
 SOME_POINTS_FAILED = "Some grid points could not be solved and were left out."
 MODEL_FAILED = "The model failed on at least one fold, so it has no score."
-CLIPPED = "Scores far worse than that of always predicting the mean are cut off."
+CLIPPED = "Any score far worse than that of always predicting the mean is cut off."
 NO_DATA = "The dataset was not available to this run."
 
 
 class View:
     def __init__(self, results: Results) -> None:
-        self.results = results
-        self.config = results.config
-        self.cases = results.cases
+        self.results, self.config, self.cases = results, results.config, results.cases
         self.title = results.model_title
         self.rows = {(row.case, row.model): row for row in results.summary.itertuples()}
         self.pairs = {(row.case, row.first, row.second): row for row in results.pairs.itertuples()}
@@ -45,40 +36,41 @@ class View:
         self.only_case = self.scored[0] if self.scored and len(self.cases) == 1 else None
         self.datasets = {info.dataset: info for info in self.cases.values() if not info.unavailable}
         metric = METRICS[self.config["metric"]]
-        self.metric = METRIC_NAMES[self.config["metric"]]
+        self.metric = METRIC_NAMES.get(self.config["metric"], self.config["metric"].replace("_", " "))
         self.is_regression = metric.task == "regression"
         self.sign = 1 if metric.higher_is_better else -1
-        self.unit = "" if self.is_regression else "%"
-        self.axis_label = self.metric + (" (%)" if self.unit else "")
+        self.axis_label = self.metric if self.is_regression else f"{self.metric} (%)"
+        self.clipping = CLIPPED if self.is_regression else ""  # what a caption says of `clipped` scores
         self.class_weights = any(info.class_weights for info in self.datasets.values())
         self.focus = self.config["focus"] if self.config["focus"] in self.models else None
+        # The summary rows of each case that have a corrected score, the best first.
+        self.ranked = {case: by_merit(results, self.finished(case).values()) for case in self.scored}
         self.models.sort(key=lambda model: model != self.focus)  # so that a wide table shows it
-        self._ranked = {case: by_merit(results, case) for case in self.scored}
-        self._formats = {case: self._number_format(case) for case in self.scored}
+        self._grid_rows = results.points.groupby(["case", "model"]).indices
 
-    def finished(self, case: str) -> dict[str, Row]:
-        """The summary row of each model that has a score on `case`."""
+    def titles(self, models: Iterable[str]) -> list[str]:
+        return list(map(self.title, models))
+
+    def finished(self, case: str) -> dict[str, SummaryRow]:
+        """Returns the summary row of each model that has a score on `case`."""
         rows = {model: self.rows.get((case, model)) for model in self.models}
         return {model: row for model, row in rows.items() if row and row.status == "ok"}
 
-    def ranked(self, case: str) -> list[Row]:
-        """Those rows by corrected score, the best first."""
-        return [self.rows[case, model] for model in self._ranked[case]]
+    def best(self, case: str) -> SummaryRow:
+        return self.ranked[case][0]
 
-    def best(self, case: str) -> Row:
-        return self.rows[case, self._ranked[case][0]]
+    def mean_seconds(self, model: str) -> float:
+        """Returns the time of the model's grid on one split, as a mean over the cases where it has a score."""
+        return fmean(rows[model].seconds for rows in map(self.finished, self.scored) if model in rows)
 
     def number(self, case: str) -> NumberFormat:
-        """How the scores on `case` are written."""
-        return self._formats.get(case, points)
-
-    def _number_format(self, case: str) -> NumberFormat:
-        if self.sign < 0:
+        """Returns the format of the scores on `case`."""
+        if self.sign < 0 and case in self.ranked:
             return significant_digits(self.best(case).corrected)
-        return NumberFormat(4) if self.is_regression else points
+        return NumberFormat(4 if self.is_regression else 2)
 
     def baseline(self, case: str) -> tuple[str, float]:
-        """The best way to answer without looking at the features, and its score."""
+        """Returns the best way to answer without looking at the features, and its score."""
         info = self.cases[case]
         if self.is_regression:
             return "always predicting the mean", info.majority_score
@@ -87,9 +79,21 @@ class View:
         return "always answering the largest class", info.majority_score
 
     def beats_baseline(self, case: str) -> bool:
-        """Whether the best model's whole interval is better than the baseline."""
+        """Returns whether the best model's whole interval is better than the baseline."""
         best, bar = self.best(case), self.baseline(case)[1]
         return all(self.sign * (end - bar) > 1e-9 * abs(bar) for end in (best.low, best.high))
+
+    def is_ahead(self, case: str, model: str, rival: str) -> bool:
+        """Returns whether the whole paired interval favours `model`. A stored score has no such interval."""
+        pair = self.pairs.get((case, model, rival))
+        return pair is not None and all(self.sign * end > 0 for end in (pair.low, pair.high))
+
+    def difference(self, case: str, model: str, rival: str) -> tuple[str, str]:
+        """Returns the paired difference and its interval as they are printed, or two empty strings."""
+        number = self.number(case)
+        if (pair := self.pairs.get((case, model, rival))) is None:
+            return "", ""
+        return number.signed(pair.difference), number.interval(pair.low, pair.high, signed=True)
 
     def label(self, case: str) -> str:
         info = self.cases[case]
@@ -100,70 +104,53 @@ class View:
             parts.append(f"{info.train_per_class} per class")
         return ", ".join(parts)
 
-    def case_notes(self, case: str) -> tuple[str, ...]:
-        """What a reader must know before trusting any score on `case`."""
+    def case_cell(self, case: str) -> Cell:
+        """Returns the case's label, with what a reader must know before trusting any score on it."""
         info, notes = self.cases[case], []
-        split_at_random = not self.config["cv"]["keep_identical_together"]
-        if split_at_random and info.n_repeated > MANY_REPEATED * info.n_rows:
+        if not self.config["cv"]["keep_identical_together"] and info.n_repeated > MANY_REPEATED * info.n_rows:
             notes.append(
                 f"Of the {info.n_rows:,} rows of {info.title}, {info.n_repeated:,} repeat "
                 "another. The copies are split at random between training and test, which inflates scores."
             )
         if case in self.scored and not self.beats_baseline(case):
             notes.append(f"No model clearly beats {self.baseline(case)[0]}.")
-        return tuple(notes)
+        return Cell(self.label(case), notes=tuple(notes))
 
-    def case_cell(self, case: str) -> Cell:
-        return Cell(self.label(case), notes=self.case_notes(case))
-
-    def missing(self, case: str, model: str) -> Cell:
-        """Why `model` has no figure on `case`."""
+    def cell(self, case: str, model: str, text: Callable[[SummaryRow], Cell | str] = str) -> Cell:
+        """Returns `text` of the model's summary row, or else a cell that says why it has no score."""
+        row = self.rows.get((case, model))
         if self.cases[case].unavailable:
             return Cell("no data", notes=(NO_DATA,), absent=True)
-        if (row := self.rows.get((case, model))) and row.status == "failed":
+        if row and row.status == "failed":
             return Cell("failed", notes=(MODEL_FAILED,), absent=True)
-        return Cell(NOTHING, absent=True)
+        return as_cell(text(row)) if row and row.status == "ok" else Cell(NOTHING, absent=True)
 
-    def cell(self, case: str, model: str, text: Callable[[Row], str]) -> Cell:
-        """`text` of the model's summary row, or why there is none."""
-        row = self.rows.get((case, model))
-        return Cell(text(row)) if row and row.status == "ok" else self.missing(case, model)
-
-    def score_cells(
-        self, case: str, models: list[str], score: str = "corrected", spread: bool = False
-    ) -> list[Cell]:
-        """One score of each model, with the best as printed in bold, unless that singles out nobody.
+    def score_cells(self, case: str, models: list[str], score: str, spread: bool = False) -> list[Cell]:
+        """Returns one score of each model, with the best in bold.
 
         `spread` adds the standard deviation over repeats, where there is one, and the footnotes on the grid.
         """
         number, rows = self.number(case), self.finished(case)
-        values = {model: getattr(rows[model], score) for model in models if model in rows}
-        merits = [self.sign * round(value, number.digits) for value in values.values()]
-        merits = [merit for merit in merits if not math.isnan(merit)]
+        best = leaders({m: self.sign * getattr(rows[m], score) for m in models if m in rows}, number)
 
-        def cell(row: Row) -> Cell:
-            value = values[row.model]
-            is_best = len(set(merits)) > 1 and self.sign * round(value, number.digits) == max(merits)
-            deviation = f" ± {number(row.std)}" if spread and not math.isnan(row.std) else ""
+        def cell(row: SummaryRow) -> Cell:
+            text = number(getattr(row, score))
             notes = self.grid_notes(row) if spread else ()
-            return Cell(number(value) + deviation, is_best, notes, plain=number(value))
+            deviation = f" ± {number(row.std)}" if spread and not math.isnan(row.std) else ""
+            return Cell(text + deviation, row.model in best, notes, plain=text)
 
-        return [cell(rows[model]) if model in rows else self.missing(case, model) for model in models]
+        return [self.cell(case, model, cell) for model in models]
 
     def grid(self, case: str, model: str) -> pd.DataFrame:
-        """The `score` of each of the model's grid points, beside the parameters that it has."""
+        """Returns the `score` of each of the model's grid points, beside the parameters that it has."""
         own = self.results.points.iloc[self._grid_rows.get((case, model), [])]
         return own[[*own.columns.intersection(self.results.axes(model)), "score"]]
 
-    @cached_property
-    def _grid_rows(self) -> dict[Any, Any]:
-        return self.results.points.groupby(["case", "model"]).indices
-
-    def grid_notes(self, row: Row) -> tuple[str, ...]:
+    def grid_notes(self, row: SummaryRow) -> tuple[str, ...]:
         """An edge gets a footnote only if the step to it gains over a standard error of the score."""
         notes = [SOME_POINTS_FAILED] * int(row.n_failed_points > 0)
         own = self._grid_rows.get((row.case, row.model))
-        for name in filter(None, words(row.on_edge).split(", ") if own is not None else ()):
+        for name in filter(None, as_text(row.on_edge).split(", ") if own is not None else ()):
             values = self.results.points[parameter_column(name)].to_numpy()[own]
             merits = self.sign * self.results.points["score"].to_numpy()[own]
             merits[pd.isna(merits)] = -math.inf
@@ -171,12 +158,8 @@ class View:
                 return (ON_EDGE, *notes)
         return tuple(notes)
 
-    def clipping_note(self, case: str, scores: Any) -> str:
-        """What a caption must say if `clipped` moves any of these scores."""
-        return CLIPPED if (abs(self.clipped(case, scores) - scores) > 0).any() else ""
-
     def clipped(self, case: str, scores: Any) -> Any:
-        """`scores` with those far worse than both the mean and the best model moved in, so that a plot can be read."""
+        """Moves in the scores that are far worse than both the mean and the best model, so a plot can be read."""
         if not self.is_regression:
             return scores
         info = self.cases[case]
@@ -186,6 +169,13 @@ class View:
         return scores.clip(None, (1 - worst) * (info.majority_score or math.inf))
 
 
-def words(value: Any) -> str:
-    """A text field of a frame, where a missing one is NaN."""
+def leaders(merits: Mapping[str, float], number: NumberFormat) -> list[str]:
+    """Returns the models whose merit is the highest as it is printed, unless that singles out nobody."""
+    printed = {model: round(merit, number.digits) for model, merit in merits.items() if not math.isnan(merit)}
+    best = [model for model, merit in printed.items() if merit == max(printed.values())]
+    return best if len(best) < len(printed) else []
+
+
+def as_text(value: Any) -> str:
+    """Returns a text field of a frame, where a missing one is NaN."""
     return value if isinstance(value, str) else ""

@@ -7,9 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 NOTHING = "–"
-METRIC_NAMES = {
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
+METRIC_NAMES = {  # where the name is more than the setting's value with spaces
     "macro_f1": "macro F1",
     "g_mean": "G-mean",
     "roc_auc": "ROC AUC",
@@ -27,13 +25,11 @@ CORRECTED = (
     "The corrected score picks the grid point on a bootstrap resample and scores it on the samples left "
     "out, so it estimates what tuning delivers on new data."
 )
-HELD_OUT = "The corrected score is the score on the test rows, of a grid point that was chosen without them."
-NESTED = "The nested score picks the grid point on inner folds of each training part."
 
 
 @dataclass(frozen=True)
 class NumberFormat:
-    """How the scores of one dataset are written."""
+    """Writes the scores of one dataset with the same number of decimals."""
 
     digits: int = 2
 
@@ -52,11 +48,11 @@ class NumberFormat:
         return "" if math.isnan(low) else f"[{write(low)}, {write(high)}]"
 
 
-points = NumberFormat()  # for percentages and their differences
+two_places = NumberFormat()  # for percentages, their differences and ranks
 
 
 def significant_digits(value: float) -> NumberFormat:
-    """The format that gives `value` four significant digits."""
+    """Returns the format that gives `value` four significant digits."""
     is_usable = math.isfinite(value) and value != 0
     return NumberFormat(min(max(3 - math.floor(math.log10(abs(value))), 0), 12) if is_usable else 3)
 
@@ -77,28 +73,30 @@ def counted(number: int, noun: str) -> str:
 
 
 def listed(names: Sequence[str], most: int = 6) -> str:
-    """`a, b and c`, or the first few and a count of the rest."""
+    """Returns `a, b and c`, or the first few names and a count of the rest."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
     comma = "; " if any("," in name for name in names) else ", "
     return " and ".join(filter(None, [comma.join(names[:-1]), *names[-1:]]))
 
 
+def naming(opening: str, names: Sequence[str], most: int = 6) -> str:
+    """Returns a sentence that ends in the names, or nothing if there are none."""
+    return f"{opening} {listed(names, most)}." if names else ""
+
+
 def sentences(*parts: str) -> str:
-    """The parts that aren't empty, as one paragraph."""
+    """Joins the parts that aren't empty into one paragraph."""
     return " ".join(filter(None, parts))
 
 
 def one_line(text: str) -> str:
-    """`text` without line breaks or the control codes that would steer a terminal."""
+    """Returns `text` without line breaks or the control codes that would steer a terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
 
 
 def slug(name: str) -> str:
-    """A user's name as part of a file's name. Different names never share one."""
+    """Returns a user's name as part of a file's name. Different names never share one."""
     plain = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:40]
-    return (
-        plain
-        if plain and plain == name
-        else f"{plain}-{hashlib.sha256(name.encode()).hexdigest()[:8]}".lstrip("-")
-    )
+    digest = hashlib.sha256(name.encode()).hexdigest()[:8]
+    return plain if plain and plain == name else f"{plain}-{digest}".lstrip("-")

@@ -1,5 +1,7 @@
+import doctest
 import gzip
 import json
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,14 +11,18 @@ import pytest
 from sklearn.metrics import precision_recall_fscore_support
 
 from elmbench.analysis.frames import COLUMNS
-from elmbench.analysis.points import spell
 from elmbench.analysis.results import FILE_NAME, FORMAT, load_results, save_results
 from elmbench.analysis.scores import summarise
 from elmbench.errors import UserError
-from elmbench.papers import build_report
 from elmbench.settings.config import Config
 from tests.analysis import neighbours
+from tests.report.runs import build_report
 from tests.samples import blobs, closed_form, dataset, run
+
+
+def test_the_examples_in_the_docstrings_run():
+    failed, tried = doctest.testmod(sys.modules[load_results.__module__])
+    assert tried and not failed
 
 
 def test_results_come_back_whole(tmp_path):
@@ -58,7 +64,8 @@ def test_format_1_gives_up_every_parameter_and_loses_no_cell():
         pd.testing.assert_frame_equal(getattr(results, name)[old.columns], old, check_dtype=False)
     for row in results.summary.itertuples():
         point = results.parameters(row.case, row.model)
-        assert ", ".join(f"{name}={spell(value)}" for name, value in point.items()) == row.point
+        spelt = {name: value if isinstance(value, str) else f"{value:g}" for name, value in point.items()}
+        assert ", ".join(map("=".join, spelt.items())) == row.point
         grid = results.points[results.points.model == row.model].set_index(results.axes(row.model))
         assert grid.index.is_unique
         assert grid.score.loc[tuple(point.values()) if len(point) > 1 else point["C"]] == row.best_on_test

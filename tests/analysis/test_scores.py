@@ -4,8 +4,7 @@ from numpy.testing import assert_allclose
 from sklearn import metrics
 
 from elmbench.analysis.bootstrap import out_of_bag, resample, winners
-from elmbench.analysis.points import edges
-from elmbench.analysis.scores import summarise
+from elmbench.analysis.scores import edges, summarise
 from elmbench.core.selection import best_point
 from elmbench.engine.grid import Grid
 from elmbench.engine.metrics import Tally, tally
@@ -109,8 +108,8 @@ def test_on_noise_the_honest_scores_are_at_chance_and_the_papers_is_above(n_copi
 
 def test_an_edge_is_flagged_only_where_no_inner_point_ties():
     points = Grid.of(c=[1, 2, 3], r=[1, 2]).points()
-    assert edges(points, np.array([0, 0, 1, 0, 2, 0.0]), 4) == ["c"]
-    assert edges(points, np.array([2, 0, 2, 0, 0, 0.0]), 0) == []
+    assert list(edges(points, np.array([0, 0, 1, 0, 2, 0.0]), 4)) == ["c"]
+    assert list(edges(points, np.array([2, 0, 2, 0, 0, 0.0]), 0)) == []
 
 
 @pytest.mark.parametrize("metric", [*REFERENCE, "g_mean", "rmse"])

@@ -2,14 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from elmbench.papers import build_report
-from elmbench.papers.dropelm.improves import improvement_rulings
-from elmbench.papers.dropelm.masks import masks_rulings
-from elmbench.papers.dropelm.published import VARIANTS
-from elmbench.report.view import View
-from tests.report.runs import cells, rescored, stored, subset
+from tests.report.runs import build_report, cells, rescored, stored, subset
 
-DROPS = [f"drop_{variant}" for variant in VARIANTS]
+DROPS = [f"drop_{variant}" for variant in ("elm", "relm", "mvelm", "mcvelm", "drelm", "geelm")]
 
 
 def favouring(results, models, by):
@@ -18,7 +13,7 @@ def favouring(results, models, by):
 
 
 def drop_ruling(results):
-    (ruling,) = improvement_rulings(View(results))
+    (ruling,) = build_report(results).rulings
     return ruling
 
 
@@ -106,7 +101,7 @@ def test_timings_give_the_overhead_and_name_the_grid_point():
     ],
 )
 def test_masks_are_judged_by_equivalence(models, by, expected):
-    rulings = masks_rulings(View(favouring(stored("masks"), models, by)))
+    rulings = build_report(favouring(stored("masks"), models, by)).rulings
     assert [ruling.verdict for ruling in rulings] == expected
 
 

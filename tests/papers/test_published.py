@@ -3,22 +3,30 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import elmbench
 from elmbench.data.suites import suite_members
-from elmbench.papers import build_report, delgado, write_index
-from elmbench.papers.dropelm import published
-from elmbench.papers.dropelm.accuracy import accuracy_tables, published_tables, quoted_tables
-from elmbench.report.view import View
+from elmbench.papers import delgado, for_index
+from elmbench.report.report import write_index
 from elmbench.settings.config import CrossValidationConfig
-from tests.report.runs import cells, invented, rescored, stored, subset, tables
+from tests.report.runs import RESULTS, build_report, cells, invented, rescored, stored, subset, tables
+
+
+def accuracy_tables(results):
+    return [table for name, table in tables(results).items() if re.fullmatch("table[2-8]", name)]
+
+
+def draw_index(runs, folder):
+    reports = {name: build_report(results) for name, results in runs.items()}
+    write_index(reports, folder, **for_index(reports.values()))
 
 
 def test_cells_have_the_papers_form():
-    view = View(stored("dropelm_uci"))
-    second, third, fourth = accuracy_tables(view)
-    row, shown = view.rows["abalone", "drop_relm"], cells(second)["Abalone"]
+    second, third, fourth = accuracy_tables(stored("dropelm_uci"))
+    (row,) = stored("dropelm_uci").summary.query("case == 'abalone' and model == 'drop_relm'").itertuples()
+    shown = cells(second)["Abalone"]
     assert (
         shown["DropRELM"] == f"{row.best_on_test:.2f} ± {row.std:.2f} ({row.p:g})"
         and "(" not in shown["RELM"]
@@ -29,20 +37,21 @@ def test_cells_have_the_papers_form():
 
 
 def test_a_subset_of_models_gets_only_its_tables():
-    (table,) = accuracy_tables(View(subset(stored("dropelm_faces"), models=["drop_mcvelm"])))
-    assert (table.name, [column.title for column in table.columns]) == ("table7", ["Dataset", "DropMCVELM"])
+    (table,) = accuracy_tables(subset(stored("dropelm_faces"), models=["drop_mcvelm"]))
+    assert (table.name, table.full_titles) == ("table7", ["Dataset", "DropMCVELM"])
     assert cells(table)["AR"]["DropMCVELM"] == "no data"
 
 
 def test_a_changed_protocol_is_named():
-    (table,) = accuracy_tables(View(subset(stored("dropelm_uci"), 1, ["elm"], scale="standard", n_hidden=50)))
+    (table,) = accuracy_tables(subset(stored("dropelm_uci"), 1, ["elm"], scale="standard", n_hidden=50))
     assert table.remarks == [
         "This run differs from the paper: n_hidden is 50, not 1000; scale is standard, not none."
     ]
 
 
 def test_the_page_opens_with_the_distance_from_the_paper_without_plain_elm():
-    results, paper = stored("dropelm_uci"), published.accuracies()
+    results = stored("dropelm_uci")
+    paper = pd.read_csv(RESULTS / "published/dropelm_accuracy.csv", index_col=["dataset", "model"]).accuracy
     names = list(results.cases)
 
     def score(at, model):
@@ -53,20 +62,20 @@ def test_the_page_opens_with_the_distance_from_the_paper_without_plain_elm():
     assert "by 1.00 points on average, without plain ELM" in answer.headline
     assert [fact.figure for fact in answer.facts[::2]] == ["50 of 110", "23 of 60"]
     assert answer.picture and "win by one score and lose by the other" in answer.explanation
-    abalone = cells(published_tables(View(results))[0])["Abalone"]
+    abalone = cells(tables(results)["table2_published"])["Abalone"]
     assert [abalone[f"RELM {part}"] for part in ("ours", "paper", "diff.")] == ["53.87", "54.27", "−0.40"]
 
 
 @pytest.mark.parametrize("setting", [{"metric": "macro_f1"}, {"data": "orl.mat"}])
 def test_another_metric_or_a_users_namesake_is_not_compared_with_the_paper(setting):
     results = subset(stored("dropelm_faces"), 1, **setting)
-    assert published_tables(View(results)) == quoted_tables(View(results)) == []
+    assert not {"table6_published", "table10"} & tables(results).keys()
     assert not any("paper" in answer.headline for answer in build_report(results).answers)
 
 
 def test_quoted_methods_are_marked_beside_our_best():
     results = rescored(stored("dropelm_faces"), lambda at, model: 90 + (model == "mvelm"), "best_on_test")
-    rows = cells(quoted_tables(View(results))[1])
+    rows = cells(tables(results)["table10"])
     assert list(rows["Method [47]"].values())[1:] == ["quoted", "94.35", "94.76", "–"]
     assert list(rows["Our best, best on test"].values())[1:] == ["this run", "91.00", "91.00", "no data"]
     assert rows["That model"]["ORL"] == "MVELM"
@@ -74,17 +83,17 @@ def test_quoted_methods_are_marked_beside_our_best():
 
 def test_the_index_gathers_claims_and_points_to_the_fair_run(tmp_path):
     runs = {"timing": stored("timing"), "a b#": subset(stored("dropelm_faces"), 1)}
-    write_index(runs, tmp_path)
+    draw_index(runs, tmp_path)
     page = (tmp_path / "index.html").read_text("utf-8")
     assert re.findall(r'class="verdict">(.*?)<', page) == ["holds", "inconclusive", "not run"]
     assert "<h1>The papers, rerun" in page and page.index("points on average") < page.index('id="claims"')
     assert "make fair" in page and 'href="./a%20b%23/report.html"' in page
-    write_index({"timing": stored("timing"), "fair": subset(stored("fair"), 1)}, tmp_path)
+    draw_index({"timing": stored("timing"), "fair": subset(stored("fair"), 1)}, tmp_path)
     assert "make fair" not in (tmp_path / "index.html").read_text("utf-8")
 
 
 def test_a_sweep_over_a_users_files_speaks_of_no_paper(tmp_path):
-    write_index({name: invented({"mine": 0.1}, data=name) for name in ("a.csv", "b.csv")}, tmp_path)
+    draw_index({name: invented({"mine": 0.1}, data=name) for name in ("a.csv", "b.csv")}, tmp_path)
     page = (tmp_path / "index.html").read_text("utf-8")
     assert "b.csv" in page and not re.search("paper|verdict is|Drop", page)
 

@@ -11,8 +11,9 @@ from elmbench.analysis.results import load_results
 from elmbench.analysis.scores import summarise
 from elmbench.data.dataset import Dataset
 from elmbench.engine.seeds import named_rng
-from elmbench.papers import build_report
-from elmbench.report.tables.table import Table
+from elmbench.papers import with_papers
+from elmbench.report.report import Report
+from elmbench.report.table import Table
 from elmbench.settings.config import Config, CrossValidationConfig
 from elmbench.study.models import grid_points
 from elmbench.study.plan import plan_cases
@@ -103,6 +104,10 @@ def invented(errors, *datasets, models=None, repeats=1, **settings):
     return summarise(config, cases, load, {}, failures, {"command": "elmbench", "numpy": "2.0"})
 
 
+def build_report(results):
+    return with_papers(Report(results))
+
+
 def tables(results):
     """The report's tables that get files, by name."""
     files = (item for section in build_report(results).sections for item in section.files())
@@ -111,7 +116,7 @@ def tables(results):
 
 def cells(table):
     """The texts of a table, by first cell and column."""
-    titles = [column.full_title for column in table.columns]
+    titles = table.full_titles
     return {row[0].text: dict(zip(titles, (cell.text for cell in row), strict=True)) for row in table.rows}
 
 

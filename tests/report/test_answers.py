@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import precision_recall_fscore_support
 
-from elmbench.papers import build_report
-from elmbench.report.view import MODEL_FAILED, ON_EDGE, SOME_POINTS_FAILED, View
+from elmbench.report.view import MODEL_FAILED, ON_EDGE, SOME_POINTS_FAILED
 from tests.report.runs import (
+    build_report,
     cells,
     classes,
     invented,
@@ -74,7 +74,9 @@ def test_the_focus_model_leads_with_its_verdict_and_its_ablation(base):
     results.config["model"]["svm"] = results.config["model"]["svm"] | {"base": base}
     report = build_report(results)
     (answer,) = report.answers
-    assert answer.headline == "RBF SVM beats 2 of its 4 rivals, loses to 1 and can't be told from 1."
+    assert (
+        answer.headline == "RBF SVM beats 2 rivals, loses to Random forest and can't be told from DropRELM."
+    )
     assert [fact.figure for fact in answer.facts[:3]] == ["3 of 5", f"+{71 - SCORES[base]}.00", "−9.00"]
     assert report.sections[0].anchor == "focus" and "against_base" in tables(results)
     rows = cells(tables(results)["focus"])
@@ -109,7 +111,7 @@ def test_a_focus_on_one_dataset_is_judged_by_the_paired_interval(metric, sign):
         sign,
     )
     headlines = [answer.headline for answer in build_report(results).answers]
-    assert headlines == ["mine beats 1 of its 2 rivals and loses to 1.", "Use good."]
+    assert headlines == ["mine beats bad and loses to good.", "Use good."]
 
 
 def test_a_focus_that_failed_everywhere_leaves_the_recommendation():
@@ -130,7 +132,7 @@ def test_stored_scores_are_named():
         results.summary.model + results.summary.case == "svmabalone"
     )
     text = printed(replace(results, summary=results.summary.assign(stored=is_stored)))
-    assert "RELM on 2 datasets; RBF SVM on 1 dataset." in text and "This run fitted Random forest on" in text
+    assert "stand in for RELM and RBF SVM." in text and "This run fitted RBF SVM and Random forest." in text
 
 
 def test_models_that_need_classes_are_left_out_by_name():
@@ -211,8 +213,8 @@ def test_an_edge_gets_a_footnote_only_where_the_score_is_still_rising(step, note
 
 
 def test_repeated_rows_get_a_footnote_only_where_they_are_split_at_random():
-    assert "45 repeat" in View(stored("dropelm_uci")).case_notes("tae")[0]
-    assert not any("repeat" in note for note in View(stored("fair")).case_notes("tae"))
+    assert "45 repeat" in tables(stored("dropelm_uci"))["scores"].rows[9][0].notes[0]
+    assert not any("repeat" in note for note in tables(stored("fair"))["scores"].rows[9][0].notes)
 
 
 def test_several_scalings_of_one_dataset_recommend_the_model_that_is_saved():

@@ -7,8 +7,7 @@ import subprocess
 
 import pytest
 
-from elmbench.papers import build_report
-from tests.report.runs import classes, invented
+from tests.report.runs import build_report, classes, invented
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 FLAGS = [

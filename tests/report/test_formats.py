@@ -3,13 +3,12 @@ import io
 import re
 import shutil
 import subprocess
-from dataclasses import replace
 
 import pytest
 
-from elmbench.report.tables.formats import to_csv, to_markdown, to_terminal
-from elmbench.report.tables.latex import to_latex
-from elmbench.report.tables.table import Cell, Column, Table
+from elmbench.report.latex import to_latex
+from elmbench.report.table import Cell, Table, to_csv, to_markdown
+from elmbench.report.terminal import to_terminal
 from tests.report.runs import stored, tables
 
 NAMES = ["<b>", "a_b & 50%", "$x$", "=1+1", "[a]|*b*", r"\input{x}#~^", "@home", "-1+1", "two\nlines\x1b[2J"]
@@ -17,7 +16,7 @@ NAMED = Table(
     "names",
     "Names such as $x$ & <b>",
     "50% of a_b",
-    [Column("<b>", "a_b & 50%", words=True), Column("=1+1")],
+    [("a_b & 50%", "<b>"), "=1+1"],
     [[Cell(name, notes=(name,)), Cell("−0.50", strong=True)] for name in NAMES],
 )
 
@@ -48,16 +47,17 @@ def test_csv_holds_the_score_without_its_spread():
     assert csv_cells(table)["Heart"]["RELM"] == score and float(spread) > 0
 
 
-def test_the_terminal_wraps_wide_tables_and_drops_control_codes():
-    assert "\x1b" not in to_terminal(NAMED, 80)
+def test_the_terminal_wraps_wide_tables_and_drops_control_codes(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "60")
+    assert "\x1b" not in to_terminal(NAMED)
     table = tables(stored("fair"))["scores"]
-    text = to_terminal(table, 60)
+    text = to_terminal(table)
     assert max(map(len, text.splitlines())) <= 60
     assert all(cell.text in text for row in table.rows for cell in row)
 
 
 def large_table():
-    columns = [Column("Dataset", words=True), *(Column(f"Model {model}") for model in range(23))]
+    columns = ["Dataset", *(f"Model {model}" for model in range(23))]
     rows = [[Cell(f"set {row}"), *(Cell(f"{row}.{m:02} ± 0.25") for m in range(23))] for row in range(88)]
     return Table("large", "Scores", "In percent.", columns, rows, n_summary_rows=2)
 
@@ -76,7 +76,8 @@ def test_only_a_wide_table_spans_both_columns():
 @pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs LaTeX")
 @pytest.mark.parametrize("layout", ["onecolumn", "twocolumn"])
 def test_latex_compiles_and_prints_names_as_text(layout, tmp_path):
-    shown = [large_table(), replace(NAMED, rows=NAMED.rows * 8), replace(NAMED, name="fit", title="R²")]
+    long = Table("names", NAMED.title, NAMED.caption, NAMED.columns, NAMED.rows * 8)
+    shown = [large_table(), long, Table("fit", "R²", "", NAMED.columns, NAMED.rows)]
     shown += [*tables(stored("dropelm_faces")).values(), tables(stored("timing"))["table5"]]
     body = "\\clearpage\n".join(map(to_latex, shown))
     preamble = rf"\documentclass[{layout}]{{article}}\usepackage{{booktabs,graphicx}}"

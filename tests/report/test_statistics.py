@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from elmbench.analysis.statistics import (
-    Comparison,
+    PairTest,
     Ranking,
     compare_pairs,
     fewest_for_wilcoxon,
@@ -98,7 +98,7 @@ def test_equal_models_are_not_separated():
 def test_cliques_are_the_longest_runs_without_a_significant_pair(seed):
     rng, models = np.random.default_rng(seed), list("abcdefg")
     tests = {
-        frozenset(pair): Comparison(*pair, 0, 0, 0, 0.0, p_holm=float(rng.random() > 0.2))
+        frozenset(pair): PairTest(*pair, 0, 0, 0, 0.0, p_holm=float(rng.random() > 0.2))
         for pair in combinations(models, 2)
     }
     ranking = Ranking(pd.Series(range(7), models), pd.Series(), 0, 0, 1.0, tests)

@@ -10,12 +10,11 @@ import pytest
 
 from elmbench.analysis.baselines import as_baselines
 from elmbench.analysis.results import load_results, save_results
-from elmbench.papers import build_report
-from elmbench.report.figures.canvas import Picture
+from elmbench.report.canvas import Picture
 from elmbench.report.folder import HASHES, write_unless_edited
 from elmbench.report.wording import slug
 from tests.lab import TINY
-from tests.report.runs import classes, invented, numbers, stored, subset, tree
+from tests.report.runs import build_report, classes, invented, numbers, stored, subset, tree
 from tests.samples import messy_table
 
 MINE = {"mine": tree(max_depth=[1, 3], splitter=["best", "random"], max_features=[None, 1])}

@@ -1,9 +1,11 @@
-"""Figures fit to print: sized in inches for a paper's text width, laid out by hand since that is fast."""
+"""Figures fit to print: sized in inches for a paper's text width, and in one style."""
 
+import base64
 import io
 import re
+import struct
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,10 +13,8 @@ from numbers import Real
 from typing import Any
 
 import matplotlib as mpl
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
+from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.ticker import LogLocator
 
 from elmbench.report.wording import one_line
@@ -29,18 +29,12 @@ MARKERS = "os^Dv<"  # so that lines differ in black and white too
 STYLE: dict[Any, Any] = {
     "font.family": ["STIXGeneral", "DejaVu Sans"],  # the first matches Times, and embeds three times as fast
     "font.size": 9.5,
-    "axes.titlesize": 9.5,
-    "axes.titlelocation": "left",
     "axes.titley": 1.0,  # a fixed place saves measuring every tick
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.linewidth": 0.6,
     "axes.formatter.useoffset": False,
-    "xtick.major.width": 0.6,
-    "ytick.major.width": 0.6,
     "xtick.labelsize": SMALL,
     "ytick.labelsize": SMALL,
-    "lines.linewidth": 1.2,
     "lines.markersize": 4,
     "legend.frameon": False,
     "legend.fontsize": SMALL,
@@ -51,7 +45,7 @@ STYLE: dict[Any, Any] = {
 
 @contextmanager
 def _our_style() -> Iterator[None]:
-    """Our style, whatever the user's matplotlibrc says."""
+    """Applies our style, whatever the user's matplotlibrc says."""
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
         mpl.rcParams.update(STYLE)
@@ -60,7 +54,9 @@ def _our_style() -> Iterator[None]:
 
 
 class Canvas(Figure):
-    """A figure that renders itself in our style, in a notebook too."""
+    """This figure renders itself in our style, in a notebook too."""
+
+    foot = 0.0  # the inches that the legend takes
 
     def render(self, suffix: str, dpi: int = DPI) -> bytes:
         content = io.BytesIO()
@@ -74,7 +70,7 @@ class Canvas(Figure):
 
 @dataclass(frozen=True)
 class Picture:
-    """A figure with its caption. It is drawn only when it is asked for."""
+    """Holds a figure's caption, and draws the figure only when it is asked for."""
 
     name: str  # of its files
     caption: str
@@ -82,13 +78,27 @@ class Picture:
 
     def figure(self) -> Canvas:
         with _our_style():
-            return self.draw()
+            figure = self.draw()
+            # An engine that belonged to the figure would draw it twice for each file.
+            TightLayoutEngine(pad=0.5, rect=(0, figure.foot / figure.get_figheight(), 1, 1)).execute(figure)
+            return figure
 
     @cached_property
     def files(self) -> dict[str, bytes]:
-        """The figure by file suffix."""
+        """Holds the content of the figure's files, by their suffix."""
         figure = self.figure()
         return {suffix: figure.render(suffix) for suffix in ("png", "pdf")}
+
+    @property
+    def image(self) -> dict[str, Any]:
+        """Returns the attributes of an `img` element that holds the figure."""
+        png = self.files["png"]
+        width, height = (size * SCREEN_DPI // DPI for size in struct.unpack(">II", png[16:24]))
+        return {
+            "src": f"data:image/png;base64,{base64.b64encode(png).decode()}",
+            "width": width,
+            "height": height,
+        }
 
 
 def short(text: str, most: int = 26) -> str:
@@ -96,82 +106,58 @@ def short(text: str, most: int = 26) -> str:
 
 
 def compact(value: Any) -> str:
-    """A grid value as a tick label: 0.001 and 1000, but 1e−5 and 1e4."""
+    """Writes a grid value as a tick label: 0.001 and 1000, but 1e−5 and 1e4."""
     if isinstance(value, bool) or not isinstance(value, Real):
         return short(str(value), 10)
     return re.sub(r"e\+?(-?)0", r"e\1", f"{value:.4g}").replace("-", "−")
 
 
-def room_for(labels: Sequence[str]) -> float:
-    """The inches that the longest of these tick labels needs."""
-    font = FontProperties(size=SMALL)
-    return (
-        0.18 + max(text_to_path.get_text_width_height_descent(text, font, False)[0] for text in labels) / 72
-    )
-
-
-def place(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
-    """Axes at a position in inches."""
-    full_width, full_height = figure.get_size_inches()
-    return figure.add_axes(
-        (left / full_width, bottom / full_height, width / full_width, height / full_height)
-    )
-
-
-def panels(count: int, per_row: int, legend_rows: int = 1) -> tuple[Canvas, list[Axes]]:
-    """Equal panels in rows across the text width, with room for a legend beneath."""
+def panels(
+    count: int = 1, per_row: int = 1, width: float = WIDTH / 2, height: float = 2.1
+) -> tuple[Canvas, Any]:
+    """Returns a figure and its axes: `count` equal panels in rows, each of this size in inches or narrower."""
     per_row = min(count, per_row)
-    n_rows, cell, foot = -(-count // per_row), WIDTH / max(per_row, 2), 0.12 + 0.19 * legend_rows
-    row_height = 2.1 if n_rows < 4 else 1.7
-    figure = Canvas((cell * per_row, n_rows * row_height + foot))
-    corners = [(i % per_row * cell, foot + (n_rows - 1 - i // per_row) * row_height) for i in range(count)]
-    return figure, [place(figure, x + 0.6, y + 0.42, cell - 0.75, row_height - 0.7) for x, y in corners]
+    n_rows = -(-count // per_row)
+    figure = Canvas((min(width * per_row, WIDTH), height * n_rows))
+    return figure, [figure.add_subplot(n_rows, per_row, index + 1) for index in range(count)]
 
 
 def series(index: int) -> dict[str, Any]:
-    """The look of the line with this position in a legend."""
+    """Returns the look of the line with this position in a legend. Marks are hollow, since lines often coincide."""
+    colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
     dashes = ("-", "--", ":")[index // len(COLOURS) % 3]
-    return {
-        "color": COLOURS[index % len(COLOURS)],
-        "marker": MARKERS[index % len(MARKERS)],
-        "markerfacecolor": "none",  # lines often coincide
-        "linestyle": dashes,
-    }
+    return {"color": colour, "marker": marker, "markerfacecolor": "none", "linestyle": dashes}
 
 
-def legend_below(figure: Figure, per_row: int) -> None:
+def legend_below(figure: Canvas, per_row: int) -> None:
+    """Adds one legend for the lines of all panels. A line's name is its `gid`, as a label may not start with _."""
     lines = {line.get_gid(): line for axes in figure.axes for line in axes.get_lines() if line.get_gid()}
-    columns = per_row if figure.get_figwidth() == WIDTH else (per_row + 1) // 2
-    figure.legend(lines.values(), [short(str(name), 40) for name in lines], loc="lower center", ncols=columns)
+    names = [short(str(name), 40) for name in lines]
+    figure.foot = 0.05 + 0.19 * -(-len(lines) // per_row)
+    figure.set_figheight(figure.get_figheight() + figure.foot)
+    figure.legend(lines.values(), names, loc="lower center", ncols=per_row)
 
 
-def logarithmic(axes: Axes, which: str) -> None:
-    """Log scales with plain numbers on them: the usual labels are formulas, which `STYLE` turns off."""
+def logarithmic(axes: Any, which: str) -> None:
+    """Sets log scales with plain numbers on them: the usual labels are formulas, which `STYLE` turns off."""
     for name in which:
         axes.set(**{f"{name}scale": "log"})
         axis = axes.xaxis if name == "x" else axes.yaxis
         low, high = axis.get_view_interval()
-        axis.set_major_locator(
-            LogLocator(
-                subs=(1,) if high > 200 * low else (1, 3) if high > 10 * low else (1, 2, 5), numticks=7
-            )
-        )
+        axis.set_major_locator(LogLocator(subs=(1,) if high > 30 * low else (1, 2, 5), numticks=7))
         axis.set_major_formatter(lambda value, _: compact(value))
     axes.minorticks_off()
 
 
 def draw_against_diagonal(groups: dict[str, tuple[Any, Any]], x_label: str, y_label: str) -> Canvas:
-    """A square scatter of each group's x and y values, with the line on which they would be equal."""
-    foot = 0.19 * len(groups) * (len(groups) > 1)  # for the legend, which would hide marks inside the axes
-    figure = Canvas((3.4, 3.3 + foot))
-    axes = place(figure, 0.6, 0.5 + foot, 2.7, 2.7)
+    """Draws a square scatter of each group's x and y values, with the line on which they would be equal."""
+    figure, (axes,) = panels(height=3.2)
     for index, (name, (x, y)) in enumerate(groups.items()):
-        look: dict[str, Any] = series(index) | {"linestyle": "none", "markeredgewidth": 0.7}
-        axes.plot(x, y, label=short(name, 32), **look)
+        axes.plot(x, y, gid=name, markeredgewidth=0.7, **series(index) | {"linestyle": "none"})
     ends = [*axes.get_xlim(), *axes.get_ylim()]
     limits = min(ends), max(ends)
     axes.plot(limits, limits, color=GREY, linewidth=0.6, zorder=0)
     axes.set(xlim=limits, ylim=limits, xlabel=x_label, ylabel=y_label)
     if len(groups) > 1:
-        figure.legend(loc="lower center", handletextpad=0.1)
+        legend_below(figure, 1)
     return figure

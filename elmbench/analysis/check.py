@@ -1,4 +1,4 @@
-"""Fresh results against stored ones."""
+"""Checks fresh results against stored ones, for `elmbench check`."""
 
 from dataclasses import dataclass, field
 
@@ -14,24 +14,25 @@ WITHOUT_RIDGE = ("elm", "random_elm")  # their smallest singular values crowd th
 WITHOUT_RIDGE_POINTS = 0.35
 REGRESSION = 1e-3  # of 1 − R², or of the error
 REGRESSION_WITHOUT_RIDGE = 5e-2
-MOST_NAMED = 10  # datasets or models that were skipped for one reason
 
 
 @dataclass
-class Comparison:
+class Check:
+    """Counts the scores that were compared, and has a line for each that moved or was skipped."""
+
     compared: int = 0  # scores
     moved: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
 
 def checked_scores(results: Results) -> pd.DataFrame:
-    """By case and model. The score of the whole grid shows a fault that spares the best point."""
+    """Returns the scores by case and model. The score of the whole grid shows a fault that spares the best point."""
     scores = results.summary.query("status != ['failed', 'unavailable']").set_index(["case", "model"])
     return scores.assign(grid_score=results.choices.set_index(["case", "model"])["grid_score"])
 
 
 def tolerance(case: CaseInfo, model: str, row: pd.Series, score: str) -> float:
-    """How far `score` may move from its value in `row`, in its own unit."""
+    """Returns how far `score` may move from its value in `row`, in its own unit."""
     if case.task == "regression":
         share = REGRESSION_WITHOUT_RIDGE if model in WITHOUT_RIDGE else REGRESSION
         error, scale = (1 - row[score], 1.0) if case.metric == "r2" else (row[score], case.target_std)
@@ -47,8 +48,8 @@ def missing_data(fresh: CaseInfo | None, stored: CaseInfo) -> str | None:
     return "its data differs from the reference's" if fresh.digest != stored.digest else None
 
 
-def compare(fresh: Results, reference: Results) -> Comparison:
-    comparison = Comparison()
+def check_scores(fresh: Results, reference: Results) -> Check:
+    check = Check()
     new = checked_scores(fresh)
     skipped = {}
     for (case, model), stored in checked_scores(reference).iterrows():
@@ -59,13 +60,8 @@ def compare(fresh: Results, reference: Results) -> Comparison:
         else:
             for score, before in stored[SCORES].dropna().items():
                 after = new[score].get((case, model), np.nan)
-                comparison.compared += 1
+                check.compared += 1
                 if not abs(after - before) <= tolerance(reference.cases[case], model, stored, score):
-                    comparison.moved.append(
-                        f"{case}, {model}: {score} moved from {before:.6g} to {after:.6g}"
-                    )
-    for reason in dict.fromkeys(skipped.values()):
-        names = [name for name in skipped if skipped[name] == reason]
-        names = names if len(names) <= MOST_NAMED else [f"{names[0]} and {len(names) - 1} others"]
-        comparison.skipped += [f"{name}: {reason}" for name in names]
-    return comparison
+                    check.moved.append(f"{case}, {model}: {score} moved from {before:.6g} to {after:.6g}")
+    check.skipped = [f"{name}: {reason}" for name, reason in skipped.items()]
+    return check

@@ -1,0 +1,117 @@
+"""The tables that compare models across datasets."""
+
+import math
+
+from elmbench.analysis import statistics
+from elmbench.analysis.statistics import PairTest, Ranking, compare_pairs, dataset_points, rank_models
+from elmbench.report import method
+from elmbench.report.table import Cell, Table, filled
+from elmbench.report.view import View
+from elmbench.report.wording import BEST_ON_TEST, counted, duration, naming, p_value, sentences, two_places
+
+TOO_FEW = "Too few datasets to conclude anything"
+WILCOXON = "Wilcoxon's exact two-sided signed-rank test"
+
+
+def _p_cell(p: float) -> Cell | str:
+    return "" if math.isnan(p) else Cell(p_value(p), plain=f"{p:.4g}")
+
+
+def pair_record(test: PairTest) -> dict[str, Cell | str]:
+    return {
+        "Wins": str(test.wins),
+        "Ties": str(test.ties),
+        "Losses": str(test.losses),
+        "Mean difference": two_places.signed(test.mean),
+        "95% interval": two_places.interval(test.low, test.high, signed=True),
+        "Wilcoxon p": _p_cell(test.p),
+        "Holm p": _p_cell(test.p_holm),
+    }
+
+
+def pair_title(view: View, test: PairTest) -> str:
+    return f"{view.title(test.model)} − {view.title(test.rival)}"
+
+
+def too_few(n_pairs: int) -> str:
+    sweep = f"even a clean sweep needs {statistics.fewest_for_wilcoxon(n_pairs)} datasets to be significant"
+    return f"{TOO_FEW}: with {counted(n_pairs, 'pair')} of models, {sweep}."
+
+
+def comparison_remarks(view: View, tests: list[PairTest]) -> list[str]:
+    remarks = [too_few(len(tests))] * any(not test.is_tested for test in tests)
+    if len(view.scored) > len(view.datasets):
+        remarks.append("A dataset with several scalings or split sizes counts once, with its mean over them.")
+    return remarks
+
+
+def differences_caption(view: View) -> str:
+    return sentences(
+        f"Differences in corrected {view.metric} across datasets, in points, with Student's interval of the "
+        f"mean, {WILCOXON} and Holm's correction over the rows.",
+        method.point_meaning(view),
+    )
+
+
+def base_table(view: View, drop: bool) -> Table | None:
+    """Compares the models with Drop, or those without, with the base models that they name."""
+    models = view.config["model"]
+    pairs = [(name, m["base"]) for name, m in models.items() if m["drop"] == drop and m["base"] in models]
+    tests, optimistic = (compare_pairs(view.results, pairs, score) for score in ("corrected", "best_on_test"))
+    records = [
+        {"Comparison": pair_title(view, test), **pair_record(test)}
+        | {"By best on test": f"{other.wins} / {other.ties} / {other.losses}"}
+        for test, other in zip(tests, optimistic, strict=True)
+        if test.n_datasets
+    ]
+    name, kind = ("drop_against_base", "Drop model") if drop else ("against_base", "variant")
+    last = "The last column counts wins, ties and losses by best on test, for comparison only."
+    caption = f"{differences_caption(view)} {last} {BEST_ON_TEST}"
+    remarks = comparison_remarks(view, tests)
+    return (
+        Table(name, f"Each {kind} against its base model", caption, *filled(records), remarks)
+        if records
+        else None
+    )
+
+
+def gaps_in_ranks(view: View, ranking: Ranking) -> str:
+    """Names the models that lack a score on some datasets."""
+    partial = [model for model in ranking.ranks.index if ranking.counts[model] < ranking.n_datasets]
+    unranked = [model for model in view.models if model not in ranking.ranks]
+    return sentences(
+        naming("Ranked on only the datasets where they have a score:", view.titles(partial)),
+        naming("Not ranked, for lack of a score on half of the datasets:", view.titles(unranked)),
+    )
+
+
+def rank_table(view: View) -> Table | None:
+    ranking = rank_models(view.results)
+    if len(ranking.ranks) < 2:
+        return None
+    best, means = ranking.ranks.index[0], dataset_points(view.results).mean()
+    has_gaps = (ranking.counts[ranking.ranks.index] < ranking.n_datasets).any()
+    records = [
+        {
+            "Model": view.title(model),
+            "Mean rank": two_places(rank),
+            "Mean points" if view.is_regression else "Mean score": two_places(means[model]),
+            "Datasets": str(ranking.counts[model]) if has_gaps else "",
+            "Mean time": duration(view.mean_seconds(model)),
+            "Holm p": "" if model == best else _p_cell(ranking.tests[frozenset((best, model))].p_holm),
+        }
+        for model, rank in ranking.ranks.items()
+    ]
+    friedman = f"Friedman's p-value is {p_value(ranking.p)}, on {counted(ranking.n_complete, 'dataset')}."
+    holm = f"Holm p compares a model with the first, by {WILCOXON} with Holm's correction over all pairs."
+    caption = sentences(
+        f"By corrected {view.metric} over {counted(ranking.n_datasets, 'dataset')}; 1 is the best.",
+        method.point_meaning(view),
+        "The time is that of the whole grid on one split.",
+        holm if ranking.is_tested else "",
+    )
+    remarks = [
+        "" if math.isnan(ranking.p) else friedman,
+        *comparison_remarks(view, [*ranking.tests.values()]),
+    ]
+    return Table("ranks", "Mean ranks", caption, *filled(records), [*remarks, gaps_in_ranks(view, ranking)])

@@ -1,0 +1,179 @@
+"""The tables of a run's scores, times and datasets."""
+
+import math
+
+import pandas as pd
+
+from elmbench.analysis.statistics import dataset_points, rank_models
+from elmbench.report import method
+from elmbench.report.table import Cell, Cells, Table, filled
+from elmbench.report.view import View, as_text, leaders
+from elmbench.report.wording import BEST_ON_TEST, NOTHING, NumberFormat, duration, sentences, slug, two_places
+
+NESTED = "The nested score picks the grid point on inner folds of each training part."
+OTHER_SCORES = {
+    "nested": "Nested",
+    "balanced_accuracy": "Balanced accuracy",
+    "best_on_test": "Best on test",
+    "given_splits": "Published splits",
+}
+FEWER_DATASETS = "Over only the datasets on which the model has a score."
+
+
+def case_table(view: View, case: str, brief: bool = False) -> Table:
+    """Returns every model's scores on one case, the best first. `brief` leaves out what a terminal has no room for."""
+    rows = view.ranked[case]
+    number = view.number(case)
+    records = []
+    for row, cell in zip(
+        rows, view.score_cells(case, [row.model for row in rows], "corrected", True), strict=True
+    ):
+        record: dict[str, Cell | str] = {"Model": view.title(row.model)}
+        record["Corrected"] = Cell(cell.plain, notes=cell.notes) if brief else cell
+        record["95% interval"] = number.interval(row.low, row.high)
+        for score, title in OTHER_SCORES.items():
+            is_shown = score != view.config["metric"] and not math.isnan(getattr(row, score))
+            record[title] = number(getattr(row, score)) if is_shown else ""
+        if not brief:
+            best = rows[0].model
+            record["Against the best"], record["Paired interval"] = view.difference(case, row.model, best)
+            record["Best grid point"], record["On an edge in"] = as_text(row.point), as_text(row.on_edge)
+        records.append(record)
+    unscored = [m for m in view.models if (case, m) in view.rows and m not in view.finished(case)]
+    records += [{"Model": view.title(model), "Corrected": view.cell(case, model)} for model in unscored]
+    baseline, bar = view.baseline(case)
+    largest = (
+        ""
+        if view.is_regression
+        else f"The largest class holds {rows[0].majority_rate:.2f}% of the tested rows."
+    )
+    remarks = [
+        sentences(largest, f"{baseline.capitalize()} scores {number(bar)}."),
+        *view.case_cell(case).notes,
+    ]
+    caption = sentences(
+        method.measured(view, case),
+        method.corrected_meaning(view),
+        method.spread_meaning(view),
+        BEST_ON_TEST,
+        NESTED if view.config["nested"] else "",
+        "A paired interval compares a model with the best on the same resamples." if len(rows) > 1 else "",
+    )
+    return Table("scores", f"Scores on {view.label(case)}", caption, *filled(records), remarks, "the best")
+
+
+def _summary_rows(view: View, score: str) -> list[Cells]:
+    """Returns the rows of means and mean ranks. A model that lacks a dataset gets a footnote, and is never bold."""
+    if len({view.cases[case].dataset for case in view.scored}) < 2:
+        return []
+    ranking = rank_models(view.results)
+    means = dataset_points(view.results, score).mean()
+    whole = ranking.counts.index[ranking.counts == ranking.n_datasets]
+
+    def row(title: str, values: pd.Series, number: NumberFormat, sign: int) -> Cells:
+        best = leaders((sign * values.reindex(whole)).to_dict(), number)
+        cells = []
+        for model, value in values.reindex(view.models).items():
+            notes = () if model in whole or math.isnan(value) else (FEWER_DATASETS,)
+            cells.append(Cell(number(value), model in best, notes))
+        return [title, *cells, *[""] * (score != "balanced_accuracy")]
+
+    if view.sign < 0:  # errors have a unit for each dataset, so they are averaged as shares of the baseline's
+        mean = row("Mean, % of the baseline", 100 - means, two_places, -1)
+    else:
+        mean = row("Mean", means / 100 if view.is_regression else means, view.number(view.scored[0]), 1)
+    return [mean, row("Mean rank", ranking.ranks, two_places, -1)] if score == "corrected" else [mean]
+
+
+def overview_table(view: View, score: str, spread: bool = False) -> Table:
+    """Returns one score of every model on every case, with the means."""
+    corrected = method.corrected_meaning(view)
+    title, meaning = {
+        "corrected": (f"Corrected {view.metric}", corrected),
+        "best_on_test": (f"Best-on-test {view.metric}", BEST_ON_TEST),
+        "nested": (f"Nested {view.metric}", NESTED),
+        "balanced_accuracy": (
+            "Corrected balanced accuracy",
+            f"It is the mean recall over the classes. {corrected}",
+        ),
+    }[score]
+    columns = ["Dataset", *view.titles(view.models)]
+    rows = [
+        [view.case_cell(case), *view.score_cells(case, view.models, score, spread)] for case in view.cases
+    ]
+    caption = f"In percent ({method.protocol(view)}). {meaning}"
+    if score != "balanced_accuracy":  # the baseline is in the run's metric
+        columns.append("Baseline")
+        for row, (case, info) in zip(rows, view.cases.items(), strict=True):
+            row.append(Cell(NOTHING if info.unavailable else view.number(case)(view.baseline(case)[1])))
+        ways = " or ".join(dict.fromkeys(view.baseline(case)[0] for case in view.scored))
+        spread_meaning = method.spread_meaning(view) * spread
+        baseline = ways and f"The baseline is {ways}."
+        caption = sentences(method.measured(view), meaning, spread_meaning, baseline)
+    name = "scores" if score == "corrected" else score
+    summary = _summary_rows(view, score)
+    return Table(name, title, caption, columns, rows + summary, [], "the best of a row", len(summary))
+
+
+def _count(number: int) -> Cell | str:
+    return Cell(f"{number:,}", plain=str(number)) if number else ""
+
+
+def class_table(view: View, case: str) -> Table | None:
+    """Returns the best model's precision and recall for each class."""
+    if view.is_regression:
+        return None
+    model = view.best(case).model
+    scores = view.results.class_scores(case, model).assign(size=view.cases[case].class_counts)
+    caption = (
+        f"In percent, from the test predictions on {view.label(case)} at the chosen grid point. Precision "
+        "is the share of a class's predictions that are right, and recall the share of its rows that are found."
+    )
+    rows = [[name, _count(size), *map(two_places, shares)] for name, *shares, size in scores.itertuples()]
+    columns = ["Class", "Rows", "Precision", "Recall"]
+    return Table(f"classes-{slug(case)}", f"Each class under {view.title(model)}", caption, columns, rows)
+
+
+def cost_table(view: View) -> Table | None:
+    sizes = {row.model: f"{row.n_points:,.0f}" for row in view.rows.values() if row.status == "ok"}
+    rows: list[Cells] = [["Grid points", *(sizes.get(model, NOTHING) for model in view.models)]]
+    for case in view.scored:
+        times = [view.cell(case, model, lambda row: duration(row.seconds)) for model in view.models]
+        rows.append([view.label(case), *times])
+    caption = (
+        "The mean over splits of what the whole grid costs on one core when the model runs alone, the hidden "
+        "layer included. Grids differ in size, so this is not the time of one fit."
+    )
+    columns = ["", *view.titles(view.models)]
+    return Table("cost", "Time to search a model's grid", caption, columns, rows) if sizes else None
+
+
+def size_table(view: View) -> Table:
+    records = [
+        {
+            "Dataset": info.title,
+            "Rows": _count(info.n_rows),
+            "Features": _count(info.n_features),
+            "Classes": _count(len(info.classes)),
+            "Largest class, %": two_places(100 * max(info.class_counts) / info.n_rows)
+            if info.classes
+            else "",
+        }
+        for info in view.datasets.values()
+    ]
+    return Table("datasets", "The datasets", "Their sizes, as the models see them.", *filled(records))
+
+
+def source_table(view: View) -> Table:
+    records = [
+        {
+            "Dataset": info.title,
+            "As read": method.as_read(info),
+            "Repeated rows": _count(info.n_repeated),
+            "Origin": info.origin,
+            "SHA-256": info.digest[:12],
+        }
+        for info in view.datasets.values()
+    ]
+    caption = "The hash covers the features, labels and groups, whichever file they came from."
+    return Table("sources", "The data as read", caption, *filled(records))

@@ -1,1 +1,0 @@
-"""The tables of any study, and their file formats."""
