@@ -64,7 +64,8 @@ def _draw_sensitivity(view: View, grids: dict[str, pd.DataFrame], names: list[st
 
 def sensitivity(view: View, model: str, name: str = "sensitivity") -> Picture | None:
     """Has a panel for each parameter that the model searches, on one dataset or across them all."""
-    grids = {case: grid for case in view.scored if len(grid := view.grid(case, model))}
+    cases = [case for case in view.scored if model in view.finished(case)]
+    grids = {case: grid for case in cases if len(grid := view.grid(case, model))}
     if not grids or not (names := _searched(pd.concat(grids.values()))):
         return None
     caption = f"{view.title(model)} at each value of a parameter, with its other parameters at their best."
