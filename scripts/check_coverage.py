@@ -13,16 +13,17 @@ from functools import partial
 
 import numpy as np
 
+from elmbench import Model
 from elmbench.analysis.scores import score_case
 from elmbench.data.dataset import Dataset
 from elmbench.engine.metrics import score
-from elmbench.settings.config import Config, CrossValidationConfig, ModelConfig
+from elmbench.settings.config import Config, CrossValidationConfig
 from elmbench.study.plan import plan_cases
 from elmbench.study.records import Fit
 
 N_FEATURES, NEW_ROWS = 5, 20_000
 RIDGES = [1000.0, 30.0, 1.0]
-MODEL = ModelConfig(
+MODEL = Model(
     estimator="sklearn.linear_model.RidgeClassifier",
     regressor="sklearn.linear_model.Ridge",
     grid={"alpha": RIDGES},
