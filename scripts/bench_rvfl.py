@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from time_rvfl_peer import LAYER_SIZE, N_HIDDEN, N_LAYERS, SEARCH, fit_and_predict
 from timing import least_seconds, print_header, print_row, spelled
 
-from elmbench import RVFLClassifier, RVFLClassifierCV
+from elmbench import Model, RVFLClassifier, RVFLClassifierCV
 from elmbench.cli.compose import compose_config
 from elmbench.core.layers.deep import DeepLayer
 from elmbench.core.layers.random import uniform_layer, with_direct_links
@@ -33,11 +33,15 @@ from elmbench.study.task import fit_fold, open_fold
 
 SETS = ["glass", "ionosphere", "statlog-vehicle", "yeast", "statlog-image", "spambase"]
 PEER_SETS = ["ionosphere", "statlog-image"]
+ON_DEFAULT_LAYERS = {  # whose sizes and activations are those of the papers
+    "edrvfl": Model(kind="ensemble", grid={"c": [2.0**power for power in range(-12, 7, 2)]}),
+    "random_elm": Model(layer="random", penalty="elm"),
+}
 
 
-def first_fold(name: str, model: str = "rvfl"):
-    (case,) = load_study(compose_config([f"data=suite:uci/{name}", f"model={model}"])).cases
-    defined = definition_for(case.models[model], case.settings, case.dataset)
+def first_fold(name: str, model: str = "rvfl_classic"):
+    (case,) = load_study(compose_config([f"data=suite:uci/{name}", "model=rvfl_classic"])).cases
+    defined = definition_for((case.models | ON_DEFAULT_LAYERS)[model], case.settings, case.dataset)
     return open_fold(case.dataset, case.splits[0], case.settings), defined
 
 
@@ -90,8 +94,8 @@ def refit_edrvfl(fold, grid, targets):
 
 
 LOOPS = [
-    ("rvfl", "refitting each point by Cholesky", refit_rvfl),
-    ("rvfl", "a Cholesky loop on a shared Gram matrix", shared_gram_rvfl),
+    ("rvfl_classic", "refitting each point by Cholesky", refit_rvfl),
+    ("rvfl_classic", "a Cholesky loop on a shared Gram matrix", shared_gram_rvfl),
     ("edrvfl", "refitting each point", refit_edrvfl),
     ("random_elm", "a least-squares solve for each point", refit_random_elm),
 ]

@@ -31,6 +31,7 @@ LAYERS = [
     "data",
     "settings",
     "estimators",
+    "rivals",
     "engine",
     "core",
     "files",

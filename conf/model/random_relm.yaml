@@ -1,7 +1,11 @@
-# The layer searches 3, 23 … 203 units and six activations, unless the grid names others.
+# docs/field.md says how this grid was placed.
 random_relm:
   title: Random RELM
   layer: random
   penalty: relm
+  params: {shrink_weights: true}
   grid:
-    c: [0.00001, 0.0001, 0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0, 100000.0]
+    n_hidden: [1000]
+    activation: [sigmoid, relu]
+    width: [0.25, 0.5]
+    c: [0.01, 0.1, 1.0, 10.0, 100.0, 1000.0]

@@ -1,9 +1,6 @@
-# The layer searches 3, 23 … 203 units and six activations, unless the grid names others.
 weighted_elm:
   title: Weighted ELM
   layer: random
   penalty: relm
   weights: class_size
   base: random_relm
-  grid:
-    c: [0.00001, 0.0001, 0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0, 100000.0]

@@ -60,6 +60,7 @@ RULES = {
         lambda value: callable(value) or value in VARIANTS, f"{one_of(*VARIANTS).wording}, or a function"
     ),
     "method": one_of(*METHODS),
+    "n_rounds": COUNT,
     "n_masks": COUNT,
     "epochs": COUNT,
     "rate": number(lambda value: 0 < value < 2, "above 0 and under 2, or the steps diverge"),
@@ -85,7 +86,7 @@ def checked_values(name: str, values: Iterable[Any], optional: bool = False) -> 
 def own_parameters(part: Any, n_given: int = 0) -> dict[str, bool]:
     """Returns whether each parameter of the user's transformer or function is required.
 
-    The first `n_given` parameters are left out, since the engine passes them.
+    The first `n_given` parameters are left out, and so is `residuals`, since the engine passes them.
     """
     if hasattr(part, "get_params") and not isinstance(part, type):
         return dict.fromkeys(part.get_params(), False)
@@ -94,5 +95,5 @@ def own_parameters(part: Any, n_given: int = 0) -> dict[str, bool]:
     return {
         name: parameter.default is Parameter.empty
         for name, parameter in list(signature(part).parameters.items())[n_given:]
-        if parameter.kind not in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
+        if parameter.kind not in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD) and name != "residuals"
     }

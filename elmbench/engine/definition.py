@@ -11,6 +11,7 @@ import numpy as np
 
 from elmbench.core.arrays import Indices
 from elmbench.core.layers import Layer
+from elmbench.core.solvers.family import POOLINGS
 from elmbench.core.solvers.system import VARIANTS
 from elmbench.engine.arguments import RADIAL, checked_values, own_parameters
 from elmbench.engine.fitters import Fitter, Search
@@ -19,11 +20,12 @@ from elmbench.engine.fitters.ensemble import Ensemble
 from elmbench.engine.fitters.kernel import KernelELM
 from elmbench.engine.fitters.masks import IterativeMasks, SampledMasks
 from elmbench.engine.fitters.orthogonal import Orthogonal
+from elmbench.engine.fitters.reweighted import Reweighted
 from elmbench.engine.fitters.scikit_learn import ScikitLearn
 from elmbench.engine.grid import Grid, Point
 from elmbench.engine.layers import FROM_GRID, FROM_SETTINGS, LAYERS
 from elmbench.engine.model import Model
-from elmbench.engine.weights import CLASS_SIZE
+from elmbench.engine.weights import CLASS_SIZE, asks_for_residuals
 
 # For each kind of model, its fitter and the parts that it takes.
 KINDS: dict[str, tuple[Callable[..., Fitter], tuple[str, ...]]] = {
@@ -97,6 +99,10 @@ def define(model: Model, shared: Values, regression: bool = False) -> Definition
     # Models on the study's own grid share one sweep, which pays where several of them run.
     if type(fitter) is ClosedForm and fitter.layer == "rbf" and not given.keys() & {"c", "lam", "p", "r"}:
         fitter = replace(fitter, family_ridges=tuple(sorted(set(shared.get("r", ())))))
+    elif type(fitter) is ClosedForm and fitter.layer == "rvfl" and fitter.penalty in POOLINGS:
+        fitter = replace(fitter, family_ridges=tuple(axes["r"]) if len(axes["n_hidden"]) == 1 else ())
+    if isinstance(fitter, ClosedForm | KernelELM) and asks_for_residuals(fitter.weights):
+        fitter = Reweighted(fitter.layer, fitter.weights, fitter=fitter)
     return Definition(fitter, Grid.of(**axes), Grid.of(**searched), taken)
 
 
@@ -150,6 +156,8 @@ def parts_of(model: Model, regression: bool = False) -> Point:
             raise ValueError(
                 f"{name} must be one of {', '.join(NAMED[name])}, or {otherwise}, but is {part!r}."
             )
+    if asks_for_residuals(parts.get("weights")) and model.kind not in ("closed_form", "kernel"):
+        raise ValueError("weights can ask for the residuals only under the kinds closed_form and kernel.")
     return parts
 
 

@@ -138,8 +138,12 @@ def _deep(fold: Fold, train: Problem, **arguments: Any) -> Layer:
     return DeepLayer(tuple(stage for stage, _ in stages(fold, train, False, **arguments)), ensemble=False)
 
 
-def _broad(fold: Fold, train: Problem, n_groups: int, group_size: int, n_hidden: int) -> Layer:
-    return broad_layer(train.taking_part()[0], n_groups * group_size, n_hidden, fold.rng("random layer"))
+def _broad(
+    fold: Fold, train: Problem, n_groups: int, group_size: int, n_hidden: int, width: float | None = None
+) -> Layer:
+    return broad_layer(
+        train.taking_part()[0], n_groups * group_size, n_hidden, fold.rng("random layer"), width
+    )
 
 
 def _given(layer: Layer, fold: Fold, train: Problem, width: float | None = None) -> Layer:
@@ -216,7 +220,7 @@ LAYERS = {
     "broad": LayerKind(
         _broad,
         lambda size, at: at["n_groups"] * at["group_size"] + at["n_hidden"],
-        {"n_groups": [1, 5, 21], "group_size": [5, 20], "n_hidden": [5, 55, 105]},
+        {"n_groups": [1, 5, 21], "group_size": [5, 20], "n_hidden": [5, 55, 105], "width": None},
     ),
     "oelm": LayerKind(
         _oelm,

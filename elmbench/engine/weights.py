@@ -1,6 +1,7 @@
 """A model's own row weights, which multiply those of the rows and of the classes."""
 
 from dataclasses import replace
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,11 @@ from elmbench.engine.grid import Point
 from elmbench.engine.problem import Problem
 
 CLASS_SIZE = "class_size"  # each row weighs 1 / the size of its class (Zong, Huang and Chen, 2013)
+
+
+def asks_for_residuals(rule: Any) -> bool:
+    """Returns whether the weights are a function with a parameter called `residuals`."""
+    return callable(rule) and "residuals" in signature(rule).parameters
 
 
 def reweighted(train: Problem, rule: Any, arguments: Point) -> Problem:

@@ -15,7 +15,7 @@ from pathlib import Path
 from elmbench.engine.model import Model
 from elmbench.files import PACKAGE, is_installed
 
-NUMERICAL = ("core/**/*.py", "engine/**/*.py", "estimators/*.py", "study/*.py", "data/**/*.py")
+NUMERICAL = ("core/**/*.py", "engine/**/*.py", "estimators/*.py", "study/*.py", "data/**/*.py", "rivals.py")
 KNOWN = ("elmbench", "numpy", "scipy", "sklearn")  # `numerical_code` and their versions stand for these
 LIBRARIES = ("numpy", "scipy", "scikit-learn")
 

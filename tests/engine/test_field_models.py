@@ -38,6 +38,11 @@ MODELS = {
         {"layer": "broad"},
         C | {"n_groups": [1, 3], "group_size": [4], "n_hidden": [3, 30]},
     ),
+    "scaled_bls": (
+        "closed_form",
+        {"layer": "broad"},
+        C | {"n_groups": [3], "group_size": [4], "n_hidden": [3, 30], "width": [0.1, 1.0]},
+    ),
 }
 
 
@@ -53,12 +58,15 @@ def units(inputs, at, rng):
 def columns(name, X, n_train, at):
     """The matrices that get output weights: one, or one for each member of an ensemble."""
     rng, direct = random_numbers(), np.column_stack([np.ones(len(X)), X])
-    if name == "bls":
+    if "bls" in name:
         mapped = X @ rng.uniform(-1, 1, (X.shape[1], at["n_groups"] * at["group_size"]))
         mapped = (mapped - mapped[:n_train].min(axis=0)) / np.ptp(mapped[:n_train], axis=0)
         drawn = rng.uniform(-1, 1, (mapped.shape[1] + 1, at["n_hidden"]))
         orthonormal = np.linalg.qr(drawn)[0] if len(drawn) >= at["n_hidden"] else np.linalg.qr(drawn.T)[0].T
-        return [np.hstack([mapped, np.tanh(np.column_stack([mapped, np.full(len(X), 0.1)]) @ orthonormal)])]
+        inputs = np.column_stack([mapped, np.full(len(X), 0.1)]) @ orthonormal
+        if "width" in at:
+            inputs *= 0.8 / at["width"] / np.abs(inputs[:n_train]).max()
+        return [np.hstack([mapped, np.tanh(inputs)])]
     if "n_layers" not in at:
         return [np.hstack([direct, units(X, at, rng)]) if "rvfl" in name else units(X, at, rng)]
     stages = []

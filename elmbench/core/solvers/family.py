@@ -14,8 +14,10 @@ import numpy as np
 
 from elmbench.core.arrays import Indices, Matrix
 from elmbench.core.penalties.scatters import total_pooling, within_class_pooling
+from elmbench.core.solvers.nested import dual_outputs
 from elmbench.core.solvers.sweep import sweep
 from elmbench.core.solvers.system import RIDGES, Points, System
+from elmbench.core.summary import Factor
 from elmbench.core.training import Moments, contrasts
 
 POOLINGS = {"mvelm": total_pooling, "mcvelm": within_class_pooling}
@@ -25,9 +27,17 @@ Member = tuple[str, float | None]  # a variant, and its `r` if it has one
 
 
 def family_outputs(
-    moments: Moments, test_hidden: Matrix, points: Points, ridges: Sequence[float], strategy: str = "auto"
+    moments: Moments,
+    test_hidden: Matrix,
+    points: Points,
+    ridges: Sequence[float],
+    strategy: str = "auto",
+    wide: Factor | None = None,
 ) -> Iterator[tuple[Member, Indices, Matrix]]:
-    """Like `sweep` on the class contrasts, for every member. `elm` gets only the points with `a > 0`."""
+    """Like `sweep` on the class contrasts, for every member. `elm` gets only the points with `a > 0`.
+
+    `wide` has the weighted rows where they are fewer than the columns, and the systems are then N×N.
+    """
     a, b = points.a, points.b
     n_classes = len(moments.class_weights)
     targets = contrasts(n_classes)
@@ -55,8 +65,15 @@ def family_outputs(
         return mixed, targets
 
     readout = np.vstack([moments.class_sums.T, test_hidden])
-    system = System(moments.gram, None, 1.0)
-    for rows, outputs in sweep(system, moments.class_sums, readout, alpha, beta, strategy, mixings):
+    if wide is None:
+        solved = sweep(
+            System(moments.gram, None, 1.0), moments.class_sums, readout, alpha, beta, strategy, mixings
+        )
+    else:
+        solved = dual_outputs(
+            wide.hidden, wide.targets, readout, alpha, beta, np.array([len(moments.gram)]), strategy
+        )
+    for rows, outputs in solved:
         for group in np.unique(group_of[rows]):
             chosen = group_of[rows] == group
             where, part = position[rows[chosen]], outputs[chosen]

@@ -163,7 +163,8 @@ class ClosedForm(LinearFitter):
         classes: dict[Member, NDArray[np.int16]] = {
             member: np.full((len(points), len(test_hidden)), -1, np.int16) for member in members
         }
-        for member, solved, outputs in family_outputs(design.moments, test_hidden, points, ridges):
+        wide = summary if isinstance(summary := design.summary(), Factor) else None
+        for member, solved, outputs in family_outputs(design.moments, test_hidden, points, ridges, wide=wide):
             classes[member][solved] = winners(outputs)
         return classes
 

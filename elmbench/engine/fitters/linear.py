@@ -17,7 +17,7 @@ from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import Arguments, LayerSpec, Size, layer_kind
 from elmbench.engine.network import Network
-from elmbench.engine.weights import CLASS_SIZE, reweighted
+from elmbench.engine.weights import CLASS_SIZE, asks_for_residuals, reweighted
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class LinearFitter(Fitter):
 
     @property
     def needs_classes(self) -> bool:
-        return self.weights == CLASS_SIZE
+        return self.weights == CLASS_SIZE or getattr(self.weights, "needs_classes", False)
 
     @property
     def nests_in(self) -> str | None:
@@ -48,7 +48,8 @@ class LinearFitter(Fitter):
         raise NotImplementedError
 
     def arguments(self) -> Arguments:
-        return layer_kind(self.layer).arguments
+        rounds: Arguments = {"n_rounds": None} if asks_for_residuals(self.weights) else {}
+        return layer_kind(self.layer).arguments | rounds
 
     def by_layer(self, grid: Grid, nest: bool = True) -> Iterator[tuple[Hashable, Grid]]:
         own = layer_kind(self.layer).arguments
