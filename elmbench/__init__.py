@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from elmbench.api import compare
     from elmbench.engine.model import Model
     from elmbench.estimators import (
+        AdaptiveELMClassifier,
+        AdaptiveELMRegressor,
         ELMClassifier,
         ELMClassifierCV,
         ELMRegressor,
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     from elmbench.winner.code import load_dataset
 
 __all__ = [
+    "AdaptiveELMClassifier",
+    "AdaptiveELMRegressor",
     "ELMClassifier",
     "ELMClassifierCV",
     "ELMRegressor",

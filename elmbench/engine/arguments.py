@@ -8,10 +8,9 @@ from numbers import Integral, Real
 from typing import Any
 
 from elmbench.core.layers.activations import ACTIVATIONS
+from elmbench.core.layers.rbf import RADIAL
 from elmbench.core.penalties.masks import METHODS
 from elmbench.core.solvers.system import VARIANTS
-
-RADIAL = ("rbf",)  # the activations of units that are centred on training rows
 
 
 @dataclass(frozen=True)

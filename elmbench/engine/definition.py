@@ -11,10 +11,12 @@ import numpy as np
 
 from elmbench.core.arrays import Indices
 from elmbench.core.layers import Layer
+from elmbench.core.layers.rbf import RADIAL
 from elmbench.core.solvers.family import POOLINGS
 from elmbench.core.solvers.system import VARIANTS
-from elmbench.engine.arguments import RADIAL, checked_values, own_parameters
+from elmbench.engine.arguments import checked_values, own_parameters
 from elmbench.engine.fitters import Fitter, Search
+from elmbench.engine.fitters.adaptive import AdaptiveELM
 from elmbench.engine.fitters.closed_form import ClosedForm
 from elmbench.engine.fitters.ensemble import Ensemble
 from elmbench.engine.fitters.kernel import KernelELM
@@ -32,6 +34,7 @@ KINDS: dict[str, tuple[Callable[..., Fitter], tuple[str, ...]]] = {
     "closed_form": (ClosedForm, ("layer", "weights", "penalty", "drop")),
     "ensemble": (Ensemble, ("weights", "penalty", "drop")),
     "kernel": (KernelELM, ("weights",)),
+    "adaptive": (AdaptiveELM, ()),
     "sklearn": (ScikitLearn, ("estimator",)),
     "masks": (SampledMasks, ("layer", "weights")),
     "iterative": (IterativeMasks, ("layer", "weights")),
@@ -85,8 +88,13 @@ def define(model: Model, shared: Values, regression: bool = False) -> Definition
             raise ValueError(f"params.{name} is missing. Give it a value.")
         if name in grid or (name in axes and name not in given and default != FROM_SETTINGS):
             searched[name] = axes[name]
-    if set(RADIAL) & set(axes.get("activation", ())):
-        raise ValueError("a random layer has no rbf units. Choose another activation, or the layer rbf.")
+    is_radial = getattr(fitter, "layer", "kernel") in ("rbf", "kernel")
+    for name in (name for name in axes.get("activation", ()) if (name in RADIAL) != is_radial):
+        if is_radial:
+            raise ValueError(
+                f"its units are {' or '.join(RADIAL)}, not {name}. Choose one, or the layer random."
+            )
+        raise ValueError(f"a random layer has no {name} units. Choose another activation, or the layer rbf.")
     taken = {name for name in axes if name not in given and isinstance(arguments[name], str)}
 
     own = {name: values for name, values in given.items() if name not in arguments}

@@ -15,7 +15,7 @@ from elmbench.core.layers import Layer
 from elmbench.core.layers.broad import broad_layer
 from elmbench.core.layers.deep import DeepLayer, Stage, draw_stages
 from elmbench.core.layers.random import RandomLayer, orthogonal_elm_layer, scaled_layer, uniform_layer
-from elmbench.core.layers.rbf import RadialLayer, radial_layer
+from elmbench.core.layers.rbf import RADIAL, RadialLayer, radial_layer
 from elmbench.core.solvers.procrustes import default_layer_size
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Point
@@ -73,23 +73,31 @@ def layer_kind(source: Any) -> LayerKind:
     return LayerKind(partial(_transformer, source), lambda size, at: at.get("n_components", 300), {})
 
 
-def _rbf(fold: Fold, train: Problem, n_hidden: int | None, width: float) -> RadialLayer:
+def _rbf(
+    fold: Fold, train: Problem, n_hidden: int | None, width: float, activation: str = "rbf"
+) -> RadialLayer:
     """Draws an RBF layer. Without `n_hidden` it has as many units as OELM's own layer."""
     n_hidden = n_hidden or default_layer_size(train.features.shape[1], train.coding.n_groups)
 
     def draw() -> RadialLayer:
-        return radial_layer(train.features, n_hidden, fold.rng("centres"), train.weights, map_blocks)
+        rng = fold.rng("centres")
+        return radial_layer(train.features, n_hidden, rng, train.weights, map_blocks, RADIAL[activation])
 
-    return fold.shared(("centres", id(train), n_hidden), draw, lasting=True).at_width(width)
+    return fold.shared(("centres", id(train), n_hidden, activation), draw, lasting=True).at_width(width)
 
 
 def _kernel(
-    fold: Fold, train: Problem, n_hidden: int = 1, width: float = 1.0, gamma: float | None = None
+    fold: Fold,
+    train: Problem,
+    n_hidden: int = 1,
+    width: float = 1.0,
+    gamma: float | None = None,
+    activation: str = "rbf",
 ) -> Layer:
     """Puts an RBF unit on every training row, as wide as the RBF layer's or as in `exp(−γ‖x − v‖²)`."""
-    layer = _rbf(fold, train, n_hidden, width)
+    layer = _rbf(fold, train, n_hidden, width, activation)
     layer = replace(layer, offsets=layer.centred(train.taking_part()[0]))
-    return layer if gamma is None else replace(layer, mean_distance=(2 * gamma) ** -0.5, width=1.0)
+    return replace(layer, mean_distance=(2 * gamma) ** (-1 / layer.POWER), width=1.0) if gamma else layer
 
 
 def _units(
@@ -205,7 +213,7 @@ DEEP: Arguments = UNITS | {
     "n_hidden": [64, 256],
     "activation": ["selu", "relu", "sigmoid"],
 }
-RBF: Arguments = {"width": FROM_GRID, "n_hidden": FROM_SETTINGS}
+RBF: Arguments = {"width": FROM_GRID, "n_hidden": FROM_SETTINGS, "activation": None}
 
 LAYERS = {
     "rbf": LayerKind(_rbf, lambda size, at: min(size.n_train, at["n_hidden"]), RBF),

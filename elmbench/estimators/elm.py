@@ -6,9 +6,9 @@ from typing import Any, Self
 from sklearn.utils.metaestimators import available_if
 
 from elmbench.core.layers import Layer
+from elmbench.core.layers.rbf import RADIAL
 from elmbench.core.solvers.family import FAMILY
 from elmbench.core.solvers.system import RIDGES
-from elmbench.engine.arguments import RADIAL
 from elmbench.engine.definition import own_axes, parts_of
 from elmbench.engine.grid import Point
 from elmbench.engine.model import Model
@@ -42,7 +42,7 @@ def layer_of(estimator: Any, random: str) -> tuple[Any, Point]:
             )
         return given, {}
     if estimator.activation in RADIAL:
-        layer, units = "rbf", {"width": estimator.width or RBF_WIDTH, "n_hidden": estimator.n_hidden}
+        layer, units = "rbf", units | {"width": estimator.width or RBF_WIDTH}
     else:
         layer, units = random, units | {"width": estimator.width or 1.0}
     return layer, {name: value for name, value in units.items() if value is not None}
@@ -110,8 +110,8 @@ class ELMClassifier(Classifier, ELM):
     n_neighbors : int, default=5
         How many neighbours each row has in the graphs of the "drelm" and "geelm" penalties.
     activation : str, default="rbf"
-        "rbf" centres the units on training rows. "sigmoid", "tanh", "relu", "selu", "sine", "gaussian",
-        "triangular", "hardlim" and "sign" give random units.
+        "rbf" and "laplace" centre the units on training rows, with the Euclidean and the city-block distance.
+        "sigmoid", "tanh", "relu", "selu", "sine", "gaussian", "triangular", "hardlim" and "sign" give random units.
     n_hidden : int, default=1000
         The number of units. An RBF layer has at most one for each distinct row.
     width : float, optional
@@ -185,8 +185,8 @@ class ELMRegressor(Regressor, ELM):
     r : float, default=0.01
         The multiple of the identity that is added to a scatter.
     activation : str, default="rbf"
-        "rbf" centres the units on training rows. "sigmoid", "tanh", "relu", "selu", "sine", "gaussian",
-        "triangular", "hardlim" and "sign" give random units.
+        "rbf" and "laplace" centre the units on training rows, with the Euclidean and the city-block distance.
+        "sigmoid", "tanh", "relu", "selu", "sine", "gaussian", "triangular", "hardlim" and "sign" give random units.
     n_hidden : int, default=1000
         The number of units. An RBF layer has at most one for each distinct row.
     width : float, optional
@@ -276,8 +276,8 @@ class ELMClassifierCV(Classifier, ELMSearch):
     n_neighbors : int, default=5
         How many neighbours each row has in the graphs of the "drelm" and "geelm" penalties.
     activation : str or list, default="rbf"
-        "rbf" centres the units on training rows. "sigmoid", "tanh", "relu", "selu", "sine", "gaussian",
-        "triangular", "hardlim" and "sign" give random units.
+        "rbf" and "laplace" centre the units on training rows, with the Euclidean and the city-block distance.
+        "sigmoid", "tanh", "relu", "selu", "sine", "gaussian", "triangular", "hardlim" and "sign" give random units.
     n_hidden : int or list, default=1000
         The number of units. An RBF layer has at most one for each distinct row.
     width : float or list, optional
@@ -364,8 +364,8 @@ class ELMRegressorCV(Regressor, ELMSearch):
     r : float or list, default=0.01
         The multiple of the identity that is added to a scatter.
     activation : str or list, default="rbf"
-        "rbf" centres the units on training rows. "sigmoid", "tanh", "relu", "selu", "sine", "gaussian",
-        "triangular", "hardlim" and "sign" give random units.
+        "rbf" and "laplace" centre the units on training rows, with the Euclidean and the city-block distance.
+        "sigmoid", "tanh", "relu", "selu", "sine", "gaussian", "triangular", "hardlim" and "sign" give random units.
     n_hidden : int or list, default=1000
         The number of units. An RBF layer has at most one for each distinct row.
     width : float or list, optional

@@ -19,7 +19,7 @@ class OrthogonalELMClassifier(Classifier, Learner):
     Parameters
     ----------
     activation : str, default="sigmoid"
-        The activation of the random units, as in `ELMClassifier`, or "rbf".
+        The activation of the random units, as in `ELMClassifier`, or "rbf" or "laplace".
     n_hidden : int, optional
         The number of units. The default is three for each feature, and at least 100 and two for each class.
     width : float, optional

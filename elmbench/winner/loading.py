@@ -35,10 +35,13 @@ N_SAMPLED_ROWS = 256  # of the training rows, so many leave a hash by which they
 # Beside the arrays and scikit-learn estimators that skops trusts itself, a file may hold only these types.
 TRUSTED = (
     "elmbench.core.layers.Columns",
+    "elmbench.core.layers.adaptive.AdaptiveLayer",
+    "elmbench.core.layers.adaptive.Taming",
     "elmbench.core.layers.broad.BroadLayer",
     "elmbench.core.layers.deep.DeepLayer",
     "elmbench.core.layers.deep.Stage",
     "elmbench.core.layers.random.RandomLayer",
+    "elmbench.core.layers.rbf.LaplaceLayer",
     "elmbench.core.layers.rbf.RadialLayer",
     "elmbench.data.encoder.Encoder",
     "elmbench.engine.fitted.Fitted",

@@ -3,6 +3,8 @@
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from elmbench import (
+    AdaptiveELMClassifier,
+    AdaptiveELMRegressor,
     ELMClassifier,
     ELMClassifierCV,
     ELMRegressor,
@@ -23,6 +25,8 @@ MODELS = [
     OrthogonalELMClassifier(),
     ModelClassifier(),
     ModelRegressor(),
+    AdaptiveELMClassifier(),
+    AdaptiveELMRegressor(),
     ELMClassifierCV(c=[1, 100], width=[0.5, 1]),
     ELMRegressorCV(c=[1, 100], width=[0.5, 1]),
     RVFLClassifier(n_hidden=50),

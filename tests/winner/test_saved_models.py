@@ -54,6 +54,7 @@ def test_the_printed_python_rebuilds_the_saved_winner(target, runs, lab):
     [
         *((name, "churn") for name in ("drop_geelm", "edrvfl", "bls", "oelm", "svm", "forest", "boosting")),
         *((name, "spend") for name in ("rvfl", "drvfl", "kernel_elm", "svm", "boosting")),
+        *(("adaptive_elm", target) for target in ("churn", "spend")),
     ],
 )
 def test_each_kind_of_model_is_trusted_and_rebuilt(name, target):

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from elmbench.core.arrays import CACHE_FACTOR, Matrix, Vector, blocks
-from elmbench.core.distances import dense, squared_distances, squared_lengths
+from elmbench.core.distances import city_block_distances, dense, squared_distances, squared_lengths
 from elmbench.core.distinct import Features, distinct_rows
 from elmbench.core.layers import MOST_DENSE_COLUMNS, Layer
 
@@ -28,6 +29,8 @@ class RadialLayer(Layer):
     mean_distance: float = 1.0
     width: float = 1.0
 
+    POWER: ClassVar[int] = 2  # of the distance in the exponent
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.offsets.shape[1], self.offsets.shape[0]
@@ -46,17 +49,14 @@ class RadialLayer(Layer):
             return sparse_offsets(features, self.origin)
         return (dense(features) - self.origin).astype(self.offsets.dtype, copy=False)
 
-    def squared_distances(self, features: Features) -> Matrix:
+    def distances(self, features: Features) -> Matrix:
+        """Returns the distances to the centres, raised to `POWER`."""
         return squared_distances(self.centred(features), self.offsets, self._lengths)
 
-    def activate(self, squared: Matrix, out: Matrix | None = None) -> Matrix:
-        """`H` from the squared distances to the centres."""
-        hidden = np.multiply(squared, -0.5 / self.radius**2, out=out)
-        return np.exp(hidden, out=hidden)
-
     def transform(self, features: Features) -> Matrix:
-        squared = self.squared_distances(features)
-        return self.activate(squared, out=squared)
+        hidden = self.distances(features)
+        hidden *= -0.5 / self.radius**self.POWER
+        return np.exp(hidden, out=hidden)
 
     def at_width(self, width: float) -> "RadialLayer":
         return replace(self, width=width)
@@ -67,12 +67,25 @@ class RadialLayer(Layer):
         )
 
 
+class LaplaceLayer(RadialLayer):
+    """Units `exp(−‖x − v‖₁ / 2b)` on the city-block distance, which is also the one that `b` is measured in."""
+
+    POWER = 1
+
+    def distances(self, features: Features) -> Matrix:
+        return city_block_distances(self.centred(features), self.offsets)
+
+
+RADIAL = {"rbf": RadialLayer, "laplace": LaplaceLayer}  # by the name of their activation
+
+
 def radial_layer(
     features: Features,
     n_hidden: int,
     rng: np.random.Generator,
     weights: Vector | None = None,
     each_block: Callable[[Callable[[slice], Vector], list[slice]], Iterable[Vector]] = map,
+    kind: type[RadialLayer] = RadialLayer,
 ) -> RadialLayer:
     """Units on the distinct rows, `n_hidden` drawn if there are more, as wide as the mean distance to them."""
     counted = np.arange(features.shape[0]) if weights is None else np.flatnonzero(weights)
@@ -83,14 +96,15 @@ def radial_layer(
         stored = sparse.csr_array(features[rows], dtype=np.float64)
         # Only a column without zeros can have a large offset, and centring those fills nothing in.
         origin = stored.mean(axis=0) * ((stored != 0).sum(axis=0) == len(rows))
-        layer = RadialLayer(origin, sparse_offsets(stored, origin))
+        layer = kind(origin, sparse_offsets(stored, origin))
     else:
         centres = dense(features[rows])
-        layer = RadialLayer(centres.mean(axis=0), centres - centres.mean(axis=0))
+        layer = kind(centres.mean(axis=0), centres - centres.mean(axis=0))
 
     def mean_distances(block: slice) -> Vector:
-        squared = layer.squared_distances(features[counted[block]])
-        return np.sqrt(squared, out=squared).mean(axis=1)
+        powers = layer.distances(features[counted[block]])
+        powers **= 1 / kind.POWER
+        return powers.mean(axis=1)
 
     parts = list(blocks(len(counted), CACHE_FACTOR * layer.row_size))
     distances = np.concatenate(list(each_block(mean_distances, parts)))
