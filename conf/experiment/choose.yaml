@@ -1,7 +1,7 @@
 # @package _global_
 # A short, varied line-up for your own data.
 defaults:
-  - override /model: [relm, drop_relm, rvfl, choose/edrvfl, ridge, boosting]
+  - override /model: [adaptive_elm, ridge, boosting]
   - override /grid: field
 
 name: choose

@@ -68,6 +68,7 @@ class CaseInfo:
     label_noise: float = 0.0  # the share of the rows whose label was flipped for training
     feature_noise: float = 0.0
     code: str = ""  # the Python that rebuilds the best model, if one was saved
+    columns: list[str] = field(default_factory=list)  # the names of the features, in the user's own table
 
 
 @dataclass(frozen=True, eq=False)

@@ -89,6 +89,7 @@ def describe(case: Case) -> CaseInfo:
         class_weights=case.settings.balance_classes,
         label=dataset.target,
         dropped=list(dataset.dropped),
+        columns=[column.name for column in dataset.input_schema.features] if dataset.is_own else [],
         groups=dataset.group_column,
         order=dataset.order_column,
         protocol=case.protocol,

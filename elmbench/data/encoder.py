@@ -57,6 +57,12 @@ class Encoder:
         codes = [np.unique(np.nan_to_num(train[:, column], nan=GAP)) for column in categorical]
         return cls(scale, np.array(categorical, np.intp), codes, medians, origin, centre, spread)
 
+    def sum_by_column(self, values: Vector) -> Vector:
+        """Adds up a value for each encoded feature over the features that came from the same column."""
+        numbers = np.delete(np.arange(len(self.spread) + len(self.codes)), self.categorical)
+        categories = self.categorical.repeat([len(codes) for codes in self.codes])
+        return np.bincount(np.concatenate([numbers, categories]), values).astype(np.float64)
+
     def transform(self, rows: Matrix) -> Matrix:
         features = np.delete(rows, self.categorical, axis=1) if self.codes else rows.copy()
         _impute(features, self.medians)

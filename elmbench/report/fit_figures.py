@@ -1,4 +1,4 @@
-"""The figures of one model's fits: its score along the parameters of its grid, and its predictions."""
+"""The figures of one model's fits: its score along its grid, its predictions, and the columns that matter."""
 
 from functools import partial
 from numbers import Real
@@ -9,13 +9,14 @@ import pandas as pd
 
 from elmbench.analysis.statistics import in_points
 from elmbench.report import method
-from elmbench.report.canvas import COLOURS, GREY, INK, Canvas, Picture, compact, panels, short
+from elmbench.report.canvas import COLOURS, GREY, INK, WIDTH, Canvas, Picture, compact, panels, short
 from elmbench.report.view import View
 from elmbench.report.wording import sentences, slug
 
 MOST_LABELLED_VALUES = 9  # along an axis of a grid
 MOST_NAMED_CLASSES = 20
 MOST_COUNTED_CLASSES = 12
+MOST_COLUMNS = 20
 ACROSS_DATASETS = "A dot is the datasets' median loss against the best point, and its bar the quartiles."
 OPTIMISTIC = "These scores choose the grid point, so the best of them is optimistic."
 
@@ -149,3 +150,28 @@ def predictions(view: View, case: str) -> Picture | None:
     caption += ": against the true values, and their residuals (true minus predicted)."
     draw = partial(_draw_predicted, rows, short(info.label or "value"))
     return Picture(f"predicted-{slug(case)}", caption, draw) if len(rows) else None
+
+
+def _draw_relevance(shares: pd.DataFrame, names: list[str]) -> Canvas:
+    figure, (axes,) = panels(width=WIDTH, height=0.17 * len(names) + 0.7)
+    axes.barh(range(len(names)), shares["mean"], color=COLOURS[5], tick_label=names)
+    axes.hlines(range(len(names)), shares["min"], shares["max"], INK, linewidth=0.6)
+    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel="share of the relevance, %")
+    return figure
+
+
+def relevance(view: View, case: str) -> Picture | None:
+    """Shows which of the user's columns an adaptive ELM relies on, unless no model beats the baseline."""
+    details, columns = view.results.details, view.cases[case].columns
+    details = details[(details["case"] == case) & (details["name"] == "relevance")]
+    if details.empty or not columns or not view.beats_baseline(case):
+        return None
+    shares = 100 * details.groupby("step")["value"].agg(["mean", "min", "max"]).nlargest(MOST_COLUMNS, "mean")
+    caption = sentences(
+        f"The columns of {view.label(case)} that {view.title(details['model'].iloc[0])} relies on.",
+        "A bar is a column's share of the squared change in the outputs when it takes another row's value.",
+        "Its line spans the folds. Columns that say the same divide a share, and relevance is no proof of a cause.",
+        f"These are the first {len(shares)} of {len(columns)}." if len(shares) < len(columns) else "",
+    )
+    names = [short(columns[column], 40) for column in shares.index]
+    return Picture(f"relevance-{slug(case)}", caption, partial(_draw_relevance, shares, names))

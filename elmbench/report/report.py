@@ -185,6 +185,7 @@ def _detail_section(view: View) -> Section:
     for case in view.scored:
         items: list[Item] = [None if view.only_case else score_tables.case_table(view, case)]
         if case in drawn and len(drawn) <= MOST_DRAWN_DATASETS:
+            items.append(fit_figures.relevance(view, case))
             items += [fit_figures.predictions(view, case), fit_figures.heat_map(view, case)]
         items.append(score_tables.class_table(view, case))
         if len(view.scored) == 1 and not view.focus:

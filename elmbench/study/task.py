@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from elmbench.data.dataset import Dataset
-from elmbench.data.encoder import prepare
+from elmbench.data.encoder import Encoder, prepare
 from elmbench.engine.definition import Definition
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
@@ -81,6 +81,10 @@ def fit_split(
     with thread_pools(len(sys.modules)).limit(limits=1):
         for scale, definitions in by_scale.items():
             outcome |= fit_fold(open_fold(dataset, split, settings, scale), definitions, wanted)
+    for fit in outcome.values():
+        if isinstance(fit, Fit) and (shares := fit.details.pop("relevance", None)) and not dataset.images:
+            encoder = Encoder.fit(dataset.features[split.train], dataset.categorical, "none")
+            fit.details["relevance"] = encoder.sum_by_column(np.array(shares)).tolist()
     return {name: outcome[name] for name in models}
 
 
