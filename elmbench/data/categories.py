@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,14 +17,13 @@ _TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
 _NUMBER = re.compile(r"[-+]?(\d{1,15}([.,]\d*)?|\.\d+)([eE][-+]?\d\d?)?")
 
 
-@dataclass
-class Categories:
+class Categories(NamedTuple):
     codes: Vector  # NaN where a cell is empty
     names: tuple[str, ...]
     merged: str = ""  # the spellings that were read as another
 
 
-def are_numbers(names: Sequence[str]) -> bool:
+def are_numbers(names: list[str]) -> bool:
     return all(map(_NUMBER.fullmatch, names))
 
 
@@ -55,7 +53,7 @@ def categorise(cells: pd.Series | list[str], exact: bool = False, gaps_declared:
     return Categories(codes[positions], tuple(names), listed(merged))
 
 
-def known_codes(cells: pd.Series, names: Sequence[str], exact: bool, gaps_declared: bool) -> Vector:
+def known_codes(cells: pd.Series, names: list[str], exact: bool, gaps_declared: bool) -> Vector:
     """Returns each cell's position in `names`. A category that isn't among them gets `len(names)`."""
     code_of = {_folded(name, exact): code for code, name in enumerate(names)}
     if cells.dtype.kind == "f":  # as a number, the code 007 has lost its zeros

@@ -3,10 +3,9 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from elmbench.core.arrays import Indices, Labels, Matrix, Vector
 from elmbench.data.schema import InputSchema, Reading, Schema, class_values
@@ -14,11 +13,32 @@ from elmbench.data.schema import InputSchema, Reading, Schema, class_values
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Unscaled values. Encoding, imputing and scaling belong to each fold's training part."""
+    """A dataset as it was read. Encoding, imputing and scaling belong to each fold's training part.
+
+    Attributes
+    ----------
+    features : ndarray of shape (n_rows, n_features)
+        The unscaled values, with NaN for a gap. The columns in `categorical` hold the codes 0, 1, ….
+    labels : ndarray of shape (n_rows,)
+        Each row's position in `classes`, or the value of a numeric target.
+    classes : tuple of str
+        The names of the classes. It is empty for a numeric target.
+    groups, order, test_rows : ndarray or None
+        Each row's group, each row's time, and the test rows of a given split, where there are any.
+    notes : tuple of str
+        What the reader dropped, encoded or took as missing.
+
+    Examples
+    --------
+    >>> from elmbench.winner import read_dataset
+    >>> dataset = read_dataset(name="iris")
+    >>> dataset.features.shape, len(dataset.classes)
+    ((150, 4), 3)
+    """
 
     name: str
     features: Matrix  # NaN where a value is missing; a text column holds codes 0, 1, …
-    labels: NDArray[Any]  # classes as 0 … C − 1, or the values of a numeric target
+    labels: np.ndarray  # classes as 0 … C − 1, or the values of a numeric target
     classes: tuple[str, ...]  # empty for a numeric target
     title: str = ""
     groups: Labels | None = None  # rows with equal values stay in one fold
@@ -38,11 +58,11 @@ class Dataset:
 
     @property
     def input_schema(self) -> InputSchema:
-        """How to read new rows. Where no reader recorded it, the columns are x1, x2, … and hold numbers."""
+        """Says how to read new rows. Where no reader recorded it, the columns are x1, x2, … and hold numbers."""
         if self.schema:
             return self.schema
         features = [Reading(f"x{column + 1}") for column in range(self.features.shape[1])]
-        kind: Literal["number", "category"] = "category" if self.classes else "number"
+        kind: Any = "category" if self.classes else "number"
         label = Reading(self.target or "y", kind, categories=list(self.classes), exact=True)
         file = Schema([reading.name for reading in (*features, label)], False, target=label.name)
         return InputSchema(file, features, label, class_values(self.classes))
@@ -53,7 +73,7 @@ class Dataset:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of all that a result depends on, whichever file it came from."""
+        """Returns a hash of all that a result depends on, whichever file it came from."""
         digest = hashlib.sha256(repr((self.features.shape, self.categorical, self.images)).encode())
         digest.update(np.ascontiguousarray(np.nan_to_num(self.features + 0.0, nan=np.inf), "<f8").data)
         for column in (self.labels, self.groups, self.test_rows, self.order):
@@ -63,6 +83,6 @@ class Dataset:
 
     @cached_property
     def n_repeated(self) -> int:
-        """How many rows have the features of an earlier one."""
+        """Counts the rows that have the features of an earlier one."""
         rows = np.nan_to_num(self.features + 0.0, nan=np.inf)
         return len(rows) - len({row.tobytes() for row in rows})

@@ -5,11 +5,9 @@ from typing import Any
 import pandas as pd
 
 ISO, DAY_FIRST, MONTH_FIRST = "ISO 8601", "%d/%m/%Y", "%m/%d/%Y"
-PARTS = {  # the categories of each part of a date, in the order of their codes
-    "month": [str(month) for month in range(1, 13)],
-    "weekday": ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"],
-    "hour": [str(hour) for hour in range(24)],
-}
+# Each part of a date has these categories, in the order of their codes.
+_WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+PARTS = {"month": list(map(str, range(1, 13))), "weekday": _WEEKDAYS, "hour": list(map(str, range(24)))}
 DATE_SHAPE = r"\d{4}-\d\d|\d{8}T|\d+[-/.]\w+[-/.]\d|\d+ [A-Za-z]+ \d\d|[A-Za-z]+ \d+, \d|\d\d?:\d\d"
 # The marks between a day, a month and a year are all turned into slashes before these are tried.
 _DAYS = ["%Y/%m/%d", "%d/%b/%Y", "%d/%B/%Y", "%d/%b/%y", "%b/%d/%Y", "%B/%d/%Y"]

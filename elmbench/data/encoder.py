@@ -1,23 +1,15 @@
 """Encoding, imputing and scaling, fitted on training rows alone. The folds and the fitted models share it."""
 
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from elmbench.core.arrays import Indices, Matrix, Vector
 from elmbench.data.dataset import Dataset
+from elmbench.engine.splits import Split
 
 GAP = -1.0  # the code of a missing category
-Mask = NDArray[np.bool_]
-
-
-class _Rows(Protocol):
-    @property
-    def train(self) -> Indices: ...
-    @property
-    def test(self) -> Indices: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +25,8 @@ class Encoder:
     spread: Vector
 
     @classmethod
-    def fit(
-        cls, train: Matrix, categorical: tuple[int, ...], scale: str, has_gaps: Mask | None = None
-    ) -> Self:
-        """`has_gaps` spares the medians of the columns that will never be imputed."""
+    def fit(cls, train: Matrix, categorical: tuple[int, ...], scale: str, has_gaps: Any = None) -> Self:
+        """Learns the encoding. `has_gaps` marks the columns that need a median, which by default all get."""
         numbers = np.delete(train, categorical, axis=1) if categorical else train.copy()
         origin, centre, medians = np.zeros((3, numbers.shape[1]))
         spread = np.ones(numbers.shape[1])
@@ -71,9 +61,7 @@ class Encoder:
         features /= self.spread
         if self.codes:
             columns = np.nan_to_num(rows[:, self.categorical], nan=GAP).T
-            encoded = [
-                (column[:, None] == codes) * 1.0 for column, codes in zip(columns, self.codes, strict=True)
-            ]
+            encoded = [column[:, None] == codes for column, codes in zip(columns, self.codes, strict=True)]
             features = np.hstack([features, *encoded])
         if self.scale == "unit":
             lengths = np.linalg.norm(features, axis=1, keepdims=True)
@@ -88,8 +76,8 @@ def resolve_scale(scale: str, dataset: Dataset) -> str:
     return "range" if dataset.images else "standard"
 
 
-def prepare(dataset: Dataset, split: _Rows, scale: str) -> tuple[Matrix, Matrix]:
-    """The encoded training and test features of a split."""
+def prepare(dataset: Dataset, split: Split, scale: str) -> tuple[Matrix, Matrix]:
+    """Returns the encoded training and test features of a split."""
     rows, n_train = dataset.features[np.concatenate([split.train, split.test])], len(split.train)
     has_gaps = np.isnan(rows).any(axis=0)
     encoder = Encoder.fit(rows[:n_train], dataset.categorical, resolve_scale(scale, dataset), has_gaps)

@@ -11,7 +11,7 @@ from scipy import sparse
 from elmbench.data.assemble import assemble
 from elmbench.data.columns import read_features
 from elmbench.data.dataset import Dataset
-from elmbench.data.formats import READER_OPTIONS, read_table, with_options
+from elmbench.data.formats import FORMATS_OF, read_table, with_options
 from elmbench.data.numbers import decimal_mark_of_frame
 from elmbench.data.schema import InputSchema
 from elmbench.data.table import Table, check_size, frame_of_cells, plain
@@ -60,7 +60,7 @@ def dataset_from_arrays(
     ([[61.0, 1.0], [80.0, 0.0], [75.0, 1.0]], ('ill', 'well'))
     """
     spec = DatasetConfig(**{key: getattr(spec or DataOptions(), key) for key in vars(DataOptions())})
-    about_files = ("test", *READER_OPTIONS, "image_size", "colour")
+    about_files = ("test", *FORMATS_OF, "image_size", "colour")
     if unusable := [key for key in about_files if getattr(spec, key) is not None]:
         raise UserError(f"{unusable[0]}= says how to read a file, but X is already in memory. Leave it out.")
     table = table_from_frame(X)

@@ -2,11 +2,12 @@
 
 import re
 from enum import Enum
+from functools import cache
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array, csgraph
 
-from elmbench.core.arrays import Labels, Vector
 from elmbench.data.categories import TRUTH_WORDS, categorise
 from elmbench.data.columns import FEW, Column
 
@@ -41,6 +42,7 @@ _SERIAL = re.compile(
 Role = Enum("Role", "FEATURE CATEGORY PERSON ID INDEX")
 
 
+@cache
 def words(name: str) -> str:
     """`PatientID` and `patient_id` both become `patient id`."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
@@ -52,13 +54,10 @@ def is_named_as_id(name: str) -> bool:
 
 def is_misread_id(column: Column) -> bool:
     """Tells whether an ID only looks like a date, a quantity or a fraction, or has too many digits for a float."""
-    if not is_named_as_id(column.name):
-        return False
-    if column.reading.kind == "date" or column.reading.unit.isalpha() or column.strays or column.problem:
-        return True
-    name = words(column.name)
-    is_fraction = not column.is_whole and bool(_PERSON.fullmatch(name) and _ID.search(name))
-    return is_fraction or bool((column.present >= 2**53).any())
+    name, reading = words(column.name), column.reading
+    is_fraction = not column.is_whole and _PERSON.fullmatch(name) and _ID.search(name)
+    is_odd = reading.kind == "date" or reading.unit.isalpha() or column.strays or column.problem
+    return is_named_as_id(name) and bool(is_fraction or is_odd or (column.present >= 2**53).any())
 
 
 def role_of(column: Column, opens_rows: bool = False, n_dropped: int = 0) -> Role:
@@ -97,21 +96,17 @@ def _is_spelled_as_id(column: Column) -> bool:
     return bool(names) and all(re.fullmatch(spelling, name) for name in names)
 
 
-def numbered(*columns: Vector) -> Labels:
+def numbered(*columns: np.ndarray) -> np.ndarray:
     """Numbers the groups from 0. Rows that share a value in any column share a group, and a gap joins nothing."""
     rows = np.arange(len(columns[0]))
     filled = (np.where(np.isnan(own), np.nanmax(own, initial=0) + 1 + rows, own) for own in columns)
     codes = [np.unique(values, return_inverse=True)[1] for values in filled]
-    if len(codes) == 1:
-        return codes[0]
-    from scipy.sparse import coo_array, csgraph
-
     first_rows = np.concatenate([np.unique(own, return_index=True)[1][own] for own in codes])
     links = coo_array((np.ones(len(first_rows)), (np.tile(rows, len(codes)), first_rows)), (len(rows),) * 2)
-    return csgraph.connected_components(links, directed=False)[1].astype(np.intp)
+    return csgraph.connected_components(links, directed=False)[1].astype(np.intp) if codes[1:] else codes[0]
 
 
-def stem_codes(cells: pd.Series) -> Vector | None:
+def stem_codes(cells: pd.Series) -> np.ndarray | None:
     """Returns one code for `309_1` and `309_2`, if most IDs end in such a number and there are many stems."""
     if cells.dtype.kind == "f" or cells.str.fullmatch(r"\s*\S+[_-]\d\d?\s*").mean() <= 0.5:
         return None
@@ -119,7 +114,7 @@ def stem_codes(cells: pd.Series) -> Vector | None:
     return stems.codes if len(stems.names) >= FEW else None
 
 
-def choose_groups(repeating: dict[str, Vector]) -> list[str]:
+def choose_groups(repeating: dict[str, np.ndarray]) -> list[str]:
     """Returns the first ID, and each later one that can be kept apart with it because they don't cross."""
     chosen = list(repeating)[:1]
     for name in list(repeating)[1:]:

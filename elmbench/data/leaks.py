@@ -74,15 +74,16 @@ def _has_one_class_each(column: Column, label: Column) -> bool:
 
     A measurement that decides the class has that too, but then neighbouring numbers share their class.
     """
-    if len(column.sizes) < FEW * len(label.sizes) or np.median(column.sizes) < 2:
+    if len(column.sizes) < FEW * len(label.sizes) or 2 * np.sum(column.sizes == 1) > len(column.sizes):
         return False
-    counts = np.zeros((len(column.sizes), len(label.sizes)), np.int32)
-    classes = label.values[~np.isnan(column.values)].astype(np.intp)
-    np.add.at(counts, (np.unique(column.present, return_inverse=True)[1], classes), 1)
+    codes, n_classes = np.unique(column.present, return_inverse=True)[1], len(label.sizes)
+    pairs = codes * n_classes + label.values[~np.isnan(column.values)].astype(np.intp)
+    counts = np.bincount(pairs, minlength=len(column.sizes) * n_classes).reshape(-1, n_classes)
     commonest = counts.argmax(axis=1)
-    is_pure = counts.max(axis=1).sum() >= 0.98 * len(column.present)
+    if counts.max(axis=1).sum() < 0.98 * len(column.present):
+        return False
     is_erratic = column.is_category or np.mean(np.diff(commonest) != 0) > 0.25
-    return bool(is_pure and is_erratic and np.bincount(commonest, minlength=2).min() >= FEW)
+    return bool(is_erratic and np.bincount(commonest, minlength=2).min() >= FEW)
 
 
 def _maps_one_to_one(column: Column, label: Column) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from elmbench.data.assemble import assemble
 from elmbench.data.dataset import Dataset
-from elmbench.data.formats import OPTIONS_OF, READER_OPTIONS, read_table
+from elmbench.data.formats import FORMATS_OF, read_table
 from elmbench.data.openml import OpenML
 from elmbench.data.paths import COMPRESSED, SUFFIXES, Source, find_sources
 from elmbench.data.schema import given_options
@@ -47,7 +47,7 @@ class _Sources:
     def __init__(self, config: Config, unavailable: dict[str, str]) -> None:
         self.config, self.unavailable = config, unavailable
         self.data_dir, self.openml = expanded(config.data_dir), OpenML(config)
-        self.options_used: set[str] = set()  # those of the readers' options that a file had a use for
+        self.formats: set[str] = set()  # of the files that were read under the same settings
 
     def requested(self) -> Iterator[Dataset]:
         """Yields the datasets of `data=`. Every entry is looked for before the first is read."""
@@ -126,9 +126,10 @@ class _Sources:
             raise Unavailable(f"{error} {remedy}") from None
 
     def _check_options_were_used(self, spec: DatasetConfig) -> None:
-        if unused := given_options(spec).keys() & {*READER_OPTIONS, "missing"} - self.options_used:
-            raise UserError(f"{min(unused)}= has no meaning for the format of this data. Leave it out.")
-        self.options_used = set()
+        for key in given_options(spec).keys() & {*FORMATS_OF, "missing"}:
+            if self.formats.isdisjoint(FORMATS_OF.get(key, self.formats)):
+                raise UserError(f"{key}= has no meaning for the format of this data. Leave it out.")
+        self.formats = set()
 
     def _read(self, source: Source, spec: DatasetConfig) -> Dataset:
         if source.path.is_dir():
@@ -147,7 +148,7 @@ class _Sources:
         if path and path.samefile(source.path):
             raise UserError(f"test={spec.test} is the training file. Pass a file of other rows.")
         test = read_table(path, spec, table.schema) if path else None
-        self.options_used |= {"missing", *OPTIONS_OF[table.format], *OPTIONS_OF[(test or table).format]}
+        self.formats |= {table.format, (test or table).format}
         # Competitions hand out a test file without the label.
         if test and not spec.test and len(test.names) == len(table.names) - 1:
             table.notes.append(f"left out {test.place}, which lacks a column: `elmbench predict` takes it")

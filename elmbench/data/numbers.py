@@ -35,13 +35,13 @@ def bare_numbers(cells: pd.Series, decimal: str | None) -> np.ndarray | None:
     text = pa.array(cells.array)
     if decimal == ",":  # a point may stand between thousands, so it must make the cast fail
         text = pc.replace_substring(pc.replace_substring(text, ".", "_"), ",", ".")
-    if (values := _cast(text)) is not None:
+    if (values := cast_to_floats(text)) is not None:
         return values
     text = pc.ascii_lower(pc.ascii_trim_whitespace(text))
-    return _cast(pc.if_else(pc.is_in(text, pa.array(NO_NUMBER, text.type)), None, text))
+    return cast_to_floats(pc.if_else(pc.is_in(text, pa.array(NO_NUMBER, text.type)), None, text))
 
 
-def _cast(text: pa.Array) -> np.ndarray | None:
+def cast_to_floats(text: pa.Array) -> np.ndarray | None:
     try:
         text[:100].cast(pa.float64())  # a cast that fails is slow, so the first cells are tried alone
         return text.cast(pa.float64()).to_numpy(zero_copy_only=False)

@@ -11,12 +11,10 @@ import os
 import re
 import sys
 import tempfile
-import threading
 import zlib
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -58,7 +56,7 @@ class OpenML:
             table = joined(read_arff(iter(re.split("\r\n?|\n", record["arff"])), Request(spec), targets))
         except UserError as error:
             raise UserError(f"OpenML {number}: {error}") from None
-        table = replace(table, place=f"OpenML {number}", unwanted=[*table.unwanted, *record["ignore"]])
+        table.place, table.unwanted = f"OpenML {number}", [*table.unwanted, *record["ignore"]]
         return record["name"], with_options(table, spec)
 
     def suite(self, number: int) -> list[int]:
@@ -98,11 +96,10 @@ class OpenML:
         if not self._is_in_reach():
             state = "is damaged in the cache" if path.exists() else "isn't cached"
             raise Unavailable(f"OpenML {what} {state}, and {self.obstacle}.")
-        with self._client() as client:
-            try:
-                record = fetch(client)
-            except Exception as error:  # the client passes on whatever its parsers and `requests` raise
-                raise Unavailable(f"OpenML {what} can't be downloaded: {_reason(error)}.") from error
+        try:
+            record = self._with_client(fetch)
+        except Exception as error:  # the client passes on whatever its parsers and `requests` raise
+            raise Unavailable(f"OpenML {what} can't be downloaded: {_reason(error)}.") from error
         with replacing(path) as partial, ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=1) as archive:
             archive.writestr("record.json", json.dumps(record))
         return record
@@ -126,8 +123,7 @@ class OpenML:
             self.obstacle = f"{self.host} doesn't answer"
             raise TimeoutError(f"{self.obstacle}. Try again later") from None
 
-    @contextmanager
-    def _client(self) -> Iterator[Any]:
+    def _with_client(self, fetch: Callable[[Any], Record]) -> Record:
         import openml
 
         config, silenced = openml.config, logging.root.manager.disable
@@ -138,7 +134,7 @@ class OpenML:
             config.set_root_cache_directory(scratch)
             logging.disable(logging.WARNING)
             try:
-                yield openml
+                return fetch(openml)
             finally:
                 logging.disable(silenced)
                 config.server = server
@@ -159,16 +155,8 @@ def _reason(error: Exception) -> str:
 
 def _within(seconds: float, call: Callable[[], Any]) -> Any:
     """Unlike a socket's time limit, this also covers a name look-up and a reply that trickles."""
-    outcome: Future[Any] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(call())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    try:
-        return outcome.result(seconds)
-    except TimeoutError:
-        raise TimeoutError(f"it didn't arrive within {seconds:g} s. Raise download_seconds") from None
+    with ThreadPool(1) as pool:  # its thread is abandoned at the end, and doesn't keep Python from exiting
+        (outcome := pool.apply_async(call)).wait(seconds)
+    if not outcome.ready():
+        raise TimeoutError(f"it didn't arrive within {seconds:g} s. Raise download_seconds")
+    return outcome.get()

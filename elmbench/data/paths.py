@@ -3,12 +3,12 @@
 import glob
 import os
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from elmbench.data.formats import NO_DATA
-from elmbench.data.images.files import IMAGE
+from elmbench.data.images.files import IMAGE, walk
 from elmbench.data.table import plain
 from elmbench.errors import UserError
 from elmbench.files import expanded
@@ -33,37 +33,29 @@ class Source:
 
 
 def find_sources(entry: str) -> list[Source]:
-    """One source for a file or a folder of images, and one for each table of a folder or a pattern."""
+    """Returns one source for a file or a folder of images, and one for each table of a folder or a pattern."""
     path = expanded(entry)
     if entry and path.exists():
         tables = _tables_in(path) if path.is_dir() else []
         return _paired(tables, path) if tables else [Source(_name(path), path)]
     matches = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]  # noqa: PTH207
     matches = [match for match in matches if not match.name.startswith("~$")]  # Excel's lock files
-    if not entry or not matches:
-        problem = "nothing matches this pattern" if "*" in entry else "there is no such file or folder"
-        raise UserError(f"data={entry}: {problem}. Paths start from {Path.cwd()}.")
-    files = [match for match in matches if match.is_file()]
-    if entry.endswith("*"):  # the pattern doesn't say which kind of file is meant
-        files = list(filter(_is_table, files))
-    folders = [source for match in matches if match.is_dir() for source in find_sources(str(match))]
+    # A pattern that ends in a star doesn't say which kind of file is meant.
+    files = list(filter(_is_table if entry.endswith("*") else Path.is_file, matches))
+    folders = [source for match in matches if entry and match.is_dir() for source in find_sources(str(match))]
     if not files and not folders:
-        raise UserError(f"data={entry}: no table matches this pattern. Add the files' extension to it.")
+        problem = "nothing matches that is a table" if "*" in entry else "there is no such file or folder"
+        raise UserError(f"data={entry}: {problem}. Paths start from {Path.cwd()}.")
     return [*_paired(files, None), *folders]
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    """The tables in a folder and in its `train` and `test` folders. None if it is a folder of images."""
+    """Returns the tables in a folder and its `train` and `test` folders, unless it has more images than those."""
     entries = sorted(folder.iterdir())
     parts = [entry for entry in entries if entry.is_dir() and _without_part(Path(entry.name)) == "*"]
     tables = list(filter(_is_table, [*entries, *(file for part in parts for file in sorted(part.iterdir()))]))
-    pictures = 0
-    for _, subfolders, files in os.walk(folder, followlinks=True) if tables else ():
-        subfolders[:] = [name for name in subfolders if name != "outputs" and not name.startswith(".")]
-        pictures += sum(1 for file in files if IMAGE.search(file))
-        if pictures > len(tables):
-            return []
-    return tables
+    pictures = (file for file in walk(folder) if IMAGE.search(file) and "outputs" not in file.split("/"))
+    return [] if tables and next(islice(pictures, len(tables), None), None) else tables
 
 
 def _is_table(path: Path) -> bool:
@@ -71,8 +63,8 @@ def _is_table(path: Path) -> bool:
     return _unpacked(path).suffix.lower() in known and path.is_file() and not NO_DATA.fullmatch(path.name)
 
 
-def _paired(files: Sequence[Path], folder: Path | None) -> list[Source]:
-    """A source for each file, where `x_train.csv` and `x_test.csv` are one dataset with a given split."""
+def _paired(files: list[Path], folder: Path | None) -> list[Source]:
+    """Returns a source for each file, where `x_train.csv` and `x_test.csv` are one dataset with a given split."""
     base = Path(os.path.commonpath([file.absolute().parent for file in files])) if files else Path()
     relative = {file: file.absolute().relative_to(base) for file in files}
     tests = {_without_part(own): file for file, own in relative.items() if _TEST.search(str(own))}
@@ -81,10 +73,9 @@ def _paired(files: Sequence[Path], folder: Path | None) -> list[Source]:
         if _TRAIN.search(str(own)) and (test := tests.get(_without_part(own))):
             name = _TRAIN.sub("", _name(file)).strip("-_. ")
             sources.append(Source(name or _name(folder or file.parent), file, test))
-        elif (test := file.with_name(f"{file.name}.t")) in relative:  # as LIBSVM's sets are named
-            sources.append(Source(_name(file), file, test))
         else:
-            sources.append(Source(_name(file), file))
+            test = file.with_name(f"{file.name}.t")  # as LIBSVM's sets are named
+            sources.append(Source(_name(file), file, test if test in relative else None))
     return [source for source in sources if all(source.path != other.test for other in sources)]
 
 

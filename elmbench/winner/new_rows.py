@@ -11,7 +11,7 @@ import numpy as np
 
 from elmbench.core.arrays import Matrix, Vector
 from elmbench.data.columns import read_features
-from elmbench.data.formats import OPTIONS_OF, read_chunks, with_options
+from elmbench.data.formats import FORMATS_OF, read_chunks, with_options
 from elmbench.data.frames import table_from_frame
 from elmbench.data.images.files import IMAGE, list_images
 from elmbench.data.schema import InputSchema
@@ -49,7 +49,7 @@ def read_new_rows(paths: list[Path], schema: InputSchema, options: dict[str, Any
         if path.is_dir() or IMAGE.search(path.name):
             raise UserError(f"{path} holds no table, but the model was fitted on one. Name table files.")
         for table in read_chunks(path, DataOptions(**options), schema.file):
-            unused -= OPTIONS_OF[table.format]
+            unused -= {key for key in unused if table.format in FORMATS_OF[key]}
             table.gaps_declared &= not is_first_to_name_gaps
             rows = _read_table(table, schema)
             if len(paths) > 1:

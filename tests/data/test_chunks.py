@@ -14,6 +14,7 @@ from elmbench.data import formats, table
 from elmbench.data.formats import read_chunks, read_table
 from elmbench.data.schema import Schema
 from elmbench.settings.config import DataOptions
+from elmbench.winner.new_rows import read_new_rows
 
 RANDOM = np.random.default_rng(0)
 FRAME = pd.DataFrame(
@@ -96,3 +97,43 @@ def test_a_first_row_of_0_1_2_among_whole_numbers_is_data_as_in_training(tmp_pat
     (tmp_path / "new.csv").write_text("0,1,2\n2,0,1\n1,1,0\n")
     [new] = read_chunks(tmp_path / "new.csv", DataOptions(), Schema(["a", "b", "c"], False))
     assert (new.names, len(new.frame)) == (["a", "b", "c"], 3)
+
+
+def new_features(text, schema, tmp_path, **options):
+    (tmp_path / "new.csv").write_text(text)
+    return np.vstack([rows.features for rows in read_new_rows([tmp_path / "new.csv"], schema, options)])
+
+
+def test_a_new_file_has_its_own_decimal_mark(load_text, tmp_path, refusal):
+    schema = load_text("weight,income,label\n1.5,2836,a\n2.5,4839,b\n").schema
+    assert new_features("weight;income\n70,5;4.500\n", schema, tmp_path).tolist() == [[70.5, 4500]]
+    assert new_features("weight\tincome\n70\t4.500\n", schema, tmp_path).tolist() == [[70, 4.5]]
+    assert new_features("weight\tincome\n70\t4.500\n", schema, tmp_path, decimal="comma")[0, 1] == 4500
+    assert "decimal=comma" in refusal(new_features, "weight\tincome\n70\t4,500\n", schema, tmp_path)
+
+
+def test_predicting_skips_no_row_that_has_a_value(load_text, tmp_path):
+    schema = load_text("state,area,label\nAverage,1,a\nGood,2,b\nAverage,4,b\n").schema
+    features = new_features("state,area\n-,-\nGood,3\nGood,\nAverage,5\n", schema, tmp_path)
+    assert_array_equal(features, [[1, 3], [1, np.nan], [0, 5]])
+
+
+def test_only_strays_of_a_form_that_training_had_are_missing_in_new_rows(load_text, tmp_path, refusal):
+    rows = "".join(f"{size} kg,{'ab'[size % 2]}\n" for size in range(40, 70))
+    schema = load_text(f"weight,label\n{rows}50 - 60,a\n-1,b\n", missing=["-1"]).schema
+    assert_array_equal(new_features("weight\n7 kg\n1.5 - 2\n8\n", schema, tmp_path), [[7], [np.nan], [8]])
+    assert '"missing=[5 lb]"' in refusal(new_features, "weight\n5 lb\n-1\n", schema, tmp_path)
+    assert np.isnan(new_features("weight\n5 lb\n-1\n", schema, tmp_path, missing=["5 lb"])).all()
+
+
+@pytest.mark.parametrize("stray", ["7", "?"])
+def test_a_wide_table_is_read_alike_at_once_and_column_by_column(stray, load_text, monkeypatch):
+    monkeypatch.setattr(table, "CHUNK_CELLS", 1500)
+    frame = pd.DataFrame(RANDOM.normal(size=(30, 120)).round(2), dtype=object)
+    frame.iloc[25, 60] = stray
+    labels = np.resize(["1.1", "1.10", "2"], 30)
+    at_once, by_column = (
+        load_text(named.assign(label=labels).to_csv(index=False))
+        for named in (frame.add_prefix("x"), frame.add_suffix("x"))
+    )
+    assert at_once.digest == by_column.digest and len(at_once.classes) == 3

@@ -209,7 +209,7 @@ def test_a_test_file_is_read_as_the_training_file_was(tmp_path, load_text, refus
     assert_array_equal(dataset.features[:, [0, 3]], [[0, 1.5], [1, 2.5], [0, 3.5], [2, np.nan]])
     assert_array_equal(np.diff(dataset.features[:, 1]) / 86400, [1, 16, 1])
     assert (dataset.labels.tolist(), dataset.classes) == ([0, 1, 1, 2], ("no", "Yes", "maybe"))
-    assert "puts 1 group in both parts" in describe(dataset)
+    assert_array_equal(dataset.groups, [0, 0, 1, 0])
 
     for text, cause in {
         "code;weight;label\n007;1,5;no\n": "lacks the column 'seen'",

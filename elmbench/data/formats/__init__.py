@@ -31,15 +31,13 @@ from elmbench.settings.config import DataOptions
 
 MAX_MEGABYTES = {"text": 500, "workbook": 250, "MATLAB": 2000, "NumPy": 2000, "Parquet": 2000}
 MAX_LINE = 10_000_000  # characters
-OPTIONS_OF = {  # the settings that serve only some formats
-    "delimited text": {"separator", "header", "decimal", "encoding"},
-    "ARFF": {"encoding"},
-    "LIBSVM": {"encoding"},
-    "workbook": {"sheet", "header", "decimal"},
-    "Parquet": {"decimal"},
-    "arrays": set(),
+FORMATS_OF = {  # the settings that serve only some formats
+    "separator": ["delimited text"],
+    "header": ["delimited text", "workbook"],
+    "decimal": ["delimited text", "workbook", "Parquet"],
+    "encoding": ["delimited text", "ARFF", "LIBSVM"],
+    "sheet": ["workbook"],
 }
-READER_OPTIONS = sorted(set().union(*OPTIONS_OF.values()))
 NO_DATA = re.compile(  # the names of files that come with data and hold none
     r"(?i)([.~].*|.*\.(names|md|pdf|html?)|(sample|gender)_?submission\..*"
     r"|(readme|licen[cs]e|copying|changelog|index|makefile|notes?|requirements)(\.txt)?)"
@@ -75,7 +73,9 @@ def joined(pieces: Iterable[Table]) -> Table:
             check_bytes(n_bytes := n_bytes + piece.frame.memory_usage().sum(), "Parquet")
     if not n_rows:
         raise UserError("it has no rows of data. Check that it was saved in full.")
-    return replace(piece, frame=pd.concat(frames))
+    frame = pd.concat(frames)  # a column may be numbers in one piece and text in another
+    mixed = frame.loc[:, frame.dtypes.eq(object)]
+    return replace(piece, frame=frame.assign(**mixed.astype("str").fillna("")))
 
 
 def check_bytes(n_bytes: int, kind: str) -> None:
@@ -91,7 +91,7 @@ def with_options(table: Table, spec: DataOptions, like: Schema | None = None) ->
     if spec.image_size:
         from elmbench.data.formats.pixel_rows import resized
 
-        table = resized(table, spec, like)
+        table = resized(table, Request(spec, like))
     test = table.test and with_options(replace(table.test, place=table.place), spec, table.schema)
     return replace(table, test=test)
 
@@ -118,7 +118,7 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
             mark = given or decimal_mark_of_frame(first.frame) or first.decimal
             for piece in chain([first], pieces):
                 table = replace(piece, place=path.name, decimal=mark, is_decimal_given=bool(given))
-                table = text.trimmed(table, request) if "header" in OPTIONS_OF[table.format] else table
+                table = text.trimmed(table, request) if table.format in FORMATS_OF["header"] else table
                 yield with_options(table, request.options, like)
     except UserError as error:
         raise UserError(f"{path.name}: {str(error).removeprefix(f'{path.name}: ')}") from None

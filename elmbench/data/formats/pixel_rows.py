@@ -1,6 +1,5 @@
 """Resizing images that a table holds as rows of pixels."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -10,19 +9,18 @@ from elmbench.data.identifiers import is_named_as_id
 from elmbench.data.images.pixels import resize_rows
 from elmbench.data.label import find_label
 from elmbench.data.numbers import bare_numbers
-from elmbench.data.schema import Schema
-from elmbench.data.table import Table
-from elmbench.settings.config import DataOptions, DatasetConfig
+from elmbench.data.table import Request, Table
+from elmbench.settings.config import DatasetConfig
 
 
-def resized(table: Table, spec: DataOptions, like: Schema | None) -> Table:
+def resized(table: Table, request: Request) -> Table:
     """Returns the table with its pixels at `spec.image_size`. Its other columns stay as they are."""
+    table, spec, like = replace(table, images=True), request.options, request.like
     rows, columns = spec.image_size or [0, 0]
-    table = replace(table, images=True)
     named = table.own_names([name for name in (spec.groups, spec.order, *spec.ignore) if name])
     others = {*named.values(), *table.unwanted, *filter(is_named_as_id, table.names)}
     table.target = like.target if like else find_label(table, DatasetConfig(target=spec.target), others)
-    if not like or len(table.names) != math.prod(like.image_shape or ()):  # new rows may lack the label
+    if not like or len(table.names) != np.prod(like.image_shape or ()):  # new rows may lack the label
         others.add(str(table.target))
     found = {name: bare_numbers(cells, table.decimal) for name, cells in table.frame.items()}
     pixels = {name: values for name, values in found.items() if values is not None and name not in others}
@@ -30,7 +28,7 @@ def resized(table: Table, spec: DataOptions, like: Schema | None) -> Table:
         return table
     values = np.array(list(pixels.values()), ndmin=2).T
     shape = table.image_shape or (like.image_shape if like else None) or _likely_shape(values)
-    if not shape or math.prod(shape) != len(pixels) or not np.isfinite(values).all():
+    if not shape or np.prod(shape) != len(pixels) or not np.isfinite(values).all():
         problem = f"image_size= needs complete images, and its {len(pixels):,} columns of numbers are none"
         raise table.error(problem, "Leave it out, or leave out the columns that are no pixels with ignore=")
     stack = values.reshape(len(values), *shape)

@@ -11,12 +11,13 @@ from zipfile import ZipFile, is_zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from elmbench.data.categories import are_numbers
 from elmbench.data.dates import DATE_SHAPE
-from elmbench.data.numbers import NO_NUMBER, readings
-from elmbench.data.table import Request, Table, check_size, distinct, in_chunks, listed, plain
+from elmbench.data.numbers import NO_NUMBER, cast_to_floats, readings
+from elmbench.data.table import Request, Table, as_text, check_size, distinct, in_chunks, listed, plain
 from elmbench.errors import UserError
 
 Row = list[str]
@@ -87,11 +88,10 @@ def read_workbook(file: IO[bytes], request: Request) -> Iterator[Table]:
     if len(book.sheet_names) > 1:
         table.notes.append(f"read the sheet {sheet.name!r} (sheet=NAME picks another)")
 
-    def as_text(cell: Any) -> str:
-        mark = request.options.decimal or "."
+    def spelled(cell: Any, mark: str = request.options.decimal or ".") -> str:
         return repr(cell).removesuffix(".0").replace(".", mark) if isinstance(cell, float) else str(cell)
 
-    rows = (list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False))
+    rows = (list(map(spelled, row)) for row in sheet.to_python(skip_empty_area=False))
     return _read_rows(rows, table, request)
 
 
@@ -110,15 +110,15 @@ def _choose_sheet(book: CalamineWorkbook, request: Request) -> CalamineSheet:
 
 
 def _read_rows(rows: Iterator[Row], table: Table, request: Request) -> Iterator[Table]:
-    """Yields the table that stands among the rows, in pieces. Every cell is still text."""
+    """Yields the table that stands among the rows, in pieces."""
     head = list(islice(rows, SAMPLE_ROWS))
     sample = _Sample(head)
     header, start = sample.find_header(request)
     heading = [] if header is None else head[header]
     if not heading and request.options.header is None:
         table.notes.append("found no header: the columns are named by their position (header=true reads one)")
-    may_have_units = heading and (not request.like or request.like.has_units)
-    table.has_header, table.has_units = bool(heading), bool(may_have_units and sample.is_units(start))
+    table.has_header = bool(heading)
+    table.has_units = table.has_header and sample.is_units(start, not request.like or request.like.has_units)
     start += table.has_units
     skipped = [str(index + 1) for index in sample.rows if index < start and index != header]
     data = [row for index, row in sample.rows.items() if index >= start]
@@ -141,8 +141,22 @@ def _read_rows(rows: Iterator[Row], table: Table, request: Request) -> Iterator[
             if row != heading or are_numbers(row):
                 kept[number] = row
         notes = [f"skipped titles, units or remarks in row {listed(skipped)}"] if skipped else []
-        frame = pd.DataFrame(list(kept.values()), list(kept), names, "str")
+        has_points = (request.options.decimal or table.decimal) != ","
+        frame = _frame(kept, names, may_convert=has_points and not request.like and width > SAMPLE_ROWS)
         yield replace(table, frame=frame, notes=[*table.notes, *notes])
+
+
+def _frame(rows: dict[int, Row], names: Row, may_convert: bool) -> pd.DataFrame:
+    """Numbered inner columns, such as pixels, are converted at once if they can be, which is far faster."""
+    cells = pa.array(list(rows.values()), pa.list_(pa.large_string())).flatten()
+    grid = np.arange(len(cells)).reshape(len(rows), len(names))
+    inner = [at for at, name in enumerate(names[1:-1], 1) if may_convert and name[-1].isdigit()]
+    block = cast_to_floats(cells.take(grid[:, inner].ravel())) if inner and rows else None
+    text = range(len(names)) if block is None else sorted(set(range(len(names))) - set(inner))
+    frame = pd.DataFrame({names[at]: pd.array(cells.take(grid[:, at]), "str") for at in text}, list(rows))
+    if block is None:
+        return frame
+    return frame.join(pd.DataFrame(block.reshape(len(rows), -1), frame.index, pd.Index(names)[inner]))[names]
 
 
 def _names(header: Row, data: list[Row]) -> Row:
@@ -162,14 +176,14 @@ def trimmed(table: Table, request: Request) -> Table:
     """Removes closing totals and empty margins, and names a later file's columns by position if need be."""
     frame, like, names = table.frame, request.like, table.names
     while len(frame) > 1 and not request.is_predicting:
-        name, word = next((pair for pair in frame.iloc[-1].items() if _is_word(pair[1])), ("", ""))
+        name, word = next((pair for pair in frame.iloc[-1].items() if _is_word(str(pair[1]))), ("", ""))
         if not _SUMMARY.fullmatch(word) or frame[name].eq(word).sum() > 1:
             break
         table.notes.append(f"skipped the totals in row {frame.index[-1]}")
         frame = frame.iloc[:-1]
 
     def is_used(name: str) -> bool:
-        return not re.fullmatch(r"(unnamed|column)\d+", name) or frame[name].str.strip().ne("").any()
+        return not re.fullmatch(r"(unnamed|column)\d+", name) or "".join(as_text(frame[name])).strip() != ""
 
     if like and table.has_header and (like.has_header or set(names) <= set(like.names)):
         return replace(table, frame=frame)
@@ -182,16 +196,12 @@ def trimmed(table: Table, request: Request) -> Table:
 
 
 def _filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return len(list(filter(str.strip, row)))
 
 
 def _is_remark(row: Row) -> bool:
     """Tells whether it is a title, a footnote or a comment: words in one cell, or a line that opens with `# `."""
     return (_filled(row) == 1 and not _NUMERIC.match("".join(row).strip())) or row[0].startswith("# ")
-
-
-def _is_number(cell: str) -> bool:
-    return bool(_NUMERIC.match(cell))
 
 
 def _is_word(cell: str) -> bool:
@@ -205,8 +215,9 @@ class _Sample:
         self.rows = {at: list(map(str.strip, row)) for at, row in enumerate(rows) if _filled(row)}
         self.data = list(self.rows.values())[len(self.rows) // 2 :][:20]
         self.usual_fill = sorted(map(_filled, self.data))[len(self.data) // 2] if self.data else 0
-        columns = enumerate(zip_longest(*self.data, fillvalue=""))
-        self.numeric = {at for at, own in columns if sum(map(_is_number, own)) > sum(map(_is_word, own))}
+        columns = zip_longest(*self.data, fillvalue="")
+        filled = [[cell for cell in cells if cell.lower() not in NO_NUMBER] for cells in columns]
+        self.numeric = {at for at, cells in enumerate(filled) if 2 * sum(map(_is_word, cells)) < len(cells)}
 
     def find_header(self, request: Request) -> tuple[int | None, int]:
         """Returns the position of the header, if there is one, and that of the first row of data."""
@@ -243,12 +254,13 @@ class _Sample:
         are_in_order = len(steps) > 1 and set(np.sign(steps)) in ({1}, {-1})
         return bool(words & self.numeric) or not any(map(_NUMERIC.match, row)) or are_in_order
 
-    def is_units(self, position: int) -> bool:
+    def is_units(self, position: int, may_have_words: bool) -> bool:
+        """A row of units has only dashes, or words and no numbers above the numbers."""
         row = self.rows.get(position, ["0"])
         words = {index for index, cell in enumerate(row) if _is_word(cell)}
-        if any(map(_is_number, (cell for index, cell in enumerate(row) if index in self.numeric))):
-            return False
-        return bool(words & self.numeric or set(row) <= {"-", ""}) and not self._recurring(row, words)
+        has_numbers = any(_NUMERIC.match(cell) for index, cell in enumerate(row) if index in self.numeric)
+        has_units = may_have_words and words & self.numeric and not has_numbers
+        return set(row) <= {"-", ""} or bool(has_units and not self._recurring(row, words))
 
     def _recurring(self, row: Row, columns: set[int]) -> set[int]:
         """Returns those of the columns in which another row has the same cell."""

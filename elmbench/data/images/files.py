@@ -17,7 +17,7 @@ _HIDDEN = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
 
 
 def list_images(root: Path) -> tuple[list[str], list[str]]:
-    """The images under a folder, and all its visible files, as relative paths in a fixed order."""
+    """Returns the images under a folder, and all its visible files, as relative paths in a fixed order."""
     files = sorted(walk(root), key=lambda file: natural_order(plain(file)))
     images = [file for file in files if IMAGE.search(file)]
     if not images:
@@ -27,7 +27,7 @@ def list_images(root: Path) -> tuple[list[str], list[str]]:
 
 
 def walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[str]:
-    """The visible files, as relative paths. Links are followed, unless they lead back up."""
+    """Yields the visible files, as relative paths. Links are followed, unless they lead back up."""
     if (real := folder.resolve()) in above:
         return
     try:

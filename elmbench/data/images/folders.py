@@ -81,7 +81,7 @@ def read_folder(root: Path, name: str, spec: DatasetConfig) -> Dataset:
 
 
 def _split(root: Path, parts: Parts, spec: DatasetConfig, notes: list[str]) -> tuple[Folders, Folders]:
-    """The training and the test images, each with its path from the class's folder."""
+    """Returns the training and the test images, each with its path from the class's folder."""
     train = with_class_first(root, parts["train"], spec.target)
     classes = {path[0] for path in train.values()}
     labelled = {}
@@ -105,7 +105,7 @@ def _split(root: Path, parts: Parts, spec: DatasetConfig, notes: list[str]) -> t
 
 
 def _if_labelled(root: Path, folders: Folders, classes: set[str], spec: DatasetConfig) -> Folders:
-    """The paths from the folders that are named as the training classes are, or nothing if there are none."""
+    """Returns the paths from the folders that are named as the training classes are, or nothing if there are none."""
     spelling = {name.casefold(): name for name in classes} | {name: name for name in classes}
     found = with_class_first(root, folders, spec.target or "first")
     if len({path[0] for path in found.values()}) < 2:  # one class, or a wrapper such as test/images/

@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,7 +34,7 @@ def _identities(matches: Matches, root: Path, options: dict[str, Any]) -> list[S
 
 
 def _expressions(matches: Matches, root: Path, options: dict[str, Any]) -> list[Sample]:
-    """The first `per_person` takes of each person's expression."""
+    """Returns the first `per_person` takes of each person's expression."""
     taken: Counter[tuple[str, str]] = Counter()
     samples = []
     for match in matches:
@@ -47,7 +46,7 @@ def _expressions(matches: Matches, root: Path, options: dict[str, Any]) -> list[
 
 
 def _cohn_kanade(matches: Matches, root: Path, options: dict[str, Any]) -> list[Sample]:
-    """Peak frames, and each person's first frame as neutral.
+    """Returns peak frames, and each person's first frame as neutral.
 
     A class with fewer than `per_class` of them is filled with the frames just before the peak. The draw
     follows a hash of the sequence's name, so it is the same under every seed.
@@ -72,8 +71,7 @@ def _cohn_kanade(matches: Matches, root: Path, options: dict[str, Any]) -> list[
 
 
 def _emotions(root: Path) -> dict[tuple[str, str], str | None]:
-    files = _emotion_files(root) or _emotion_files(root.parent / "Emotion")
-    if not files:
+    if not (files := _emotion_files(root) or _emotion_files(root.parent / "Emotion")):
         raise UserError(f"{root} has no labels such as S005_001_00000011_emotion.txt. Unpack Emotion/ there.")
     emotions = {}
     for file in files:
@@ -91,8 +89,7 @@ def _emotion_files(folder: Path) -> list[Path]:
     return [folder / file for file in files if file.endswith("_emotion.txt")]
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     example: str
     pattern: str  # of the end of a file's path, without its suffix
     select: Callable[[Matches, Path, dict[str, Any]], list[Sample]] = _identities
@@ -102,27 +99,21 @@ class Layout:
         return [match for file in files if (match := pattern.search(file))]
 
 
+_BU_NAME = rf"(?P<person>[FM]\d{{4}})_(?P<label>{_CODE})(?:04|(?<=NE)00)[A-Z]{{2}}_F2D"
+_CK_NAME = r"(?P<person>S\d{3})_(?P<sequence>\d{3})_\d{8}"
 LAYOUTS = {
     "orl": Layout("s1/1.pgm", r"(?P<label>s\d+)/\d+"),
     "yaleb": Layout("yaleB01/yaleB01_P00A+000E+00.pgm", r"(?P<label>yaleB\d\d)_P00A[-+]\d+E[-+]\d+"),
     "ar": Layout("M-001-01.bmp", r"(?P<label>[MW]-\d{3})-\d\d"),
     "coil20": Layout("obj1__0.png", r"(?P<label>obj\d+)__\d+"),
     "jaffe": Layout("KA.AN1.39.tiff", rf"(?P<person>[A-Z]{{2}})[.-](?P<label>{_CODE})\d\.\d+", _expressions),
-    "bu": Layout(
-        "F0001/F0001_AN04WH_F2D.bmp",
-        rf"(?P<person>[FM]\d{{4}})_(?P<label>{_CODE})(?:04|(?<=NE)00)[A-Z]{{2}}_F2D",
-        _expressions,
-    ),
-    "cohn_kanade": Layout(
-        "cohn-kanade-images/S005/001/S005_001_00000011.png",
-        r"(?P<person>S\d{3})_(?P<sequence>\d{3})_\d{8}",
-        _cohn_kanade,
-    ),
+    "bu": Layout("F0001/F0001_AN04WH_F2D.bmp", _BU_NAME, _expressions),
+    "cohn_kanade": Layout("cohn-kanade-images/S005/001/S005_001_00000011.png", _CK_NAME, _cohn_kanade),
 }
 
 
 def recognise(images: list[str]) -> str | None:
-    """The layout of a known set given as own data, unless its files were sorted into other classes."""
+    """Returns the layout of a known set given as own data, unless its files were sorted into other classes."""
     for name, layout in LAYOUTS.items():
         matches = layout.matches(images)
         if name != "orl" and 10 * len(matches) > len(images):  # ORL's names could be anyone's

@@ -14,8 +14,8 @@ from elmbench.errors import UserError
 DEFAULT_PIXELS = 64 * 64  # larger images are reduced to about so many, unless `image_size` is given
 
 
-def usual_size(root: Path, files: Sequence[str]) -> tuple[int, int]:
-    """Rows and columns: the median of a sample of the images, reduced in proportion if that is large."""
+def usual_size(root: Path, files: list[str]) -> tuple[int, int]:
+    """Returns rows and columns: the median of a sample of the images, reduced in proportion if that is large."""
     sizes = []
     for file in files[:: max(1, len(files) // 100)]:
         with _opened(root, file) as image:
@@ -28,8 +28,8 @@ def usual_size(root: Path, files: Sequence[str]) -> tuple[int, int]:
     return int(rows), int(columns)
 
 
-def has_colour(root: Path, files: Sequence[str]) -> bool:
-    """Whether any image shows a colour. Grey pictures are often saved with three equal channels."""
+def has_colour(root: Path, files: list[str]) -> bool:
+    """Tells whether any image shows a colour. Grey pictures are often saved with three equal channels."""
     for file in files:
         with _opened(root, file) as image:
             if not image.mode.startswith(("1", "L", "I", "F")) or image.mode == "LAB":
@@ -41,9 +41,9 @@ def has_colour(root: Path, files: Sequence[str]) -> bool:
 
 
 def read_pixels(
-    root: Path, files: Sequence[str], shape: Sequence[int], subsample: bool, white: float | None = None
+    root: Path, files: list[str], shape: Sequence[int], subsample: bool, white: float | None = None
 ) -> tuple[Matrix, float]:
-    """A row per file, for a shape of rows, columns and channels, and the value that stands for white.
+    """Returns a row per file, for a shape of rows, columns and channels, and the value that stands for white.
 
     Pixels are averaged, or with `subsample` the nearest is picked. Mixed bit depths are brought to one range.
     """
@@ -66,7 +66,7 @@ def read_pixels(
 
 
 def resize_rows(pixels: Matrix, shape: tuple[int, int], size: tuple[int, int]) -> Matrix:
-    """Images that are already rows of `shape` pixels, averaged to `size`. Both give rows and columns."""
+    """Averages images that are already rows of `shape` pixels to `size`. Both give rows and columns."""
     images = pixels.reshape(-1, *shape).astype(np.float32)
     return np.array([_resized(Image.fromarray(image), size, subsample=False) for image in images], float)
 
@@ -89,7 +89,7 @@ def _opened(root: Path, file: str) -> Iterator[Image.Image]:
 
 
 def _channels(image: Image.Image, count: int) -> Sequence[Image.Image]:
-    """The grey channel, or the red, green and blue ones. What is transparent becomes white."""
+    """Returns the grey channel, or the red, green and blue ones. What is transparent becomes white."""
     if image.mode.startswith(("I", "F")):  # converting to L would clip these at 255
         return [Image.fromarray(np.asarray(image, np.float32))] * count
     if image.mode == "LAB" and count == 1:
@@ -100,7 +100,7 @@ def _channels(image: Image.Image, count: int) -> Sequence[Image.Image]:
 
 
 def _whites(pixels: np.ndarray, modes: np.ndarray, trained: float | None) -> np.ndarray:
-    """The value of white in each image."""
+    """Returns the value of white in each image."""
     white = np.where(modes == "I;16", 65535.0, 255.0)
     for mode in {"I", "F"}.intersection(modes):  # these have no range of their own
         brightest = pixels[modes == mode].max()

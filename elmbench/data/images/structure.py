@@ -27,7 +27,7 @@ def folders_of(images: list[str]) -> Folders:
 
 
 def find_split(folders: Folders) -> dict[str, Folders]:
-    """The files under `train`, `validation`, `test` and `unlabelled`. With no split, all are under `train`."""
+    """Sorts the files under `train`, `validation`, `test` and `unlabelled`. With no split, all are under `train`."""
     for depth in range(max(map(len, folders.values()))):
         parts: dict[str, Folders] = defaultdict(dict)
         for file, path in folders.items():
@@ -40,7 +40,7 @@ def find_split(folders: Folders) -> dict[str, Folders]:
 
 
 def _below_wrappers(folders: Folders) -> Folders:
-    """Each path from the first folder at which the paths part. Files that lie above it are left out."""
+    """Returns each path from the first folder at which the paths part. Files that lie above it are left out."""
     while True:
         folders = {file: path for file, path in folders.items() if path}
         tops = {path[0] for path in folders.values()}
@@ -50,7 +50,7 @@ def _below_wrappers(folders: Folders) -> Folders:
 
 
 def with_class_first(root: Path, folders: Folders, target: str | None) -> Folders:
-    """Each path from the folder that names the class: the first below any wrappers, or with `last` the deepest."""
+    """Starts each path at the class's folder: the first below any wrappers, or with `last` the deepest."""
     folders = _below_wrappers(folders)
     if target == "last":
         return {file: [path[-1], *path[:-1]] for file, path in folders.items()}
@@ -67,7 +67,7 @@ def with_class_first(root: Path, folders: Folders, target: str | None) -> Folder
 
 
 def with_people(folders: Folders, groups: str | None) -> list[Sample]:
-    """The images with their classes, and with a person wherever a file's name or a subfolder shows one."""
+    """Returns the images with their classes, and with a person wherever a file's name or a subfolder shows one."""
     people = {} if groups else _named_people(folders)
     if groups == "folder" or (not groups and 2 * len(people) < len(folders)):
         people = _subfolders(folders, always=groups == "folder") | people
@@ -78,7 +78,7 @@ def with_people(folders: Folders, groups: str | None) -> list[Sample]:
 
 
 def _are_the_classes(people: dict[str, str], folders: Folders) -> bool:
-    """Whether each class is one person, as in face recognition. A few files may be misnamed."""
+    """Tells whether each class is one person, as in face recognition. A few files may be misnamed."""
     pairs = Counter((folders[file][0], person) for file, person in people.items())
     commonest = {label: person for (label, person), _ in reversed(pairs.most_common())}
     n_fitting = sum(pairs[pair] for pair in commonest.items())
@@ -86,7 +86,7 @@ def _are_the_classes(people: dict[str, str], folders: Folders) -> bool:
 
 
 def _prefixes(folders: Folders) -> dict[str, str]:
-    """The IDs that the files' names start with, if there are many and they repeat."""
+    """Returns the IDs that the files' names start with, if there are many and they repeat."""
     matches = {file: _PREFIX.match(file.rpartition("/")[2]) for file in folders}
     found = {file: match[0].lower() for file, match in matches.items() if match}
     least = max(FEW, 2 * len({path[0] for path in folders.values()}))
@@ -94,7 +94,7 @@ def _prefixes(folders: Folders) -> dict[str, str]:
 
 
 def _named_people(folders: Folders) -> dict[str, str]:
-    """People named as in `patient12`, or as in the file names of CK+, JAFFE and BU-3DFE."""
+    """Finds people named as in `patient12`, or as in the file names of CK+, JAFFE and BU-3DFE."""
     matches = [*LAYOUTS["jaffe"].matches(list(folders)), *LAYOUTS["bu"].matches(list(folders))]
     people = {match.string: match["person"] for match in matches}
     for file, path in folders.items():
@@ -105,7 +105,7 @@ def _named_people(folders: Folders) -> dict[str, str]:
 
 
 def _subfolders(folders: Folders, always: bool) -> dict[str, str]:
-    """The first level of subfolders that are many, as patients or recordings are, and not a few views."""
+    """Finds the first level of subfolders that are many, as patients or recordings are, and not a few views."""
     for depth in range(1, max(map(len, folders.values()))):
         names = {file: path[depth] for file, path in folders.items() if depth < len(path)}
         n_folders = len({(folders[file][0], name) for file, name in names.items()})
