@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from elmbench.data import identifiers
-from elmbench.data.categories import categorise
+from elmbench.data.cells import categorise
 from elmbench.data.columns import Column, parse_categories, parse_column, parse_numbers, read_features
 from elmbench.data.dataset import Dataset
 from elmbench.data.identifiers import NO_GROUPS, Role, is_named_as_id
-from elmbench.data.label import find_label, is_known_table, read_label, read_test_labels
-from elmbench.data.leaks import leak_problems
+from elmbench.data.label import find_label, is_known_table, leak_problems, read_label, read_test_labels
 from elmbench.data.schema import InputSchema, Reading, class_values, given_options
 from elmbench.data.table import Table, as_text, counted, listed
 from elmbench.settings.config import DatasetConfig
@@ -42,7 +41,7 @@ def assemble(table: Table, name: str, spec: DatasetConfig, test: Table | None = 
             order.values = np.append(order.values, _read_order(test, order.name, order.reading).values)
 
     classes, file = tuple(label.categories), replace(table.schema, target=label.name)
-    groups = [_group_codes(tables, column, by_stem) for column, by_stem in roles.groups.items()]
+    groups = [_group_codes(tables, column, by_stem=not roles.spec.groups) for column in roles.groups]
     schema = InputSchema(file, readings, label, class_values(classes), roles.identifiers, given_options(spec))
     return Dataset(
         name=name,
@@ -75,6 +74,7 @@ class ColumnRoles:
         self.ignored = {*spec.ignore, *table.unwanted} - self.kept - given
         if is_known_table(table, spec):
             self.kept |= {name for name in table.names if not is_named_as_id(name)} - given - self.ignored
+        self.wanted = {*self.kept, *spec.categorical}
         label = read_label(table, target, spec)
         self.table, labels = _labelled(table, label.values)
         self.label, self.n_unlabelled = replace(label, values=labels), len(label.values) - len(labels)
@@ -91,9 +91,8 @@ class ColumnRoles:
         used = [own for own in columns if own.name not in given - self.kept and self._is_feature(own)]
         unchecked = [column for column in used if column.name not in self.kept and not column.problem]
         self.problems += [column.problem for column in used if column.problem]
-        self.problems += leak_problems(table, spec, self.label, unchecked)
-        if self.problems:
-            raise table.error(*dict.fromkeys(self.problems))
+        if problems := self.problems + leak_problems(table, spec, self.label, unchecked):
+            raise table.error(*dict.fromkeys(problems))
         self.features = [feature for column in used for feature in self._features_of(column)]
         if not any(len(column.sizes) > 1 or len(column.present) < len(labels) for column in self.features):
             cause = "all its rows are identical" if self.features else "no column is left to learn from"
@@ -104,9 +103,9 @@ class ColumnRoles:
         return self.table.notes + remarks
 
     def _parse(self, name: str) -> Column:
-        is_nominal = name in self.table.nominal and not self.spec.codes_as_numbers
-        if name not in self.spec.categorical and not is_nominal:
-            column = parse_column(self.table, name, name in self.kept)
+        if name not in self.spec.categorical:
+            table = replace(self.table, nominal=set()) if self.spec.codes_as_numbers else self.table
+            column = parse_column(table, name, name in self.kept)
             if name in self.kept or not identifiers.is_misread_id(column):
                 return column
         return parse_categories(self.table, name)
@@ -119,10 +118,9 @@ class ColumnRoles:
         role = identifiers.role_of(column, opens_rows, self.n_unlabelled)
         return Role.FEATURE if column.name in self.spec.categorical and role != Role.PERSON else role
 
-    def _choose_groups(self, columns: list[Column]) -> dict[str, bool]:
-        """Returns the columns that make the groups, and for each whether only the stems of its IDs count."""
-        given, frame = self.spec.groups, self.table.frame
-        repeating, by_stem = {}, {}
+    def _choose_groups(self, columns: list[Column]) -> list[str]:
+        """Returns the columns that make the groups."""
+        given, frame, repeating = self.spec.groups, self.table.frame, {}
         for column in sorted(columns, key=lambda own: (self.roles[own.name] != Role.PERSON, -len(own.sizes))):
             name, role = column.name, self.roles[column.name]
             may_group = role == Role.PERSON or (role == Role.ID and name not in self.ignored)
@@ -131,8 +129,7 @@ class ColumnRoles:
             if role == Role.PERSON and len(blank := frame.index[np.isnan(column.values)]):
                 self.problems.append(f"{name!r} names a person, but has blank cells, first in row {blank[0]}")
                 self.problems.append("Fill them in, or pass groups=none if no person has two rows")
-            stems = None if given else identifiers.stem_codes(frame[name])
-            codes, by_stem[name] = column.values if stems is None else stems, stems is not None
+            codes = _group_codes([self.table], name, by_stem=True)
             if len(np.unique(codes[~np.isnan(codes)])) < len(column.present):
                 repeating[name] = codes
         chosen = [given] if given and given in frame else identifiers.choose_groups(repeating)
@@ -145,18 +142,17 @@ class ColumnRoles:
         elif not given:
             remark += ", so the score is for new ones (keep= learns from them, groups=none parts them)"
         self.remarks |= {remark: chosen} if chosen else {}
-        return {name: by_stem.get(name, False) for name in chosen}
+        return chosen
 
     def _is_feature(self, column: Column) -> bool:
         """Tells whether the column is learned from, and remarks on it if it isn't."""
-        is_wanted = column.name in self.kept or column.name in self.spec.categorical
         if column.name in self.ignored:
             remark = "left out {}"
         elif not len(column.present):
             remark = "dropped {}: no values"
         elif self.roles[column.name] in _IDS:
             remark = "dropped {}: an ID or row number could give the label away (keep= keeps it)"
-        elif column.is_free_text and not is_wanted and not column.problem:
+        elif column.is_free_text and not (column.problem or column.name in self.wanted):
             remark = "dropped {}: names or free text, different in most rows (keep= keeps it)"
         else:
             return True

@@ -9,9 +9,7 @@ import numpy as np
 import pandas as pd
 
 from elmbench.core.arrays import Indices, Matrix, Vector
-from elmbench.data.categories import categorise, known_codes
-from elmbench.data.dates import DATE_SHAPE, PARTS, read_dates
-from elmbench.data.numbers import NO_NUMBER, bare_numbers, decimal_mark, readings
+from elmbench.data import cells
 from elmbench.data.schema import Reading
 from elmbench.data.table import Table, counted, distinct_cells, listed, plain
 
@@ -78,8 +76,9 @@ class Column:
 
 def parse_column(table: Table, name: str, is_kept: bool = False) -> Column:
     """Gives a training column its type, which never depends on its name."""
-    numbers = parse_numbers(table, name)
-    if not numbers.strays:
+    if name in table.nominal:
+        return parse_categories(table, name)
+    if not (numbers := parse_numbers(table, name)).strays:
         return numbers
     text, others = parse_categories(table, name), numbers.shown_strays()
     if numbers.share_read <= 0.5 or (len(text.sizes) <= MOST_LEVELS and numbers.share_read < NEARLY_ALL):
@@ -99,35 +98,36 @@ def parse_column(table: Table, name: str, is_kept: bool = False) -> Column:
 
 def parse_categories(table: Table, name: str) -> Column:
     exact = name in table.nominal
-    found = categorise(table.frame[name], exact, table.gaps_declared)
+    found = cells.categorise(table.frame[name], exact, table.gaps_declared)
     reading = Reading(name, "category", categories=list(found.names), exact=exact)
     return Column(reading, found.codes, found.merged and f"in {{}}, read {found.merged}")
 
 
 def parse_numbers(table: Table, name: str, like: Reading | None = None) -> Column:
     """Reads the cells that are numbers, or those that are dates. `like` is the reading of an earlier file."""
-    cells, is_date = table.frame[name], like is not None and like.kind == "date"
-    if not is_date and (values := bare_numbers(cells, table.decimal)) is not None:
+    written, is_date = table.frame[name], like is not None and like.kind == "date"
+    if not is_date and (values := cells.bare_numbers(written, table.decimal)) is not None:
         column = Column(Reading(name), values)
     else:
-        positions, text = distinct_cells(cells)
-        is_filled = np.array([cell.lower() not in NO_NUMBER for cell in text])
-        shapes = [bool(re.match(DATE_SHAPE, text[at])) for at in positions[is_filled[positions]][:200]]
+        positions, text = distinct_cells(written)
+        is_filled = np.array([cell.lower() not in cells.NO_NUMBER for cell in text])
+        shapes = [bool(re.match(cells.DATE_SHAPE, text[at])) for at in positions[is_filled[positions]][:200]]
         if is_date or (not like and 2 * sum(shapes) > len(shapes)):
             column = _dates(name, text, positions, like)
         else:
             column = _quantities(table, name, text, positions, like)
-        column.strays = cells[np.isnan(column.values) & is_filled[positions]].astype(str).map(plain).to_dict()
+        strays = written[np.isnan(column.values) & is_filled[positions]]
+        column.strays = {row: plain(str(cell)) for row, cell in strays.items()}
     if (is_huge := np.abs(column.values) > MAX_MAGNITUDE).any():
         size = "infinite" if np.isinf(column.values[is_huge.argmax()]) else "too large to square"
-        column.problem = f"{name!r} is {size} in row {cells.index[is_huge.argmax()]}. Mend or empty the cell"
+        column.problem = f"{name!r} is {size} in row {written.index[is_huge][0]}. Mend or empty the cell"
     return column
 
 
 def _dates(name: str, text: list[str], positions: Indices, like: Reading | None) -> Column:
-    found, form = read_dates(text, like.date_format if like else "")
+    found, form = cells.read_dates(text, like.date_format if like else "")
     column = Column(Reading(name, "date", date_format=form), found[""][positions], "read {} as dates")
-    for part, categories in PARTS.items():
+    for part, categories in cells.PARTS.items():
         reading = Reading(f"{name} ({part})", "category", categories=categories, part=part)
         column.parts[part] = Column(reading, found[part][positions])
     if not form:
@@ -137,12 +137,12 @@ def _dates(name: str, text: list[str], positions: Indices, like: Reading | None)
 
 def _quantities(table: Table, name: str, text: list[str], positions: Indices, like: Reading | None) -> Column:
     """Reads numbers with marks between their thousands, and with the unit that most of them share."""
-    parsed, units = list(map(readings, text)), Counter[str]()
+    parsed, units = list(map(cells.readings, text)), Counter[str]()
     for (values, own), count in zip(parsed, np.bincount(positions).tolist(), strict=True):
         units[own] += count if values else 0
     unit = like.unit if like else next((own for own in units if 2 * units[own] > units.total()), "")
     numbers = [values if own in ("", unit) else {} for values, own in parsed]
-    mark = table.decimal if table.is_decimal_given else decimal_mark(numbers) or table.decimal
+    mark = table.decimal if table.is_decimal_given else cells.decimal_mark(numbers) or table.decimal
     # Unless the user named the mark, a cell that only the other mark fits is read by that one.
     first, other = mark or ".", "" if table.is_decimal_given else "." if mark == "," else ","
     values_read = np.array([values.get(first, values.get(other, np.nan)) for values in numbers])
@@ -178,7 +178,7 @@ def read_features(table: Table, features: list[Reading]) -> Matrix:
 def _read_as(table: Table, name: str, reading: Reading) -> Column:
     """Guesses nothing about the type. Stray cells of a form that training took as missing are missing again."""
     if reading.kind == "category":
-        codes = known_codes(table.frame[name], reading.categories, reading.exact, table.gaps_declared)
+        codes = cells.known_codes(table.frame[name], reading.categories, reading.exact, table.gaps_declared)
         return Column(reading, codes)
     column = parse_numbers(table, name, reading)
     unknown = {row: cell for row, cell in column.strays.items() if _form(cell) not in reading.strays}
@@ -190,8 +190,8 @@ def _read_as(table: Table, name: str, reading: Reading) -> Column:
 def stray_problem(table: Table, columns: list[Column]) -> str:
     """Names the cells that don't fit their columns and, where they are few, the setting that empties them."""
     found = "; ".join(f"{column.name!r} has {column.shown_strays()}" for column in columns)
-    cells = sorted({cell for column in columns for cell in column.strays.values()})
-    remedy = f", or pass {table.setting('missing', cells)}" if table.format and len(cells) <= FEW else ""
+    strays = sorted({cell for column in columns for cell in column.strays.values()})
+    remedy = f", or pass {table.setting('missing', strays)}" if table.format and len(strays) <= FEW else ""
     return f"{found}. Mend or empty those cells{remedy}"
 
 

@@ -9,10 +9,10 @@ import pandas as pd
 from scipy import sparse
 
 from elmbench.data.assemble import assemble
+from elmbench.data.cells import decimal_mark_of_frame
 from elmbench.data.columns import read_features
 from elmbench.data.dataset import Dataset
 from elmbench.data.formats import FORMATS_OF, read_table, with_options
-from elmbench.data.numbers import decimal_mark_of_frame
 from elmbench.data.schema import InputSchema
 from elmbench.data.table import Table, check_size, frame_of_cells, plain
 from elmbench.errors import UserError

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array, csgraph
 
-from elmbench.data.categories import TRUTH_WORDS, categorise
+from elmbench.data.cells import TRUTH_WORDS, categorise
 from elmbench.data.columns import FEW, Column
 
 NO_GROUPS = "none"  # the value of `groups` that turns the inferred groups off
@@ -20,22 +20,13 @@ _THINGS = "animal|mouse|rat|specimen|sample|case|record|recording|device|househo
 _THINGS += "|session|batch"
 _NUMBERED = "no|nr|num|number|code|name|key|ref|identifier|id|uid|uuid|guid|idx|index|hash"
 
-_PERSON = re.compile(
-    rf"(\w+ )?({PEOPLE}|{_MAYBE_PEOPLE}|pat|pt|cust) ?({_NUMBERED})|id (of )?({PEOPLE})|{PEOPLE}"
-    r"|mrn|usubjid"
-)
-_ID = re.compile(
-    rf"^(id|uuid|guid) | (id|uid|uuid|guid|identifier)$|^(row|{_THINGS}|store|product|visit)?(id|uuid|guid)$"
-)
-_ID_IF_MANY = re.compile(
-    rf"{_MAYBE_PEOPLE}|[psu]id|identifier|({_THINGS})( ?({_NUMBERED}))?"
-    rf"|(lot|order|serial|family|video|slide) ?({_NUMBERED})"
-)
-_SERIAL = re.compile(
-    r"(^| )(no|nr|idx|row|rownames|serial|key|code|ref|accession)$|^obs$"
-    r"|(^|(row|code|item) )(index|number|num)$"
-)
-
+_PERSON = rf"(\w+ )?({PEOPLE}|{_MAYBE_PEOPLE}|pat|pt|cust) ?({_NUMBERED})|id (of )?({PEOPLE})|{PEOPLE}"
+_PERSON += "|mrn|usubjid"
+_ID = rf"(id|uuid|guid) .*|.* (id|uid|uuid|guid|identifier)|(row|{_THINGS}|store|product|visit)?(id|[ug]uid)"
+_ID_IF_MANY = rf"{_MAYBE_PEOPLE}|[psu]id|identifier|({_THINGS})( ?({_NUMBERED}))?"
+_ID_IF_MANY += rf"|(lot|order|serial|family|video|slide) ?({_NUMBERED})"
+_SERIAL = r"(.* )?(no|nr|idx|row|rownames|serial|key|code|ref|accession)|obs"
+_SERIAL += r"|((.* )?(row|code|item) )?(index|number|num)"
 
 # A CATEGORY is an ID with so few values that they are kinds, such as four plans. An ID names something other
 # than a PERSON, and both may repeat. An INDEX only numbers the rows.
@@ -49,13 +40,13 @@ def words(name: str) -> str:
 
 
 def is_named_as_id(name: str) -> bool:
-    return bool(_PERSON.fullmatch(words(name)) or _ID.search(words(name)))
+    return bool(re.fullmatch(f"{_PERSON}|{_ID}", words(name)))
 
 
 def is_misread_id(column: Column) -> bool:
     """Tells whether an ID only looks like a date, a quantity or a fraction, or has too many digits for a float."""
     name, reading = words(column.name), column.reading
-    is_fraction = not column.is_whole and _PERSON.fullmatch(name) and _ID.search(name)
+    is_fraction = not column.is_whole and re.fullmatch(_PERSON, name) and re.fullmatch(_ID, name)
     is_odd = reading.kind == "date" or reading.unit.isalpha() or column.strays or column.problem
     return is_named_as_id(name) and bool(is_fraction or is_odd or (column.present >= 2**53).any())
 
@@ -65,11 +56,11 @@ def role_of(column: Column, opens_rows: bool = False, n_dropped: int = 0) -> Rol
     name, values, n_values = words(column.name), column.present, len(column.sizes)
     if column.reading.kind == "date" or column.reading.unit or not column.is_whole or not n_values:
         return Role.FEATURE  # fractions are measurements, whatever their name
-    if _PERSON.fullmatch(name) and n_values > 1 and not _is_flag(column):
+    if re.fullmatch(_PERSON, name) and n_values > 1 and not _is_flag(column):
         return Role.PERSON
-    if _ID.search(name):
+    if re.fullmatch(_ID, name):
         return Role.ID if n_values >= FEW or n_values == len(values) else Role.CATEGORY
-    if n_values >= FEW and (_ID_IF_MANY.fullmatch(name) or _is_spelled_as_id(column)):
+    if n_values >= FEW and (re.fullmatch(_ID_IF_MANY, name) or _is_spelled_as_id(column)):
         return Role.ID
     if column.is_category:
         names_rows = name in ("name", "full name") and not column.is_free_text
@@ -78,8 +69,8 @@ def role_of(column: Column, opens_rows: bool = False, n_dropped: int = 0) -> Rol
         return Role.ID
     is_dense = 0 <= values.min() <= 1 + n_dropped and values.max() <= 1.1 * (len(column.values) + n_dropped)
     counts_rows = is_dense and FEW <= n_values == len(values) and 2 * n_values > len(column.values)
-    is_index = re.fullmatch(r"unnamed(1| 0.*)", name) or (_SERIAL.search(name) and column.hardly_repeats)
-    return Role.INDEX if counts_rows or is_index else Role.FEATURE
+    is_index = re.fullmatch(_SERIAL, name) and column.hardly_repeats
+    return Role.INDEX if counts_rows or is_index or re.fullmatch("unnamed(1| 0.*)", name) else Role.FEATURE
 
 
 def _is_flag(column: Column) -> bool:

@@ -1,4 +1,4 @@
-"""Which column is the label, and whether it holds classes or a measurement."""
+"""Which column is the label, whether it holds classes or a measurement, and which features give it away."""
 
 import re
 from dataclasses import replace
@@ -6,16 +6,20 @@ from dataclasses import replace
 import numpy as np
 
 from elmbench.data import columns
-from elmbench.data.categories import are_numbers, categorise
+from elmbench.data.cells import are_numbers, categorise
 from elmbench.data.columns import FEW, MOST_LEVELS, NEARLY_ALL, Column
 from elmbench.data.identifiers import Role, role_of, words
 from elmbench.data.schema import Reading
 from elmbench.data.table import Table, as_text, counted, listed
 from elmbench.errors import UserError
-from elmbench.settings.config import DatasetConfig
+from elmbench.settings.config import DataOptions, DatasetConfig
 
 _LABEL_NAMES = ("class", "label", "target", "outcome", "y")
 _CLASS_NAME = re.compile(r"(.* )?(class|label|category|(?<!of )code|id)(es|s| id)?|gnd")
+# A column predicts the label alone if neighbours in it differ by less than this share of what random rows do.
+NEIGHBOURS_DIFFER = 0.4
+_IS_TIME = "is a date or time that predicts the label alone"
+_TIME_SPANS = ((1e9, 4e9), (1e12, 4e12), (19_000_101, 21_001_231))  # Unix time, and dates such as 20241231
 
 
 def is_known_table(table: Table, spec: DatasetConfig) -> bool:
@@ -40,7 +44,9 @@ def find_label(table: Table, spec: DatasetConfig, taken: set[str]) -> str:
         return table.find(target) if is_name else places[target.lower()]
     named = [name for name in free if words(name) in _LABEL_NAMES]
     if "x" in map(str.lower, names) and (len(named) > 1 or free[-1] not in named):  # y is a coordinate
-        named = [name for name in named if words(name) != "y" or _may_be_classes(_parsed(table, name))]
+        named = [
+            name for name in named if words(name) != "y" or _may_be_classes(columns.parse_column(table, name))
+        ]
     if len(named) == 1 or is_known_table(table, spec):
         return named[0] if len(named) == 1 else free[-1]
     ends, candidates = [free[0], free[-1]], named or _candidates(table, free)
@@ -62,20 +68,18 @@ def read_label(table: Table, name: str, spec: DatasetConfig) -> Column:
     n_values, n_labelled, n_rows = len(label.sizes), len(label.present), len(label.values)
     if 2 * n_labelled < n_rows:
         raise refusal(f"is empty in {n_rows - n_labelled:,} of {n_rows:,} rows")
-    if np.isinf(numbers.values).any() and not numbers.strays:
-        raise refusal("holds an infinite value")
     if n_values == 1:
         raise refusal(f"holds the single class {label.reading.categories[0]!r}, and needs two")
     is_declared = name in table.nominal or name in spec.categorical
     least = 0.5 if n_values > MOST_LEVELS or spec.task == "regression" else NEARLY_ALL
     is_numeric = not is_declared and numbers.reading.kind == "number" and numbers.share_read >= least
+    if is_numeric and numbers.problem:
+        raise table.error(numbers.problem)
     if is_numeric and (spec.task == "regression" or (spec.task == "auto" and n_values > 2)):
         if numbers.strays:
             problem = f"the label {columns.stray_problem(table, [numbers])}"
             raise table.error(problem, "If they are classes, pass task=classification")
         if spec.task == "regression" or _is_measurement(table, label, numbers, spec):
-            if numbers.problem:
-                raise table.error(numbers.problem)
             return numbers
     if spec.task == "regression":
         raise refusal("holds categories or dates, and task=regression needs numbers")
@@ -102,13 +106,9 @@ def read_test_labels(table: Table, reading: Reading) -> tuple[np.ndarray, Readin
     return labels, replace(reading, categories=[*reading.categories, *new.names])
 
 
-def _parsed(table: Table, name: str) -> Column:
-    return (columns.parse_categories if name in table.nominal else columns.parse_column)(table, name)
-
-
 def _candidates(table: Table, free: list[str]) -> list[str]:
     """Returns the columns that could hold classes."""
-    parsed, ends = [_parsed(table, name) for name in free], [free[0], free[-1]]
+    parsed, ends = [columns.parse_column(table, name) for name in free], [free[0], free[-1]]
     # Amid the columns, fractions that are nearly all the same are a coarse measurement.
     coarse = [own.name for own in parsed[1:-1] if not own.is_whole and max(own.sizes) >= 0.9 * sum(own.sizes)]
     found = [column.name for column in parsed if _may_be_classes(column) and column.name not in coarse]
@@ -152,3 +152,101 @@ def _is_measurement(table: Table, label: Column, numbers: Column, spec: DatasetC
         problem = f"the label {label.name!r} runs from {names[0]} to {names[-1]}, as classes or counts do"
         raise table.error(problem, "Pass task=regression or task=classification")
     return True
+
+
+def leak_problems(table: Table, spec: DataOptions, label: Column, features: list[Column]) -> list[str]:
+    """Names all such features, and the remedies."""
+    is_shuffled = not (table.test or spec.order)  # the test rows will be drawn at random
+    reasons = {own.name: reason for own in features if (reason := _suspicion(own, label, is_shuffled))}
+    reasons |= dict.fromkeys(_indicators(label, features), "helps to spell out the label in zeros and ones")
+    if not reasons or len(label.values) < FEW:  # so few rows would match by chance
+        return []
+    found = "; ".join(f"{name!r} {reason}" for name, reason in reasons.items())
+    ignore, keep = (table.setting(key, [*getattr(spec, key), *reasons]) for key in ("ignore", "keep"))
+    times = [name for name, reason in reasons.items() if reason == _IS_TIME and is_shuffled]
+    forecast = f', or "order={times[0]}" to test on later rows' if times else ""
+    return [found, f"Pass {ignore} to leave that out, or {keep} to learn from it{forecast}"]
+
+
+def _suspicion(column: Column, label: Column, is_shuffled: bool) -> str:
+    if _maps_one_to_one(column, label):
+        return "maps one to one to the label"
+    n_values, least = len(column.sizes), 2 * FEW
+    if label.is_category:
+        if column.is_whole and _has_one_class_each(column, label):
+            return "may name individuals, since each value has one class"
+        least = 2 if column.reading.kind == "date" and len(column.present) >= 2 * FEW else FEW
+    if column.is_category or n_values < least or not (label.is_category or is_shuffled):
+        return ""
+    if _is_time(column, label):
+        return _IS_TIME if _predicts(column, label) else ""
+    steps = np.diff(column.present)
+    follows_rows = 2 * n_values > len(steps) and ((steps >= 0).all() or (steps <= 0).all())
+    if follows_rows or (column.hardly_repeats and label.is_category):
+        gaps = np.diff(np.unique(column.present))
+        if (column.is_whole or np.ptp(gaps) <= 0.01 * gaps[0]) and _predicts(column, label):
+            return "may be an ID or a clock, and predicts the label alone"
+    return ""
+
+
+def _is_time(column: Column, label: Column) -> bool:
+    """Tells whether it holds dates, also as numbers. Beside a numeric target, `time` is often a measurement."""
+    names = r"\b(date|datetime|timestamp)\b" + (r"|\bepoch\b|^time$| at$" if label.is_category else "")
+    low, high = column.present.min(), column.present.max()
+    is_in_span = any(first <= low and high <= last for first, last in _TIME_SPANS)
+    return column.reading.kind == "date" or is_in_span or bool(re.search(names, words(column.name)))
+
+
+def _predicts(column: Column, label: Column) -> bool:
+    """Tells whether rows that are neighbours in this column have far more similar labels than by chance."""
+    labels = label.values[~np.isnan(column.values)]
+    ties = np.random.default_rng(0).permutation(len(labels))  # the file's own order must not break ties
+    steps = np.diff(labels[np.lexsort((ties, column.present))])
+    if not label.is_category:
+        return bool(np.mean(steps**2) < NEIGHBOURS_DIFFER * 2 * labels.var())
+    by_chance = 1 - np.sum((np.bincount(labels.astype(np.intp)) / len(labels)) ** 2)
+    return bool(np.mean(steps != 0) < NEIGHBOURS_DIFFER * by_chance)
+
+
+def _has_one_class_each(column: Column, label: Column) -> bool:
+    """Tells whether each class has many values of its own, as it has many patients. A few slips are allowed.
+
+    A measurement that decides the class has that too, but then neighbouring numbers share their class.
+    """
+    if len(column.sizes) < FEW * len(label.sizes) or 2 * np.sum(column.sizes == 1) > len(column.sizes):
+        return False
+    codes, n_classes = np.unique(column.present, return_inverse=True)[1], len(label.sizes)
+    pairs = codes * n_classes + label.values[~np.isnan(column.values)].astype(np.intp)
+    counts = np.bincount(pairs, minlength=len(column.sizes) * n_classes).reshape(-1, n_classes)
+    commonest = counts.argmax(axis=1)
+    if counts.max(axis=1).sum() < 0.98 * len(column.present):
+        return False
+    is_erratic = column.is_category or np.mean(np.diff(commonest) != 0) > 0.25
+    return bool(is_erratic and np.bincount(commonest, minlength=2).min() >= FEW)
+
+
+def _maps_one_to_one(column: Column, label: Column) -> bool:
+    """For a numeric target, whose values may all differ, the map must also keep or reverse their order."""
+    is_full = len(column.present) == len(label.values)
+    if (is_full and len(column.sizes) != len(label.sizes)) or 2 * len(column.present) < len(label.values):
+        return False
+    rows = ~np.isnan(column.values)
+    own, truth = (np.unique(values[rows], return_inverse=True)[1] for values in (column.values, label.values))
+    if own.max() != truth.max() or not truth.max():
+        return False
+    if label.is_category or (column.is_category and 2 * len(label.sizes) <= len(rows)):
+        return len(np.unique(own * (truth.max() + 1) + truth)) == truth.max() + 1
+    return bool((own == truth).all() or (own == truth.max() - truth).all())
+
+
+def _indicators(label: Column, features: list[Column]) -> list[str]:
+    """Finds the two-valued columns that are the label's one-hot code, or the rest of a code that it is part of."""
+    binary = [own for own in features if label.is_category and len(own.sizes) == 2]
+    marks = {own.name: own.values == own.present.max() for own in binary if not np.isnan(own.values).any()}
+    if len(label.sizes) > 2 and marks:
+        of_class = {(label.values == code).tobytes() for code in np.unique(label.values)}
+        found = [name for name, mark in marks.items() if mark.tobytes() in of_class]
+        return found if len({marks[name].tobytes() for name in found}) >= len(of_class) - 1 else []
+    is_marked = label.values == label.values.max()
+    found = [name for name, mark in marks.items() if not (mark & is_marked).any()]
+    return found if (sum(marks[name] for name in found) + is_marked == 1).all() else []

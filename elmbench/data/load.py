@@ -34,11 +34,7 @@ def iterate_datasets(config: Config, required: bool, unavailable: dict[str, str]
     if config.data is None and (key := next(iter(given_options(config)), None)):
         raise UserError(f"{key}= describes data=, which isn't given. A named set takes dataset.NAME.{key}=.")
     sources = _Sources(config, unavailable)
-    try:
-        yield from sources.named(required) if config.data is None else sources.requested()
-    except OSError as error:
-        place = error.filename or "The data"
-        raise UserError(f"{place} can't be read ({error.strerror}). Check its permissions.") from error
+    yield from sources.named(required) if config.data is None else sources.requested()
 
 
 class _Sources:
@@ -91,7 +87,7 @@ class _Sources:
             if others := [key for key in spec.options if key not in DATASET_OPTIONS]:
                 raise unknown(f"key in dataset.{name}.options", others[0], DATASET_OPTIONS)
             try:
-                dataset = self._find(name, spec, required)
+                dataset = self._find(name, spec)
                 self._check_options_were_used(spec)
                 yield replace(dataset, name=name, title=spec.title or name, is_own=bool(spec.path))
             except Unavailable as error:
@@ -99,21 +95,13 @@ class _Sources:
                     raise Unavailable(f"{name}: {error}") from None
                 self.unavailable[name] = str(error)
 
-    def _find(self, name: str, spec: DatasetConfig, required: bool) -> Dataset:
+    def _find(self, name: str, spec: DatasetConfig) -> Dataset:
         if spec.openml_id is not None and self.config.force_openml:
             return self._download(spec.openml_id, spec)
-        snapshot = None if spec.path else next(shipped("datasets").glob(f"{glob.escape(name)}.csv*"), None)
-        notes = []
         if found := self._here_or_in_data_dir(spec.path) if spec.path else self._in_data_dir(name, spec):
-            try:
-                return self._read(Source(name, found), spec)
-            except UserError as error:
-                if required or not snapshot:
-                    raise
-                notes.append(f"passed over {error}")  # some other file of the user's has this name
-        if snapshot:
-            dataset = self._read(Source(name, snapshot), spec)
-            return replace(dataset, origin="snapshot", notes=(*dataset.notes, *notes))
+            return self._read(Source(name, found), spec)
+        if not spec.path and (snapshot := next(shipped("datasets").glob(f"{glob.escape(name)}.csv*"), None)):
+            return replace(self._read(Source(name, snapshot), spec), origin="snapshot")
         place = self.data_dir / name
         remedy = f"Unpack it into {place}/" if spec.layout else f"Save it as {place}.csv or {place}.mat"
         remedy = f"There is no {spec.path}. Put it here or in {self.data_dir}" if spec.path else remedy

@@ -32,8 +32,6 @@ CONNECT_SECONDS = 3.0
 REPLY_SECONDS = 30.0  # for a description, which is a few kilobytes
 TRIES = 3  # of a file's download
 
-Record = dict[str, Any]
-
 
 class OpenML:
     """One run's downloads. Once the server has been out of reach, it isn't tried again."""
@@ -60,12 +58,12 @@ class OpenML:
         return record["name"], with_options(table, spec)
 
     def suite(self, number: int) -> list[int]:
-        def fetch(client: Any) -> Record:
+        def fetch(client: Any) -> Any:
             return {"datasets": self._ask(lambda: client.study.get_suite(number)).data or []}
 
         return self._cached(f"suite {number}", fetch)["datasets"]
 
-    def _fetch(self, client: Any, number: int) -> Record:
+    def _fetch(self, client: Any, number: int) -> Any:
         found = self._ask(lambda: client.datasets.get_dataset(number, download_data=False))
         description = Path(client.config.get_cache_directory(), "datasets", str(number), "description.xml")
         if re.search(r"<oml:status>\s*deactivated", description.read_text("utf-8")):
@@ -89,7 +87,7 @@ class OpenML:
                     return content
         raise UserError("its file broke off or failed its checksum. Try again later")
 
-    def _cached(self, what: str, fetch: Callable[[Any], Record]) -> Record:
+    def _cached(self, what: str, fetch: Callable[[Any], Any]) -> Any:
         path = self.folder / f"{what.replace(' ', '-')}.zip"
         with suppress(OSError, BadZipFile, KeyError, EOFError, ValueError, zlib.error), ZipFile(path) as file:
             return json.loads(file.read("record.json"))
@@ -123,7 +121,7 @@ class OpenML:
             self.obstacle = f"{self.host} doesn't answer"
             raise TimeoutError(f"{self.obstacle}. Try again later") from None
 
-    def _with_client(self, fetch: Callable[[Any], Record]) -> Record:
+    def _with_client(self, fetch: Callable[[Any], Any]) -> Any:
         import openml
 
         config, silenced = openml.config, logging.root.manager.disable

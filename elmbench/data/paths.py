@@ -1,30 +1,31 @@
-"""What a path in `data=` stands for: a table, a folder of images, or several tables."""
+"""What a path in `data=` stands for: a table, several tables, or the images under a folder."""
 
 import glob
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
+from elmbench.data.cells import natural_order
 from elmbench.data.formats import NO_DATA
-from elmbench.data.images.files import IMAGE, walk
-from elmbench.data.table import plain
-from elmbench.errors import UserError
+from elmbench.data.table import listed, plain
+from elmbench.errors import Unavailable, UserError
 from elmbench.files import expanded
 
 # The extensions by which a table is recognised in a folder, in order of preference.
-SUFFIXES = (
-    *(".csv", ".mat", ".tsv", ".tab", ".txt", ".data", ".dat", ".arff", ".libsvm", ".svm"),
-    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq", ".npz", ".npy"),
-)
+SUFFIXES = [".csv", ".mat", ".tsv", ".tab", ".txt", ".data", ".dat", ".arff", ".libsvm", ".svm"]
+SUFFIXES += [".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq", ".npz", ".npy"]
 COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
 _TRAIN = re.compile(r"(?i)(?<![a-z])(training|train|trn|tra)(?![a-z])")
 _TEST = re.compile(r"(?i)(?<![a-z])(testing|test|tst|tes)(?![a-z])")
+# Some of these Pillow can't open. They are listed so that such a picture is named, not passed over.
+IMAGE = re.compile(r"(?i)\.(png|jp(e?g|e|2)|jfif|bmp|gif|tiff?|p[bgpn]m|webp|avif|tga|pcx|ras|hei[cf]|dcm)$")
+_HIDDEN = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
 
 
-@dataclass
-class Source:
+class Source(NamedTuple):
     """The file or folder of one dataset, and the file of its test rows if one lies beside it."""
 
     name: str
@@ -44,7 +45,7 @@ def find_sources(entry: str) -> list[Source]:
     files = list(filter(_is_table if entry.endswith("*") else Path.is_file, matches))
     folders = [source for match in matches if entry and match.is_dir() for source in find_sources(str(match))]
     if not files and not folders:
-        problem = "nothing matches that is a table" if "*" in entry else "there is no such file or folder"
+        problem = "nothing matches this pattern" if "*" in entry else "there is no such file or folder"
         raise UserError(f"data={entry}: {problem}. Paths start from {Path.cwd()}.")
     return [*_paired(files, None), *folders]
 
@@ -55,7 +56,7 @@ def _tables_in(folder: Path) -> list[Path]:
     parts = [entry for entry in entries if entry.is_dir() and _without_part(Path(entry.name)) == "*"]
     tables = list(filter(_is_table, [*entries, *(file for part in parts for file in sorted(part.iterdir()))]))
     pictures = (file for file in walk(folder) if IMAGE.search(file) and "outputs" not in file.split("/"))
-    return [] if tables and next(islice(pictures, len(tables), None), None) else tables
+    return [] if not tables or any(islice(pictures, len(tables), None)) else tables
 
 
 def _is_table(path: Path) -> bool:
@@ -89,3 +90,24 @@ def _name(path: Path) -> str:
 
 def _unpacked(path: Path) -> Path:
     return Path(path.stem) if path.suffix.lower() in COMPRESSED else path
+
+
+def list_images(root: Path) -> tuple[list[str], list[str]]:
+    """Returns the images under a folder, and all its visible files, as relative paths in a fixed order."""
+    files = sorted(walk(root), key=lambda file: natural_order(plain(file)))
+    images = [file for file in files if IMAGE.search(file)]
+    if not images:
+        found = f"no images, only {listed(files)}" if files else "no files"
+        raise Unavailable(f"{root} holds {found}. Give it a subfolder of images per class, or name a table.")
+    return images, files
+
+
+def walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[str]:
+    """Yields the visible files, as relative paths. Links are followed, unless they lead back up."""
+    if (real := folder.resolve()) in above:
+        return
+    for entry in (entry for entry in folder.iterdir() if not entry.name.startswith(_HIDDEN)):
+        if entry.is_dir():
+            yield from (f"{entry.name}/{file}" for file in walk(entry, above | {real}))
+        else:
+            yield entry.name

@@ -13,7 +13,7 @@ from elmbench.core.arrays import Matrix, Vector
 from elmbench.data.columns import read_features
 from elmbench.data.formats import FORMATS_OF, read_chunks, with_options
 from elmbench.data.frames import table_from_frame
-from elmbench.data.images.files import IMAGE, list_images
+from elmbench.data.paths import IMAGE, list_images
 from elmbench.data.schema import InputSchema
 from elmbench.data.table import Table, as_text, distinct, plain
 from elmbench.errors import UserError

@@ -403,7 +403,7 @@ def test_arrays_named_subjects_or_groups_are_not_passed_over(tmp_path, load, ref
 
 @pytest.mark.parametrize("row", ["0,1,no,{2}", "{1 1, 2 no}, {0.5}"])
 def test_weighted_arff_rows_are_refused_with_the_cause(row, load_text, refusal):
-    assert "row 8 has a weight" in refusal(load_text, f"{ARFF_HEADER}1.5,3,yes\n{row}\n", "table.arff")
+    assert "and no weight" in refusal(load_text, f"{ARFF_HEADER}1.5,3,yes\n{row}\n", "table.arff")
 
 
 def test_a_duration_in_parquet_is_read_as_seconds(tmp_path, load):

@@ -64,12 +64,9 @@ def test_data_dir_comes_first_and_a_named_set_keeps_its_columns(load_named, tmp_
     assert load_named("iris").features.shape == (30, 4)
 
 
-def test_another_file_with_a_named_sets_name_stops_no_experiment(named_config, load_named, refusal, tmp_path):
+def test_another_file_with_a_named_sets_name_is_named(load_named, refusal, tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data" / "heart.txt").write_text("Remember to buy a new heart monitor.\n")
-    (dataset,), _ = load_datasets(named_config("heart"), required=False)
-    assert (dataset.origin, dataset.digest[:8]) == ("snapshot", SNAPSHOTS["heart"][3])
-    assert dataset.notes[-1].startswith("passed over heart.txt")
     assert "heart.txt" in refusal(load_named, "heart")
 
 

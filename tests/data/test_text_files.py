@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from elmbench.data import columns, formats
+from elmbench.data import cells, formats
 
 HEADER = "weight,count,city,kind\n"
 ROWS = "1.5,3,Oslo,a1\n-2.25,1,Bern,b1\n1234.5,4,Oslo,a1\n0.75,1,Bern,b1\n8.5,5,Oslo,a1\n3.5,9,Oslo,b1\n"
@@ -238,7 +238,7 @@ def test_the_shortcuts_agree_with_reading_cell_by_cell(seed, load_text, monkeypa
     text = text.replace("nan", gap)
     text = text.replace(",", ";").replace(".", ",") if seed % 3 == 0 else text
     quick = load_text(text)
-    monkeypatch.setattr(columns, "bare_numbers", lambda *_: None)
+    monkeypatch.setattr(cells, "bare_numbers", lambda *_: None)
     assert_array_equal(quick.features, values)
     assert load_text(text).digest == quick.digest
 

@@ -22,8 +22,8 @@ from zipfile import BadZipFile, ZipFile
 import pandas as pd
 from charset_normalizer import from_bytes
 
+from elmbench.data.cells import decimal_mark_of_frame
 from elmbench.data.formats import arff, arrays, libsvm, parquet, text
-from elmbench.data.numbers import decimal_mark_of_frame
 from elmbench.data.schema import Schema
 from elmbench.data.table import Request, Table, check_size, listed, plain
 from elmbench.errors import UserError
@@ -72,7 +72,7 @@ def joined(pieces: Iterable[Table]) -> Table:
         if piece.format == "Parquet":  # the file doesn't say how long its text is once it is unpacked
             check_bytes(n_bytes := n_bytes + piece.frame.memory_usage().sum(), "Parquet")
     if not n_rows:
-        raise UserError("it has no rows of data. Check that it was saved in full.")
+        raise UserError("it is empty, or has no rows of data. Check that it was saved in full.")
     frame = pd.concat(frames)  # a column may be numbers in one piece and text in another
     mixed = frame.loc[:, frame.dtypes.eq(object)]
     return replace(piece, frame=frame.assign(**mixed.astype("str").fillna("")))
@@ -89,9 +89,7 @@ def with_options(table: Table, spec: DataOptions, like: Schema | None = None) ->
         words = pd.Series([plain(str(word)) for word in spec.missing], dtype="str")
         table = replace(table, frame=table.frame.apply(_emptied, words=words), gaps_declared=True)
     if spec.image_size:
-        from elmbench.data.formats.pixel_rows import resized
-
-        table = resized(table, Request(spec, like))
+        table = arrays.resized(table, Request(spec, like))
     test = table.test and with_options(replace(table.test, place=table.place), spec, table.schema)
     return replace(table, test=test)
 
@@ -125,7 +123,7 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
     except UnicodeError as error:
         remedy = "Name the right one, as in encoding=cp1250."
         raise UserError(f"{path.name} is not all in one encoding ({error}). {remedy}") from error
-    except (ValueError, ArithmeticError, OSError, EOFError, BadZipFile, zlib.error, lzma.LZMAError) as error:
+    except (ValueError, RuntimeError, OSError, EOFError, BadZipFile, zlib.error, lzma.LZMAError) as error:
         remedy = "Check its permissions." if isinstance(error, PermissionError) else "Save it again."
         raise UserError(f"{path.name} can't be read ({' '.join(str(error).split())}). {remedy}") from error
 
@@ -141,17 +139,12 @@ def _unpacked(path: Path, stack: ExitStack) -> IO[bytes]:
     names = [name for name in ZipFile(file).namelist() if not name.endswith("/")]
     if len(tables := [name for name in names if not NO_DATA.fullmatch(Path(name).name)]) != 1:
         raise UserError(f"it holds {listed(names)}, not one table. Unpack it, and pass the table or folder.")
-    try:
-        return stack.enter_context(ZipFile(file).open(tables[0]))
-    except RuntimeError as error:  # a password, or a method of compression that Python lacks
-        raise UserError(f"it can't be unpacked ({error}). Unpack it yourself.") from None
+    return stack.enter_context(ZipFile(file).open(tables[0]))
 
 
-def _first_bytes(file: IO[bytes]) -> bytes:
+def _first_bytes(file: Any) -> bytes:
     file.seek(0)
-    start = file.read(128)
-    file.seek(0)
-    return start
+    return file.peek(128)[:128]
 
 
 def _binary_format(file: IO[bytes], path: Path) -> str:
@@ -168,8 +161,6 @@ def _binary_format(file: IO[bytes], path: Path) -> str:
 
 
 def _pieces(file: IO[bytes], path: Path, request: Request) -> Iterable[Table]:
-    if not _first_bytes(file):
-        raise UserError("it is empty. Check that it was saved in full.")
     kind = _binary_format(file, path).replace("zip", "text")
     if _first_bytes(file).startswith(b"PK\3\4"):  # workbooks and .npz files are archives
         check_bytes(sum(member.file_size for member in ZipFile(file).infolist()), kind)

@@ -60,15 +60,13 @@ def _declared(keyword: str, header: str, names: list[str]) -> list[str]:
 def _cells(number: int, line: str, defaults: list[str]) -> list[str]:
     if len(cells := line.split(",")) == len(defaults) and not re.search(r"""['"{?<\s]""", line):
         return cells
-    if re.search(r", *\{[\d.]+\}$", line):
-        raise UserError(f"row {number} has a weight, and no model weighs single rows. Remove the weights.")
     if line[0] + line[-1] == "{}":
         given = {int(at): cell for at, cell in re.findall(rf"(\d+)\s+({_UP_TO_COMMA.pattern})", line[1:-1])}
         cells = list((dict(enumerate(defaults)) | given).values())
     elif len(cells := _UP_TO_COMMA.findall(line)) != len(defaults):
         cells = _UP_TO_SPACE.findall(line)
-    if len(cells) != len(defaults) or cells[0].startswith("{"):
-        raise UserError(f"row {number} is not valid ARFF, which needs {len(defaults)} values. Mend it.")
+    if len(cells) != len(defaults) or cells[0].startswith("{") or re.search(r", *\{[\d.]+\}$", line):
+        raise UserError(f"row {number} is not valid ARFF with {len(defaults)} values and no weight. Mend it.")
     return ["" if cell in ("?", "<null>") else _unquoted(cell) for cell in cells]
 
 

@@ -14,9 +14,7 @@ import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from elmbench.data.categories import are_numbers
-from elmbench.data.dates import DATE_SHAPE
-from elmbench.data.numbers import NO_NUMBER, cast_to_floats, readings
+from elmbench.data.cells import DATE_SHAPE, NO_NUMBER, are_numbers, cast_to_floats, readings
 from elmbench.data.table import Request, Table, as_text, check_size, distinct, in_chunks, listed, plain
 from elmbench.errors import UserError
 
@@ -33,6 +31,8 @@ def read_delimited(lines: Iterator[str], request: Request) -> Iterator[Table]:
     if hint := re.fullmatch(r'"?sep=(.)"?\s*', head[0]):  # for Excel
         head[0] = ""
     separator = _SPELLED.get(given, given) if given else hint[1] if hint else _separator(head)
+    if not given and request.like and head[0].strip('" ') in request.like.names:
+        separator = "\t"  # the file has this one column, whose cells may hold spaces and commas
     if given and separator != " " and not any(separator in line for line in head):
         raise UserError(f"it doesn't hold the separator {separator!r}. Correct separator=, or leave it out.")
     table = Table(pd.DataFrame(), "delimited text", decimal={",": ".", ";": ","}.get(separator))
@@ -43,14 +43,12 @@ def _separator(lines: list[str]) -> str:
     """Returns the character that cuts most of the first lines into equally many cells."""
     sample = re.sub(r'"[^"]*"', "x", "\n".join(lines)).split("\n")
     sample = [line for line in sample if line.strip() and not line.startswith("# ")]
-
-    def agreement(separator: str) -> int:
-        return max(Counter(line.count(separator) for line in sample if separator in line).values(), default=0)
-
-    best = max("\t;|,", key=agreement)  # a tie goes to the earlier, since commas may be decimal marks
+    counts = {mark: Counter(line.count(mark) for line in sample if mark in line) for mark in "\t;|,"}
+    # A tie goes to the earlier, since commas may be decimal marks.
+    best = max(counts, key=lambda mark: max(counts[mark].values(), default=0))
     if len(lengths := {len(line.split()) for line in sample}) == 1 and lengths != {1}:
         has_decimals = best == "," and are_numbers(re.findall(r"\S*,\S*", " ".join(sample)))
-        is_aligned = agreement(best) < len(sample) or re.search(r"\d  +[-.\d]", sample[-1])
+        is_aligned = len(sample) not in counts[best].values() or re.search(r"\d  +[-.\d]", sample[-1])
         if has_decimals or (best == "\t" and is_aligned):
             return " "
     return best if 2 * sum(best in line for line in sample) >= len(sample) else " "

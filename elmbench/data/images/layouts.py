@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from elmbench.data.categories import natural_order
-from elmbench.data.images.files import walk
+from elmbench.data.cells import natural_order
+from elmbench.data.paths import walk
 from elmbench.errors import UserError
 
 EXPRESSIONS = {
@@ -71,7 +71,10 @@ def _cohn_kanade(matches: Matches, root: Path, options: dict[str, Any]) -> list[
 
 
 def _emotions(root: Path) -> dict[tuple[str, str], str | None]:
-    if not (files := _emotion_files(root) or _emotion_files(root.parent / "Emotion")):
+    # Unlike `Path.rglob`, `walk` follows a linked folder.
+    folders = filter(Path.is_dir, (root, root.parent / "Emotion"))
+    found = ([own / file for file in walk(own) if file.endswith("_emotion.txt")] for own in folders)
+    if not (files := next(filter(None, found), None)):
         raise UserError(f"{root} has no labels such as S005_001_00000011_emotion.txt. Unpack Emotion/ there.")
     emotions = {}
     for file in files:
@@ -81,12 +84,6 @@ def _emotions(root: Path) -> dict[tuple[str, str], str | None]:
         except (ValueError, KeyError):
             raise UserError(f"{file} doesn't hold an emotion from 1 to 7. Unpack it again.") from None
     return emotions
-
-
-def _emotion_files(folder: Path) -> list[Path]:
-    """`Path.rglob` would not follow a linked folder."""
-    files = walk(folder) if folder.is_dir() else []
-    return [folder / file for file in files if file.endswith("_emotion.txt")]
 
 
 class Layout(NamedTuple):
