@@ -71,9 +71,8 @@ class Encoder:
 
 def resolve_scale(scale: str, dataset: Dataset) -> str:
     """`auto` brings images to [0, 1] and standardises tables."""
-    if scale != "auto":
-        return scale
-    return "range" if dataset.images else "standard"
+    usual = "range" if dataset.images else "standard"
+    return usual if scale == "auto" else scale
 
 
 def prepare(dataset: Dataset, split: Split, scale: str) -> tuple[Matrix, Matrix]:

@@ -121,8 +121,7 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
     except UserError as error:
         raise UserError(f"{path.name}: {str(error).removeprefix(f'{path.name}: ')}") from None
     except UnicodeError as error:
-        remedy = "Name the right one, as in encoding=cp1250."
-        raise UserError(f"{path.name} is not all in one encoding ({error}). {remedy}") from error
+        raise UserError(f"{path.name} is not all in one encoding. Name it, as in encoding=cp1250.") from error
     except (ValueError, RuntimeError, OSError, EOFError, BadZipFile, zlib.error, lzma.LZMAError) as error:
         remedy = "Check its permissions." if isinstance(error, PermissionError) else "Save it again."
         raise UserError(f"{path.name} can't be read ({' '.join(str(error).split())}). {remedy}") from error

@@ -209,8 +209,7 @@ def resized(table: Table, request: Request) -> Table:
     values = np.array(list(pixels.values()), ndmin=2).T
     shape = table.image_shape or (like.image_shape if like else None) or _likely_shape(values)
     if not shape or np.prod(shape) != len(pixels) or not np.isfinite(values).all():
-        problem = f"image_size= needs complete images, and its {len(pixels):,} columns of numbers are none"
-        raise table.error(problem, "Leave it out, or leave out the columns that are no pixels with ignore=")
+        raise table.error("image_size= needs complete images", "Leave it out, or ignore= the other columns")
     stack = values.reshape(len(values), *shape)
     planes = stack[:, None] if len(shape) == 2 else stack if shape[-1] > 4 else np.moveaxis(stack, -1, 1)
     height, width = planes.shape[-2:]

@@ -40,8 +40,7 @@ def read_libsvm(lines: Iterator[str], request: Request) -> Iterator[Table]:
             pairs = "\n".join(" ".join(["0", *parts[1:]]) for parts in chunk.values())
             features, _ = load_svmlight_file(io.BytesIO(pairs.encode()), zero_based=True)
         except ValueError as error:
-            remedy = "Each line needs one label, then index:value pairs in rising order."
-            raise UserError(f"it is not valid LIBSVM ({error}). {remedy}") from None
+            raise UserError(f"it is not valid LIBSVM, with one label and rising indices ({error}).") from None
         if like and all(re.fullmatch(r"feature\d+", name) for name in like.names[:-1]):
             indices = np.array([int(name.removeprefix("feature")) for name in like.names[:-1]])
         else:
