@@ -2,7 +2,7 @@
 
     reference.py fair oelm                         run these experiments whole, and replace their results
     reference.py field field_regression            the shipped baselines of suite:uci and suite:regression
-    reference.py field 'model=[rvfl,drop_rvfl]'    run some models or datasets, and merge them into the rest
+    reference.py field "model=[rvfl,drop_rvfl]"    run some models or datasets, and merge them into the rest
     reference.py field --from outputs/run          merge a finished run, and fit nothing
 
 Finished folds are kept in the cache, so an interrupted run resumes. A run that fails, or that lacks a stored
@@ -10,7 +10,6 @@ dataset, replaces nothing. Paired differences exist only between models of one r
 """
 
 import argparse
-import shlex
 import shutil
 import subprocess
 import sys
@@ -26,6 +25,7 @@ from elmbench.analysis.frames import COLUMNS
 from elmbench.analysis.results import FILE_NAME, Results, load_results, save_results
 from elmbench.cli.compose import compose_config
 from elmbench.data.load import load_datasets
+from elmbench.shell import command_line
 from elmbench.study.models import completed_models
 
 RESULTS = Path(__file__).resolve().parent.parent / "results"
@@ -43,7 +43,7 @@ def command_of(name: str) -> list[str]:
 
 def elmbench(words: list[str], folder: Path) -> None:
     if subprocess.run([sys.executable, "-m", "elmbench", *words], cwd=folder, check=False).returncode:
-        sys.exit(f"error: `elmbench {shlex.join(words)}` failed, so its stored results are unchanged.")
+        sys.exit(f"error: `{command_line('elmbench', *words)}` failed, so its stored results are unchanged.")
 
 
 def require_data(name: str, data_dir: Path) -> None:
@@ -122,7 +122,7 @@ def as_reference(name: str, results: Results) -> Results:
     reference = replace(
         results,
         config=results.config | {key: settings[key] for key in PLACES} | {"model": models},
-        provenance=results.provenance | {"command": shlex.join(["elmbench", *command_of(name)])},
+        provenance=results.provenance | {"command": command_line("elmbench", *command_of(name))},
         cases=cases,
         **frames,
     )

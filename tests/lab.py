@@ -3,6 +3,7 @@
 import csv
 import gc
 import io
+import os
 import shutil
 import signal
 import subprocess
@@ -23,6 +24,12 @@ TINY = ["grid.c=[1,100]", "grid.width=1", "cv.folds=3", "cv.repeats=2", "cv.resa
 PROBED = ["dataset=iris", "model=[relm,probe]", *TINY, "grid.r=0.01"]
 MINE = "--config-dir=mine"
 N_FOLDS = 6
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs the signals or links of POSIX")
+
+
+def set_home(patch, folder):
+    for name in ("HOME", "USERPROFILE"):
+        patch.setenv(name, str(folder))
 
 
 class Lab:

@@ -21,7 +21,7 @@ Examples
   elmbench --config-dir mine experiment=field +model=mine    your model against the field on 85 datasets
   elmbench experiment=dropelm_uci              the DropELM paper's UCI tables
   elmbench "dataset=[iris,heart]" "model=[relm,drop_relm]" grid.p=0.5 cv.repeats=1
-  elmbench -m seed=0,1,2 dataset=iris          a sweep, with a subfolder per job
+  elmbench -m "seed=0,1,2" dataset=iris        a sweep, with a subfolder per job
   elmbench predict FOLDER new.csv              apply a run's best model; also output=FILE and model=NAME
   elmbench report FOLDER                       redraw a finished run, or a folder of runs
   elmbench check FOLDER ... [KEY=VALUE ...]    recompute stored runs and name each score that moved

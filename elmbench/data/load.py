@@ -49,7 +49,7 @@ class _Sources:
         """Yields the datasets of `data=`. Every entry is looked for before the first is read."""
         entries, options = self.config.sources, given_options(self.config)
         if not entries:
-            raise UserError("data=[] names no data. List files, folders or suites, as in data=[a.csv,b.csv].")
+            raise UserError('data lists nothing. Name files, folders or suites, as in "data=[a.csv,b.csv]".')
         if options and all(entry.lower().startswith("suite:") for entry in entries):
             raise UserError(f"{min(options)}= can't change a suite, whose sets are fixed. Leave it out.")
         spec = DatasetConfig(**options)

@@ -1,5 +1,6 @@
 """One split as the models see it: training rows, test rows, and the work that the models share."""
 
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
@@ -18,6 +19,8 @@ from elmbench.core.training import contrasts
 from elmbench.engine.problem import ClassCoding, Problem
 
 Value = TypeVar("Value")
+# A thread's processor time doesn't depend on other programs, but Windows counts it only in steps of 16 ms.
+read_clock = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 
 @dataclass(eq=False)
@@ -62,15 +65,15 @@ class Fold:
 
     @contextmanager
     def timed(self, key: Hashable) -> Iterator[None]:
-        """Counts this thread's processor time, which other programs on the machine don't change."""
+        """Charges the time of the block to `key`, apart from the time of the timed blocks inside it."""
         self._uses.setdefault(key, {key})
         self._open.append(key)
-        start, counted = time.thread_time(), self._total_seconds
+        start, counted = read_clock(), self._total_seconds
         try:
             yield
         finally:
             self._open.pop()
-            own = time.thread_time() - start - (self._total_seconds - counted)
+            own = read_clock() - start - (self._total_seconds - counted)
             self._seconds[key] += own
             self._total_seconds += own
 

@@ -78,7 +78,8 @@ def _hash_text(parts: list[str]) -> str:
 def _hash_files(paths: Iterable[Path]) -> str:
     digest = hashlib.sha256()
     for path in paths:
-        digest.update(hashlib.sha256(path.name.encode() + path.read_bytes()).digest())
+        content = path.read_bytes().replace(b"\r\n", b"\n")  # a checkout on Windows holds the same code
+        digest.update(hashlib.sha256(path.name.encode() + content).digest())
     return digest.hexdigest()
 
 

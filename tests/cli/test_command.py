@@ -12,7 +12,7 @@ import yaml
 from elmbench.analysis.results import FILE_NAME, load_results, save_results
 from elmbench.report.folder import HASHES
 from elmbench.study.folders import CLAIM, OUTPUTS
-from tests.lab import MINE, TINY, Lab
+from tests.lab import MINE, TINY, Lab, set_home
 
 SMALL = ["model=[relm,drop_relm]", *TINY, "grid.p=0.5", "grid.lam=1", "n_jobs=1"]
 DATA = "données (1), [final].csv"
@@ -35,7 +35,7 @@ def finished(tmp_path_factory):
     (lab.folder / OUT / "notes.txt").write_text("mine")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MPLCONFIGDIR", pytest.importorskip("matplotlib").get_cachedir())
-        patch.setenv("HOME", str(lab.folder))
+        set_home(patch, lab.folder)
         lab.printed = lab.run(*OWN, f"output_dir=~/{OUT}")
         lab.saves_models = False
         yield lab

@@ -11,6 +11,7 @@ from elmbench.data import formats, table
 from elmbench.data.formats import read_table
 from elmbench.data.schema import Schema
 from elmbench.settings.config import DataOptions
+from tests.lab import set_home
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(12, 4)).round(2)
@@ -366,7 +367,7 @@ def test_a_truncated_file_is_named(suffix, share, tmp_path, load, refusal):
 
 
 def test_a_path_may_have_spaces_accents_and_a_tilde(tmp_path, load, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    set_home(monkeypatch, tmp_path)
     MIXED.to_csv(tmp_path / "données (copy 2).csv", index=False)
     assert load("~/données (copy 2).csv").name == "données (copy 2)"
 

@@ -306,6 +306,11 @@ def test_a_download_is_quiet_and_leaves_no_file_in_the_home_directory(server, tm
         "print(load_datasets(Config(data='openml:1', cache_dir=sys.argv[1]), True)[0][0].name)"
     )
     command = [sys.executable, "-c", code, str(tmp_path / "cache")]
-    done = subprocess.run(command, env=environment | {"HOME": str(home)}, capture_output=True, text=True)
+    done = subprocess.run(
+        command,
+        env=environment | dict.fromkeys(("HOME", "USERPROFILE"), str(home)),
+        capture_output=True,
+        text=True,
+    )
     assert (done.stdout, done.stderr) == ("toy\n", "")
     assert not [path for path in home.rglob("*") if path.is_file()]

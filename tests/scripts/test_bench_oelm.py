@@ -3,6 +3,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
 from scripts import bench_oelm
+from tests.lab import set_home
 
 
 def test_the_baseline_is_a_ridge_fit():
@@ -13,7 +14,7 @@ def test_the_baseline_is_a_ridge_fit():
 
 
 def test_optdigits_runs_alone_and_a_capped_iteration_is_a_lower_bound(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    set_home(monkeypatch, tmp_path)
     monkeypatch.setattr("sys.argv", ["bench_oelm.py", "--data-dir", str(tmp_path), "--cap", "0"])
     bench_oelm.main()
     lines = capsys.readouterr().out.splitlines()

@@ -1,10 +1,10 @@
 import os
-import signal
 import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from elmbench.analysis.results import load_results
@@ -59,7 +59,7 @@ def test_a_cluster_uses_a_late_worker_survives_a_killed_one_and_sees_an_edit(lab
             [first] = lab.held(1)
             cluster.add_worker()
             [late] = set(lab.held(2)) - {first}
-            os.kill(first, signal.SIGKILL)
+            psutil.Process(first).kill()
         finally:
             (lab.mine / "hold").unlink()
         assert scores(running.result()) == scores(undisturbed)
@@ -77,7 +77,7 @@ def test_losing_every_worker_or_the_scheduler_ends_the_run_with_one_line(lab, cl
         running = thread.submit(lab.compute, *cluster.run)
         [only] = lab.held(1)
         wait_until(lab.stored)
-        os.kill(only, signal.SIGKILL)
+        psutil.Process(only).kill()
         with pytest.raises(UserError, match=r"lost all its workers.*run the same command"):
             running.result()
         assert lab.stored()

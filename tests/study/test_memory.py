@@ -1,5 +1,5 @@
 import math
-import resource
+import sys
 import tracemalloc
 from dataclasses import replace
 
@@ -81,7 +81,10 @@ def test_the_tightest_control_group_counts_and_its_file_cache_is_free(tmp_path, 
     assert control_group_room(tmp_path) == 1000 - 400
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces ulimit -v")
 def test_under_an_address_limit_a_run_too_large_is_refused_in_one_line(lab, monkeypatch):
+    import resource
+
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (2 * GB, 2 * GB))
 

@@ -8,13 +8,13 @@ import psutil
 import pytest
 
 from elmbench.analysis.results import FILE_NAME, load_results
-from tests.lab import MINE, N_FOLDS, PROBED, finish, has_ended, scores, wait_until
+from tests.lab import MINE, N_FOLDS, PROBED, finish, has_ended, needs_posix, scores, wait_until
 
 RUN = [*PROBED, "n_jobs=1"]
 STOPS = {
     "ctrl-c": (lambda pid: os.killpg(pid, signal.SIGINT), 130),
     "sigterm": (lambda pid: os.kill(pid, signal.SIGTERM), 130),
-    "kill-9": (lambda pid: os.kill(pid, signal.SIGKILL), -9),
+    "kill-9": (lambda pid: psutil.Process(pid).kill(), -9 if os.name == "posix" else signal.SIGTERM),
 }
 
 
@@ -36,7 +36,7 @@ def stop(process, how):
 
 def test_a_killed_run_leaves_no_worker_and_goes_on_to_the_same_scores(lab, undisturbed):
     (lab.mine / "hold").touch()
-    process = start_in_session(lab, MINE, *RUN)
+    process = lab.start(MINE, *RUN)
     lab.held(1)
     n_finished = len(lab.take_calls()) - 1
     wait_until(lambda: len(lab.stored()) == 2 * n_finished)
@@ -47,6 +47,7 @@ def test_a_killed_run_leaves_no_worker_and_goes_on_to_the_same_scores(lab, undis
     assert 0 < len(lab.take_calls()) == N_FOLDS - n_finished < N_FOLDS
 
 
+@needs_posix
 @pytest.mark.parametrize("how", ["ctrl-c", "sigterm"])
 def test_an_interrupted_run_stops_its_workers_and_keeps_its_folds(lab, how):
     process = start_in_session(lab, "data=suite:uci/glass", "model=drop_relm", "cv.repeats=200", "n_jobs=2")
