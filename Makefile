@@ -13,7 +13,7 @@ FIELD_SAMPLE ?= suite:uci/glass,suite:uci/hepatitis,suite:uci/seeds
 RUN := $(BIN)/elmbench
 DATA := 'data_dir=$(data_dir)'
 
-.PHONY: tables fair field test lint check reference bench
+.PHONY: tables fair field test lint docs check reference bench
 
 tables: .venv/.run  ## The tables of both papers, and one page that leads to them all
 	$(RUN) -m experiment=$(subst $() ,$(comma),$(PAPERS)) $(DATA) $(ARGS)
@@ -32,6 +32,9 @@ lint: .venv/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+docs: .venv/.docs  ## The manual as a site, from build/docs/index.html
+	$(BIN)/python -m sphinx -W -E -q -c docs . build/docs
+
 check: .venv/.run  ## Recompute, and compare with results/. Of field and delgado, a few small datasets are recomputed
 	$(if $(filter-out $(SAMPLED),$(CHECKED)),$(RUN) check $(addprefix results/,$(filter-out $(SAMPLED),$(CHECKED))) $(DATA) $(ARGS))
 	$(if $(filter $(SAMPLED),$(CHECKED)),$(RUN) check $(addprefix results/,$(filter $(SAMPLED),$(CHECKED))) 'data=[$(FIELD_SAMPLE)]' $(filter-out dataset=% 'dataset=%,$(ARGS)))
@@ -49,6 +52,6 @@ bench: .venv/.bench
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/.run .venv/.test .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.run .venv/.test .venv/.docs .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.$(if $(filter-out run,$*),[$*])'
 	touch $@

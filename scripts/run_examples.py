@@ -1,19 +1,23 @@
 """Run the examples of the manual, each page in an empty folder of its own.
 
-python scripts/run_examples.py [PAGE ...]
+python scripts/run_examples.py [--figures] [PAGE ...]
 
 A page's blocks run in order. In an `sh` block, the lines that start with `elmbench` or `python` run. Its
 `python` blocks run as one session, and its `pycon` blocks as a doctest. A block whose first line is a comment
 with a file's name is saved as that file. After the line `<!-- slow -->`, a block's settings and syntax are
 checked, and nothing is fitted.
 Each folder starts with the made-up tables my.csv, train.csv, test.csv, new.csv and sales.csv.
+
+A picture that NAME.md shows as `NAME/FILE.png` must be drawn by its examples, and `--figures` stores it there.
 """
 
+import argparse
 import csv
 import os
 import random
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -25,7 +29,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"(<!-- slow -->\s*)?^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 FILE_NAME = re.compile(r"# ([\w./-]+\.\w+)\n")
 SUBCOMMANDS = ("predict", "report", "check")
@@ -96,8 +100,8 @@ def run_page(page: Path, shell: Shell) -> None:
         elif language == "pycon":
             has_transcripts = True
         elif language == "sh":
-            for line in block.replace("\\\n", " ").splitlines():
-                run_line(shlex.split(line, comments=True), bool(slow), shell)
+            for line in block.splitlines():
+                run_line(shlex.split(line), bool(slow), shell)
     if script:
         (shell.folder / "page_examples.py").write_text("\n".join(script), encoding="utf-8")
         shell.run("python", "page_examples.py")
@@ -115,18 +119,30 @@ def run_line(words: list[str], is_slow: bool, shell: Shell) -> None:
         shell.run(*(word for word in words if not re.match(r"hydra[./]launcher", word)), "--cfg", "job")
 
 
-def run_pages(pages: list[Path], programs: Path) -> bool:
+def drawn_figures(page: Path, folder: Path) -> list[Path]:
+    """Returns the files, among those that the page's examples wrote, that it shows from its own folder."""
+    names = re.findall(rf"\]\({page.stem}/([\w.-]+\.png)\)", page.read_text(encoding="utf-8"))
+    drawn = {path.name: path for path in folder.rglob("*.png")}
+    if missing := set(names) - set(drawn):
+        raise RuntimeError(f"nothing drew {', '.join(missing)}. There are: {', '.join(drawn)}.")
+    return [drawn[name] for name in names]
+
+
+def run_pages(pages: list[Path], programs: Path, stores_figures: bool = False) -> bool:
     """Print what becomes of each page, and return whether all of them ran."""
 
     def attempt(page: Path) -> bool:
-        started, folder = time.monotonic(), Path(scratch, page.stem)
-        folder.mkdir()
+        started, folder = time.monotonic(), Path(tempfile.mkdtemp(dir=scratch))
         write_sample_files(folder)
         try:
             run_page(page, Shell(programs, folder, Path(scratch, "shared home")))
+            figures = drawn_figures(page, folder)
         except (RuntimeError, SyntaxError) as error:
             print(f"{page.name} failed: {error}", flush=True)
             return False
+        for figure in figures if stores_figures else []:
+            page.with_suffix("").mkdir(exist_ok=True)
+            shutil.copy(figure, page.with_suffix(""))
         print(f"{page.name} ran in {time.monotonic() - started:.0f} s.", flush=True)
         return True
 
@@ -135,4 +151,8 @@ def run_pages(pages: list[Path], programs: Path) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(not run_pages(list(map(Path, sys.argv[1:])) or PAGES, Path(sys.executable).parent))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("pages", nargs="*", type=Path, default=PAGES)
+    parser.add_argument("--figures", action="store_true", help="store the figures that the pages show")
+    arguments = parser.parse_args()
+    sys.exit(not run_pages(arguments.pages, Path(sys.executable).parent, arguments.figures))

@@ -16,8 +16,10 @@ import pandas as pd
 import pytest
 
 import elmbench
+from tests.lab import set_home
 
 ROOT = Path(__file__).parent.parent
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 LAYERS = [
     "cli",
     "api",
@@ -59,12 +61,11 @@ def test_imports_run_one_way(layer):
     assert layer != "core" or libraries <= {"numpy", "scipy"}
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
-)
-def test_links_lead_somewhere(page):
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    """The site has no page for a folder."""
     targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert [target for target in targets if not (page.parent / target).is_file()] == []
 
 
 def test_no_files_import_each_other_in_a_circle():
@@ -92,7 +93,7 @@ DOCUMENTED = [
 @pytest.mark.parametrize("name", DOCUMENTED)
 def test_what_users_import_lists_its_parameters_and_has_an_example_that_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("HOME", str(tmp_path))
+    set_home(monkeypatch, tmp_path)
     thing = pkgutil.resolve_name(name)
     listed = ", ".join(re.findall(r"^\**(\w[\w, ]*?)(?: : |$)", inspect.getdoc(thing), re.MULTILINE)).split(
         ", "
@@ -117,7 +118,7 @@ def test_the_examples_of_extending_run(tmp_path, monkeypatch):
     assert list(scores.index) == ["relm", "drop_varelm", "fourier", "fuzzy_rvfl", "huber_elm", "knn"]
     assert (scores > 90).all()
     scripts = re.findall(r"```python\n(?!# mine)(.*?)```", page, re.DOTALL)
-    monkeypatch.setenv("HOME", str(tmp_path))
+    set_home(monkeypatch, tmp_path)
     exec("".join(scripts), names := {})
     assert names["result"].summary.groupby("model").stored.all().tolist() == [False, True, True]
     assert names["search"].best_score_ > 0.9
