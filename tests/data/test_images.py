@@ -111,7 +111,7 @@ def test_a_faulty_folder_is_refused_with_the_cause(tmp_path, load, refusal):
     save(root / "b/1.png")
     assert "identical" in refusal(load, root)
     assert "not a size" in refusal(load, root, image_size=[40])
-    assert 'smaller "image_size' in refusal(load, root, image_size=[20_000, 20_000])
+    assert "smaller image_size" in refusal(load, root, image_size=[20_000, 20_000])
     for content in (b"", (root / "b/1.png").read_bytes()[:50]):
         (root / "b/2.png").write_bytes(content)
         assert "b/2.png can't be read" in refusal(load, root)
