@@ -33,7 +33,7 @@ root_doc = "README"
 include_patterns = [page.relative_to(ROOT).as_posix() for page in [*PAGES, *LINKED]]
 exclude_patterns = [".*", "build", "data", "outputs"]
 myst_heading_anchors = 3
-smartquotes = False  # a command must keep its straight quotes and double hyphens
+smartquotes_action = "D"  # dashes only: a quoted setting must keep its straight quotes
 highlight_language = "none"
 
 default_role = "literal"  # the docstrings put code between single backticks
