@@ -12,7 +12,6 @@ from zipfile import ZipFile, is_zipfile
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from elmbench.data.cells import DATE_SHAPE, NO_NUMBER, are_numbers, cast_to_floats, readings
 from elmbench.data.table import Request, Table, as_text, check_size, distinct, in_chunks, listed, plain
@@ -70,6 +69,8 @@ def _split(lines: Iterator[str], separator: str) -> Iterator[Row]:
 
 
 def read_workbook(file: IO[bytes], request: Request) -> Iterator[Table]:
+    import python_calamine as calamine  # only here, so that all else runs where it can't load, as under Wine
+
     # A sheet is held as a full grid, so one cell in a far corner of a small file would fill the memory.
     for name in ZipFile(file).namelist() if is_zipfile(file) else ():
         with ZipFile(file).open(name) as member:
@@ -79,9 +80,11 @@ def read_workbook(file: IO[bytes], request: Request) -> Iterator[Table]:
             check_size(int(extent[2]), width, "Delete the cells outside the table, or save it as CSV.")
     file.seek(0)
     try:
-        with CalamineWorkbook.from_filelike(file) as book:
-            sheet, table = _choose_sheet(book, request), Table(pd.DataFrame(), "workbook")
-    except CalamineError as error:
+        with calamine.CalamineWorkbook.from_filelike(file) as book:
+            visible = calamine.SheetVisibleEnum.Visible
+            names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
+            sheet, table = _choose_sheet(book, names, request), Table(pd.DataFrame(), "workbook")
+    except calamine.CalamineError as error:
         raise ValueError(error) from error
     if len(book.sheet_names) > 1:
         table.notes.append(f"read the sheet {sheet.name!r} (sheet=NAME picks another)")
@@ -93,9 +96,8 @@ def read_workbook(file: IO[bytes], request: Request) -> Iterator[Table]:
     return _read_rows(rows, table, request)
 
 
-def _choose_sheet(book: CalamineWorkbook, request: Request) -> CalamineSheet:
-    """Returns the sheet asked for, or the only one that is large enough to be the data."""
-    names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+def _choose_sheet(book: Any, names: list[str], request: Request) -> Any:
+    """Returns the sheet asked for, or the only one among `names` that is large enough to be the data."""
     if (wanted := request.options.sheet) and not (request.like and len(book.sheet_names) == 1):
         names = [name for name in book.sheet_names if name.casefold() == wanted.casefold()]
     if not names:
