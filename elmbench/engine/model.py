@@ -21,7 +21,7 @@ class Model:
     title : str, optional
         The model's name in tables and figures.
     kind : str, optional
-        How the output weights are found, such as "closed_form", "ensemble" or "kernel". The default is
+        How the output weights are found, such as "closed_form", "adaptive" or "kernel". The default is
         "sklearn" if there is an `estimator`, and otherwise "closed_form".
     layer : str or transformer, optional
         The hidden layer: "rbf" (the default), "random", "rvfl", "deep", "broad", or a scikit-learn transformer.

@@ -37,7 +37,7 @@ class ModelClassifier(Classifier, AnyModel):
     Parameters
     ----------
     kind : str, optional
-        How the output weights are found, such as "closed_form", "ensemble" or "kernel". The default is "sklearn" if
+        How the output weights are found, such as "closed_form", "adaptive" or "kernel". The default is "sklearn" if
         there is an `estimator`, and otherwise "closed_form".
     layer : str or transformer, optional
         The hidden layer: "rbf" (the default), "random", "rvfl", "deep", "broad", or a scikit-learn transformer.
@@ -91,7 +91,7 @@ class ModelRegressor(Regressor, AnyModel):
     Parameters
     ----------
     kind : str, optional
-        How the output weights are found, such as "closed_form", "ensemble" or "kernel". The default is "sklearn" if
+        How the output weights are found, such as "closed_form", "adaptive" or "kernel". The default is "sklearn" if
         there is an `estimator`, and otherwise "closed_form".
     layer : str or transformer, optional
         The hidden layer: "rbf" (the default), "random", "rvfl", "deep", "broad", or a scikit-learn transformer.

@@ -91,7 +91,7 @@ def can_stream(model: ELM) -> bool:
 class ELMClassifier(Classifier, ELM):
     """An Extreme Learning Machine for classes, with a closed-form penalty.
 
-    The output weights are fitted to ±1 targets. Scale the features first, since no estimator does.
+    The output weights are fitted to ±1 targets. Scale the features first.
 
     Parameters
     ----------
@@ -170,7 +170,7 @@ class ELMClassifier(Classifier, ELM):
 class ELMRegressor(Regressor, ELM):
     """An Extreme Learning Machine for one numeric target or several.
 
-    Scale the features first, since no estimator does.
+    Scale the features first.
 
     Parameters
     ----------

@@ -14,7 +14,7 @@ class OrthogonalELMClassifier(Classifier, Learner):
     """An Extreme Learning Machine whose output weights are orthonormal.
 
     It minimises `‖HW − Y‖²` subject to `WᵀW = I`, for 0/1 targets `Y`. It predicts with the part of the solution in
-    the row space of `H`. Scale the features first, since no estimator does.
+    the row space of `H`. Scale the features first.
 
     Parameters
     ----------

@@ -52,7 +52,7 @@ class RVFLClassifier(Classifier, RVFL):
     """A random vector functional link network (RVFL) for classes.
 
     It is ridge regression on a column of ones, the features and random units of them, `[1, X, H]`. In an ensemble,
-    `coef_` has a matrix for each layer. Scale the features first, since no estimator does.
+    `coef_` has a matrix for each layer. Scale the features first.
 
     Parameters
     ----------
