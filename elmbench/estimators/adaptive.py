@@ -46,7 +46,8 @@ class AdaptiveELMClassifier(Classifier, Adaptive):
     hidden_ : layer
         The fitted layer. `hidden_.transform(X)` gives the columns that `coef_` multiplies.
     coef_ : ndarray of shape (n_classes, n_columns)
-        The output weights, fitted to ±1 targets less their mean.
+        The output weights, fitted to ±1 targets less their mean. `decision_function` takes the results for
+        probabilities, and gives their logarithms.
     classes_ : ndarray of shape (n_classes,)
         The sorted labels.
     n_features_in_ : int

@@ -20,6 +20,7 @@ C = 10.0
 RBF_WIDTH = 0.5
 C_GRID = (1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3, 1e4, 1e5)
 WIDTH_GRID = (0.25, 0.5, 1.0, 2.0)
+MOST_LAPLACE_FEATURES = 100  # on more, city-block distances cost several times what Euclidean ones do
 
 
 def layer_of(estimator: Any, random: str) -> tuple[Any, Point]:
@@ -245,12 +246,17 @@ class ELMSearch(SearchCV, ELMArguments):
     c: Any = C_GRID
     lam: Any = (0.0,)
     p: Any = (0.5,)
+    activation: Any = None
 
     ALWAYS_REPORTED = ("c", "lam", "p", "width")
 
-    def _given_axes(self) -> dict[str, Any]:
-        has_default_widths = self.width is None and self.layer is None
-        return super()._given_axes() | ({"width": WIDTH_GRID} if has_default_widths else {})
+    def _given_axes(self, n_features: int) -> dict[str, Any]:
+        axes, has_default_widths = super()._given_axes(n_features), self.width is None and self.layer is None
+        if self.activation is None:  # a list is reported in `best_params_`
+            axes["activation"] = (
+                ["laplace"] if has_default_widths and n_features <= MOST_LAPLACE_FEATURES else "rbf"
+            )
+        return axes | ({"width": WIDTH_GRID} if has_default_widths else {})
 
 
 @arguments
@@ -275,9 +281,10 @@ class ELMClassifierCV(Classifier, ELMSearch):
         The multiple of the identity that is added to a scatter.
     n_neighbors : int, default=5
         How many neighbours each row has in the graphs of the "drelm" and "geelm" penalties.
-    activation : str or list, default="rbf"
+    activation : str or list, optional
         "rbf" and "laplace" centre the units on training rows, with the Euclidean and the city-block distance.
         "sigmoid", "tanh", "relu", "selu", "sine", "gaussian", "triangular", "hardlim" and "sign" give random units.
+        The default is "laplace" on up to 100 features, unless you give `width` or `layer`, and otherwise "rbf".
     n_hidden : int or list, default=1000
         The number of units. An RBF layer has at most one for each distinct row.
     width : float or list, optional
@@ -363,9 +370,10 @@ class ELMRegressorCV(Regressor, ELMSearch):
         The probability that Drop keeps a unit.
     r : float or list, default=0.01
         The multiple of the identity that is added to a scatter.
-    activation : str or list, default="rbf"
+    activation : str or list, optional
         "rbf" and "laplace" centre the units on training rows, with the Euclidean and the city-block distance.
         "sigmoid", "tanh", "relu", "selu", "sine", "gaussian", "triangular", "hardlim" and "sign" give random units.
+        The default is "laplace" on up to 100 features, unless you give `width` or `layer`, and otherwise "rbf".
     n_hidden : int or list, default=1000
         The number of units. An RBF layer has at most one for each distinct row.
     width : float or list, optional

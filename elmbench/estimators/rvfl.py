@@ -122,8 +122,7 @@ class RVFLClassifier(Classifier, RVFL):
 class RVFLRegressor(Regressor, RVFL):
     """A random vector functional link network (RVFL) for one numeric target or several.
 
-    It is ridge regression on `[1, X, H]`, fitted to `y` less its mean. Scale the features first, since no estimator
-    does.
+    It is ridge regression on `[1, X, H]`, fitted to `y` less its mean. Scale the features first.
 
     Parameters
     ----------

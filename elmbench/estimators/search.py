@@ -75,13 +75,16 @@ class SearchCV(Estimator):
         """
         if isinstance(self.scoring, list | tuple | set | dict):
             raise ValueError(f"scoring must be one name or function, but is {self.scoring!r}.")
-        given, own, rng = self._given_axes(), getattr(self, "params", None) or {}, seeds_of(self.random_state)
-        fixed = {name: value for name, value in self.get_params(deep=False).items() if name not in given}
+        own, rng = getattr(self, "params", None) or {}, seeds_of(self.random_state)
+        fixed = {
+            name: value for name, value in self.get_params(deep=False).items() if name not in self.SINGLE.AXES
+        }
         del fixed["cv"], fixed["scoring"]
         single = self.SINGLE(**fixed | {"random_state": rng.seed})
+        problem = single._read(X, y, sample_weight, groups=groups)
+        given = self._given_axes(single.n_features_in_)
         axes = {name: checked_values(name, as_list(values), optional=True) for name, values in given.items()}
         points = Grid.of(**axes, **{name: as_list(values) for name, values in own.items()}).points()
-        problem = single._read(X, y, sample_weight, groups=groups)
         candidates = [at_point(single, point) for point in points]
         searches, numbers = define_together([candidate._model() for candidate in candidates], {})
         check_targets(searches, problem)
@@ -122,7 +125,7 @@ class SearchCV(Estimator):
         self.best_params_ = reported[best]
         return self
 
-    def _given_axes(self) -> dict[str, Any]:
+    def _given_axes(self, n_features: int) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.SINGLE.AXES if hasattr(self, name)}
 
 

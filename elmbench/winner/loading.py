@@ -46,6 +46,7 @@ TRUSTED = (
     "elmbench.data.encoder.Encoder",
     "elmbench.engine.fitted.Fitted",
     "elmbench.engine.layers.TransformerLayer",
+    "elmbench.engine.fitters.adaptive.LogarithmicNetwork",
     "elmbench.engine.fitters.ensemble.EnsembleNetwork",
     "elmbench.engine.fitters.scikit_learn.EstimatorNetwork",
     "elmbench.engine.network.Network",

@@ -5,11 +5,18 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from scipy.special import softmax
 from sklearn.datasets import make_friedman1
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import log_loss, r2_score
 
-from elmbench import AdaptiveELMClassifier, AdaptiveELMRegressor, ELMClassifier, ModelRegressor
+from elmbench import (
+    AdaptiveELMClassifier,
+    AdaptiveELMRegressor,
+    ELMClassifier,
+    ELMClassifierCV,
+    ModelRegressor,
+)
 from elmbench.core.distances import city_block_distances
 from elmbench.core.solvers.adaptive import (
     Sample,
@@ -178,3 +185,23 @@ def test_a_layer_refuses_the_other_kind_of_unit(layer, activation):
         ModelRegressor(layer=layer, params={"activation": activation, "n_hidden": 5}).fit(
             np.eye(3), [1, 2, 3]
         )
+
+
+@pytest.mark.parametrize(
+    ("n_features", "settings", "expected"),
+    [(100, {}, "laplace"), (101, {}, "rbf"), (3, {"width": [1]}, "rbf"), (3, {"activation": "rbf"}, "rbf")],
+)
+def test_the_search_uses_laplace_units_on_narrow_tables_and_says_so(rng, n_features, settings, expected):
+    X, y = rng.normal(size=(20, n_features)), np.arange(20) % 2
+    search = ELMClassifierCV(random_state=0, **settings).fit(X, y)
+    assert search.best_estimator_.activation == expected
+    assert_allclose(ELMClassifier(**search.best_params_).fit(X, y).coef_, search.coef_, atol=1e-6)
+
+
+def test_probabilities_follow_the_true_ones_of_a_rare_class(rng):
+    X = rng.normal(size=(1500, 3))
+    true = softmax(np.column_stack([X[:, 0], -X[:, 0], X[:, 1] - 3]), axis=1)
+    y = (rng.random((1500, 1)) > true.cumsum(axis=1)).sum(axis=1)
+    found = AdaptiveELMClassifier(random_state=0).fit(X[:700], y[:700]).predict_proba(X[700:])
+    assert np.abs(found - true[700:]).mean() < 0.05
+    assert found[:, 2].mean() == pytest.approx(true[700:, 2].mean(), abs=0.02)

@@ -182,7 +182,7 @@ def test_a_fit_leaves_other_models_its_input_and_the_thread_pools_alone(kind):
         (ELMClassifier(c=[1, 10]), "c must be a positive number"),
         (ELMClassifier(lam=float("nan")), "lam must be"),
         (ELMClassifier(p=0), "p must be"),
-        (ELMClassifier(activation="gelu"), "one of rbf, sigmoid"),
+        (ELMClassifier(activation="gelu"), "one of rbf, laplace, sigmoid"),
         (ELMClassifier(class_weight={"0": 2}), "class_weight names '0'"),
         (ELMClassifier(c=1e30, width=100), "smaller c"),
         (ELMRegressor("mcvelm"), "needs one class for each row"),

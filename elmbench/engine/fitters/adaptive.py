@@ -9,6 +9,7 @@ from scipy import sparse
 
 from elmbench.core.arrays import CACHE_FACTOR, Labels, Matrix, blocks
 from elmbench.core.distances import dense
+from elmbench.core.distinct import Features
 from elmbench.core.layers.adaptive import AdaptiveLayer, Taming, both_distances, mean_distances
 from elmbench.core.solvers.adaptive import (
     LEAST_RIDGE,
@@ -35,6 +36,17 @@ ROWS_PER_CENTRE = 3  # up to here, a unit on every row costs no more than the ce
 SAMPLE_ROWS = 800
 ROWS_PER_SAMPLE, MOST_SAMPLES = 2400, 4  # more rows give the slopes more samples to average over
 TIME_BLOCKS = 10
+SOFTNESS = 0.08  # below about this, an estimated probability is bent so that it stays above zero
+
+
+class LogarithmicNetwork(Network):
+    """Its outputs are the logarithms of the class probabilities that ±1 targets estimate.
+
+    The winning class stays the same, and their softmax is better calibrated, above all for rare classes.
+    """
+
+    def outputs(self, features: Features) -> Matrix:
+        return np.log(SOFTNESS * np.logaddexp(0.0, (super().outputs(features) + 1) / (2 * SOFTNESS)))
 
 
 @dataclass(frozen=True)
@@ -111,7 +123,8 @@ def fit_adaptive(fold: Fold, n_centres: int) -> Network:
             solved = solve(kernel, ridge, rows).astype(np.float64) * spread
     else:
         solved = solve_on_centres(fold, layer, coding, mean, ridge * weights.sum() / len(tamed))
-    return Network(layer, solved.T, train.coding.intercept(sums) + mean, facts=facts)
+    kind = Network if train.labels is None else LogarithmicNetwork
+    return kind(layer, solved.T, train.coding.intercept(sums) + mean, facts=facts)
 
 
 def first_samples(rows: Sample, rng: np.random.Generator) -> list[Sample]:
