@@ -15,7 +15,7 @@ CONTENTS = {
     "Your own data": ["data", "formats", "predicting", "compare", "python"],
     "Your own model": ["extending", "field", "noise"],
     "Running and reading": ["running", "report", "results", "methods", "datasets"],
-    "Models and findings": ["models", "oelm", "masks", "papers", "performance"],
+    "Models and findings": ["models", "adaptive", "oelm", "masks", "papers", "performance"],
     "Reference": ["api", "references", "../CHANGELOG", "../CONTRIBUTING"],
 }
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]

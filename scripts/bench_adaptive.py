@@ -218,7 +218,8 @@ def draw(scores, seconds):
     for name, lead in scores.sub(scores[CATBOOST], axis=0).items():
         colour = COLOURS[0] if name == OURS else GREY
         axes.errorbar(seconds[name], lead.mean(), lead.sem(), fmt="o", color=colour, linewidth=0.8)
-        axes.annotate(name, (seconds[name], lead.mean()), (5, 3), textcoords="offset points")
+        offset = (5, -12 if MODELS[name] is encoded_catboost else 3)  # it lies close to CatBoost
+        axes.annotate(name, (seconds[name], lead.mean()), offset, textcoords="offset points")
     times = [seconds[name] for name in scores]
     axes.set(xlim=(min(times) / 2, max(times) * 4), xlabel="seconds for one fit, on average")
     axes.set_ylabel("points of R² or AUC above CatBoost")
