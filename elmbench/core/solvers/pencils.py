@@ -27,7 +27,8 @@ class Pencil:
         """`penalty` is `E`, which is overwritten, or the diagonal of a diagonal `E`."""
         if penalty.ndim == 1:
             self.factor = np.sqrt(penalty)[:, None]
-            whitened = (gram / self.factor / self.factor.T).T
+            whitened = (gram / self.factor).T
+            whitened /= self.factor
         else:
             self.factor, failed = lapack.dpotrf(penalty.T, lower=True, clean=False, overwrite_a=True)
             if failed:
@@ -82,7 +83,6 @@ def pencil_outputs(
 ) -> Iterator[tuple[Indices, Matrix]]:
     """Yields point numbers with their `(readout·W')ᵀ`. A point that fails to factorise is left out."""
     n_hidden, n_outputs = cross.shape
-    both = np.vstack([cross.T, readout]).T
     for points in pencils(a, b):
         shifts, first = a[points] + b[points], points[0]
         try:
@@ -91,7 +91,7 @@ def pencil_outputs(
             continue
         # Either the readout goes into the pencil's coordinates or the solutions come out: whichever is fewer.
         read_inside = len(readout) < len(points) * n_outputs
-        inside = pencil.forward(both if read_inside else both[:, :n_outputs])
+        inside = pencil.forward(np.vstack([cross.T, readout]).T if read_inside else cross)
         solutions = pencil.solve(inside[:, :n_outputs], shifts)
         solved = ~np.isnan(solutions[:, 0, 0])
         rows = solutions.reshape(-1, n_hidden)
