@@ -3,55 +3,35 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
+# ruff: noqa: F401
+if TYPE_CHECKING:  # for editors and type checkers, which don't run `__getattr__`
     from elmbench.api import compare
     from elmbench.engine.model import Model
-    from elmbench.estimators import (
-        AdaptiveELMClassifier,
-        AdaptiveELMRegressor,
-        ELMClassifier,
-        ELMClassifierCV,
-        ELMRegressor,
-        ELMRegressorCV,
-        ModelClassifier,
-        ModelRegressor,
-        OrthogonalELMClassifier,
-        RVFLClassifier,
-        RVFLClassifierCV,
-        RVFLRegressor,
-        RVFLRegressorCV,
-    )
+    from elmbench.estimators.adaptive import AdaptiveELMClassifier, AdaptiveELMRegressor
+    from elmbench.estimators.any_model import ModelClassifier, ModelRegressor
+    from elmbench.estimators.elm import ELMClassifier, ELMClassifierCV, ELMRegressor, ELMRegressorCV
+    from elmbench.estimators.orthogonal import OrthogonalELMClassifier
+    from elmbench.estimators.rvfl import RVFLClassifier, RVFLClassifierCV, RVFLRegressor, RVFLRegressorCV
     from elmbench.winner.code import load_dataset
 
-__all__ = [
-    "AdaptiveELMClassifier",
-    "AdaptiveELMRegressor",
-    "ELMClassifier",
-    "ELMClassifierCV",
-    "ELMRegressor",
-    "ELMRegressorCV",
-    "Model",
-    "ModelClassifier",
-    "ModelRegressor",
-    "OrthogonalELMClassifier",
-    "RVFLClassifier",
-    "RVFLClassifierCV",
-    "RVFLRegressor",
-    "RVFLRegressorCV",
-    "compare",
-    "load_dataset",
-]
-HOMES = {
-    "Model": "engine.model",
-    "compare": "api",
-    "load_dataset": "winner.code",
-}  # the others are estimators
+HOMES = {  # the public names, by the module that has them
+    "api": ["compare"],
+    "engine.model": ["Model"],
+    "estimators.adaptive": ["AdaptiveELMClassifier", "AdaptiveELMRegressor"],
+    "estimators.any_model": ["ModelClassifier", "ModelRegressor"],
+    "estimators.elm": ["ELMClassifier", "ELMClassifierCV", "ELMRegressor", "ELMRegressorCV"],
+    "estimators.orthogonal": ["OrthogonalELMClassifier"],
+    "estimators.rvfl": ["RVFLClassifier", "RVFLClassifierCV", "RVFLRegressor", "RVFLRegressorCV"],
+    "winner.code": ["load_dataset"],
+}
+__all__ = sorted(name for names in HOMES.values() for name in names)
 
 
 def __getattr__(name: str) -> Any:
     """Imports each name on first use: the benchmark's workers have no need of scikit-learn."""
-    if name in __all__:
-        return getattr(import_module(f"elmbench.{HOMES.get(name, 'estimators')}"), name)
+    for home, names in HOMES.items():
+        if name in names:
+            return getattr(import_module(f"elmbench.{home}"), name)
     raise AttributeError(f"module 'elmbench' has no attribute '{name}'")
 
 

@@ -5,7 +5,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from elmbench.analysis.baselines import stored_models
+from elmbench.analysis.baselines import check_earlier_runs, stored_models
+from elmbench.analysis.frames import Rows
 from elmbench.analysis.model_scores import choose_on_tuning_split
 from elmbench.data.dataset import Dataset
 from elmbench.data.load import iterate_datasets
@@ -15,13 +16,13 @@ from elmbench.settings.catalogue import read_catalogue
 from elmbench.settings.config import Config
 from elmbench.settings.schema import checked, default_focus
 from elmbench.study.fingerprint import forget_own_code, is_own
-from elmbench.study.models import completed_models
+from elmbench.study.models import completed_models, grid_points
 from elmbench.study.plan import plan_cases
 from elmbench.study.portable import portable_settings, without_folders
 from elmbench.study.progress import Progress
 from elmbench.study.provenance import provenance
 from elmbench.study.records import Case
-from elmbench.study.runner import run_cases, time_cases
+from elmbench.study.runner import run_cases, time_cases, time_points
 from elmbench.study.store import Store, open_store
 
 if TYPE_CHECKING:
@@ -96,6 +97,9 @@ class Study:
                     scored[case] = score_case(config, case, store.load)
                     failures += of_case
                     store.release(case)
+            if config.focus or len(self.datasets) > 1:  # a comparison, and not a search for one table's model
+                chosen = {case: _chosen_points(case, scored[case], wanted[case]) for case in self.cases}
+                timings = time_points(chosen, config, store, Progress())
         else:
             timings = time_cases(self.cases, config, progress)
 
@@ -107,13 +111,12 @@ class Study:
         return summarise(config, self.cases, store.load, self.unavailable, failures, origin, timings, scored)
 
     def _to_fit(self, progress: Progress) -> dict[Case, list[str]]:
-        """Returns each case's models, without those whose scores ship with elmbench."""
+        """Returns each case's models, without those whose scores are stored."""
+        check_earlier_runs(self.config, self.cases)
         shipped = {case: stored_models(self.config, case) for case in self.cases}
         if n_shipped := sum(map(len, shipped.values())):
             n_scores = sum(len(case.models) for case in self.cases)
-            progress.say(
-                f"{n_shipped:,} of {n_scores:,} scores ship with elmbench, and are not fitted again."
-            )
+            progress.say(f"{n_shipped:,} of {n_scores:,} scores are stored, and are not fitted again.")
         return {case: [name for name in case.models if name not in shipped[case]] for case in self.cases}
 
     def _portable(self, results: "Results") -> "Results":
@@ -128,6 +131,12 @@ class Study:
         failures = [without_folders(line, self.config) for line in results.failures]
         config = portable_settings(self.config) | {"metric": results.config["metric"]}
         return replace(results, config=config, cases=cases, failures=failures)
+
+
+def _chosen_points(case: Case, rows: Rows, names: list[str]) -> dict[str, int]:
+    """Returns the number of the best grid point of each of these models that has one."""
+    best = {row["model"]: row["parameters"] for row in rows["choices"] if row["model"] in names}
+    return {name: grid_points(case.models[name], case.settings.grid).index(best[name]) for name in best}
 
 
 def completed_config(config: Config) -> Config:

@@ -31,7 +31,7 @@ from elmbench.study.models import completed_models
 RESULTS = Path(__file__).resolve().parent.parent / "results"
 # `elmbench report` redraws the rest. The last file holds the hashes by which it knows an edited table.
 KEPT = (FILE_NAME, "summary.csv", "provenance.json", "tables", ".elmbench-files.json")
-README_FIGURES = {"field": "ranks.png"}
+README_FIGURES = {"field": "ranks.png", "noise": "noise.png"}
 COMMANDS = {"field_regression": ["experiment=field", "data=suite:regression"]}  # otherwise experiment=NAME
 PROTOCOL = ("cv", "grid", "n_hidden", "neighbours", "scale", "class_weight", "nested", "solver", "seed")
 PLACES = ("data", "data_dir", "cache", "cache_dir", "n_jobs", "memory_gb", "scheduler", "stored_baselines")
@@ -105,12 +105,15 @@ def as_reference(name: str, results: Results) -> Results:
         sys.exit(
             f"error: the run differs from results/{name} in {', '.join(differing)}, so it can't be stored."
         )
-    if config.sources and {case.origin for case in results.cases.values()} != {*config.sources}:
+    origins = {source.partition("-")[0] for source in config.sources}  # a part of a suite has the suite's
+    if origins and {case.origin for case in results.cases.values()} != origins:
         sys.exit(f"error: results/{name} is for {config.data}, and the run has other data.")
     models = {
         model: results.config["model"][model] for model in config.model if model in results.config["model"]
     }
-    cases = dict(sorted(results.cases.items())) if config.sources else results.cases
+    cases = (
+        dict(sorted(results.cases.items(), key=lambda item: item[1].dataset)) if origins else results.cases
+    )
     frames = {}
     for frame in COLUMNS:
         table = getattr(results, frame)
@@ -126,7 +129,7 @@ def as_reference(name: str, results: Results) -> Results:
         cases=cases,
         **frames,
     )
-    return as_baselines(reference) if config.data in FOLDERS else reference
+    return as_baselines(reference) if origins & FOLDERS.keys() else reference
 
 
 def store(name: str, results: Results, is_part: bool) -> None:
@@ -135,7 +138,7 @@ def store(name: str, results: Results, is_part: bool) -> None:
     if is_part and (stored / FILE_NAME).exists():
         results = as_reference(name, merge(as_reference(name, load_results(stored)), results))
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+        folder = Path(scratch, name)  # the LaTeX labels hold its name
         save_results(results, folder)
         elmbench(["report", "."], folder)
         shutil.rmtree(stored / "tables", ignore_errors=True)

@@ -1,12 +1,13 @@
-"""The scores that ship with elmbench, so that a new model is the only one that has to be fitted.
+"""Stored scores, shipped or from the user's earlier runs, so that only a new model has to be fitted.
 
 A stored score stands in for a fit only where its signature is the run's: a hash of the data, the splits, the
-settings and the model with all its grid points. The code is no part of it. `elmbench check` guards that.
+settings and the model with all its grid points. The user's own code is part of it. Ours is not, and `elmbench check`
+guards that.
 """
 
 import hashlib
 import json
-from collections import ChainMap, defaultdict
+from collections import defaultdict
 from dataclasses import MISSING, fields, replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -14,8 +15,10 @@ from typing import Any
 
 from elmbench.analysis.frames import COLUMNS, GIVEN_SPLITS_ONLY, Rows, rows_of
 from elmbench.analysis.results import FILE_NAME, Results, read_content
-from elmbench.files import shipped
+from elmbench.errors import UserError
+from elmbench.files import expanded, shipped
 from elmbench.settings.config import Config
+from elmbench.study.fingerprint import is_own, own_code
 from elmbench.study.models import grid_points
 from elmbench.study.records import Case
 
@@ -28,28 +31,44 @@ WITHOUT_EFFECT = ("title", "base", "only_on", "grid")
 
 def stored_rows(config: Config, case: Case) -> dict[str, Rows]:
     """Returns the rows of the results for each model of the case that needn't be fitted."""
-    if not config.stored_baselines or config.timing is not None or case.dataset.origin not in FOLDERS:
+    if config.stored_baselines is False or config.timing is not None:
         return {}
-    shelf = ChainMap(*(_read(shipped("results") / folder) for folder in FOLDERS[case.dataset.origin]))
-    found = {name: rows for name in case.models if (rows := shelf.get(signature(config, case, name)))}
-    names = {rows["summary"][0]["model"]: name for name, rows in found.items()}
-    noise = {"label_noise": case.settings.label_noise, "feature_noise": case.settings.feature_noise}
-    stored = {}
-    for name, rows in found.items():
-        key = {"case": case.name, "model": name}
-        stored[name] = {
-            "summary": [
-                row | key | {"dataset": case.dataset.name, "stored": True} | noise for row in rows["summary"]
-            ],
-            "choices": [row | key for row in rows["choices"]],
-            "confusion": [row | key for row in rows["confusion"]],
-            "pairs": [
-                row | {"case": case.name, "first": name, "second": names[row["second"]]}
-                for row in rows["pairs"]
-                if row["second"] in names
-            ],
+    folders = [shipped("results") / folder for folder in FOLDERS.get(case.dataset.origin, ())]
+    folders = [folder for folder in folders if (folder / FILE_NAME).exists()] + list(
+        map(expanded, config.earlier_runs)
+    )
+    signatures = {name: signature(config, case, name) for name in case.models if folders}
+    fixed = {"dataset": case.dataset.name, "stored": True}
+    fixed |= {"label_noise": case.settings.label_noise, "feature_noise": case.settings.feature_noise}
+    stored: dict[str, Rows] = {}
+    for shelf in map(shelf_of, folders):
+        found = {
+            name: shelf[signed]
+            for name, signed in signatures.items()
+            if signed in shelf and name not in stored
         }
+        names = {rows["summary"][0]["model"]: name for name, rows in found.items()}
+        for name, rows in found.items():
+            key = {"case": case.name, "model": name}
+            stored[name] = {frame: [row | key for row in rows[frame]] for frame in rows}
+            stored[name]["summary"][0] |= fixed
+            stored[name]["pairs"] = [
+                row | {"case": case.name, "first": name, "second": names[row["second"]]}
+                for row in rows.get("pairs", ())
+                if row["second"] in names
+            ]
     return stored
+
+
+def check_earlier_runs(config: Config, cases: list[Case]) -> None:
+    """Raises for a run in `stored_baselines` that has no score for this one."""
+    for run in config.earlier_runs:
+        shelf = shelf_of(expanded(run))
+        if not any(signature(config, case, name) in shelf for case in cases for name in case.models):
+            raise UserError(
+                f"stored_baselines={run} would have no effect, because that run has none of these models with the "
+                "same data, splits, settings and code. Leave it out, or repeat its settings."
+            )
 
 
 def stored_models(config: Config, case: Case) -> list[str]:
@@ -63,6 +82,8 @@ def signature(config: Config, case: Case, name: str) -> str:
     facts = [_data_and_splits(case), case.metric, config.cv.resamples, _stated(case.settings), _stated(model)]
     if name in case.published_only:
         facts.append(GIVEN_SPLITS_ONLY)
+    if is_own(model):
+        facts.append(own_code(model))
     text = json.dumps([*facts, grid_points(model, case.settings.grid)], default=repr, skipkeys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
@@ -95,16 +116,18 @@ def _data_and_splits(case: Case) -> str:
     return digest.hexdigest()
 
 
+def shelf_of(folder: Path) -> dict[str, Rows]:
+    """Returns each stored model's rows on each case of a run, by signature."""
+    path = folder / FILE_NAME
+    return _read(folder.resolve(), path.exists() and path.stat().st_mtime_ns)
+
+
 @cache
-def _read(folder: Path) -> dict[str, Rows]:
-    """Returns each stored model's rows on each case, by signature."""
-    if not (folder / FILE_NAME).exists():
-        return {}
+def _read(folder: Path, changed: int) -> dict[str, Rows]:
+    """`changed` is the file's time, so that a run that was written again is read again."""
     content = read_content(folder)
-    stored = {name: rows_of(content[name]) for name in KEPT}
-    signatures = {(row["case"], row["model"]): row["signature"] for row in stored["choices"]}
     grouped: dict[tuple[str, str], Rows] = defaultdict(lambda: defaultdict(list))
-    for name in KEPT:
-        for row in stored[name]:
+    for name in COLUMNS:
+        for row in rows_of(content[name]):
             grouped[row["case"], row["first" if name == "pairs" else "model"]][name].append(row)
-    return {signed: grouped[key] for key, signed in signatures.items()}
+    return {rows["choices"][0]["signature"]: rows for rows in grouped.values() if "choices" in rows}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gzip
 import json
 import zlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -209,6 +209,21 @@ class Results:
         correct = 100 * correct.reindex(range(len(classes)), fill_value=0)
         precision, recall = (correct / cells.groupby(side)["count"].sum() for side in ("predicted", "true"))
         return precision.to_frame("precision").assign(recall=recall).set_axis(classes)
+
+    def subset(self, models: list[str], datasets: list[str]) -> Results:
+        """Return the results of only these models, on only these datasets."""
+        # The saved winner may be among the models that are left out.
+        saved: dict[str, Any] = {} if len(models) == len(self.config["model"]) else {"code": ""}
+        cases = {
+            name: replace(case, **saved) for name, case in self.cases.items() if case.dataset in datasets
+        }
+        frames = {}
+        for name in COLUMNS:
+            rows = getattr(self, name)
+            is_kept = rows.filter(["model", "first", "second"]).isin(models).all(axis="columns")
+            frames[name] = rows[is_kept & rows["case"].isin(cases)].reset_index(drop=True)
+        config = self.config | {"model": {name: self.config["model"][name] for name in models}}
+        return replace(self, config=config, cases=cases, **frames)
 
     @cached_property
     def _best_points(self) -> dict[tuple[str, str], dict[str, Any]]:

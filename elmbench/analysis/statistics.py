@@ -6,18 +6,19 @@ into one figure before any test. Scores are compared in points, which mean the s
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, stdtrit
+from scipy.special import chdtrc, fdtrc, stdtrit
 
 from elmbench.analysis.results import CaseInfo, Results
 from elmbench.core.arrays import Vector
 from elmbench.engine.metrics import METRICS
+from elmbench.engine.model import control_name
 
 ALPHA = 0.05
 DIGITS = 2  # scores that are equal to this many decimals of a point are tied
@@ -55,22 +56,29 @@ class PairTest:
     def significant(self) -> bool:
         return self.p_holm < ALPHA
 
+    def reversed(self) -> "PairTest":
+        record = self.losses, self.ties, self.wins, -self.mean, -self.high, -self.low
+        return PairTest(self.rival, self.model, *record, self.p, self.p_holm, not self.favours_model)
+
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
     ranks: pd.Series  # each model's mean rank, the best first
     counts: pd.Series  # the number of datasets on which each model has a score
     n_datasets: int
-    n_complete: int  # the datasets on which every ranked model has one, which Friedman's test takes
-    p: float  # Friedman's; NaN with too few datasets or models
-    tests: dict[frozenset[str], PairTest]  # of every pair, with Holm's correction over them all
+    tests: dict[Pair, PairTest]  # every pair has one, in both orders, which the whole page uses
+
+    @property
+    def n_pairs(self) -> int:
+        return math.comb(len(self.ranks), 2)
 
     @property
     def is_tested(self) -> bool:
-        return any(test.is_tested for test in self.tests.values())
+        is_enough = self.n_datasets >= fewest_for_wilcoxon(self.n_pairs)
+        return is_enough and any(test.is_tested for test in self.tests.values())
 
     def differ(self, first: str, second: str) -> bool:
-        return self.tests[frozenset((first, second))].significant
+        return self.tests[first, second].significant
 
     def level_with_best(self) -> list[str]:
         """Returns the other models that the tests don't separate from the first."""
@@ -188,15 +196,64 @@ def mean_ranks(points: pd.DataFrame) -> pd.Series:
     return ranks.mean().round(9).dropna().sort_values(kind="stable")
 
 
-def friedman(points: pd.DataFrame) -> float:
-    """Returns the p-value of Friedman's test with the correction for ties, on rows without gaps."""
+def friedman(points: pd.DataFrame) -> dict[str, float]:
+    """Returns the statistics that Demšar (2006) recommends for ranks, on rows without gaps, if there are enough.
+
+    They are Friedman's χ² with the correction for ties, Iman and Davenport's F, their p-values, and Nemenyi's
+    critical difference.
+    """
     n_datasets, n_models = points.shape
     if n_datasets < FEWEST_FOR_FRIEDMAN or n_models < 3:
-        return math.nan
-    centred = points.rank(axis="columns").to_numpy() - (n_models + 1) / 2
-    if not centred.any():
-        return 1.0
-    return float(chdtrc(n_models - 1, (n_models - 1) * np.sum(centred.sum(axis=0) ** 2) / np.sum(centred**2)))
+        return {}
+    from scipy.stats import studentized_range  # only now, since the import takes a third of a second
+
+    centred, freedom = points.rank(axis="columns").to_numpy() - (n_models + 1) / 2, n_models - 1
+    chi2 = freedom * float(np.sum(centred.sum(axis=0) ** 2) / (np.sum(centred**2) or 1))
+    f = (n_datasets - 1) * chi2 / rest if (rest := n_datasets * freedom - chi2) > 1e-9 else math.inf
+    spread = math.sqrt(n_models * (n_models + 1) / (12 * n_datasets))
+    return {
+        "chi2": chi2,
+        "chi2_p": chdtrc(freedom, chi2),
+        "f": f,
+        "f_p": fdtrc(freedom, freedom * (n_datasets - 1), f),
+        "critical_difference": studentized_range.ppf(1 - ALPHA, n_models, np.inf) * spread,
+    }
+
+
+def planned_rivals(results: Results, model: str) -> list[str]:
+    """Returns the model's base and its control, as far as the run has them."""
+    models = results.config["model"]
+    return [name for name in (models[model]["base"], control_name(model)) if name in models and name != model]
+
+
+def base_pairs(results: Results, drop: bool) -> list[Pair]:
+    """Returns each model with Drop, or each without, paired with its base and with its control."""
+    variants = [name for name, model in results.config["model"].items() if model["drop"] == drop]
+    return [(name, rival) for name in variants for rival in planned_rivals(results, name)]
+
+
+def _pair_tests(results: Results, ranked: list[str]) -> dict[Pair, PairTest]:
+    """Tests each pair once, with Holm's correction over the first of these families that holds it.
+
+    The focus model against its base or its control is a planned comparison, and a family by itself. Then come the
+    focus model against its other rivals, the Drop models and the other variants against their bases, and the rest.
+    """
+    models, focus = results.config["model"], results.config["focus"]
+    families = [base_pairs(results, True), base_pairs(results, False), list(combinations(ranked, 2))]
+    if focus in models:
+        rivals = [(focus, name) for name in results.summary["model"].unique() if name != focus]
+        families = [*([(focus, name)] for name in planned_rivals(results, focus)), rivals, *families]
+    tests: dict[Pair, PairTest] = {}
+    for family in families:
+        for test in compare_pairs(results, [pair for pair in family if pair not in tests]):
+            tests[test.model, test.rival], tests[test.rival, test.model] = test, test.reversed()
+    # To beat its base, a model must beat its control too, so the larger of the two p-values counts.
+    for name, model in models.items():
+        base, control = tests.get((name, model["base"])), tests.get((name, control_name(name)))
+        if base and control and base.is_tested and base.favours_model:
+            base = replace(base, p_holm=max(base.p_holm, control.p_holm if control.favours_model else 1.0))
+            tests[name, base.rival], tests[base.rival, name] = base, base.reversed()
+    return tests
 
 
 @lru_cache(maxsize=16)
@@ -208,7 +265,4 @@ def rank_models(results: Results) -> Ranking:
     points = dataset_points(results)
     means = points.mean()[points.count() >= len(points) / 2]
     ranks = mean_ranks(points[means.sort_values(ascending=False, kind="stable").index])
-    complete = points[ranks.index].dropna()
-    tests = compare_pairs(results, list(combinations(ranks.index, 2)))
-    by_pair = {frozenset((test.model, test.rival)): test for test in tests}
-    return Ranking(ranks, points.count(), len(points), len(complete), friedman(complete), by_pair)
+    return Ranking(ranks, points.count(), len(points), _pair_tests(results, list(ranks.index)))

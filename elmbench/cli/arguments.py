@@ -23,7 +23,7 @@ Examples
   elmbench "dataset=[iris,heart]" "model=[relm,drop_relm]" grid.p=0.5 cv.repeats=1
   elmbench -m "seed=0,1,2" dataset=iris        a sweep, with a subfolder per job
   elmbench predict FOLDER new.csv              apply a run's best model; also output=FILE and model=NAME
-  elmbench report FOLDER                       redraw a finished run, or a folder of runs
+  elmbench report FOLDER                       redraw a run or a folder of runs; also model=, data= and focus=
   elmbench check FOLDER ... [KEY=VALUE ...]    recompute stored runs and name each score that moved
 
 Settings, as KEY=VALUE
@@ -35,7 +35,7 @@ Settings, as KEY=VALUE
   separator, header, decimal, encoding         how to read a text file, where elmbench guesses wrong
   missing, sheet, image_size, colour           the words for a missing value, a workbook's sheet, and images
   focus                                        the model that the report compares with all the others
-  stored_baselines                             false fits the models whose scores ship with elmbench too
+  stored_baselines                             false fits every model; a list of your earlier runs lends their scores
   grid.c, .lam, .p, .width, .r                 the values to search
   cv.folds, cv.repeats, nested, seed           the cross-validation
   scale                                        {", ".join(SCALES)}

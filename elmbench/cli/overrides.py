@@ -94,6 +94,8 @@ def _prepare(override: str, catalogue: Catalogue, sweep: bool) -> str:
             "Pass a file as data=PATH, and put double quotes around an override that holds spaces."
         )
     kind = None if key in (*GROUPS, "scale") else type_of(key)
+    if key == "stored_baselines" and value.lower() not in ("true", "false"):
+        kind = list[str]
     if head.startswith("~"):
         return override
     if not value:

@@ -1,33 +1,68 @@
 """`elmbench report` and `elmbench check`: what can be done with finished runs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from elmbench.analysis.check import check_scores
 from elmbench.analysis.results import FILE_NAME, Results, load_results
 from elmbench.cli.compose import compose_job, read_command
 from elmbench.cli.messages import print_skipped, report_failures, shortened
+from elmbench.cli.overrides import list_items, unquoted
+from elmbench.data.suites import suite_members
 from elmbench.driver import load_study
-from elmbench.errors import UserError
+from elmbench.engine.model import control_name
+from elmbench.errors import UserError, unknown
 from elmbench.files import expanded
 from elmbench.papers import for_index, with_papers
 from elmbench.report.report import Report, write_index
 from elmbench.settings.config import Config
 from elmbench.settings.presets import key_of
-from elmbench.study.folders import check_index, claimed_command
+from elmbench.study.folders import CONFIG_COPY, check_index, claimed_command
 from elmbench.study.progress import Progress
+
+REPORT_SETTINGS = ("model", "data", "focus")
 
 
 def redraw(words: list[str]) -> bool:
     """Writes the report of a run again, or those of a folder of runs and its index."""
-    if len(words) != 1:
+    if not words or not all("=" in word for word in words[1:]):
         raise UserError("report takes a run's folder, as in: elmbench report outputs/NAME")
+    settings = {
+        key: list(map(unquoted, list_items(value))) for key, _, value in (w.partition("=") for w in words[1:])
+    }
+    if others := [key for key in settings if key not in REPORT_SETTINGS]:
+        raise unknown("setting of report", others[0], REPORT_SETTINGS)
     runs = _load_runs(folder := expanded(words[0]))
-    for path, results in runs.items():
+    for path, results in {path: _selected(results, settings) for path, results in runs.items()}.items():
         print(*with_papers(Report(results)).write(path), f"Report: {path / 'report.html'}", sep="\n")
     if folder not in runs:
         draw_index(folder)
     return True
+
+
+def _selected(results: Results, settings: dict[str, list[str]]) -> Results:
+    """Returns the part of a run that `model=` and `data=` name, with the `focus`. A model keeps its control."""
+    models, datasets = list(results.config["model"]), [case.dataset for case in results.cases.values()]
+    wanted, kept = settings.get("model", models), []
+    for name in [*wanted, *settings.get("focus", ())]:
+        if name not in models:
+            raise unknown("model of this run", name, models)
+    for entry in settings.get("data", datasets):
+        names = (
+            suite_members(entry[6:])
+            if entry.startswith("suite:")
+            else (entry, Path(entry).name.partition(".")[0])
+        )
+        if not (found := [name for name in names if name in datasets]):
+            raise unknown("dataset of this run", entry, dict.fromkeys(datasets))
+        kept += found
+    focus = settings.get("focus", [results.config["focus"]])
+    if len(focus) != 1:
+        raise UserError("a report has one focus. Name one model.")
+    wanted = [*wanted, *settings.get("focus", ())]
+    wanted = [name for name in models if name in wanted or name in map(control_name, wanted)]
+    return replace(results, config=results.config | {"focus": focus[0]}).subset(wanted, kept)
 
 
 def draw_index(folder: Path, first: Sequence[str] = ()) -> None:
@@ -75,6 +110,11 @@ def _repeat(folder: Path, run: Results, overrides: list[str], config_dir: str | 
     if not run.provenance["command"]:
         raise UserError("a run that was saved from Python has no command to repeat. Name another.")
     words, stored_dir = read_command(claimed_command(folder) or run.provenance["command"], folder)
+    if stored_dir and not config_dir and not Path(stored_dir).is_dir() and (folder / CONFIG_COPY).is_dir():
+        print(
+            f"There is no {stored_dir} here, so the check runs the files and the code in {folder / CONFIG_COPY}."
+        )
+        stored_dir = str(folder / CONFIG_COPY)
     keys = set(map(key_of, overrides))
     if keys & {"data", "dataset"}:
         words = [word for word in words if key_of(word) not in ("data", "dataset")]

@@ -12,13 +12,14 @@ from elmbench.data.dataset import Dataset
 from elmbench.data.description import describe
 from elmbench.driver import Study, completed_config, load_study
 from elmbench.errors import UserError
-from elmbench.files import expanded
+from elmbench.files import expanded, write_atomically
 from elmbench.settings.catalogue import NESTED
 from elmbench.settings.config import Config
 from elmbench.settings.presets import preferred_namesakes
 from elmbench.settings.schema import checked
 from elmbench.shell import command_line
-from elmbench.study.folders import check_folder, new_folder, reserved
+from elmbench.study.fingerprint import own_modules
+from elmbench.study.folders import CONFIG_COPY, check_folder, new_folder, reserved
 from elmbench.study.progress import Progress
 from elmbench.study.unused import refuse_unused
 
@@ -72,12 +73,27 @@ def run_job(job: Job, folder: Path | None) -> bool:
         from elmbench.outputs import write_outputs
 
         report, remarks = write_outputs(study, results, folder, job.command(folder))
+        _copy_config(job, folder / CONFIG_COPY)
     print(f"\n{report.terminal_summary().strip()}\n", *remarks, sep="\n")
     print(f"Report: {folder / 'report.html'}\nTables, figures and summary.csv are beside it.")
     if any(case.code for case in report.view.cases.values()):
         print("To use the best model:", command_line("elmbench", "predict", folder.as_posix(), "new.csv"))
     print_skipped(study.unavailable)
     return report_failures(results)
+
+
+def _copy_config(job: Job, copy: Path) -> None:
+    """Copies the user's config files and the modules that their models run, but no data, for a co-author's check."""
+    files = {
+        f"{group}/{path.name}": path for group, own in job.catalogue.own.items() for path in own.values()
+    }
+    for path, module in own_modules(job.config.model.values()).items() if files else ():
+        package = next(
+            (folder for folder in path.parents if folder.name == module and path.stem != module), path
+        )
+        files[str(path.relative_to(package.parent))] = path
+    for name, path in files.items():
+        write_atomically(copy / name, path.read_bytes())
 
 
 def _print_dataset(dataset: Dataset) -> None:

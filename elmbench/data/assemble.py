@@ -138,7 +138,7 @@ class ColumnRoles:
         self.roles |= dict.fromkeys((repeating.keys() - chosen) & common, Role.CATEGORY)
         remark = "rows with the same {} stay in one fold"
         if self.spec.order:
-            remark = "the split is by time, so the score is for values of {} that were seen before"
+            remark = "the split is by time, so rows with the same {} may be on both sides"
         elif not given:
             remark += ", so the score is for new ones (keep= learns from them, groups=none parts them)"
         self.remarks |= {remark: chosen} if chosen else {}

@@ -17,6 +17,7 @@ from elmbench.engine.copies import first_copies, number_by_appearance
 from elmbench.engine.problem import Problem
 
 N_FOLDS = 5  # of the cross-validation inside one fit
+TIMED = -2  # the `repeat` of a split that serves to time one grid point, whose number is its `fold`
 PUBLISHED = -1  # the `repeat` of the splits that a dataset was published with
 
 

@@ -112,7 +112,9 @@ def agreement(views: list[View]) -> Answer | None:
 def add_to(report: Report) -> None:
     """Adds the claim, and puts the paper's tables in the place of the table of best-on-test scores."""
     view = report.view
-    report.rulings += _rulings(view)
+    report.rulings += (
+        [] if view.focus else _rulings(view)
+    )  # a page about one model carries no verdict on Drop
     if own := tables.accuracy_tables(view):
         figure = sensitivity(view, "drop_relm", "sensitivity_drop") if len(view.scored) > 1 else None
         report.sections = [section for section in report.sections if section.anchor != "best-on-test"]

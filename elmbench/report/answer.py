@@ -101,9 +101,7 @@ def _across_datasets(view: View) -> Answer:
         tests = naming("The pairwise tests can't tell it from", view.titles(level), 4)
         text = sentences(
             f"is its mean rank among {len(ranking.ranks)} models.",
-            (tests or "The pairwise tests put it first.")
-            if ranking.is_tested
-            else too_few(len(ranking.tests)),
+            (tests or "The pairwise tests put it first.") if ranking.is_tested else too_few(ranking.n_pairs),
             gaps_in_ranks(view, ranking),
         )
         facts.insert(1, Fact("How sure that is", f"{ranking.ranks.iloc[0]:.1f}", text))

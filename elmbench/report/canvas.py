@@ -1,4 +1,4 @@
-"""Figures fit to print: sized in inches for a paper's text width, and in one style."""
+"""Figures fit to print: sized in inches for a paper's column, and in one style."""
 
 import base64
 import io
@@ -19,9 +19,9 @@ from matplotlib.ticker import LogLocator
 
 from elmbench.report.wording import one_line
 
-WIDTH = 6.5  # inches
+WIDTH, COLUMN = 6.5, 3.4  # inches, of a page's text and of one of its two columns
 DPI = 200
-SCREEN_DPI = 125  # on the page, so that a figure's text matches the tables'
+SCREEN_DPI = 140  # on the page, so that a figure's text matches the tables'
 SMALL = 8.5  # points, of ticks and legends
 INK, GREY = "#1c2430", "#8a93a0"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # Okabe and Ito's, for any eyes
@@ -113,7 +113,7 @@ def compact(value: Any) -> str:
 
 
 def panels(
-    count: int = 1, per_row: int = 1, width: float = WIDTH / 2, height: float = 2.1
+    count: int = 1, per_row: int = 1, width: float = COLUMN, height: float = 2.1
 ) -> tuple[Canvas, Any]:
     """Returns a figure and its axes: `count` equal panels in rows, each of this size in inches or narrower."""
     per_row = min(count, per_row)
@@ -132,7 +132,7 @@ def series(index: int) -> dict[str, Any]:
 def legend_below(figure: Canvas, per_row: int) -> None:
     """Adds one legend for the lines of all panels. A line's name is its `gid`, as a label may not start with _."""
     lines = {line.get_gid(): line for axes in figure.axes for line in axes.get_lines() if line.get_gid()}
-    names = [short(str(name), 40) for name in lines]
+    names = [short(str(name), int(17 * figure.get_figwidth() / per_row) - 5) for name in lines]
     figure.foot = 0.05 + 0.19 * -(-len(lines) // per_row)
     figure.set_figheight(figure.get_figheight() + figure.foot)
     figure.legend(lines.values(), names, loc="lower center", ncols=per_row)

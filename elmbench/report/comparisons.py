@@ -4,13 +4,14 @@ import math
 
 from elmbench.analysis import statistics
 from elmbench.analysis.statistics import PairTest, Ranking, compare_pairs, dataset_points, rank_models
+from elmbench.engine.model import control_name
 from elmbench.report import method
-from elmbench.report.table import Cell, Table, filled
+from elmbench.report.table import Cell, Cells, Table, filled
 from elmbench.report.view import View
-from elmbench.report.wording import BEST_ON_TEST, counted, duration, naming, p_value, sentences, two_places
+from elmbench.report.wording import counted, duration, naming, p_value, sentences, two_places
 
 TOO_FEW = "Too few datasets to conclude anything"
-WILCOXON = "Wilcoxon's exact two-sided signed-rank test"
+WILCOXON = "Wilcoxon's test"
 
 
 def _p_cell(p: float) -> Cell | str:
@@ -40,24 +41,25 @@ def too_few(n_pairs: int) -> str:
 
 def comparison_remarks(view: View, tests: list[PairTest]) -> list[str]:
     remarks = [too_few(len(tests))] * any(not test.is_tested for test in tests)
+    if any(test.rival == control_name(test.model) for test in tests):
+        remarks.append("A control is the base with the variant's values. The base's Holm p counts it too.")
     if len(view.scored) > len(view.datasets):
-        remarks.append("A dataset with several scalings or split sizes counts once, with its mean over them.")
+        remarks.append(
+            "A dataset with several scalings, split sizes or noise levels counts once, with its mean."
+        )
     return remarks
 
 
 def differences_caption(view: View) -> str:
-    return sentences(
-        f"Differences in corrected {view.metric} across datasets, in points, with Student's interval of the "
-        f"mean, {WILCOXON} and Holm's correction over the rows.",
-        method.point_meaning(view),
-    )
+    text = f"Differences in corrected {view.metric} across datasets, in points, with {WILCOXON}."
+    return sentences(text, method.point_meaning(view))
 
 
 def base_table(view: View, drop: bool) -> Table | None:
     """Compares the models with Drop, or those without, with the base models that they name."""
-    models = view.config["model"]
-    pairs = [(name, m["base"]) for name, m in models.items() if m["drop"] == drop and m["base"] in models]
-    tests, optimistic = (compare_pairs(view.results, pairs, score) for score in ("corrected", "best_on_test"))
+    pairs = [pair for pair in statistics.base_pairs(view.results, drop) if {*pair} <= {*view.models}]
+    tests = [rank_models(view.results).tests[pair] for pair in pairs]
+    optimistic = compare_pairs(view.results, pairs, "best_on_test")
     records = [
         {"Comparison": pair_title(view, test), **pair_record(test)}
         | {"By best on test": f"{other.wins} / {other.ties} / {other.losses}"}
@@ -65,8 +67,7 @@ def base_table(view: View, drop: bool) -> Table | None:
         if test.n_datasets
     ]
     name, kind = ("drop_against_base", "Drop model") if drop else ("against_base", "variant")
-    last = "The last column counts wins, ties and losses by best on test, for comparison only."
-    caption = f"{differences_caption(view)} {last} {BEST_ON_TEST}"
+    caption = f"{differences_caption(view)} The last column's wins, ties and losses are optimistic."
     remarks = comparison_remarks(view, tests)
     return (
         Table(name, f"Each {kind} against its base model", caption, *filled(records), remarks)
@@ -89,29 +90,46 @@ def rank_table(view: View) -> Table | None:
     ranking = rank_models(view.results)
     if len(ranking.ranks) < 2:
         return None
-    best, means = ranking.ranks.index[0], dataset_points(view.results).mean()
+    best, points = ranking.ranks.index[0], dataset_points(view.results)
     has_gaps = (ranking.counts[ranking.ranks.index] < ranking.n_datasets).any()
     records = [
         {
             "Model": view.title(model),
             "Mean rank": two_places(rank),
-            "Mean points" if view.is_regression else "Mean score": two_places(means[model]),
+            "Mean points" if view.is_regression else "Mean score": two_places(points[model].mean()),
+            "Median": two_places(points[model].median()),
             "Datasets": str(ranking.counts[model]) if has_gaps else "",
             "Mean time": duration(view.mean_seconds(model)),
-            "Holm p": "" if model == best else _p_cell(ranking.tests[frozenset((best, model))].p_holm),
+            "Holm p": "" if model == best else _p_cell(ranking.tests[best, model].p_holm),
         }
         for model, rank in ranking.ranks.items()
     ]
-    friedman = f"Friedman's p-value is {p_value(ranking.p)}, on {counted(ranking.n_complete, 'dataset')}."
-    holm = f"Holm p compares a model with the first, by {WILCOXON} with Holm's correction over all pairs."
     caption = sentences(
-        f"By corrected {view.metric} over {counted(ranking.n_datasets, 'dataset')}; 1 is the best.",
+        f"By corrected {view.metric} over {counted(ranking.n_datasets, 'dataset')}.",
         method.point_meaning(view),
         "The time is that of the whole grid on one split.",
-        holm if ranking.is_tested else "",
+        f"Holm p compares a model with the first, by {WILCOXON}." if ranking.is_tested else "",
     )
-    remarks = [
-        "" if math.isnan(ranking.p) else friedman,
-        *comparison_remarks(view, [*ranking.tests.values()]),
-    ]
+    remarks = ["" if ranking.is_tested else too_few(ranking.n_pairs), *comparison_remarks(view, [])]
     return Table("ranks", "Mean ranks", caption, *filled(records), [*remarks, gaps_in_ranks(view, ranking)])
+
+
+def friedman_table(view: View) -> Table | None:
+    points = dataset_points(view.results)[rank_models(view.results).ranks.index].dropna()
+    if not (found := statistics.friedman(points)):
+        return None
+    n_datasets, freedom = len(points), points.shape[1] - 1
+    rows: list[Cells] = [
+        ["Friedman's χ²", two_places(found["chi2"]), str(freedom), _p_cell(found["chi2_p"])],
+        [
+            "Iman and Davenport's F",
+            two_places(found["f"]),
+            f"{freedom} and {freedom * (n_datasets - 1)}",
+            _p_cell(found["f_p"]),
+        ],
+        ["Nemenyi's critical difference at 5%", two_places(found["critical_difference"]), "", ""],
+    ]
+    caption = f"For {freedom + 1} models on {n_datasets} datasets. The verdicts rest on {WILCOXON}, and not on these."
+    return Table(
+        "friedman", "Tests on the ranks", caption, ["Statistic", "Value", "Degrees of freedom", "p"], rows
+    )

@@ -9,7 +9,7 @@ import pandas as pd
 
 from elmbench.analysis.statistics import in_points
 from elmbench.report import method
-from elmbench.report.canvas import COLOURS, GREY, INK, WIDTH, Canvas, Picture, compact, panels, short
+from elmbench.report.canvas import COLOURS, COLUMN, GREY, INK, Canvas, Picture, compact, panels, short
 from elmbench.report.view import View
 from elmbench.report.wording import sentences, slug
 
@@ -18,13 +18,13 @@ MOST_NAMED_CLASSES = 20
 MOST_COUNTED_CLASSES = 12
 MOST_COLUMNS = 20
 ACROSS_DATASETS = "A dot is the datasets' median loss against the best point, and its bar the quartiles."
-OPTIMISTIC = "These scores choose the grid point, so the best of them is optimistic."
+OPTIMISTIC = "The best of these scores is optimistic."
 
 
 def _label_ticks(axis: Any, labels: list[str], most: int = MOST_LABELLED_VALUES) -> None:
     """Labels the places 0, 1, 2 … along an axis, or some of them. Long labels under a plot are slanted."""
     step = -(-len(labels) // most)
-    is_crowded = axis.axis_name == "x" and max(map(len, labels)) * len(labels[::step]) > 24
+    is_crowded = axis.axis_name == "x" and max(map(len, labels)) * len(labels[::step]) > 16
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     axis.set_ticks(range(0, len(labels), step), labels[::step], **slant)
 
@@ -40,24 +40,38 @@ def _best_scores(view: View, grid: pd.DataFrame, names: list[str]) -> pd.Series:
     return view.sign * (view.sign * grid["score"]).groupby(keys).max()
 
 
+def _grids(view: View, model: str) -> dict[str, pd.DataFrame]:
+    return {case: grid for case in view.scored if len(grid := view.grid(case, model))}
+
+
+def _losses(view: View, scores: dict[str, pd.Series]) -> pd.DataFrame:
+    """Returns a column for each case, with its scores in points below the best of them."""
+    table = pd.DataFrame({case: in_points(own, view.cases[case]) for case, own in scores.items()})
+    return table - table.max()
+
+
+def _symbol(parameter: str) -> str:
+    return "λ" if parameter == "lam" else short(parameter)
+
+
 def _draw_curve(view: View, axes: Any, grids: dict[str, pd.DataFrame], name: str) -> None:
     curves = {case: _best_scores(view, grid, [name]) for case, grid in grids.items()}
     if len(curves) == 1:
         ((case, line),) = curves.items()
         line, label = view.clipped(case, line), view.axis_label
     else:
-        table = pd.DataFrame({case: in_points(curve, view.cases[case]) for case, curve in curves.items()})
-        low, line, high = ((table - table.max()).quantile(share, axis=1) for share in (0.25, 0.5, 0.75))
+        losses = _losses(view, curves)
+        low, line, high = (losses.quantile(share, axis=1) for share in (0.25, 0.5, 0.75))
         axes.vlines(range(len(line)), low, high, COLOURS[0], linewidth=3, alpha=0.25)
         label = "points from the best"
     are_numbers = all(isinstance(value, Real) for value in line.index)
     axes.plot(line.to_numpy(), "o-" if are_numbers else "o", color=COLOURS[0])
     _label_ticks(axes.xaxis, list(map(compact, line.index)))
-    axes.set(xlim=(-0.5, len(line) - 0.5), xlabel="λ" if name == "lam" else short(name), ylabel=label)
+    axes.set(xlim=(-0.5, len(line) - 0.5), xlabel=_symbol(name), ylabel=label)
 
 
 def _draw_sensitivity(view: View, grids: dict[str, pd.DataFrame], names: list[str]) -> Canvas:
-    figure, all_axes = panels(len(names), 2 if len(names) == 4 else 3)
+    figure, all_axes = panels(len(names), 2, COLUMN / min(len(names), 2), 1.7)
     for axes, name in zip(all_axes, names, strict=True):
         _draw_curve(view, axes, grids, name)
     return figure
@@ -65,8 +79,7 @@ def _draw_sensitivity(view: View, grids: dict[str, pd.DataFrame], names: list[st
 
 def sensitivity(view: View, model: str, name: str = "sensitivity") -> Picture | None:
     """Has a panel for each parameter that the model searches, on one dataset or across them all."""
-    cases = [case for case in view.scored if model in view.finished(case)]
-    grids = {case: grid for case in cases if len(grid := view.grid(case, model))}
+    grids = _grids(view, model)
     if not grids or not (names := _searched(pd.concat(grids.values()))):
         return None
     caption = f"{view.title(model)} at each value of a parameter, with its other parameters at their best."
@@ -75,21 +88,38 @@ def sensitivity(view: View, model: str, name: str = "sensitivity") -> Picture | 
     return Picture(name, caption, partial(_draw_sensitivity, view, grids, names))
 
 
-def _draw_heat_map(view: View, case: str, model: str) -> Canvas:
-    best, grid = view.rows[case, model], view.grid(case, model)
-    scores = view.clipped(case, _best_scores(view, grid, ["lam", "c"]).unstack())
-    figure, (axes, *beside) = panels(1 + ("p" in _searched(grid)), 2, height=2.4)
-    for side in beside:
-        _draw_curve(view, side, {case: grid}, "p")
-    colours = "viridis" if view.sign > 0 else "viridis_r"
-    mesh = axes.pcolormesh(*map(range, scores.T.shape), scores.to_numpy(float), cmap=colours)
-    spot = scores.columns.get_loc(best.c), scores.index.get_loc(best.lam)
+def _draw_surface(
+    view: View, grids: dict[str, pd.DataFrame], x: str, y: str, beside: str | None = None
+) -> Canvas:
+    surfaces = {case: _best_scores(view, grid, [y, x]) for case, grid in grids.items()}
+    if len(surfaces) == 1:
+        ((case, surface),) = surfaces.items()
+        scores, label, sign = view.clipped(case, surface.unstack()), view.axis_label, view.sign
+    else:
+        scores, label, sign = _losses(view, surfaces).median(axis=1).unstack(), "points from the best", 1
+    figure, (axes, *others) = panels(1 + bool(beside), height=2.2)
+    for other in others:
+        _draw_curve(view, other, grids, str(beside))
+    values = scores.to_numpy(float)
+    mesh = axes.pcolormesh(*map(range, values.T.shape), values, cmap="viridis" if sign > 0 else "viridis_r")
+    spot = np.unravel_index(np.nanargmax(sign * values.T), values.T.shape)
     axes.plot(*spot, "*", color="white", markeredgecolor=INK, markersize=9, markeredgewidth=0.6)
     _label_ticks(axes.xaxis, list(map(compact, scores.columns)))
     _label_ticks(axes.yaxis, list(map(compact, scores.index)))
-    axes.set(xlabel="c", ylabel="λ")
-    figure.colorbar(mesh, label=view.axis_label)
+    axes.set(xlabel=_symbol(x), ylabel=_symbol(y))
+    figure.colorbar(mesh, ax=axes, label=label)
     return figure
+
+
+def surface(view: View, model: str) -> Picture | None:
+    """Shows the model's score over the two parameters that have the most values, on one dataset or across all."""
+    grids = _grids(view, model)
+    grid = next(iter(grids.values()), pd.DataFrame({"score": []}))
+    names = sorted(_searched(grid), key=lambda name: -grid[name].astype(str).nunique())
+    caption = f"{view.title(model)} over two parameters, with any others at their best."
+    caption = sentences(caption, "A cell is the datasets' median." * (len(grids) > 1), OPTIMISTIC)
+    draw = partial(_draw_surface, view, grids, *names[:2])
+    return Picture(f"surface-{slug(model)}", caption, draw) if len(names) > 1 else None
 
 
 def heat_map(view: View, case: str) -> Picture | None:
@@ -101,7 +131,11 @@ def heat_map(view: View, case: str) -> Picture | None:
                 f"Parameters that are not shown are at their best. {OPTIMISTIC}",
                 view.clipping,
             )
-            return Picture(f"grid-{slug(case)}", caption, partial(_draw_heat_map, view, case, row.model))
+            grid = view.grid(case, row.model)
+            draw = partial(
+                _draw_surface, view, {case: grid}, "c", "lam", "p" if "p" in _searched(grid) else None
+            )
+            return Picture(f"grid-{slug(case)}", caption, draw)
     return None
 
 
@@ -128,7 +162,7 @@ def _draw_confusion(cells: pd.DataFrame, classes: list[str]) -> Canvas:
 
 def _draw_predicted(values: pd.DataFrame, label: str) -> Canvas:
     true, predicted = values["true"].to_numpy(float), values["predicted"].to_numpy(float)
-    figure, (against, residuals) = panels(2, 2)
+    figure, (against, residuals) = panels(2, 2, COLUMN / 2, 1.8)
     against.axline((true.mean(), true.mean()), slope=1, color=GREY, linewidth=0.6)
     against.set(xlabel=f"true {label}", ylabel="predicted")
     residuals.axhline(0, color=GREY, linewidth=0.6)
@@ -153,7 +187,7 @@ def predictions(view: View, case: str) -> Picture | None:
 
 
 def _draw_relevance(shares: pd.DataFrame, names: list[str]) -> Canvas:
-    figure, (axes,) = panels(width=WIDTH, height=0.17 * len(names) + 0.7)
+    figure, (axes,) = panels(width=COLUMN, height=0.17 * len(names) + 0.7)
     axes.barh(range(len(names)), shares["mean"], color=COLOURS[5], tick_label=names)
     axes.hlines(range(len(names)), shares["min"], shares["max"], INK, linewidth=0.6)
     axes.set(ylim=(len(names) - 0.4, -0.6), xlabel="share of the relevance, %")

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from elmbench.analysis.statistics import ALPHA, PairTest, compare_pairs, rank_models
+from elmbench.analysis.statistics import ALPHA, PairTest, planned_rivals, rank_models
+from elmbench.engine.model import control_name
 from elmbench.report import method
 from elmbench.report.answer import WEIGHTED, cost, expected_score, lacking_cases
 from elmbench.report.comparisons import comparison_remarks, differences_caption, pair_record, too_few
@@ -29,7 +30,9 @@ def _match(view: View, test: PairTest) -> Match:
     if len(view.scored) == 1 and test.n_datasets:
         case, rows = view.scored[0], view.finished(view.scored[0])
         is_tested = (case, test.model, test.rival) in view.pairs
-        is_better = view.is_ahead(case, test.model, test.rival)
+        planned = planned_rivals(view.results, test.model)
+        to_beat = planned if test.rival in planned[:1] else [test.rival]  # the base counts with its control
+        is_better = all(view.is_ahead(case, test.model, rival) for rival in to_beat)
         differs = is_better or view.is_ahead(case, test.rival, test.model)
         gap = rows[test.model].corrected - rows[test.rival].corrected
         record["Mean difference"] = view.number(case).signed(gap)
@@ -41,7 +44,7 @@ def _match(view: View, test: PairTest) -> Match:
 def _matches(view: View, model: str) -> list[Match]:
     """Sets the model against each rival, the best-ranked rival first."""
     rivals = [m for m in dict.fromkeys([*rank_models(view.results).ranks.index, *view.models]) if m != model]
-    return [_match(view, test) for test in compare_pairs(view.results, [(model, rival) for rival in rivals])]
+    return [_match(view, rank_models(view.results).tests[model, rival]) for rival in rivals]
 
 
 def focus_table(view: View, model: str) -> Table | None:
@@ -50,10 +53,7 @@ def focus_table(view: View, model: str) -> Table | None:
     name = view.title(model)
     if not matches:
         return None
-    caption = (
-        f"{name} minus each rival, on the datasets where both have a score. {differences_caption(view)} "
-        f"The verdict is “better” or “worse” where Holm's p is below {ALPHA}."
-    )
+    caption = f"{differences_caption(view)} A verdict needs a Holm p below {ALPHA}."
     remarks = comparison_remarks(view, [match.test for match in matches]) * (len(view.scored) > 1)
     if len(view.scored) == 1:
         caption = (
@@ -80,12 +80,14 @@ def _standing(view: View, model: str) -> Fact:
 def _against(view: View, heading: str, match: Match) -> Fact:
     test = match.test
     record = match.record
-    is_alone = len(view.scored) == 1
+    is_alone, planned = len(view.scored) == 1, planned_rivals(view.results, test.model)
+    how = "" if test.rival in planned else ", with Holm's correction"
+    how += ", counting the control too" * (test.rival in planned[:-1] and test.favours_model)
     text = sentences(
         f"{f'in {view.metric}' if is_alone else 'points on average'} against {record['Rival']}.",
         f"The 95% interval is {record['95% interval']}." if record["95% interval"] else "",
         "" if is_alone else f"It wins {test.wins}, ties {test.ties} and loses {test.losses} of the datasets.",
-        f"Holm's p is {p_value(test.p_holm)}." if test.is_tested else "",
+        f"Its p is {p_value(test.p_holm)}{how}." if test.is_tested else "",
         f"Verdict: {record['Verdict']}.",
     )
     return Fact(heading, str(record["Mean difference"]), text)
@@ -100,6 +102,8 @@ def focus_answer(view: View, model: str) -> Answer | None:
         return Answer(f"{name} has no score.", warning=True)
     if not matches:
         return None
+    control = [match for match in matches if match.test.rival == control_name(model)]
+    matches = [match for match in matches if match not in control] or control  # a control is no rival
     rivals = {v: view.titles(m.test.rival for m in matches if m.record["Verdict"] == v) for v in VERBS}
     clauses = [
         f"{VERBS[verdict]} {titles[0] if len(titles) == 1 else counted(len(titles), 'rival')}"
@@ -112,12 +116,15 @@ def focus_answer(view: View, model: str) -> Answer | None:
         headline = f"{name} scores better than {ahead}, but that can't be tested here."
     met = [match for match in matches if match.test.n_datasets]
     facts = [_against(view, "Against its base model", match) for match in met if match.test.rival == base]
+    facts += [_against(view, "Against its control", match) for match in control if match.test.n_datasets]
     if met and met[0].test.rival != base:
         facts.append(_against(view, "Against its best rival", met[0]))
     stored = "A test on one dataset needs both models' predictions: pass stored_baselines=false."
     why_untested = too_few(len(matches)) if len(view.scored) > 1 else method.stored_scores(view) and stored
     explanation = sentences(
         *(naming(f"It {VERBS[v]}", rivals[v], 8) for v in (BETTER, WORSE) if len(rivals[v]) > 1),
+        "The control is the base with this model's values. To beat its base, it must beat both."
+        * len(control),
         why_untested if rivals[UNTESTED] else "",
         f"Its base model, {base}, is not in this run." if base and base not in view.models else "",
         f"The models were fitted with {WEIGHTED}." if view.class_weights else "",

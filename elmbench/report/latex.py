@@ -30,6 +30,7 @@ SYMBOLS = str.maketrans(
         "−": "$-$",
         "×": r"$\times$",
         "²": r"\textsuperscript{2}",
+        "χ": r"$\chi$",
         "λ": r"$\lambda$",
     }
 )
@@ -75,8 +76,8 @@ def _tabular(table: Table, widths: list[int], columns: list[int], rows: Iterable
     return [*lines, r"\bottomrule", r"\end{tabular}}", r"\par\smallskip\raggedright"]
 
 
-def to_latex(table: Table) -> str:
-    r"""Returns the floats of a table. They share one number, which `\ref{tab:NAME}` gives."""
+def to_latex(table: Table, run: str) -> str:
+    r"""Returns the floats of a table. They share one number, which `\ref{tab:RUN:NAME}` gives."""
     title = _escaped(re.sub(r"^Table \d+\. ", "", table.title))  # LaTeX numbers its own
     widths = [  # a title may break between its words
         GAP + max(map(len, [*heading.split(), *(row[at].text for row in table.rows), "-"]))
@@ -85,7 +86,7 @@ def to_latex(table: Table) -> str:
     environment = "table*" if sum(widths) > COLUMN_CHARACTERS else "table"
     row_blocks = np.array_split(np.arange(len(table.rows)), max(math.ceil(len(table.rows) / MOST_ROWS), 1))
     caption = rf"\caption[{title}]{{{title}. {_escaped(table.caption)}{table.bold_meaning}}}"
-    caption += rf"\label{{tab:{table.name}}}"
+    caption += rf"\label{{tab:{run}:{table.name}}}"
     lines = [r"% Needs \usepackage{booktabs,graphicx}."]
     for columns, rows in product(_column_blocks(table, widths), row_blocks):
         lines += [rf"\begin{{{environment}}}[tp]", r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"]

@@ -66,11 +66,11 @@ def as_read(info: CaseInfo) -> str:
 
 
 def stored_scores(view: View) -> str:
-    """Says which scores came from the baselines that ship with elmbench."""
+    """Says which scores came from the shipped baselines or from earlier runs."""
     kinds = {(row.model, row.stored == 1) for row in view.rows.values()}
     stored, fitted = ([model for model in view.models if (model, kind) in kinds] for kind in (True, False))
     text = sentences(
-        naming("Stored scores and times, which ship with elmbench, stand in for", view.titles(stored), 100),
+        naming("Stored scores and times stand in for", view.titles(stored), 100),
         "The column “stored” of summary.csv marks them, and stored_baselines=false recomputes them.",
         naming("This run fitted", view.titles(fitted), 100),
     )

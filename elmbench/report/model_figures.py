@@ -4,18 +4,18 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from elmbench.analysis.statistics import ALPHA, Ranking, dataset_points, rank_models
+from elmbench.engine.model import control_name
 from elmbench.report import canvas, method
-from elmbench.report.canvas import COLOURS, GREY, INK, SMALL, WIDTH, Canvas, Picture, panels, short
+from elmbench.report.canvas import COLOURS, COLUMN, GREY, INK, Canvas, Picture, panels, short
 from elmbench.report.comparisons import WILCOXON, too_few
-from elmbench.report.view import View
-from elmbench.report.wording import BEST_ON_TEST, counted, duration, sentences
+from elmbench.report.view import LOWEST_POINTS, View
+from elmbench.report.wording import counted, sentences
 
-LINE, BAR = 0.16, 0.075  # inches between two labels, and between two bars of the rank diagram
-LOWEST_POINTS = -25  # a regression model can be endlessly worse than the mean, which scores zero
+LINE = 0.15  # inches between two labels
+N_NAMED_OUTLIERS = 4
 
 
 def _draw_intervals(view: View, case: str) -> Canvas:
@@ -23,7 +23,7 @@ def _draw_intervals(view: View, case: str) -> Canvas:
     scores = np.array([(row.low, row.corrected, row.high, row.best_on_test) for row in rows])
     low, corrected, high, best_on_test = view.clipped(case, scores).T
     places = np.arange(len(rows))
-    figure, (axes,) = panels(width=WIDTH, height=LINE * len(rows) + 0.7)
+    figure, (axes,) = panels(width=COLUMN, height=LINE * len(rows) + 0.7)
     axes.hlines(places, low, high, COLOURS[0])
     axes.plot(corrected, places, "o", color=COLOURS[0], gid="corrected, 95% interval")
     axes.plot(best_on_test, places, "x", color=COLOURS[1], gid="best on test (optimistic)")
@@ -33,47 +33,43 @@ def _draw_intervals(view: View, case: str) -> Canvas:
         axes.axvline(baseline, color=GREY, linestyle="--", gid=name)
     axes.set_yticks(places, [short(view.title(row.model)) for row in rows])
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=view.axis_label + ", lower is better" * (view.sign < 0))
-    canvas.legend_below(figure, 3)
+    canvas.legend_below(figure, 1)
     return figure
 
 
 def intervals(view: View, case: str) -> Picture:
-    caption = f"Each model's corrected {view.metric} on {view.label(case)}. {BEST_ON_TEST}"
+    caption = f"Each model's {view.metric} on {view.label(case)}."
     return Picture("scores", sentences(caption, view.clipping), partial(_draw_intervals, view, case))
 
 
 def _draw_ranks(view: View, ranking: Ranking) -> Canvas:
-    ranks = ranking.ranks
-    half = (len(ranking.ranks) + 1) // 2
-    first, last = np.floor(ranks.min() - 0.05), np.ceil(ranks.max() + 0.05)
-    cliques = ranking.cliques() if ranking.is_tested else []
-    top = BAR * len(cliques) + LINE
-    figure, (axes,) = panels(width=WIDTH, height=top + LINE * half + 0.5)
-    elbows = []
-    for index, (model, rank) in enumerate(ranks.items()):
-        line, edge, side = (index, first, "right") if index < half else (len(ranks) - 1 - index, last, "left")
-        elbows.append([(rank, 0), (rank, top + LINE * line), (edge, top + LINE * line)])
-        label = f" {short(view.title(model), 24)} ({rank:.1f}) "
-        colour = COLOURS[1] if model == view.focus else INK
-        axes.text(*elbows[-1][-1], label, ha=side, va="center_baseline", size=SMALL, color=colour)
-    colours = [COLOURS[1] if model == view.focus else GREY for model in ranks.index]
-    axes.add_collection(LineCollection(elbows, colors=colours, linewidths=0.7))
-    for level, clique in enumerate(cliques, 1):
-        axes.plot(ranks[clique], [BAR * level] * len(clique), color=COLOURS[0], linewidth=2.2)
-    axes.set(xlim=(first, last), ylim=(top + LINE * half, 0), yticks=[], xlabel="mean rank")
-    axes.xaxis.set(major_locator=MaxNLocator(12, integer=True), ticks_position="top", label_position="top")
-    axes.spines[["left", "bottom"]].set_visible(False)
-    axes.spines["top"].set_visible(True)
+    """Each model has a line, so that many fit in one column. The bars stand upright beside them."""
+    ranks, places = ranking.ranks, np.arange(len(ranking.ranks))
+    cliques = [clique for clique in ranking.cliques() if len(clique) > 1] if ranking.is_tested else []
+    figure, (axes,) = panels(height=LINE * len(ranks) + 0.6)
+    colours = [COLOURS[1] if model == view.focus else INK for model in ranks.index]
+    axes.scatter(ranks, places, 12, colours, zorder=2)
+    axes.hlines(places, 1, ranks, GREY, linewidth=0.4, zorder=1)
+    step = max(ranks.max() - 1, 1) * min(0.05, 0.6 / max(len(cliques), 1))
+    for level, clique in enumerate(cliques, 2):
+        ends = ranks.index.get_indexer([clique[0], clique[-1]]) + np.array([-0.25, 0.25])
+        axes.vlines(ranks.max() + step * level, *ends, COLOURS[0], linewidth=1.6)
+    axes.set_yticks(places, [f"{short(view.title(model), 24)}  {rank:4.1f}" for model, rank in ranks.items()])
+    for label, colour in zip(axes.get_yticklabels(), colours, strict=True):
+        label.set_color(colour)
+    ticks = MaxNLocator(5, integer=True).tick_values(1, ranks.max())
+    axes.set(xticks=ticks[ticks <= ranks.max()], ylim=(len(ranks) - 0.4, -0.6), xlabel="mean rank")
+    axes.set_xlim(left=1 - step)
     return figure
 
 
 def ranks(view: View) -> Picture | None:
     """Returns the critical-difference diagram, with its bars from the pairwise tests."""
     ranking = rank_models(view.results)
-    bars = f"A bar joins models of which no two differ at {ALPHA:.0%}, by {WILCOXON} with Holm's correction."
+    bars = f"A bar joins models that {WILCOXON} can't tell apart at {ALPHA:.0%}."
     caption = sentences(
-        f"Mean ranks by corrected {view.metric} over {counted(ranking.n_datasets, 'dataset')}, the best on the left.",
-        bars if ranking.is_tested else too_few(len(ranking.tests)),
+        f"Mean ranks by corrected {view.metric} over {counted(ranking.n_datasets, 'dataset')}.",
+        bars if ranking.is_tested else too_few(ranking.n_pairs),
     )
     return Picture("ranks", caption, partial(_draw_ranks, view, ranking)) if len(ranking.ranks) > 1 else None
 
@@ -86,33 +82,50 @@ def _readable(view: View, scores: Any) -> tuple[Any, str, str]:
     return scores.clip(lower=lowest), "points", f"{method.point_meaning(view)} {view.clipping}"
 
 
-def best_rival(view: View, model: str) -> Picture | None:
-    """Sets the model against the best-ranked other one, with a dot for each dataset."""
-    rivals = [rival for rival in rank_models(view.results).ranks.index if rival != model]
-    scores = dataset_points(view.results)[[*rivals[:1], model]].dropna()
-    if not rivals or len(scores) < 2:
+def _draw_against(scores: Any, labels: list[str]) -> Canvas:
+    """Names the datasets that lie furthest from the diagonal."""
+    rival, model = (scores[name] for name in scores)
+    figure = canvas.draw_against_diagonal({"": (rival, model)}, *labels)
+    gaps = (model - rival).abs().nlargest(N_NAMED_OUTLIERS)
+    for name in gaps.index[gaps > 0]:
+        side = 1 if rival[name] < np.mean(figure.axes[0].get_xlim()) else -1  # towards the middle
+        placing: Any = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
+        figure.axes[0].annotate(short(name, 20), (rival[name], model[name]), (4 * side, 0), size=7, **placing)
+    return figure
+
+
+def against(view: View, model: str, rival: str | None, name: str) -> Picture | None:
+    """Sets the model against a rival, with a dot for each dataset."""
+    if rival not in view.models or len(scores := dataset_points(view.results)[[rival, model]].dropna()) < 2:
         return None
     scores, unit, note = _readable(view, scores)
-    labels = [f"{short(view.title(name), 30)} ({unit})" for name in scores]
-    caption = (
-        f"Corrected {view.metric} of {view.title(model)} against {view.title(rivals[0])}, its best-ranked rival. "
-        f"Each dot is a dataset, and above the line {view.title(model)} is better."
+    labels = [f"{short(view.title(one), 30)} ({unit})" for one in scores]
+    caption = f"Corrected {view.metric} on each dataset. Above the line, {view.title(model)} is better."
+    return Picture(name, sentences(caption, note), partial(_draw_against, scores, labels))
+
+
+def best_rival(view: View, model: str) -> Picture | None:
+    rivals = (
+        rival for rival in rank_models(view.results).ranks.index if rival not in (model, control_name(model))
     )
-    draw = partial(canvas.draw_against_diagonal, {"": (scores[rivals[0]], scores[model])}, *labels)
-    return Picture("best_rival", sentences(caption, note), draw)
+    return against(view, model, next(rivals, None), "best_rival")
 
 
 def _draw_times(view: View, seconds: Any, scores: Any, label: str) -> Canvas:
-    """Models often lie too close for their names, so each has a number, and a line in the key beside the plot."""
+    """Models often lie too close for their names, so each has a number, and a line in the key under the plot."""
     models = list(scores.sort_values(ascending=False, kind="stable").index)
-    key = []
-    figure, (axes,) = panels(width=WIDTH, height=max(LINE * len(models), 1.8) + 0.6)
+    key, half = [], (len(models) + 1) // 2
+    figure, (axes,) = panels(height=2.5 + 0.13 * half)
+    figure.foot = 0.13 * half + 0.05
     colours = [COLOURS[model == view.focus] for model in models]
     axes.scatter(seconds[models], scores[models], 95, "none", edgecolors=colours, linewidths=0.7)
     for number, model in enumerate(models, 1):
         axes.text(seconds[model], scores[model], str(number), ha="center", va="center_baseline", size=6.5)
-        key.append(f"{number}  {short(view.title(model))}: {scores[model]:.1f} in {duration(seconds[model])}")
-    axes.text(1.03, 1, "\n".join(key), transform=axes.transAxes, va="top", size=SMALL, linespacing=1.3)
+        key.append(f"{number}  {short(view.title(model))}")
+    for left, lines in (0.12, key[:half]), (0.56, key[half:]):
+        figure.text(
+            left, figure.foot / figure.get_figheight(), "\n".join(lines), va="top", size=7.5, linespacing=1.25
+        )
     canvas.logarithmic(axes, "x")
     axes.set(xlabel="seconds for the whole grid on one split", ylabel=label)
     return figure

@@ -1,13 +1,14 @@
 """A run's report: what it holds, in what order, and its forms as files, terminal text and a notebook's table."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from elmbench.analysis.results import Results
-from elmbench.analysis.statistics import rank_models
+from elmbench.analysis.statistics import planned_rivals, rank_models
 from elmbench.errors import UserError
 from elmbench.files import CSV_ENCODING, csv_text, write_atomically
 from elmbench.report import comparisons, fit_figures, method, model_figures, score_tables
@@ -16,15 +17,16 @@ from elmbench.report.canvas import Canvas, Picture
 from elmbench.report.focus import focus_answer, focus_table
 from elmbench.report.folder import write_unless_edited
 from elmbench.report.latex import to_latex
+from elmbench.report.noise import noise_section
 from elmbench.report.parts import Answer, Item, Ruling, Section
 from elmbench.report.table import Table, to_csv, to_markdown
 from elmbench.report.terminal import paragraph, to_terminal
 from elmbench.report.view import View
 from elmbench.report.wording import counted, listed, sentences, slug
 
-TABLE_FORMATS = {"md": to_markdown, "tex": to_latex, "csv": to_csv}
 MOST_NAMED_DATASETS = 2  # under the page's title
 MOST_DRAWN_DATASETS = 3  # on more, single datasets get no figures, which take most of the drawing time
+MOST_SURFACES = 3
 MOST_PRINTED_CASES = 20  # a run on more prints its ranks in place of its scores
 TEMPLATES = Environment(
     loader=PackageLoader("elmbench.report"),
@@ -99,7 +101,7 @@ class Report:
 
     def write(self, folder: Path) -> list[str]:
         """Writes the report's files, and returns lines for the user on those that were not replaced."""
-        view = self.view
+        view, run = self.view, re.sub(r"[^A-Za-z0-9_.-]+", "-", folder.resolve().name)
         whole = dict.fromkeys(("n_points", "n_failed_points", "train_per_class"), "Int64")
         summary = view.results.summary.astype(whole)
         rows = [summary.columns, *summary.to_numpy(object, na_value=None)]
@@ -109,7 +111,8 @@ class Report:
             if isinstance(item, Picture):
                 files |= {f"figures/{item.name}.{suffix}": content for suffix, content in item.files.items()}
             else:
-                files |= {f"tables/{item.name}.{end}": to(item).encode() for end, to in TABLE_FORMATS.items()}
+                texts = {"md": to_markdown(item), "tex": to_latex(item, run), "csv": to_csv(item)}
+                files |= {f"tables/{item.name}.{suffix}": text.encode() for suffix, text in texts.items()}
         kept = write_unless_edited(folder, files)
         data = {name: {"sha256": info.digest, "origin": info.origin} for name, info in view.datasets.items()}
         provenance = {**view.results.provenance, "data": data, "config": view.config}
@@ -133,6 +136,8 @@ def _as_json(content: dict[str, Any]) -> str:
 
 
 def _main_table(view: View) -> Table:
+    if isinstance(noise := next(noise_section(view).files(), None), Table):
+        return noise
     if len(view.scored) > MOST_PRINTED_CASES and (
         table := focus_table(view, view.focus) if view.focus else comparisons.rank_table(view)
     ):
@@ -164,16 +169,27 @@ def _score_section(view: View) -> Section:
     return Section("scores", "Corrected scores", *items)
 
 
+def _about(view: View, model: str) -> list[Item]:
+    """Returns the figures and the chosen parameters of the model that a page is about, and the surfaces."""
+    base = view.config["model"][model]["base"]
+    return [
+        model_figures.against(view, model, base, "against_base"),
+        model_figures.best_rival(view, model),
+        fit_figures.sensitivity(view, model),
+        *(fit_figures.surface(view, fitted) for fitted in view.fitted[:MOST_SURFACES]),
+        score_tables.parameter_table(view, [model, *planned_rivals(view.results, model)]),
+        score_tables.fit_time_table(view),
+    ]
+
+
 def _across_section(view: View) -> Section:
     ranks = rank_models(view.results).ranks
     items = []
     if len(view.scored) > 1 and len(ranks):
-        items = [model_figures.ranks(view), comparisons.rank_table(view), model_figures.times(view)]
-        if not view.focus:  # otherwise these two show the focus model, in its own section
-            items += [
-                model_figures.best_rival(view, ranks.index[0]),
-                fit_figures.sensitivity(view, ranks.index[0]),
-            ]
+        items = [model_figures.ranks(view), comparisons.rank_table(view), comparisons.friedman_table(view)]
+        items.append(model_figures.times(view))
+        if not view.focus:  # otherwise these show the focus model, in its own section
+            items += _about(view, ranks.index[0])
         items += [comparisons.base_table(view, drop=True), comparisons.base_table(view, drop=False)]
     return Section("statistics", "Across datasets", *items)
 
@@ -200,17 +216,14 @@ def _sections(view: View) -> list[Section]:
     sections = [_score_section(view), _across_section(view)]
     if len(view.scored) > MOST_PRINTED_CASES:
         sections.reverse()
+    sections.insert(0, noise_section(view))
     optimistic = Section("best-on-test", "Best on test", score_tables.overview_table(view, "best_on_test"))
     if view.config["headline"] == "best_on_test":
         sections.insert(0, optimistic)
     elif not view.only_case:  # the table of one case has a column for it
         sections.append(optimistic)
     if (model := view.focus) and view.scored:
-        items = (
-            focus_table(view, model),
-            model_figures.best_rival(view, model),
-            fit_figures.sensitivity(view, model),
-        )
+        items = [focus_table(view, model), *_about(view, model)]
         sections.insert(0, Section("focus", f"{view.title(model)} against the rest", *items))
     timings = Section("timings", "Timings", score_tables.cost_table(view), filed=False)
     datasets = Section("datasets", "Datasets", score_tables.size_table(view) if view.datasets else None)

@@ -1,13 +1,15 @@
 """The tables of a run's scores, times and datasets."""
 
 import math
+from functools import partial
 
 import pandas as pd
 
+from elmbench.analysis.frames import is_number
 from elmbench.analysis.statistics import dataset_points, rank_models
 from elmbench.report import method
 from elmbench.report.table import Cell, Cells, Table, filled
-from elmbench.report.view import View, as_text, leaders
+from elmbench.report.view import SummaryRow, View, as_text, leaders
 from elmbench.report.wording import BEST_ON_TEST, NOTHING, NumberFormat, duration, sentences, slug, two_places
 
 NESTED = "The nested score picks the grid point on inner folds of each training part."
@@ -63,11 +65,11 @@ def case_table(view: View, case: str, brief: bool = False) -> Table:
 
 
 def _summary_rows(view: View, score: str) -> list[Cells]:
-    """Returns the rows of means and mean ranks. A model that lacks a dataset gets a footnote, and is never bold."""
+    """Returns the means, medians and mean ranks. A model that lacks a dataset gets a footnote, and is never bold."""
     if len({view.cases[case].dataset for case in view.scored}) < 2:
         return []
     ranking = rank_models(view.results)
-    means = dataset_points(view.results, score).mean()
+    points = dataset_points(view.results, score)
     whole = ranking.counts.index[ranking.counts == ranking.n_datasets]
 
     def row(title: str, values: pd.Series, number: NumberFormat, sign: int) -> Cells:
@@ -78,11 +80,17 @@ def _summary_rows(view: View, score: str) -> list[Cells]:
             cells.append(Cell(number(value), model in best, notes))
         return [title, *cells, *[""] * (score != "balanced_accuracy")]
 
-    if view.sign < 0:  # errors have a unit for each dataset, so they are averaged as shares of the baseline's
-        mean = row("Mean, % of the baseline", 100 - means, two_places, -1)
-    else:
-        mean = row("Mean", means / 100 if view.is_regression else means, view.number(view.scored[0]), 1)
-    return [mean, row("Mean rank", ranking.ranks, two_places, -1)] if score == "corrected" else [mean]
+    rows = []
+    for title, values in ("Mean", points.mean()), ("Median", points.median()):
+        if (
+            view.sign < 0
+        ):  # errors have a unit for each dataset, so they are averaged as shares of the baseline's
+            rows.append(row(f"{title}, % of the baseline", 100 - values, two_places, -1))
+        else:
+            rows.append(
+                row(title, values / 100 if view.is_regression else values, view.number(view.scored[0]), 1)
+            )
+    return rows + [row("Mean rank", ranking.ranks, two_places, -1)] * (score == "corrected")
 
 
 def overview_table(view: View, score: str, spread: bool = False) -> Table:
@@ -146,6 +154,38 @@ def cost_table(view: View) -> Table | None:
     )
     columns = ["", *view.titles(view.models)]
     return Table("cost", "Time to search a model's grid", caption, columns, rows) if sizes else None
+
+
+def parameter_table(view: View, models: list[str]) -> Table | None:
+    """Returns the grid point that each of these models chose on each case."""
+    axes = [(model, name) for model in models for name in view.results.axes(model)]
+    values = {name: view.results.summary[name] for _, name in axes}
+
+    def value(name: str, row: SummaryRow) -> str:
+        chosen = values[name][row.Index]
+        return f"{chosen:g}" if is_number(chosen) else str(chosen)
+
+    rows: list[Cells] = [
+        [view.label(case), *(view.cell(case, model, partial(value, name)) for model, name in axes)]
+        for case in view.scored
+    ]
+    columns: list[str | tuple[str, str]] = ["Dataset", *((view.title(model), name) for model, name in axes)]
+    caption = "The best grid point on each dataset."
+    return Table("parameters", "Chosen parameters", caption, columns, rows) if axes else None
+
+
+def fit_time_table(view: View) -> Table | None:
+    times = view.results.timings.pivot(index="case", columns="model", values="seconds")
+    models = [model for model in view.models if model in times]
+    rows = [
+        [view.label(case), *map(duration, times.loc[case, models])]
+        for case in view.scored
+        if case in times.index
+    ]
+    rows.append(["Mean", *map(duration, times[models].mean())])
+    caption = "One fit at the chosen grid point, with its predictions, on one split and one core."
+    columns = ["Dataset", *view.titles(models)]
+    return Table("fit_times", "Time of one fit", caption, columns, rows, n_summary_rows=1) if models else None
 
 
 def size_table(view: View) -> Table:

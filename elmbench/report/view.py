@@ -21,6 +21,10 @@ ON_EDGE = "The score is still improving at an edge of the grid, so a wider grid 
 SOME_POINTS_FAILED = "Some grid points could not be solved and were left out."
 MODEL_FAILED = "The model failed on at least one fold, so it has no score."
 CLIPPED = "Any score far worse than that of always predicting the mean is cut off."
+EXPLODED = (
+    "This score is far worse than that of always predicting the mean, and it distorts the model's mean."
+)
+LOWEST_POINTS = -25  # a regression model can be endlessly worse than the mean, which scores zero
 NO_DATA = "The dataset was not available to this run."
 
 
@@ -46,6 +50,8 @@ class View:
         # The summary rows of each case that have a corrected score, the best first.
         self.ranked = {case: by_merit(results, self.finished(case).values()) for case in self.scored}
         self.models.sort(key=lambda model: model != self.focus)  # so that a wide table shows it
+        # The models that have a score for each grid point, which stored baselines lack.
+        self.fitted = sorted(results.points["model"].unique(), key=lambda model: model != self.focus)
         self._grid_rows = results.points.groupby(["case", "model"]).indices
 
     def titles(self, models: Iterable[str]) -> list[str]:
@@ -102,7 +108,12 @@ class View:
             parts.append(SCALES.get(info.scale, info.scale))
         if info.train_per_class:
             parts.append(f"{info.train_per_class} per class")
-        return ", ".join(parts)
+        return ", ".join(filter(None, [*parts, self.noise(case)]))
+
+    def noise(self, case: str) -> str:
+        """Returns the case's levels of noise in words, if it has any."""
+        shares = {"label": self.cases[case].label_noise, "feature": self.cases[case].feature_noise}
+        return ", ".join(f"{100 * share:g}% {kind} noise" for kind, share in shares.items() if share)
 
     def case_cell(self, case: str) -> Cell:
         """Returns the case's label, with what a reader must know before trusting any score on it."""
@@ -136,6 +147,7 @@ class View:
         def cell(row: SummaryRow) -> Cell:
             text = number(getattr(row, score))
             notes = self.grid_notes(row) if spread else ()
+            notes += (EXPLODED,) * (in_points(getattr(row, score), self.cases[case]) < LOWEST_POINTS)
             deviation = f" ± {number(row.std)}" if spread and not math.isnan(row.std) else ""
             return Cell(text + deviation, row.model in best, notes, plain=text)
 
@@ -163,7 +175,7 @@ class View:
         if not self.is_regression:
             return scores
         info = self.cases[case]
-        worst = 2 * min(in_points(self.best(case).corrected, info), 0) / 100 - 0.25
+        worst = 2 * min(in_points(self.best(case).corrected, info), 0) / 100 + LOWEST_POINTS / 100
         if self.sign > 0:
             return scores.clip(worst, None)
         return scores.clip(None, (1 - worst) * (info.majority_score or math.inf))

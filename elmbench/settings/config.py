@@ -125,7 +125,7 @@ class Config(DataOptions):
     solver: str = setting("auto", SOLVERS)
     seed: int = setting(0, NOT_NEGATIVE)
     focus: str | None = None  # the model that the report leads with; by default the user's own
-    stored_baselines: bool = True  # false fits the models whose scores ship with elmbench too
+    stored_baselines: bool | list[str] = True  # false fits every model; a list adds the user's earlier runs
 
     n_jobs: int = setting(-1, WORKERS)
     scheduler: str | None = None  # the address of a Dask scheduler
@@ -159,6 +159,10 @@ class Config(DataOptions):
     def sources(self) -> list[str]:
         """What `data` names, always as a list."""
         return [self.data] if isinstance(self.data, str) else list(self.data or [])
+
+    @property
+    def earlier_runs(self) -> list[str]:
+        return [] if isinstance(self.stored_baselines, bool) else self.stored_baselines
 
     @property
     def scales(self) -> list[str]:

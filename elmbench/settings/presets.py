@@ -148,6 +148,15 @@ def quote(text: str) -> str:
 def _complete(overrides: list[str], catalogue: Catalogue) -> list[str]:
     """Let an override set a key that a file leaves out, and `dataset=` replace an experiment's `data`."""
     completed = [f"++{override}" if _entry(override) else override for override in overrides]
+    if {"experiment=field", "experiment=noise"} & set(
+        overrides
+    ):  # these have stored scores for thinner versions
+        for name in {path.stem for path in (shipped("conf") / "model/field").iterdir()} - {
+            *catalogue.own["model"]
+        }:
+            completed = [
+                re.sub(rf"(^model=(?:.*[\[,])?){name}\b", rf"\1field/{name}", one) for one in completed
+            ]
     if any(override.startswith("dataset=") for override in overrides):
         completed.append("data=null")
     folders = [shipped("conf"), *([expanded(catalogue.config_dir)] if catalogue.config_dir else [])]

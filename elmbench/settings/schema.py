@@ -96,7 +96,8 @@ def _convert(value: Any, kind: Any, place: str, rule: Rule | tuple[str, ...] | N
     value = _plain(value)
     if kind is Any or (value is None and isinstance(kind, UnionType)):
         return value
-    kind = list[str] if isinstance(value, list | tuple) and list[str] in get_args(kind) else _required(kind)
+    is_list = isinstance(value, list | tuple) or (isinstance(value, str) and bool in get_args(kind))
+    kind = list[str] if is_list and list[str] in get_args(kind) else _required(kind)
     if get_origin(kind) is list:
         items = value if isinstance(value, list | tuple) else [value]
         return [_convert(item, get_args(kind)[0], place, rule) for item in items]

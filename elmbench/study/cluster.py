@@ -29,7 +29,7 @@ class Datasets(WorkerPlugin):
 
     def __init__(self, cases: list[Case]) -> None:
         self.by_digest = {case.dataset.digest: case.dataset for case in cases}
-        self.modules = own_modules(model for case in cases for model in case.models.values())
+        self.modules = set(own_modules(model for case in cases for model in case.models.values()).values())
 
     def setup(self, worker: Worker) -> None:
         """The user may have edited their code since this worker's last run."""

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import json
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -12,11 +13,22 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
+import cloudpickle
+
 from elmbench.engine.model import Model
 from elmbench.files import PACKAGE, is_installed
 
 NUMERICAL = ("core/**/*.py", "engine/**/*.py", "estimators/*.py", "study/*.py", "data/**/*.py", "rivals.py")
 KNOWN = ("elmbench", "numpy", "scipy", "sklearn")  # `numerical_code` and their versions stand for these
+CODE = (
+    "estimator",
+    "regressor",
+    "layer",
+    "penalty",
+    "weights",
+    "params",
+    "grid",
+)  # the fields that can hold code
 LIBRARIES = ("numpy", "scipy", "scikit-learn")
 
 
@@ -33,13 +45,24 @@ def is_own(model: Model) -> bool:
 
 def fingerprint(model: Model) -> str:
     """Returns a hash of the code behind the model: ours, the libraries' or the user's."""
-    return _hash_text([_shared_code(), *map(_module_hash, _named_modules(model))])
+    return content_hash([_shared_code(), *map(_module_hash, _named_modules(model))])
 
 
-def own_modules(models: Iterable[Model]) -> set[str]:
-    """Returns the top-level modules that the models run and that are not installed, which the user may edit."""
+def own_code(model: Model) -> str:
+    """Returns a hash of the user's own modules and objects in the model."""
+    return content_hash([*map(_module_hash, _named_modules(model)), *(getattr(model, part) for part in CODE)])
+
+
+def content_hash(content: object) -> str:
+    """An object counts by its pickle, which holds the code of a class that was defined in a notebook."""
+    text = json.dumps(content, default=lambda thing: hashlib.sha256(cloudpickle.dumps(thing)).hexdigest())
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def own_modules(models: Iterable[Model]) -> dict[Path, str]:
+    """Returns the files that the models run and that are not installed, each with its top-level module."""
     names = {name for model in models for name in _named_modules(model)}
-    return {name for root in names for name, path in _sources(root, set()) if not is_installed(path)}
+    return {path: name for root in names for name, path in _sources(root, set()) if not is_installed(path)}
 
 
 def forget_own_code() -> None:
@@ -50,7 +73,7 @@ def forget_own_code() -> None:
 
 def _named_modules(model: Model) -> list[str]:
     """Returns the top-level modules in the model's import paths, which are `module.name` or `module:name`."""
-    paths = (model.estimator, model.regressor, model.layer, model.penalty, model.weights)
+    paths = [getattr(model, part) for part in CODE]
     found = [re.match(r"(\w+)[.:]", path) for path in paths if isinstance(path, str)]
     return sorted({match[1] for match in found if match} - set(KNOWN))
 
@@ -63,16 +86,12 @@ def _is_plain_data(value: object) -> bool:
 
 @cache
 def _shared_code() -> str:
-    return _hash_text([numerical_code(), *map(version, LIBRARIES)])
+    return content_hash([numerical_code(), *map(version, LIBRARIES)])
 
 
 @cache
 def _module_hash(package: str) -> str:
     return _hash_files(path for _, path in _sources(package, set()))
-
-
-def _hash_text(parts: list[str]) -> str:
-    return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
 
 def _hash_files(paths: Iterable[Path]) -> str:

@@ -15,7 +15,8 @@ from elmbench.study.portable import portable_settings
 
 CLAIM = ".elmbench-run.json"  # the settings and data of the run that owns the folder
 FILES = ("results.json.gz", "summary.csv", "provenance.json", "report.html")
-OUTPUTS = (*FILES, "tables", "figures", "saved_models")
+CONFIG_COPY = "config_copy"
+OUTPUTS = (*FILES, "tables", "figures", "saved_models", CONFIG_COPY)
 INDEX_MARK = b'<meta name="generator" content="elmbench">'
 
 HOW_IT_RUNS = ("n_jobs", "scheduler", "memory_gb", "cache", "resume", "cache_dir", "output_dir")

@@ -1,6 +1,6 @@
 """Fits whatever the store lacks, and stores each fold as it ends."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
@@ -11,6 +11,7 @@ from typing import Any
 from joblib import effective_n_jobs
 from threadpoolctl import threadpool_limits
 
+from elmbench.engine.splits import TIMED
 from elmbench.errors import UserError
 from elmbench.settings.config import Config
 from elmbench.study.memory import workers_that_fit
@@ -38,9 +39,7 @@ def run_cases(
     failures: Failures = {case: [] for case in wanted}
     tasks = _missing_tasks(wanted, store, progress)
     if config.cv.given_splits:  # the published test splits must wait for the tuning split's choice
-        with closing(_fit_and_store(tasks, config, store, progress, failures)) as ended:
-            for _ in ended:
-                pass
+        list(_fit_and_store(tasks, config, store, progress, failures))
         tasks = _published_test_tasks(wanted, store, choose)
     unfinished = Counter(task.case for task in tasks)
     with closing(_fit_and_store(tasks, config, store, progress, failures)) as ended:
@@ -67,6 +66,29 @@ def _fit_and_store(
                     failures[case].append(Failure(case.name, name, split.repeat, split.fold, fit))
             yield case
     progress.close()
+
+
+def time_points(
+    chosen: Mapping[Case, dict[str, int]], config: Config, store: Store, progress: Progress
+) -> list[dict[str, Any]]:
+    """Times one fit of each model at its chosen point, with its predictions, on the case's first split."""
+    tasks = [
+        Task(case, replace(case.scored_splits[0], repeat=TIMED, fold=point), (name,), {name: point})
+        for case, points in chosen.items()
+        for name, point in points.items()
+    ]
+    missing = [task for task in tasks if store.load(task.case, task.split, *task.models) is None]
+    list(_fit_and_store(missing, config, store, progress, defaultdict(list)))
+    return [
+        {
+            "case": task.case.name,
+            "model": task.models[0],
+            "seconds": fit.seconds,
+            "n_train": len(task.split.train),
+        }
+        for task in tasks
+        if (fit := store.load(task.case, task.split, *task.models))
+    ]
 
 
 def time_cases(cases: list[Case], config: Config, progress: Progress) -> list[dict[str, Any]]:

@@ -17,14 +17,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from elmbench.engine.model import COSMETIC
 from elmbench.errors import UserError
 from elmbench.files import expanded, write_atomically
 from elmbench.settings.config import Config
-from elmbench.study.fingerprint import fingerprint, is_own
+from elmbench.study.fingerprint import content_hash, fingerprint, is_own
 from elmbench.study.models import grid_points
 from elmbench.study.progress import Progress
 from elmbench.study.records import Case, Fit, Split
@@ -107,13 +106,13 @@ class Store:
 
     def _key(self, case: Case, split: Split, model: str) -> str:
         if (case, model) not in self._model_hashes:
-            self._model_hashes[case, model] = _hash(_describe(case, model))
+            self._model_hashes[case, model] = content_hash(_describe(case, model))
         if split not in self._split_hashes:
             rows = [hashlib.sha256(part.astype("<i8").data).hexdigest() for part in (split.train, split.test)]
-            self._split_hashes[split] = _hash([split.repeat, split.fold, split.inner, rows])
+            self._split_hashes[split] = content_hash([split.repeat, split.fold, split.inner, rows])
         # A published test split holds only the chosen point, and another metric may choose another.
         chosen_by = [case.metric] if split.is_published_test else []
-        return _hash([FORMAT, self._model_hashes[case, model], self._split_hashes[split], *chosen_by])
+        return content_hash([FORMAT, self._model_hashes[case, model], self._split_hashes[split], *chosen_by])
 
 
 @contextmanager
@@ -145,9 +144,3 @@ def _describe(case: Case, name: str) -> list[Any]:
         grid_points(model, case.settings.grid),  # their order is that of the stored predictions
         fingerprint(model),
     ]
-
-
-def _hash(content: Any) -> str:
-    """An object counts by its pickle, which holds the code of a class that was defined in a notebook."""
-    text = json.dumps(content, default=lambda thing: hashlib.sha256(cloudpickle.dumps(thing)).hexdigest())
-    return hashlib.sha256(text.encode()).hexdigest()

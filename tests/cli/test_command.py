@@ -55,7 +55,8 @@ def test_a_run_says_what_it_read_how_far_it_is_and_where_the_files_are(finished)
 
 
 def test_a_run_writes_only_the_names_that_it_guards(finished):
-    assert {path.name for path in (finished.folder / OUT).iterdir()} == {*OUTPUTS, CLAIM, HASHES, "notes.txt"}
+    written = {path.name for path in (finished.folder / OUT).iterdir()}
+    assert written == {*OUTPUTS, CLAIM, HASHES, "notes.txt"} - {"config_copy"}  # it has no config folder
     assert (finished.folder / OUT / "notes.txt").read_text() == "mine"
     assert not {"outputs", "multirun", ".hydra", "~"} & {path.name for path in finished.folder.iterdir()}
 
@@ -177,6 +178,7 @@ def test_absolute_paths_are_not_stored_and_check_still_finds_the_data(finished, 
     words = [f"--config-dir={lab.mine}", f"data={finished.folder / DATA}", *OWN[1:], "+model=broken"]
     lab.run(*words, "output_dir=out", status=1)
     written = snapshot(lab.folder / "out")
+    assert written.pop(lab.folder / "out/config_copy/broken.py") == (lab.mine / "broken.py").read_bytes()
     written[FILE_NAME] = gzip.decompress(written[lab.folder / "out" / FILE_NAME])
     assert not [path for path in written if str(lab.folder.parent).encode() in written[path]]
     assert "lost.txt'" in load_results(lab.folder / "out").failures[0]

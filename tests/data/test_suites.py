@@ -79,7 +79,7 @@ def test_a_set_is_read_only_when_it_is_asked_for(monkeypatch):
 @pytest.mark.parametrize(
     ("data", "settings", "cause"),
     [
-        ("suite:keel", {}, "The suites are: uci, uci-small, regression"),
+        ("suite:keel", {}, "The suites are: uci, uci-small, uci-binary, uci-binary-small, regression"),
         ("suite:uci/pima", {}, "UCI withdrew it over permissions"),
         ("suite:uci-small/Pima", {}, "UCI withdrew it over permissions"),
         ("suite:uci/glas", {}, "Pass one of: glass."),
@@ -151,3 +151,9 @@ def test_a_folder_of_images_may_hold_a_table(tmp_path):
     for shade, file in enumerate(["ant/1.png", "ant/2.png", "bee/1.png", "bee/2.png"]):
         Image.new("L", (4, 4), 50 * shade).save(tmp_path / file)
     assert [dataset.classes for dataset in datasets(str(tmp_path))] == [("ant", "bee")]
+
+
+def test_the_binary_suites_hold_the_sets_of_two_classes():
+    binary, small = datasets("suite:uci-binary"), datasets("suite:uci-binary-small")
+    assert list(binary) == [name for name, data in datasets("suite:uci").items() if len(data.classes) == 2]
+    assert list(small) == [name for name, data in binary.items() if len(data.labels) <= 1000]

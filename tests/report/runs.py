@@ -30,11 +30,8 @@ def stored(name):
 def subset(results, datasets=None, models=None, **settings):
     """The results on the first `datasets` datasets and of some `models`, as if run with other settings."""
     names = list(dict.fromkeys(info.dataset for info in results.cases.values()))[:datasets]
-    cases = {case: info for case, info in results.cases.items() if info.dataset in names}
-    models = {name: results.config["model"][name] for name in models or results.config["model"]}
-    frames = {name: getattr(results, name) for name in ("summary", "timings", "details")}
-    frames = {name: rows[rows.case.isin(cases) & rows.model.isin(models)] for name, rows in frames.items()}
-    return replace(results, config=results.config | {"model": models} | settings, cases=cases, **frames)
+    part = results.subset(list(models or results.config["model"]), names)
+    return replace(part, config=part.config | settings)
 
 
 def rescored(results, score, column="corrected"):

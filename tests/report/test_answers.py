@@ -63,7 +63,7 @@ def test_few_datasets_are_said_to_be_too_few():
 def test_a_winner_that_failed_somewhere_is_recommended_with_its_gap():
     results = rescored(study(), lambda at, model: math.nan if (at, model) == (5, "forest") else SCORES[model])
     assert "Use Random forest. It ranks first. It has no score on Iris." in printed(results)
-    *_, iris, _, _, _, _, mean, rank = tables(results)["scores"].rows
+    *_, iris, _, _, _, _, mean, _, rank = tables(results)["scores"].rows
     assert (iris[5].text, iris[5].notes) == ("failed", (MODEL_FAILED,))
     assert (mean[5].text, rank[5].text) == ("80.00", "1.00") and mean[5].notes and not mean[1].notes
 
@@ -88,7 +88,7 @@ def test_the_focus_model_leads_with_its_verdict_and_its_ablation(base):
         "+1.00",
         "[+1.00, +1.00]",
         "0.004",
-        "0.016",
+        "0.004" if base == "relm" else "0.012",  # only the other three rivals are corrected for
         "better",
     ]
 

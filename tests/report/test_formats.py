@@ -63,14 +63,16 @@ def large_table():
 
 
 def test_latex_splits_a_large_table_and_loses_no_cell():
-    text = to_latex(large_table())
+    text = to_latex(large_table(), "run")
     assert len(set(re.findall(r"\d+\.\d\d(?= \$\\pm)", text))) == text.count(r"\pm") == 88 * 23
-    assert text.count(r"\begin{table*}") > 2 and text.count(r"\label{tab:large}") == 1
+    assert text.count(r"\begin{table*}") > 2 and text.count(r"\label{tab:run:large}") == 1
 
 
 def test_only_a_wide_table_spans_both_columns():
     fair = tables(stored("fair"))
-    assert r"\begin{table}" in to_latex(fair["ranks"]) and r"\begin{table*}" in to_latex(fair["scores"])
+    assert r"\begin{table}" in to_latex(fair["ranks"], "run") and r"\begin{table*}" in to_latex(
+        fair["scores"], "run"
+    )
 
 
 @pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs LaTeX")
@@ -79,14 +81,14 @@ def test_latex_compiles_and_prints_names_as_text(layout, tmp_path):
     long = Table("names", NAMED.title, NAMED.caption, NAMED.columns, NAMED.rows * 8)
     shown = [large_table(), long, Table("fit", "R²", "", NAMED.columns, NAMED.rows)]
     shown += [*tables(stored("dropelm_faces")).values(), tables(stored("timing"))["table5"]]
-    body = "\\clearpage\n".join(map(to_latex, shown))
+    body = "\\clearpage\n".join(to_latex(table, "run") for table in shown)
     preamble = rf"\documentclass[{layout}]{{article}}\usepackage{{booktabs,graphicx}}"
     (tmp_path / "all.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}", "utf-8")
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"]
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert log.returncode == 0, log.stdout
     assert "Overfull" not in log.stdout and "too large" not in log.stdout
-    assert r"\newlabel{tab:names}{{2}" in (tmp_path / "all.aux").read_text("utf-8")
+    assert r"\newlabel{tab:run:names}{{2}" in (tmp_path / "all.aux").read_text("utf-8")
     printed = subprocess.check_output(["pdftotext", "all.pdf", "-"], cwd=tmp_path, text=True)
     for name in ("<b>", "b & 50%", "$x$", "=1+1", "[a]|*b*", r"\input{x}#", "Table 1: Scores, continued"):
         assert name in printed

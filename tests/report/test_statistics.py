@@ -77,7 +77,7 @@ def test_cases_of_one_dataset_count_once():
 @pytest.mark.parametrize("seed", range(3))
 def test_friedman_is_scipys_with_ties(seed):
     points = pd.DataFrame(np.random.default_rng(seed).integers(4, size=(12, 5)))
-    assert_allclose(friedman(points), stats.friedmanchisquare(*points.to_numpy().T).pvalue)
+    assert_allclose(friedman(points)["chi2_p"], stats.friedmanchisquare(*points.to_numpy().T).pvalue)
 
 
 def test_a_clean_order_gives_whole_ranks_and_separates_every_pair():
@@ -85,23 +85,27 @@ def test_a_clean_order_gives_whole_ranks_and_separates_every_pair():
         rescored(subset(stored("fair"), models=FOUR), lambda at, m: 60 + at + FOUR.index(m))
     )
     assert ranking.ranks.to_dict() == dict(zip(FOUR, [4, 3, 2, 1], strict=True))
-    assert_allclose([test.p_holm for test in ranking.tests.values()], 6 * 2 / 2**10)
+    for (model, rival), test in ranking.tests.items():  # two pairs of Drop and its base, and four others
+        assert (
+            test.p_holm
+            == (2 if model.removeprefix("drop_") == rival.removeprefix("drop_") else 4) * 2 / 2**10
+        )
     assert ranking.level_with_best() == ranking.cliques() == []
 
 
 def test_equal_models_are_not_separated():
     ranking = rank_models(rescored(subset(stored("fair"), models=FOUR), lambda at, model: 70))
-    assert ranking.p == 1 and ranking.cliques() == [FOUR]
+    assert ranking.cliques() == [FOUR]
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_cliques_are_the_longest_runs_without_a_significant_pair(seed):
     rng, models = np.random.default_rng(seed), list("abcdefg")
     tests = {
-        frozenset(pair): PairTest(*pair, 0, 0, 0, 0.0, p_holm=float(rng.random() > 0.2))
+        pair: PairTest(*pair, 0, 0, 0, 0.0, p_holm=float(rng.random() > 0.2))
         for pair in combinations(models, 2)
     }
-    ranking = Ranking(pd.Series(range(7), models), pd.Series(), 0, 0, 1.0, tests)
+    ranking = Ranking(pd.Series(range(7), models), pd.Series(), 0, tests)
     runs = ["".join(models[start:end]) for start, end in combinations(range(8), 2) if end > start + 1]
     runs = [run for run in runs if not any(ranking.differ(*pair) for pair in combinations(run, 2))]
     longest = [run for run in runs if not any(run in other and run != other for other in runs)]
@@ -130,3 +134,12 @@ def test_the_targets_unit_moves_no_comparison(metric):
     plain, scaled = compared(1), compared(1e6)
     assert plain.wins == scaled.wins == 3
     assert_allclose((plain.mean, plain.low), (scaled.mean, scaled.low), atol=0.02)
+
+
+def test_the_rank_statistics_follow_demsars_formulas():
+    points = pd.DataFrame(np.random.default_rng(0).normal(size=(14, 4)) + np.arange(4) / 3)
+    found, ranks = friedman(points), points.rank(axis="columns").mean()
+    chi2 = 12 * 14 / (4 * 5) * ((ranks**2).sum() - 4 * 25 / 4)
+    f = 13 * chi2 / (14 * 3 - chi2)
+    assert_allclose([found["chi2"], found["f"], found["f_p"]], [chi2, f, stats.f.sf(f, 3, 39)])
+    assert found["critical_difference"] == pytest.approx(2.569 * np.sqrt(4 * 5 / (6 * 14)), abs=1e-3)

@@ -96,6 +96,7 @@ def test_any_run_is_drawn_from_its_stored_results(run, tmp_path, unrendered):
     page = (tmp_path / "report.html").read_text("utf-8")
     linked = set(re.findall(r'href="((?:tables|figures)/[^"]*)"', page))
     assert linked == {name for name in files(tmp_path) if "/" in name}
+    page = re.sub(r"(?s)<strong>Chosen parameters.*?</table>", "", page)  # a parameter may well be None
     assert not re.search(r"(?<!=)\b(nan|None|inf)\b", page + report.terminal_summary() + report.table_html())
 
 
@@ -110,7 +111,8 @@ def test_many_datasets_get_no_figures_of_their_own():
 def test_the_rank_diagram_is_legible_with_25_models():
     errors = {f"A model with a long name, {index}": index / 50 for index in range(25)}
     figure = build_report(invented(errors, classes("a"), classes("b"))).plot()
-    boxes = [text.get_window_extent() for text in figure.axes[0].texts]
+    boxes = [text.get_window_extent() for text in figure.axes[0].get_yticklabels()]
+    assert figure.get_figwidth() <= 3.4
     assert len(boxes) == 25 and all(box.count_overlaps(boxes) == 1 for box in boxes)
     assert all(figure.bbox.padded(3).contains(*corner) for box in boxes for corner in box.corners())
     assert figure._repr_png_().startswith(b"\x89PNG")

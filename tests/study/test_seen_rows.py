@@ -47,3 +47,4 @@ def test_a_time_order_says_how_many_tested_rows_are_of_known_patients(returns):
     notes = " ".join(case_of(compare(table, y, "relm", order="day", cv=FEW, **QUIET)).notes)
     assert ("100 of 100 tested rows belong to a patient that training has seen" in notes) == returns
     assert ("has seen" in notes) == returns
+    assert "one fold" not in notes

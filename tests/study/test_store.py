@@ -13,6 +13,7 @@ from elmbench import Model
 from elmbench.cli.compose import compose_config
 from elmbench.cli.study import compute
 from elmbench.driver import load_study
+from elmbench.engine.splits import TIMED
 from elmbench.files import PACKAGE
 from elmbench.settings.catalogue import read_catalogue
 from elmbench.study import fingerprint, workers
@@ -69,7 +70,9 @@ def test_only_what_is_new_is_fitted(config, fitted):
     assert {model for _, _, model in fitted()} == {"mvelm"}
     config.dataset |= compose_config(["dataset=tae"]).dataset
     compute(config)
-    assert {dataset for dataset, _, _ in fitted()} == {"tae"}
+    assert {dataset for dataset, repeat, _ in fitted() if repeat != TIMED} == {"tae"}
+    compute(config)
+    assert not fitted()
 
 
 def test_without_the_cache_nothing_is_read_or_kept(config, fitted, tmp_path):
@@ -144,6 +147,7 @@ def test_no_model_gets_a_stored_fit_after_a_change_to_a_setting_that_it_reads(tm
     settings, split, store = case.settings, case.splits[0], Store(tmp_path)
     changes = {"scale": "none", "balance_classes": True, "n_hidden": 9, "neighbours": 2, "solver": "direct"}
     changes |= {"seed": 1, "keep_outputs": True, "grid": replace(settings.grid, r=[7.0])}
+    changes |= {"label_noise": 0.1, "feature_noise": 0.1}
     assert changes.keys() == vars(settings).keys()
     for name, model in case.models.items():
         store.save(case, split, name, FIT)

@@ -16,6 +16,7 @@ STOPS = {
     "sigterm": (lambda pid: os.kill(pid, signal.SIGTERM), 130),
     "kill-9": (lambda pid: psutil.Process(pid).kill(), -9 if os.name == "posix" else signal.SIGTERM),
 }
+N_FITS = N_FOLDS + 1  # the chosen point is fitted once more, to time it
 
 
 def start_in_session(lab, *words):
@@ -44,7 +45,7 @@ def test_a_killed_run_leaves_no_worker_and_goes_on_to_the_same_scores(lab, undis
 
     (lab.mine / "hold").unlink()
     assert scores(lab.compute(*RUN, "resume=true")) == scores(undisturbed)
-    assert 0 < len(lab.take_calls()) == N_FOLDS - n_finished < N_FOLDS
+    assert 0 < len(lab.take_calls()) == N_FITS - n_finished < N_FITS
 
 
 @needs_posix
@@ -71,7 +72,7 @@ def test_a_failed_write_is_one_line_and_the_run_goes_on_afterwards(lab, undistur
     assert not list(lab.folder.rglob("*.partial"))
     assert "add resume=true" in stopped.stderr
     lab.run(MINE, *RUN, "output_dir=out", "resume=true")
-    assert len(lab.take_calls()) == N_FOLDS
+    assert len(lab.take_calls()) == N_FITS
     assert scores(load_results(lab.folder / "out")) == scores(undisturbed)
 
 
@@ -86,7 +87,7 @@ def test_a_failing_model_is_named_while_the_rest_finishes(lab, undisturbed, faul
     relm, probe = lab.rows("out")
     assert (relm["status"], float(relm["corrected"])) == ("ok", undisturbed.summary.corrected[0])
     assert (probe["status"], probe["best_on_test"], probe["corrected"]) == ("failed", "", "")
-    assert len(lab.stored()) == N_FOLDS  # those of relm: the next run tries the probe again
+    assert len(lab.stored()) == N_FITS  # those of relm: the next run tries the probe again
 
 
 def test_a_module_that_exits_when_imported_is_no_success(lab):

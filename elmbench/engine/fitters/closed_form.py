@@ -71,7 +71,7 @@ class ClosedForm(LinearFitter):
         return design.summary(keep_factor=bool(self._is_plain(scalars(grid)).all()))
 
     def outputs(self, fold: Fold, grid: Grid) -> Answers:
-        shares_sweep = self.family_ridges and self.penalty in FAMILY and fold.wants_classes
+        shares_sweep = self.family_ridges and self.penalty in FAMILY and fold.wants_classes and len(grid) > 1
         if not shares_sweep or fold.solver != "auto" or self._is_plain(points := scalars(grid)).any():
             yield from super().outputs(fold, grid)
             return
