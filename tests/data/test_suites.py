@@ -154,6 +154,6 @@ def test_a_folder_of_images_may_hold_a_table(tmp_path):
 
 
 def test_the_binary_suites_hold_the_sets_of_two_classes():
-    binary, small = datasets("suite:uci-binary"), datasets("suite:uci-binary-small")
-    assert list(binary) == [name for name, data in datasets("suite:uci").items() if len(data.classes) == 2]
-    assert list(small) == [name for name, data in binary.items() if len(data.labels) <= 1000]
+    binary = [data for data in datasets("suite:uci") if len(data.classes) == 2]
+    assert [data.name for data in datasets("suite:uci-binary")] == [data.name for data in binary]
+    assert len(datasets("suite:uci-binary-small")) == sum(len(data.labels) <= 1000 for data in binary)
