@@ -63,7 +63,7 @@ def completed_models(config: Config) -> dict[str, Model]:
     for name, model in list(models.items()):
         with blaming(control_name(name)):
             if model.base in given and (control := control_for(model, models[model.base], shared)):
-                title = f"{control.title or model.base}, control for {model.title or name}"
+                title = f"Control for {model.title or name}"
                 control = replace(control, title=title, base=None, only_on=model.only_on)
                 models.setdefault(control_name(name), control)
     return models
