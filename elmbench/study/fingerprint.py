@@ -20,15 +20,8 @@ from elmbench.files import PACKAGE, is_installed
 
 NUMERICAL = ("core/**/*.py", "engine/**/*.py", "estimators/*.py", "study/*.py", "data/**/*.py", "rivals.py")
 KNOWN = ("elmbench", "numpy", "scipy", "sklearn")  # `numerical_code` and their versions stand for these
-CODE = (
-    "estimator",
-    "regressor",
-    "layer",
-    "penalty",
-    "weights",
-    "params",
-    "grid",
-)  # the fields that can hold code
+# The fields of a model that can hold code.
+CODE = ("estimator", "regressor", "layer", "penalty", "weights", "params", "grid")
 LIBRARIES = ("numpy", "scipy", "scikit-learn")
 
 
