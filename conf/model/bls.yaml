@@ -1,7 +1,10 @@
-# The layer searches 1, 5 and 21 groups of 5 or 20, with 5, 55 or 105 enhancement units.
+# docs/field.md says how this grid was placed. Width 1 is the scale of the authors' code.
 bls:
   title: BLS
   layer: broad
   penalty: relm
+  params: {n_groups: 10, group_size: 10}
   grid:
-    c: [0.00001, 0.0001, 0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0, 100000.0]
+    n_hidden: [1000]
+    width: [0.03, 0.3, 1.0]
+    c: [0.01, 0.1, 1.0, 10.0, 100.0, 1000.0]

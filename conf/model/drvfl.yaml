@@ -1,7 +1,12 @@
-# The layer searches 2, 5 and 10 stages of 64 or 256 units and three activations, unless the grid names others.
+# docs/field.md says how this grid was placed.
 drvfl:
   title: dRVFL
   layer: deep
   penalty: relm
+  params: {shrink_weights: true}
   grid:
-    c: [0.000244140625, 0.0009765625, 0.00390625, 0.015625, 0.0625, 0.25, 1.0, 4.0, 16.0, 64.0]  # 2^−12 … 2^6
+    n_layers: [2]
+    n_hidden: [1000]
+    activation: [selu]
+    width: [1.0, 2.0]
+    c: [0.001, 0.003, 0.01, 0.03, 0.1, 1.0, 10.0]
