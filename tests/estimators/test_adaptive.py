@@ -63,10 +63,26 @@ def test_slopes_and_relevance_equal_differences_of_the_fit_without_the_rows_own_
     slopes = np.array([(kernel(step) - kernel(-step)) * others @ weights for step in 1e-6 * np.eye(3)])
     expected, found = (slopes**2).sum(axis=2) @ sample.weights, mean_squared_slopes(sample, scales)
     assert_allclose(found / found.sum(), expected / expected.sum(), rtol=1e-3)
-    swaps = [(np.roll(rows, 1, axis=0) - rows) * column for column in np.eye(3)]
+    swaps = [(np.roll(rows, 1, axis=0) - rows) * columns for columns in ([1, 0, 0], [0, 1, 1])]
     changes = np.array([(kernel(swap) - kernel(0)) * others @ weights for swap in swaps])
     expected = (changes**2).sum(axis=2) @ sample.weights
-    assert_allclose(relevance(sample, scales), expected / expected.sum(), rtol=1e-3)
+    first, *others = relevance(sample, scales, [slice(0, 1), slice(1, 3)])
+    assert_allclose([first, sum(others)], expected / expected.sum(), rtol=1e-3)
+
+
+@pytest.mark.parametrize("n_values", [2, 4])
+def test_a_category_is_as_relevant_as_a_number_or_a_flag_that_explains_as_much(n_values):
+    rng = np.random.default_rng(0)
+    codes, flags, number = (
+        rng.integers(n_values, size=600),
+        rng.integers(2, size=(600, 2)),
+        rng.normal(size=600),
+    )
+    X = np.column_stack([number, flags, np.eye(n_values)[codes]])
+    shares = (
+        AdaptiveELMRegressor(random_state=0).fit(X, number + 2 * flags[:, 0] + 2 * (codes % 2)).relevance_
+    )
+    assert_allclose([*shares[:3], shares[3:].sum()], [1 / 3, 1 / 3, 0, 1 / 3], atol=0.08)
 
 
 def test_greedy_shares_cancel_opposite_errors_and_pass_over_a_poor_fit():

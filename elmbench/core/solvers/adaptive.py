@@ -4,7 +4,7 @@ A fit solves `A·W = T`, where `A` is the kernel matrix with `ridge / weight` ad
 float32.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -92,19 +92,36 @@ def learn_scales(samples: Sequence[Sample]) -> Vector:
     return scales
 
 
-def relevance(sample: Sample, scales: Vector) -> Vector:
+def one_hot_runs(features: Matrix) -> Iterator[slice]:
+    """Yields the columns of each category, which are adjacent 0/1 columns with one 1 a row, and each other column."""
+    is_binary = ((features == 0) | (features == 1)).all(axis=0)
+    ones_before, start = np.cumsum([0, *np.count_nonzero(features, axis=0)]), 0
+    while start < len(is_binary):
+        run = slice(start, int(ones_before.searchsorted(ones_before[start] + len(features))))
+        if not (is_binary[run].all() and (features[:, run].sum(axis=1) == 1).all()):
+            run = slice(start, start + 1)
+        yield run
+        start = run.stop
+
+
+def relevance(sample: Sample, scales: Vector, variables: Iterable[slice]) -> Vector:
     """Returns each feature's share of the squared change in the pilot fit when it takes another row's value.
 
+    The columns of one of the `variables` change together, and divide its share by their variances.
     Slopes would overstate a feature whose effect is jagged, and understate a category.
     """
     distances, mean, weights = pilot_fit(sample, scales)
     squared, is_other = distances[:N_PROBES] ** 2, sample.groups[:N_PROBES, None] != sample.groups
     before, changes = np.exp(-0.5 * distances[:N_PROBES]), np.zeros(len(scales))
-    for feature, values in enumerate((sample.features * scales / mean).T):
-        own, taken = values[:N_PROBES, None], np.roll(values, 1)[:N_PROBES, None]
-        moved = np.abs(squared + (taken - own) * (taken + own - 2 * values))
+    for columns in variables:
+        values = sample.features[:, columns] * scales[columns] / mean
+        own, taken = values[:N_PROBES], np.roll(values, 1, axis=0)[:N_PROBES]
+        moved = np.abs(squared + (taken**2 - own**2).sum(axis=1)[:, None] - 2 * (taken - own) @ values.T)
         differences = ((np.exp(-0.5 * np.sqrt(moved)) - before) * is_other) @ weights
-        changes[feature] = (sample.weights[:N_PROBES] @ differences**2).sum()
+        variances = values.var(axis=0)
+        changes[columns] = (
+            (sample.weights[:N_PROBES] @ differences**2).sum() * variances / (variances.sum() or 1.0)
+        )
     return changes / (changes.sum() or 1.0)
 
 

@@ -17,6 +17,7 @@ from elmbench.core.solvers.adaptive import (
     Sample,
     choose_kernel,
     learn_scales,
+    one_hot_runs,
     relevance,
     solve,
 )
@@ -113,7 +114,8 @@ def fit_adaptive(fold: Fold, n_centres: int) -> Network:
         scales, sample = learn_scales(first_samples(rows, rng)), rows[-SAMPLE_ROWS:]
         heights, ridge = choose_kernel(sample, scales, is_unseen=len(tamed) >= 2 * SAMPLE_ROWS)
         means = mean_distances(both_distances(sample.features * scales, sample.features * scales))
-        facts = {"relevance": relevance(sample, scales), "ridge": ridge}
+        variables = one_hot_runs(raw.features[-SAMPLE_ROWS:])
+        facts = {"relevance": relevance(sample, scales, variables), "ridge": ridge}
 
     is_exact = len(tamed) <= ROWS_PER_CENTRE * n_centres
     layer = AdaptiveLayer(taming, scales, tamed[: None if is_exact else n_centres] * scales, means, heights)
