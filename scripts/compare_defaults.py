@@ -85,7 +85,7 @@ def shared_layer_gain(case) -> float:
     split, labels = case.splits[0], case.dataset.labels
     (train, test), search = (
         prepare(case.dataset, split, "standard"),
-        ELMClassifierCV(n_hidden=250, random_state=0),
+        ELMClassifierCV(activation="rbf", n_hidden=250, random_state=0),
     )
     problem = Problem(train, labels[split.train], ClassCoding(len(case.dataset.classes)), np.ones(len(train)))
     folds = [(one.train, one.test) for one in default_splits(problem, seeds_of(0)("splits"))]
@@ -101,7 +101,11 @@ def compare_shared_layer() -> None:
     gains = Parallel(-1)(
         delayed(shared_layer_gain)(case) for case in cases if len(case.dataset.labels) > 1400
     )
-    print_gains("`ELMClassifierCV(n_hidden=250)`", "the same with a layer for each fold", np.array(gains))
+    print_gains(
+        '`ELMClassifierCV(activation="rbf", n_hidden=250)`',
+        "the same with a layer for each fold",
+        np.array(gains),
+    )
 
 
 def print_gains(name, rival, gains) -> None:
@@ -123,8 +127,8 @@ def main() -> None:
         compare("uci", SVC(), [ELMClassifier(), RVFLClassifier(), *orthogonal], False)
         compare("regression", SVR(), [ELMRegressor(), RVFLRegressor()], False)
     if "tuned" in jobs:
-        compare("uci-small", SVC(), [ELMClassifierCV(), RVFLClassifierCV()], True)
-        compare("regression", SVR(), [ELMRegressorCV(), RVFLRegressorCV()], True)
+        compare("uci-small", SVC(), [ELMClassifierCV(activation="rbf"), RVFLClassifierCV()], True)
+        compare("regression", SVR(), [ELMRegressorCV(activation="rbf"), RVFLRegressorCV()], True)
     if "shared" in jobs:
         compare_shared_layer()
 
