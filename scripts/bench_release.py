@@ -1,6 +1,6 @@
 """Times everyday jobs on this checkout and on an earlier one, each in a process of its own.
 
-    git worktree add ../before f48ab1d
+    git worktree add ../before 9c5b0a3
     python scripts/bench_release.py ../before [--job NAME ...]
 
 The data is generated: four classes, with half of the features informative.
@@ -35,20 +35,22 @@ def command(*words):
     run = [sys.executable, "-m", "elmbench", *words, "cache=false"]
     return lambda: subprocess.run(run, check=True, capture_output=True)
 
-def study(n_rows, n_features):
+def study(n_rows, n_features, setting="cv.repeats=1"):
     header = ",".join([*(f"x{column}" for column in range(n_features)), "label"])
     np.savetxt("table.csv", np.column_stack(data(n_rows, n_features)), "%.6g", ",", header=header, comments="")
-    return command("data=table.csv", "cv.repeats=1")
+    return command("data=table.csv", setting)
 """
-SAME = "c=1, width=1, random_state=0"  # the earlier defaults, so that both fit the same model
+SAME = "c=1, width=1, random_state=0"
+SEARCH = "ELMClassifierCV(activation='rbf', random_state=0)"
 JOBS = {
     "study": ("The default study on 19,000 × 10, one repeat", "study(19_000, 10)"),
     "iris": ("`elmbench dataset=iris`", "command('dataset=iris')"),
+    "choose_small": ("`experiment=choose` on 1,000 × 20", "study(1_000, 20, 'experiment=choose')"),
+    "choose": ("`experiment=choose` on 20,000 × 20", "study(20_000, 20, 'experiment=choose')"),
     "drelm": ("`drelm` fit, 20,000 × 16", f"fit(ELMClassifier('drelm', {SAME}), 20_000, 16)"),
     "geelm": ("`geelm` fit, 20,000 × 16", f"fit(ELMClassifier('geelm', {SAME}), 20_000, 16)"),
-    "geelm_half": ("`geelm` fit, 10,000 × 16", f"fit(ELMClassifier('geelm', {SAME}), 10_000, 16)"),
-    "search": ("`ELMClassifierCV()`, 18,000 × 30", "fit(ELMClassifierCV(random_state=0), 18_000, 30)"),
-    "search_small": ("`ELMClassifierCV()`, 500 × 30", "fit(ELMClassifierCV(random_state=0), 500, 30)"),
+    "search": ('`ELMClassifierCV(activation="rbf")`, 18,000 × 30', f"fit({SEARCH}, 18_000, 30)"),
+    "search_small": ('`ELMClassifierCV(activation="rbf")`, 500 × 30', f"fit({SEARCH}, 500, 30)"),
     "fit": ("`ELMClassifier` fit, 20,000 × 30", f"fit(ELMClassifier({SAME}), 20_000, 30)"),
     "fit_small": ("`ELMClassifier` fit, 500 × 30", f"fit(ELMClassifier({SAME}), 500, 30)"),
     "plain": ("Plain ELM fit, 20,000 × 30", f"fit(ELMClassifier('elm', {SAME}), 20_000, 30)"),
