@@ -101,13 +101,14 @@ def test_a_partial_run_replaces_its_own_rows_and_keeps_the_others(fitted):
         ("field", "regression/servo"),
         ("delgado", "uci/lenses"),
         ("delgado", "uci/yeast"),
+        ("noise", "uci/hepatitis"),
     ],
 )
 def test_the_shipped_baselines_are_those_of_todays_experiments(experiment, data):
     """If this fails, a model or a setting has changed. scripts/reference.py renews the experiment's scores."""
     config = compose_config([f"experiment={experiment}", f"data=suite:{data}"])
-    (case,) = load_study(config).cases
-    assert baselines.stored_models(config, case) == list(case.models)
+    for case in load_study(config).cases:
+        assert sorted(baselines.stored_models(config, case)) == sorted(case.models)
 
 
 def test_the_shipped_baselines_stay_under_two_megabytes():

@@ -129,7 +129,7 @@ def test_a_bad_model_is_refused_before_any_fit(model, message):
 
 def test_shared_work_is_done_once_and_charged_to_each_user(monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr("time.thread_time", lambda: clock[0])
+    monkeypatch.setattr("elmbench.engine.fold.read_clock", lambda: clock[0])
     case, split = first_fold({})
     fold = open_fold(case.dataset, split, case.settings)
 
