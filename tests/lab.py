@@ -24,7 +24,7 @@ TINY = ["grid.c=[1,100]", "grid.width=1", "cv.folds=3", "cv.repeats=2", "cv.resa
 PROBED = ["dataset=iris", "model=[relm,probe]", *TINY, "grid.r=0.01"]
 MINE = "--config-dir=mine"
 N_FOLDS = 6
-needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs the signals or links of POSIX")
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs the signals of POSIX")
 
 
 def set_home(patch, folder):

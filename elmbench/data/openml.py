@@ -125,18 +125,17 @@ class OpenML:
         import openml
 
         config, silenced = openml.config, logging.root.manager.disable
-        server, before = config.server, config.get_config_as_dict()  # from 0.16, the latter lacks the server
+        before = config.server, config.get_cache_directory
         self.folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.folder, ignore_cleanup_errors=True) as scratch:
-            config.server = self.server
-            config.set_root_cache_directory(scratch)
+            # The client would name a subfolder after the server, and Windows refuses the colon before a port.
+            config.server, config.get_cache_directory = self.server, lambda: scratch
             logging.disable(logging.WARNING)
             try:
                 return fetch(openml)
             finally:
                 logging.disable(silenced)
-                config.server = server
-                config.set_root_cache_directory(before["cachedir"])
+                config.server, config.get_cache_directory = before
 
 
 def _names(joined: str | None) -> list[str]:

@@ -1,4 +1,6 @@
+import os
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -87,7 +89,8 @@ def test_classes_are_found_among_wrappers_and_stray_files(files, tmp_path, load)
     save_all(root, [*files, "overview.png", ".thumbnails/1.png", f"__MACOSX/{files[0]}"])
     for stray in ("Thumbs.db", "._1.png", "notes.txt"):
         (root / files[0]).with_name(stray).write_text("stray")
-    (root / files[0]).with_name("loop").symlink_to(root)
+    if os.name == "posix":  # on Windows a link needs special rights
+        (root / files[0]).with_name("loop").symlink_to(root)
     dataset = load(root)
     assert class_sizes(dataset) == {"cat": 2, "dog": 1}
     assert_array_equal(dataset.features[:, 0], [0, 1, 2])
@@ -114,7 +117,7 @@ def test_a_faulty_folder_is_refused_with_the_cause(tmp_path, load, refusal):
     assert "smaller image_size" in refusal(load, root, image_size=[20_000, 20_000])
     for content in (b"", (root / "b/1.png").read_bytes()[:50]):
         (root / "b/2.png").write_bytes(content)
-        assert "b/2.png can't be read" in refusal(load, root)
+        assert f"{Path('b/2.png')} can't be read" in refusal(load, root)
 
 
 @pytest.mark.parametrize("folder", ["orl", "orl/archive/faces", "att_faces"])
@@ -204,10 +207,11 @@ def test_cohn_kanade_draws_peaks_and_first_frames(folder, tmp_path, load_named, 
     assert dataset.digest == load_named("cohn_kanade").digest
 
     (root / "Emotion").rename(tmp_path / "labels")
-    (root / "Emotion").symlink_to(tmp_path / "labels")
-    assert dataset.digest == load_named("cohn_kanade").digest
+    if os.name == "posix":  # on Windows a link needs special rights
+        (root / "Emotion").symlink_to(tmp_path / "labels")
+        assert dataset.digest == load_named("cohn_kanade").digest
+        (root / "Emotion").unlink()
 
-    (root / "Emotion").unlink()
     assert "Unpack Emotion/" in refusal(load_named, "cohn_kanade")
 
 

@@ -227,14 +227,12 @@ def test_the_limits_apply_to_a_download(server, load, refusal, monkeypatch, tmp_
     assert "values; the limit is 5" in refusal(load, "openml:1")
 
 
-def test_the_settings_of_openml_0_16_do_too_and_are_put_back(server, load, monkeypatch):
+def test_the_clients_settings_are_put_back(server, load):
     import openml
 
-    settings, usual = openml.config.get_config_as_dict(), openml.config.server
-    settings = {key: value for key, value in settings.items() if key != "server"} | {"servers": {}}
-    monkeypatch.setattr(openml.config, "get_config_as_dict", lambda: settings)
+    before = openml.config.server, openml.config.get_cache_directory()
     assert load("openml:1").name == "toy"
-    assert openml.config.server == usual
+    assert (openml.config.server, openml.config.get_cache_directory()) == before
 
 
 def test_a_warm_cache_needs_no_server(server, load):
