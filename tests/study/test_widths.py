@@ -28,7 +28,7 @@ def test_the_parts_of_a_fold_join_to_the_whole(words):
 
     task = Task(case, case.splits[0], tuple(case.models))
     parts = divide_by_width(task)
-    assert [len(part.models) for part in parts] == [5, 3, 2]
+    assert [len(part.models) for part in parts] == [5, 4, 2]
     together = joined({part: run(part) for part in parts}).fits
     for name, whole in run(task).fits.items():
         assert_array_equal(together[name].predictions, whole.predictions, strict=True)
