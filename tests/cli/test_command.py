@@ -174,7 +174,10 @@ def test_a_sweep_takes_its_values_and_resolvers_from_an_experiment_file(lab):
 
 def test_absolute_paths_are_not_stored_and_check_still_finds_the_data(finished, lab):
     lab.write("mine/model/broken.yaml", "broken:\n  penalty: broken.scatter\n")
-    lab.write("mine/broken.py", f"def scatter(train, r):\n    open('{finished.folder}/my files/lost.txt')\n")
+    lab.write(
+        "mine/broken.py",
+        f"def scatter(train, r):\n    open({str(finished.folder / 'my files/lost.txt')!r})\n",
+    )
     words = [f"--config-dir={lab.mine}", f"data={finished.folder / DATA}", *OWN[1:], "+model=broken"]
     lab.run(*words, "output_dir=out", status=1)
     written = snapshot(lab.folder / "out")
