@@ -33,6 +33,7 @@ root_doc = "README"
 include_patterns = [page.relative_to(ROOT).as_posix() for page in [*PAGES, *LINKED]]
 exclude_patterns = [".*", "build", "data", "outputs"]
 myst_heading_anchors = 3
+myst_enable_extensions = ["html_image"]  # the README sets two figures side by side
 smartquotes_action = "D"  # dashes only: a quoted setting must keep its straight quotes
 highlight_language = "none"
 

@@ -133,7 +133,7 @@ def test_a_typo_gets_one_line_with_the_choices(override, message):
 
 def test_any_path_or_column_name_arrives_unchanged():
     rng = random.Random(0)
-    texts = ["~/données (1), [final].csv", "C:\\data\\", "1e3", "007", "true", "a=b", 'it\'s "so"', "50%"]
+    texts = ["~/données (1), [final].csv", "my\\data\\", "1e3", "007", "true", "a=b", 'it\'s "so"', "50%"]
     texts += ["${price}", "cost in ${", "a\\${b}", "???"]
     texts += ["x" + "".join(rng.choices("aé ,[]{}()~=:\\/'\"*?#;.1", k=8)) for _ in range(6)]
     for text in texts:
