@@ -26,9 +26,7 @@ def suite_members(wanted: str) -> dict[str, Callable[[], Dataset]]:
     if suite not in SUITES:
         raise UserError(f"data=suite:{wanted}: there is no such suite. The suites are: {', '.join(SUITES)}.")
     if member == "pima":
-        raise UserError(
-            "pima is no longer in the suite: UCI withdrew it over permissions, so we can't ship it."
-        )
+        raise UserError("pima is not in the suite: UCI withdrew it over permissions, so we can't ship it.")
     folder = shipped("datasets") / "suite" / suite.partition("-")[0]
     with folder.with_suffix(".csv").open(encoding="utf-8") as index:
         entries = [

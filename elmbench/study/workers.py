@@ -23,6 +23,7 @@ from threadpoolctl import threadpool_limits
 
 from elmbench.data.dataset import Dataset
 from elmbench.engine.model import Model
+from elmbench.engine.splits import TIMED
 from elmbench.errors import UserError, one_line
 from elmbench.study.fingerprint import fingerprint, is_own
 from elmbench.study.records import Case, Fit, FitSettings, Split
@@ -165,6 +166,8 @@ class LocalPool(Pool):
         is_small = all(len(task.split.train) < SMALL_FOLD for task in tasks)
         runs_here = self.n_workers == 1 or (is_small and not can_fork(self.models))
         runs_here &= not any(model.is_own for model in self.models.values())
+        # A model that is being timed has run on every fold already, so its code is known not to crash.
+        runs_here |= all(task.split.repeat == TIMED for task in tasks) and not can_fork(self.models)
         waiting = deque(tasks)
         while waiting and runs_here:
             task = waiting.popleft()

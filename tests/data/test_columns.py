@@ -70,7 +70,7 @@ def test_a_clock_or_an_id_that_separates_the_classes_needs_a_choice(values, shuf
     assert '"ignore=[t]" to leave that out, or "keep=[t]"' in refusal(load_frame, frame)
     assert load_frame(frame, ignore=["t"]).features.shape == (N, 1)
     assert load_frame(frame, keep=["t"]).schema.features[0].name == "t"
-    unrelated = beside("t", values).assign(label=np.random.default_rng(1).permutation(SORTED.label))
+    unrelated = beside("t", values).assign(label=np.random.default_rng(1).permutation(SORTED.label.tolist()))
     assert load_frame(unrelated).dropped == ()
 
 
