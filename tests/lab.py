@@ -45,15 +45,19 @@ class Lab:
 
     @contextmanager
     def entered(self):
-        """Work in the folder. Afterwards this process has forgotten the modules that it imported from there."""
+        """Work in the folder, as a new process would: no other test's folder or modules are in reach."""
         with pytest.MonkeyPatch.context() as patch:
             patch.chdir(self.folder)
-            patch.setattr(sys, "path", list(sys.path))
+            patch.setattr(sys, "path", [path for path in sys.path if Path(path).name != self.mine.name])
+            self.forget_modules()
             try:
                 yield patch
             finally:
-                for path in self.mine.glob("*.py"):
-                    sys.modules.pop(path.stem, None)
+                self.forget_modules()
+
+    def forget_modules(self):
+        for path in self.mine.glob("*.py"):
+            sys.modules.pop(path.stem, None)
 
     def run(self, *words, status=0, draws=False, encoding="utf-8"):
         """The command, in this process. Figures take most of a small run's time, so each is one pixel."""

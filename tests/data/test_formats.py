@@ -408,9 +408,8 @@ def test_weighted_arff_rows_are_refused_with_the_cause(row, load_text, refusal):
 
 
 def test_a_duration_in_parquet_is_read_as_seconds(tmp_path, load):
-    pd.DataFrame({"wait": pd.to_timedelta([1.5, None, 90], "s"), "kind": [*"aba"]}).to_parquet(
-        tmp_path / "t.pq"
-    )
+    waits = pd.to_timedelta(["1.5s", None, "90s"])
+    pd.DataFrame({"wait": waits, "kind": [*"aba"]}).to_parquet(tmp_path / "t.pq")
     assert_array_equal(load(tmp_path / "t.pq").features.ravel(), [1.5, np.nan, 90])
 
 
