@@ -97,7 +97,7 @@ class Study:
                     scored[case] = score_case(config, case, store.load)
                     failures += of_case
                     store.release(case)
-            if config.focus or len(self.datasets) > 1:  # a comparison, and not a search for one table's model
+            if config.focus:  # A new model's paper needs these times. They would add a quarter to other runs.
                 chosen = {case: _chosen_points(case, scored[case], wanted[case]) for case in self.cases}
                 timings = time_points(chosen, config, store, Progress())
         else:
