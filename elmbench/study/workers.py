@@ -23,7 +23,6 @@ from threadpoolctl import threadpool_limits
 
 from elmbench.data.dataset import Dataset
 from elmbench.engine.model import Model
-from elmbench.engine.splits import TIMED
 from elmbench.errors import UserError, one_line
 from elmbench.study.fingerprint import fingerprint, is_own
 from elmbench.study.records import Case, Fit, FitSettings, Split
@@ -165,9 +164,8 @@ class LocalPool(Pool):
         """Where workers are slow to start, small tasks run here until their times show that workers would pay."""
         is_small = all(len(task.split.train) < SMALL_FOLD for task in tasks)
         runs_here = self.n_workers == 1 or (is_small and not can_fork(self.models))
+        # The user's code may crash, and unpickling a notebook's class here would cut it off from its globals.
         runs_here &= not any(model.is_own for model in self.models.values())
-        # A model that is being timed has run on every fold already, so its code is known not to crash.
-        runs_here |= all(task.split.repeat == TIMED for task in tasks) and not can_fork(self.models)
         waiting = deque(tasks)
         while waiting and runs_here:
             task = waiting.popleft()
