@@ -1,4 +1,4 @@
-"""Where the shipped files are, and how every file is written."""
+"""Where the shipped files are, and how every file is written and read back."""
 
 import csv
 import hashlib
@@ -7,7 +7,8 @@ import json
 import os
 import re
 import uuid
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,25 @@ def write_atomically(path: Path, content: bytes) -> None:
         partial.write_bytes(content)
 
 
+def read_stored(path: Path, newest: int, if_missing: str, unpack: Callable[[bytes], bytes] = bytes) -> Any:
+    """Returns the JSON that a run stored, unless its format is past the `newest` that this release knows."""
+    try:
+        content = json.loads(unpack(path.read_bytes()))
+        version = content["format"]
+    except (FileNotFoundError, NotADirectoryError):
+        raise UserError(if_missing) from None
+    except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error) as error:
+        raise unreadable(path, error) from None
+    if version > newest:
+        raise UserError(f"{path} has format {version}, from a newer elmbench. Upgrade to read it.")
+    return content
+
+
+def unreadable(path: Path, error: Exception) -> UserError:
+    reason = " ".join(str(error).split())
+    return UserError(f"{path} can't be read ({reason}). Run its command again to rebuild it.")
+
+
 class WrittenFiles:
     """The hash of each file as we last wrote it, which tells our own files from those that a user made or edited.
 
@@ -75,9 +95,9 @@ class WrittenFiles:
         """Returns whether the file exists and has this SHA-256 hash."""
         return (self.record.parent / name).is_file() and self._hash(name) == digest
 
-    def add(self, name: str) -> None:
-        """Records a file that was just written."""
-        self.hashes[name] = self._hash(name)
+    def add(self, *names: str) -> None:
+        """Records files that were just written."""
+        self.hashes |= {name: self._hash(name) for name in names}
         write_atomically(self.record, json.dumps(self.hashes, indent=0).encode())
 
     def _hash(self, name: str) -> str:

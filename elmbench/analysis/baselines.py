@@ -34,19 +34,15 @@ def stored_rows(config: Config, case: Case) -> dict[str, Rows]:
     if config.stored_baselines is False or config.timing is not None:
         return {}
     folders = [shipped("results") / folder for folder in FOLDERS.get(case.dataset.origin, ())]
-    folders = [folder for folder in folders if (folder / FILE_NAME).exists()] + list(
-        map(expanded, config.earlier_runs)
-    )
+    folders = [folder for folder in folders if (folder / FILE_NAME).exists()]
+    folders += map(expanded, config.earlier_runs)
     signatures = {name: signature(config, case, name) for name in case.models if folders}
     fixed = {"dataset": case.dataset.name, "stored": True}
     fixed |= {"label_noise": case.settings.label_noise, "feature_noise": case.settings.feature_noise}
     stored: dict[str, Rows] = {}
     for shelf in map(shelf_of, folders):
-        found = {
-            name: shelf[signed]
-            for name, signed in signatures.items()
-            if signed in shelf and name not in stored
-        }
+        wanted = (name for name in signatures if name not in stored)
+        found = {name: shelf[signatures[name]] for name in wanted if signatures[name] in shelf}
         names = {rows["summary"][0]["model"]: name for name, rows in found.items()}
         for name, rows in found.items():
             key = {"case": case.name, "model": name}

@@ -12,7 +12,7 @@ from scipy.special import ndtri, stdtrit
 
 from elmbench.core.arrays import Indices, Labels, Vector, blocks
 from elmbench.core.selection import best_point
-from elmbench.engine.metrics import METRICS, Tally, combine
+from elmbench.engine.metrics import METRICS, Ratio, Tally, combine
 from elmbench.engine.splits import class_counts
 
 Draws = NDArray[np.uint8]  # how often each resample holds each row, shape (n_resamples, n_rows)
@@ -85,14 +85,26 @@ def out_of_bag(tally: Tally, draws: Draws, points: Indices, averages: bool) -> E
     """
     if not len(draws):
         return Estimate(np.nan, np.empty(0))
-    left_out = draws == 0
-    sums = [ratio.sums_at(left_out, points) for ratio in tally.ratios]
+    sums = [_left_out_sums(ratio, draws, points) for ratio in tally.ratios]
     resampled = combine(tally.metric, sums)
     if averages:
         return Estimate(float(resampled.mean()), resampled)
     pooled = float(combine(tally.metric, [(above.sum(), below.sum()) for above, below in sums]))
     bias = np.nanmean(resampled) - pooled if METRICS[tally.metric].task == "classification" else 0
     return Estimate(pooled, resampled - bias)
+
+
+def _left_out_sums(ratio: Ratio, draws: Draws, points: Indices) -> tuple[Vector, Vector]:
+    """Returns the numerator and the denominator of `points[i]` on the rows that resample i left out."""
+    numerators, denominators = ratio.numerators.T.copy(), ratio.denominators.T.copy()
+    above, below = np.empty((2, len(points)))
+    for block in blocks(len(points), 16 * len(denominators.T)):
+        own = draws[block] if isinstance(ratio.rows, slice) else np.take(draws[block], ratio.rows, axis=1)
+        left_out = (own == 0).astype(np.float32)
+        above[block] = np.vecdot(left_out, numerators[points[block]])
+        weights = (draws[block] == 0).astype(np.float32) if ratio.is_over_all_rows else left_out
+        below[block] = np.vecdot(weights, denominators[points[block] if len(denominators) > 1 else 0])
+    return above, below
 
 
 def held_out(tally: Tally, draws: Draws, n_units: int) -> Estimate:
@@ -104,9 +116,8 @@ def held_out(tally: Tally, draws: Draws, n_units: int) -> Estimate:
     score = float(tally.score()[0, 0])
     if n_units < 2:
         return Estimate(score, np.full(len(draws), np.nan))
-    resampled = np.concatenate(
-        [tally.score(draws[block].astype(np.float32))[:, 0] for block in blocks(*draws.shape)]
-    )
+    parts = [tally.score(draws[block].astype(np.float32))[:, 0] for block in blocks(*draws.shape)]
+    resampled = np.concatenate(parts)
     stretch = np.sqrt(n_units / (n_units - 1)) * stdtrit(n_units - 1, 0.975) / ndtri(0.975)
     perfect = 1 if METRICS[tally.metric].higher_is_better else 0
     if METRICS[tally.metric].task == "regression" and score != perfect:  # errors spread by their ratio

@@ -1,14 +1,10 @@
 """The tables in a run's results. docs/results.md describes each column."""
 
-from __future__ import annotations
-
-from itertools import chain
 from math import nan
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    import pandas as pd
+import pandas as pd
 
 Row = dict[str, Any]
 Rows = dict[str, list[Row]]  # of each frame, by its name
@@ -49,7 +45,7 @@ def parameter_column(name: str) -> str:
 
 
 def is_number(value: object) -> bool:
-    return isinstance(value, float | Real) and not isinstance(value, bool)
+    return isinstance(value, (float, int, Real)) and not isinstance(value, bool)
 
 
 def parameter_cells(point: dict[str, Any]) -> Row:
@@ -59,18 +55,10 @@ def parameter_cells(point: dict[str, Any]) -> Row:
 
 def frame(name: str, cells: list[Row] | dict[str, list[Any]]) -> pd.DataFrame:
     """Builds a frame from its rows or its columns. An empty cell is NaN, and so is a required column that they lack."""
-    import pandas as pd  # only now, so that a run's workers start sooner
-
-    columns = columns_of(cells) if isinstance(cells, list) else cells
-    filled = {title: [nan if cell is None else cell for cell in column] for title, column in columns.items()}
-    names = list(dict.fromkeys([*COLUMNS[name], *columns]))
-    is_empty = not any(filled.values())
-    return pd.DataFrame(columns=names) if is_empty else pd.DataFrame(filled).reindex(columns=names)
+    table = pd.DataFrame(cells).fillna(nan).infer_objects()
+    names = list(dict.fromkeys([*COLUMNS[name], *table]))
+    return pd.DataFrame(columns=names) if table.empty else table.reindex(columns=names)
 
 
 def rows_of(columns: dict[str, list[Any]]) -> list[Row]:
     return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
-
-
-def columns_of(rows: list[Row]) -> dict[str, list[Any]]:
-    return {name: [row.get(name) for row in rows] for name in dict.fromkeys(chain.from_iterable(rows))}

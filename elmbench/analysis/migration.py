@@ -1,13 +1,13 @@
 """Brings the content of a results file of format 1 up to format 2."""
 
 import itertools
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from elmbench.analysis.frames import columns_of, parameter_cells, rows_of
+from elmbench.analysis.frames import frame, parameter_cells, rows_of
 from elmbench.core.selection import best_point
 from elmbench.engine.model import Model
 from elmbench.settings.config import Config, DatasetConfig
@@ -38,9 +38,7 @@ def from_format_1(content: Content) -> Content:
             key = {"case": row["case"], "model": row["model"]}
             choices.append(key | {"parameters": best, "grid_score": np.nanmean(scores), "signature": ""})
 
-    counts: Counter[tuple[str, str]] = Counter()
-    for row in rows_of(content["confusion"]):
-        counts[row["case"], row["model"]] += row["count"]
+    counts = frame("confusion", content["confusion"]).groupby(["case", "model"])["count"].sum()
     n_predictions = {case: count for (case, _), count in counts.items()}
     weighs_classes = config["class_weight"] == "auto" and config["metric"] != "accuracy"
     for name, case in content["cases"].items():
@@ -57,7 +55,8 @@ def from_format_1(content: Content) -> Content:
                 n_predictions=n_predictions.get(name, 0),
             )
     frames = {"summary": summary, "points": points, "choices": choices, "predicted": []}
-    return content | {name: columns_of(rows) for name, rows in frames.items()} | {"format": 2}
+    columns = {name: frame(name, rows).to_dict("list") for name, rows in frames.items()}
+    return content | columns | {"format": 2}
 
 
 def _with_new_settings(config: Content) -> Content:

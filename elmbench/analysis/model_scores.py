@@ -55,9 +55,8 @@ class ModelScores:
             return case.dataset.labels, {split: split.test for split in self.fits}
         repeats = sorted({split.repeat for split in self.fits})
         labels = np.concatenate([noisy_labels(case.dataset, case.settings, repeat) for repeat in repeats])
-        return labels, {
-            split: split.test + repeats.index(split.repeat) * len(case.units) for split in self.fits
-        }
+        starts = {repeat: place * len(case.units) for place, repeat in enumerate(repeats)}
+        return labels, {split: split.test + starts[split.repeat] for split in self.fits}
 
     @cached_property
     def solved(self) -> Indices:
@@ -99,12 +98,10 @@ class ModelScores:
     @cached_property
     def chosen_without_test(self) -> Choice:
         """Returns, for each scored split, the point that its own training rows choose."""
-        if self.case.protocol == "given":
-            return dict.fromkeys(self.case.scored_splits, np.array([self.best]))
-        choosers = {
-            outer: choosing_splits(outer, self.case.splits, self.case.protocol)
-            for outer in self.case.scored_splits
-        }
+        case = self.case
+        if case.protocol == "given":
+            return dict.fromkeys(case.scored_splits, np.array([self.best]))
+        choosers = {outer: choosing_splits(outer, case.splits, case.protocol) for outer in case.scored_splits}
         points = {splits: self._choose(splits, self.solved) for splits in set(choosers.values()) if splits}
         return {outer: points[splits] for outer, splits in choosers.items() if splits}
 
@@ -194,9 +191,7 @@ class ModelScores:
         return among[[best_point(merit(self.case.metric, self.chooser.scores(dict.fromkeys(splits, among))))]]
 
     def _solved_on(self, splits: Sequence[Split]) -> Indices:
-        def failed(fit: Fit) -> NDArray[np.bool_]:
-            if self.case.dataset.is_regression:
-                return np.count_nonzero(~np.isfinite(fit.predictions), axis=1) > 0
-            return fit.predictions[:, 0] == FAILED
-
-        return np.flatnonzero(~np.any([failed(self.fits[split]) for split in splits], axis=0))
+        predictions = [self.fits[split].predictions for split in splits]
+        if self.case.dataset.is_regression:
+            return np.flatnonzero(np.all([np.isfinite(own).all(axis=1) for own in predictions], axis=0))
+        return np.flatnonzero(np.all([own[:, 0] != FAILED for own in predictions], axis=0))

@@ -1,24 +1,19 @@
 """A run's results, and the file that holds them. Reports and checks read nothing else."""
 
-from __future__ import annotations
-
 import gzip
 import json
-import zlib
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from elmbench.analysis.frames import COLUMNS, frame, parameter_column
 from elmbench.analysis.migration import from_format_1
-from elmbench.errors import UserError
-from elmbench.files import write_atomically
-
-if TYPE_CHECKING:
-    import pandas as pd
+from elmbench.core.arrays import Matrix
+from elmbench.files import read_stored, write_atomically
 
 FORMAT = 2
 FILE_NAME = "results.json.gz"
@@ -203,20 +198,23 @@ class Results:
         >>> results.class_scores("iris", "relm").shape
         (3, 2)
         """
-        classes = self.cases[case].classes
-        cells = self.confusion[(self.confusion["case"] == case) & (self.confusion["model"] == model)]
-        correct = cells[cells["true"] == cells["predicted"]].set_index("true")["count"]
-        correct = 100 * correct.reindex(range(len(classes)), fill_value=0)
-        precision, recall = (correct / cells.groupby(side)["count"].sum() for side in ("predicted", "true"))
-        return precision.to_frame("precision").assign(recall=recall).set_axis(classes)
+        counts = self.confusion_matrix(case, model)
+        with np.errstate(invalid="ignore"):
+            precision, recall = (100 * counts.diagonal() / counts.sum(axis) for axis in (0, 1))
+        return pd.DataFrame({"precision": precision, "recall": recall}, self.cases[case].classes)
 
-    def subset(self, models: list[str], datasets: list[str]) -> Results:
+    def confusion_matrix(self, case: str, model: str) -> Matrix:
+        """Returns how often the model took each true class, a row, for each class."""
+        cells = self.confusion[(self.confusion["case"] == case) & (self.confusion["model"] == model)]
+        counts = np.zeros((len(self.cases[case].classes),) * 2)
+        counts[cells["true"].to_numpy(int), cells["predicted"].to_numpy(int)] = cells["count"]
+        return counts
+
+    def subset(self, models: list[str], datasets: list[str]) -> Self:
         """Return the results of only these models, on only these datasets."""
-        # The saved winner may be among the models that are left out.
-        saved: dict[str, Any] = {} if len(models) == len(self.config["model"]) else {"code": ""}
-        cases = {
-            name: replace(case, **saved) for name, case in self.cases.items() if case.dataset in datasets
-        }
+        cases = {name: case for name, case in self.cases.items() if case.dataset in datasets}
+        if len(models) < len(self.config["model"]):  # the saved winner may be among those that are left out
+            cases = {name: replace(case, code="") for name, case in cases.items()}
         frames = {}
         for name in COLUMNS:
             rows = getattr(self, name)
@@ -252,17 +250,9 @@ def _plain(value: object) -> object:
 
 def read_content(folder: Path) -> dict[str, Any]:
     """Returns the file's JSON, brought up to today's format."""
-    path = folder / FILE_NAME
-    try:
-        content = json.loads(gzip.decompress(path.read_bytes()))
-        version = content["format"]
-    except FileNotFoundError:
-        raise UserError(f"{folder} holds no {FILE_NAME}. Name the output folder of a finished run.") from None
-    except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error) as error:
-        raise UserError(f"{path} can't be read ({error}). Run its command again to rebuild it.") from None
-    if version > FORMAT:
-        raise UserError(f"{path} has format {version}, from a newer elmbench. Upgrade to read it.")
-    return from_format_1(content) if version == 1 else content
+    missing = f"{folder} holds no {FILE_NAME}. Name the output folder of a finished run."
+    content = read_stored(folder / FILE_NAME, FORMAT, missing, gzip.decompress)
+    return from_format_1(content) if content["format"] == 1 else content
 
 
 def load_results(folder: str | Path) -> Results:

@@ -51,19 +51,6 @@ class Ratio:
         denominators = (weights if self.is_over_all_rows else own) @ self.denominators
         return (own @ self.numerators).astype(float), denominators.astype(float)
 
-    def sums_at(self, weights: NDArray[Any], points: Indices) -> tuple[Vector, Vector]:
-        """The sums of `points[i]` under `weights[i]` alone, for each i."""
-
-        def paired(shares: Matrix, rows: Indices | slice) -> Vector:
-            by_point, sums = np.ascontiguousarray(shares.T), np.empty(len(points))
-            for block in blocks(len(points), 16 * len(shares)):
-                chosen = by_point[points[block]] if len(by_point) > 1 else by_point
-                sums[block] = np.vecdot(weights[block][:, rows].astype(np.float32), chosen)
-            return sums
-
-        below = slice(None) if self.is_over_all_rows else self.rows
-        return paired(self.numerators, self.rows), paired(self.denominators, below)
-
     def of(self, points: Indices) -> "Ratio":
         is_shared = self.denominators.shape[1] == 1
         denominators = self.denominators if is_shared else self.denominators[:, points]

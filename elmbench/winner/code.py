@@ -115,12 +115,8 @@ def rebuild_code(dataset: Dataset, estimator: Any, scale: str, config: dict[str,
         source = estimator.__repr__(N_CHAR_MAX=10**6)
     source = re.sub(r"<function (\S+) at 0x\w+>|<class '(?:[\w.]+\.)?(\w+)'>", r"\1\2", source)
     source = source.replace("\n", "\n" + " " * len("estimator = "))
-    statements = [
-        f"data = {reading}",
-        f"estimator = {source}",
-        f"model = refit(data, estimator, scale={scale!r})",
-    ]
-    return "\n".join([*sorted(set(imports)), "", *statements])
+    statements = f"data = {reading}\nestimator = {source}\nmodel = refit(data, estimator, scale={scale!r})"
+    return "\n".join([*sorted(set(imports)), "", statements])
 
 
 def _reading(dataset: Dataset, config: dict[str, Any]) -> tuple[list[str], str]:

@@ -23,14 +23,17 @@ from elmbench.data.dataset import Dataset
 from elmbench.data.schema import InputSchema
 from elmbench.data.table import listed
 from elmbench.errors import UserError
-from elmbench.files import expanded
+from elmbench.files import expanded, read_stored, unreadable
 from elmbench.shell import command_line
 from elmbench.winner.pipeline import as_pipeline
-from elmbench.winner.unfamiliar import Familiar
 
 FORMAT = 1
 FOLDER, INDEX = "saved_models", "index.json"
 N_SAMPLED_ROWS = 256  # of the training rows, so many leave a hash by which they are recognised
+WHERE_SAVED = (
+    "Name the output folder of a run on one dataset, not of a suite or a sweep. If version 0.1.0 made it, run its "
+    "command again."
+)
 
 # Beside the arrays and scikit-learn estimators that skops trusts itself, a file may hold only these types.
 TRUSTED = (
@@ -81,14 +84,13 @@ MOVED = {
 class SavedModel:
     """A fitted pipeline, with what `predict` needs to know about its training."""
 
-    name: str
     title: str
     pipeline: Pipeline
     schema: InputSchema
     metric: str
     n_rows: int  # that it was fitted on
     training_rows: list[int]  # the hashes of a few of them
-    familiar: Familiar
+    ranges: list[list[float]] | None  # as `training_ranges` gave them. Version 0.2.0 stored none.
     remarks: list[str]  # what the user should know before trusting it
 
 
@@ -148,29 +150,26 @@ def load_model(run: str | PathLike[str], model: str | None = None, trust: Sequen
 
 def open_model(run: Path, name: str | None, trust: Sequence[str]) -> SavedModel:
     """Returns the run's model of this name or title, or else its best."""
-    index = _read_index(run)
-    by_title = {entry.get("title"): key for key, entry in index["models"].items()}
-    name = name or str(next(iter(index["models"])))
-    name = name if name in index["models"] else by_title.get(name, name)
-    if name not in index["models"]:
-        raise UserError(
-            f"{run} has no model {name!r}. Pass model= one of: {listed(list(index['models']), 30)}."
-        )
-    entry = index["models"][name]
+    index = read_stored(run / FOLDER / INDEX, FORMAT, f"{run} holds no saved model. {WHERE_SAVED}")
+    models = index["models"]
+    by_title = {entry.get("title"): key for key, entry in models.items()}
+    name = name or str(next(iter(models)))
+    name = name if name in models else by_title.get(name, name)
+    if not (entry := models.get(name)):
+        raise UserError(f"{run} has no model {name!r}. Pass model= one of: {listed(list(models), 30)}.")
     if "problem" in entry:
         raise UserError(f"{run}: {entry['problem']} Pass model= for another.")
     path = run / FOLDER / Path(entry["file"]).name
     encoder, estimator, remarks = _read_objects(path, name, trust, index.get("scikit-learn"))
     schema = InputSchema.from_dict(index["schema"])
     return SavedModel(
-        name=name,
         title=entry["title"],
         pipeline=as_pipeline(schema, encoder, estimator),
         schema=schema,
         metric=index["metric"],
         n_rows=index["n_rows"],
         training_rows=index["training_rows"],
-        familiar=Familiar([reading.name for reading in schema.features], encoder, index.get("ranges")),
+        ranges=index.get("ranges"),
         remarks=remarks,
     )
 
@@ -188,23 +187,6 @@ def sample_of_rows(dataset: Dataset) -> list[int]:
     return list(np.unique(row_hashes(dataset.features))[:N_SAMPLED_ROWS].tolist())
 
 
-def _read_index(run: Path) -> dict[str, Any]:
-    path = run / FOLDER / INDEX
-    try:
-        index: dict[str, Any] = json.loads(path.read_bytes())
-        version = index["format"]
-    except (FileNotFoundError, NotADirectoryError):
-        raise UserError(
-            f"{run} holds no saved model. Name the output folder of a run on one dataset, not of a suite or a "
-            "sweep. If version 0.1.0 made it, run its command again."
-        ) from None
-    except (ValueError, KeyError, TypeError) as error:
-        raise UserError(f"{path} can't be read ({error}). Run its command again to rebuild it.") from None
-    if version > FORMAT:
-        raise UserError(f"{path} has format {version}, from a newer elmbench. Upgrade to read it.")
-    return index
-
-
 def _read_objects(
     path: Path, name: str, trust: Sequence[str], version: str | None
 ) -> tuple[Any, Any, list[str]]:
@@ -214,7 +196,7 @@ def _read_objects(
     try:
         content, stamped = _with_current_names(path.read_bytes())
     except (OSError, BadZipFile, zlib.error, ValueError) as error:
-        raise _unreadable(path, error) from None
+        raise unreadable(path, error) from None
     version = version or stamped  # elmbench 0.2.0 recorded none
     is_other_version = version not in (None, sklearn.__version__)
     mismatch = f"The model {name} was saved with scikit-learn {version}, and this is {sklearn.__version__}."
@@ -243,7 +225,7 @@ def _read_objects(
             ) from None
         if is_other_version:
             raise UserError(f"{mismatch} It can't be used here. {remedy}") from None
-        raise _unreadable(path, error) from None
+        raise unreadable(path, error) from None
     doubt = f"{mismatch} It works, but scikit-learn doesn't promise the same predictions. {remedy}"
     return encoder, estimator, [doubt] if is_other_version and stamped else []
 
@@ -254,11 +236,6 @@ def _try_out(encoder: Any, estimator: Any) -> None:
     estimator.predict(row)
     if is_classifier(estimator):
         estimator.predict_proba(row)
-
-
-def _unreadable(path: Path, error: Exception) -> UserError:
-    reason = " ".join(str(error).split())
-    return UserError(f"{path} can't be read ({reason}). Run its command again to rebuild it.")
 
 
 def _with_current_names(content: bytes) -> tuple[bytes, str | None]:

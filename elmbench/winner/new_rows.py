@@ -82,19 +82,15 @@ def _read_table(table: Table, schema: InputSchema) -> NewRows:
     features = read_features(table, schema.features)
     names = table.own_names(schema.identifiers)
     labels = np.full(len(features), np.nan)
-    with suppress(
-        UserError
-    ):  # no label, or a placeholder such as "to come", only means that there is no score
+    # No label, or a placeholder such as "to come", only means that there is no score.
+    with suppress(UserError):
         labels = read_features(table, [schema.label])[:, 0]
-    identifiers = {name: as_text(table.frame[own]) for name, own in names.items()}
     # An empty row is padding where rows have IDs. Elsewhere it keeps the predictions in line with the input.
-    is_empty: list[int] = np.flatnonzero(np.isnan(features).all(axis=1)).tolist() if identifiers else []
-    padding = {
-        row for row in is_empty if not "".join(as_text(table.frame.iloc[row].dropna().astype(str))).strip()
-    }
-    rows = [row for row in range(len(features)) if row not in padding]
-    identifiers = {name: [cells[row] for row in rows] for name, cells in identifiers.items()}
-    return NewRows(identifiers, features[rows], labels[rows], table.notes)
+    is_kept = np.any(~np.isnan(features), axis=1) | (not names)
+    for row in np.flatnonzero(~is_kept).tolist():
+        is_kept[row] = any(map(str.strip, as_text(table.frame.iloc[row].dropna().astype(str))))
+    identifiers = {name: as_text(table.frame[own][is_kept]) for name, own in names.items()}
+    return NewRows(identifiers, features[is_kept], labels[is_kept], table.notes)
 
 
 def _read_images(paths: list[Path], schema: InputSchema, shape: list[int]) -> Iterator[NewRows]:

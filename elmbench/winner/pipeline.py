@@ -65,11 +65,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def _read(self, X: Any) -> Matrix:
         """Faults are raised as ValueError, which is what scikit-learn's tools expect."""
         if self.schema.image_shape:
-            pixels = np.asarray(X, float)
-            if pixels.shape[1:] != (np.prod(self.schema.image_shape),):
-                raise ValueError(
-                    f"X needs a row of {np.prod(self.schema.image_shape)} pixels for each image."
-                )
+            pixels, n_pixels = np.asarray(X, float), np.prod(self.schema.image_shape)
+            if pixels.shape[1:] != (n_pixels,):
+                raise ValueError(f"X needs a row of {n_pixels} pixels for each image.")
             return pixels
         try:
             return read_features(table_like(X, self.schema), self.schema.features)

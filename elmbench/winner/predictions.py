@@ -16,6 +16,7 @@ from elmbench.files import CSV_ENCODING, WrittenFiles, apostrophe_notes, csv_tex
 from elmbench.winner.loading import SavedModel, row_hashes
 from elmbench.winner.new_rows import NewRows
 from elmbench.winner.pipeline import fitted_classes
+from elmbench.winner.unfamiliar import unfamiliar_notes
 
 ROWS_AT_ONCE = 2048
 HASHES = ".elmbench-predictions.json"  # apart from the report's, so that neither replaces the other's files
@@ -31,10 +32,6 @@ class Outcome:
     truth: list[NDArray[Any]] = field(default_factory=list)
     answers: list[NDArray[Any]] = field(default_factory=list)
     recognised: set[int] = field(default_factory=set)  # the hashes of training rows among the labelled ones
-
-    @property
-    def n_labelled(self) -> int:
-        return sum(map(len, self.truth))
 
 
 def check_output(output: Path, sources: list[Path]) -> None:
@@ -68,7 +65,6 @@ def write_predictions(model: SavedModel, pieces: Iterable[NewRows], output: Path
             for start in range(0, len(piece.features), ROWS_AT_ONCE):
                 rows = slice(start, start + ROWS_AT_ONCE)
                 columns = _predict(model, piece.features[rows], piece.labels[rows], outcome)
-                columns["note"] = model.familiar.notes(piece.features[rows])
                 identifiers = [cells[rows] for cells in piece.identifiers.values()]
                 header = [] if outcome.n_rows else [[*map(_own_name, piece.identifiers), *columns]]
                 text = csv_text([*header, *zip(*identifiers, *columns.values(), strict=True)])
@@ -94,7 +90,7 @@ def describe_outcome(model: SavedModel, outcome: Outcome) -> list[str]:
 
 def _describe_score(model: SavedModel, outcome: Outcome) -> list[str]:
     """Returns the score on the labelled rows, in the run's metric and its unit, if there is one to give."""
-    if not outcome.n_labelled:
+    if not outcome.truth:
         return []
     truth, answers = np.concatenate(outcome.truth), np.concatenate(outcome.answers)
     classes, metric = model.schema.label.categories, model.metric
@@ -106,11 +102,11 @@ def _describe_score(model: SavedModel, outcome: Outcome) -> list[str]:
         metric = "rmse"
     value = score(metric, truth, answers[None])[0]
     shown = f"{100 * value:.1f}%" if classes else f"{value:.4g}"
-    lines = [f"{metric} on the {outcome.n_labelled:,} labelled row(s): {shown}"]
+    lines = [f"{metric} on the {len(truth):,} labelled row(s): {shown}"]
     if classes and (n_unknown := np.count_nonzero(truth == len(classes))):
         lines.append(f"{n_unknown:,} of them have a class that training lacked, and count as wrong.")
     n_fitted = len(outcome.recognised) * model.n_rows / max(len(model.training_rows), 1)  # an estimate
-    if n_fitted > outcome.n_labelled / 20:
+    if n_fitted > len(truth) / 20:
         lines.append(
             "Some of these rows were fitted on, so this score is too good. The report has the honest one."
         )
@@ -121,21 +117,21 @@ def _predict(
     model: SavedModel, features: Matrix, labels: NDArray[Any], outcome: Outcome
 ) -> dict[str, list[Any]]:
     """Returns the columns to write. The labelled rows are entered in `outcome`."""
-    encoded, estimator = model.pipeline["encoder"].encoder_.transform(features), model.pipeline["model"]
+    encoder, estimator = model.pipeline["encoder"].encoder_, model.pipeline["model"]
+    encoded = encoder.transform(features)
     answers = estimator.predict(encoded)
-    classes, values = model.schema.label.categories, fitted_classes(model.schema)
-    if not classes:
-        columns = {"prediction": answers.tolist()}
-    else:
-        code_of = {value: code for code, value in enumerate(values)}
+    columns = {"prediction": answers.tolist()}
+    if classes := model.schema.label.categories:
+        code_of = {value: code for code, value in enumerate(fitted_classes(model.schema))}
         answers = np.array([code_of[value] for value in answers.tolist()], np.int32)
-        columns = {"prediction": [classes[code] for code in answers.tolist()]}
+        columns["prediction"] = [classes[code] for code in answers.tolist()]
         in_order = np.argsort([code_of[value] for value in estimator.classes_.tolist()])
         chances = estimator.predict_proba(encoded)[:, in_order]
-        columns |= {
-            f"probability_{name}": own.tolist() for name, own in zip(classes, chances.T.round(8), strict=True)
-        }
+        for name, own in zip(classes, chances.T.round(8), strict=True):
+            columns[f"probability_{name}"] = own.tolist()
         answers = chances if METRICS[model.metric].needs == "outputs" else answers
+    names = [reading.name for reading in model.schema.features]
+    columns["note"] = unfamiliar_notes(features, names, encoder, model.ranges)
     if (known := ~np.isnan(labels)).any():
         outcome.truth.append(labels[known].astype(np.int32 if classes else float))
         outcome.answers.append(answers[known])

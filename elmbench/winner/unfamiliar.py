@@ -1,6 +1,6 @@
 """Which new rows are unlike the training rows, so that their predictions deserve less trust."""
 
-from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -10,49 +10,28 @@ from elmbench.data.encoder import Encoder
 FAR_DEVIATIONS = 10
 
 
-@dataclass(frozen=True)
-class Familiar:
-    """What training showed of each feature."""
+def unfamiliar_notes(features: Matrix, names: list[str], encoder: Encoder, ranges: list | None) -> list[str]:
+    """Returns a note for each row that names its unfamiliar columns, or an empty one.
 
-    names: list[str]
-    encoder: Encoder  # it knows the categories
-    ranges: list[list[float]] | None  # as `training_ranges` gave them. Version 0.2.0 stored none.
-
-    def notes(self, features: Matrix) -> list[str]:
-        """Returns a note for each row that names its unfamiliar columns, or an empty one."""
-        notes = [""] * len(features)
-        if not self.names:  # these are images, whose pixels are bounded
-            return notes
-        reasons = {
-            "far outside the training data": self._is_far(features),
-            "unknown category": self._is_unknown(features),
-        }
-        for row in np.flatnonzero(np.any(list(reasons.values()), axis=(0, 2))):
-            notes[row] = "; ".join(
-                f"{reason}: {', '.join(self.names[column] for column in np.flatnonzero(cells[row]))}"
-                for reason, cells in reasons.items()
-                if cells[row].any()
-            )
+    A number is far if it lies beyond its column's range by more than the width of that range. Unlike a count of
+    standard deviations, this passes the long tail of a skewed column. A column that never varied has no width to
+    judge by, and is passed too.
+    """
+    notes = [""] * len(features)
+    if not names:  # these are images, whose pixels are bounded
         return notes
-
-    def _is_unknown(self, features: Matrix) -> np.ndarray:
-        unknown = np.zeros(features.shape, bool)
-        for column, codes in zip(self.encoder.categorical, self.encoder.codes, strict=True):
-            unknown[:, column] = ~np.isin(features[:, column], codes)
-        return unknown & ~np.isnan(features)
-
-    def _is_far(self, features: Matrix) -> np.ndarray:
-        """A number is far if it lies beyond its column's range by more than the width of that range.
-
-        Unlike a count of standard deviations, this passes the long tail of a skewed column. A column that never
-        varied has no width to judge by, and is passed too.
-        """
-        numeric = np.delete(np.arange(len(self.names)), self.encoder.categorical)
-        low, high = np.array(self.ranges)[:, numeric] if self.ranges else _ranges_from_scaling(self.encoder)
-        beyond = np.maximum(low - features[:, numeric], features[:, numeric] - high)
-        far = np.zeros(features.shape, bool)
-        far[:, numeric] = (beyond > high - low) & (high > low)
-        return far
+    is_far, is_unknown = np.zeros((2, *features.shape), bool)
+    numeric = np.delete(np.arange(len(names)), encoder.categorical)
+    low, high = np.array(ranges)[:, numeric] if ranges else _ranges_from_scaling(encoder)
+    beyond = np.maximum(low - features[:, numeric], features[:, numeric] - high)
+    is_far[:, numeric] = (beyond > high - low) & (high > low)
+    for column, codes in zip(encoder.categorical, encoder.codes, strict=True):
+        is_unknown[:, column] = ~np.isin(features[:, column], codes) & ~np.isnan(features[:, column])
+    reasons = {"far outside the training data": is_far, "unknown category": is_unknown}
+    for row in np.flatnonzero((is_far | is_unknown).any(axis=1)):
+        columns = {reason: ", ".join(compress(names, cells[row])) for reason, cells in reasons.items()}
+        notes[row] = "; ".join(f"{reason}: {own}" for reason, own in columns.items() if own)
+    return notes
 
 
 def training_ranges(features: Matrix) -> list[list[float]]:
