@@ -45,7 +45,7 @@ def given_scores(view: View) -> pd.DataFrame:
     suite = [name for name, info in view.datasets.items() if info.origin == "suite:uci"]
     rows = view.results.summary.dropna(subset="given_splits")
     rows = rows[rows["dataset"].isin(suite)]
-    if view.config["metric"] != "accuracy" or not rows["dataset"].isin(published().index).any():
+    if rows.empty or view.config["metric"] != "accuracy" or not rows["dataset"].isin(published().index).any():
         return pd.DataFrame()
     scores = rows.pivot_table("given_splits", "dataset", "model").reindex(index=suite, columns=view.models)
     return scores.dropna(how="all").dropna(how="all", axis="columns")
@@ -131,7 +131,7 @@ def _answer(rerun: Rerun) -> Answer:
     close = f"{(gaps.mean().abs() <= 1).sum()} of {counted(gaps.shape[1], 'model')}"
     means = listed([f"{title(model)} {two_places.signed(gap)}" for model, gap in gaps.mean().items()])
     text = "points separate our score from the published one on an average dataset."
-    groups = {title(model): (rerun.theirs[model], rerun.ours[model]) for model in gaps}
+    groups = {title(model): list(zip(rerun.theirs[model], rerun.ours[model], strict=True)) for model in gaps}
     draw = partial(draw_against_diagonal, groups, "published accuracy (%)", "ours, by the same protocol (%)")
     return Answer(
         f"Our mean is within one point of the published mean for {close}.",
@@ -150,5 +150,4 @@ def add_to(report: Report) -> None:
     means = _means_table(rerun)
     report.add(Section("delgado", "Beside the published study", means, _dataset_table(rerun)), leads)
     if leads:
-        report.main_table = means
-        report.advice = _answer(rerun)
+        report.open_with(means, advice=_answer(rerun))

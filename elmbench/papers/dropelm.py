@@ -48,16 +48,12 @@ def _totals(tests: list[PairTest]) -> tuple[int, int, int]:
 def _rulings(view: View) -> list[Ruling]:
     """Returns the verdict, in a run that has any of the pairs."""
     name = view.config["name"]
-    tests, missing = claims.compare_planned(view, _planned_pairs(view))
-    if name not in STATEMENTS or not tests:
+    tests, missing = claims.compare_planned(view, _planned_pairs(view)) if name in STATEMENTS else ([], [])
+    if not tests:
         return []
     fewest = fewest_for_wilcoxon(len(tests))
     wins, losses, total = _totals(tests)
-    data = (
-        PAPER_DATA[name]
-        if name in PAPER_DATA and not view.config["data"]
-        else counted(len(view.datasets), "dataset")
-    )
+    data = (not view.config["data"] and PAPER_DATA.get(name)) or counted(len(view.datasets), "dataset")
     rule = (
         f"A variant is judged only if it has a p-value, which takes {fewest} datasets here. Its comparison then holds "
         f"if {WILCOXON} of the corrected scores favours Drop at {ALPHA:.0%} after Holm's correction over these rows. "
@@ -80,42 +76,34 @@ def agreement(views: list[View]) -> Answer | None:
     cells = [cell for view in views for cell in tables.beside_ours(view, view.models)]
     if not (distances := tables.distances(cells)):
         return None
-    text = (
-        f"cells lie within one point of the paper's. The largest difference is {max(distances):.1f} points."
-    )
-    facts = [Fact("How close", f"{sum(round(size, 2) <= 1 for size in distances)} of {len(distances)}", text)]
+    n_close, largest = sum(round(size, 2) <= 1 for size in distances), max(distances)
+    text = f"cells lie within one point of the paper's. The largest difference is {largest:.1f} points."
+    facts = [Fact("How close", f"{n_close} of {len(distances)}", text)]
     for score, name in {"best_on_test": "best on test", "corrected": "corrected score"}.items():
-        tests = [
-            test for view in views for test in claims.compare_planned(view, _planned_pairs(view), score)[0]
-        ]
-        wins, losses, total = _totals(tests)
+        by_run = [claims.compare_planned(view, _planned_pairs(view), score)[0] for view in views]
+        wins, losses, total = _totals([test for tests in by_run for test in tests])
         text = f"comparisons with a base model go to Drop by {name}, and {losses} go against it."
         facts += [Fact(f"Drop, {name}", f"{wins} of {total}", text)] * bool(total)
-    groups: dict[str, tuple[list[float], list[float]]] = {}
+    groups: dict[str, list[tuple[float, float]]] = {}
     for model, ours, theirs in cells:
-        x, y = groups.setdefault("plain ELM" if model == "elm" else "the other models", ([], []))
-        x.append(theirs)
-        y.append(ours)
+        groups.setdefault("plain ELM" if model == "elm" else "the other models", []).append((theirs, ours))
     draw = partial(draw_against_diagonal, groups, "published accuracy (%)", "our best on test (%)")
+    caption = f"Each mark is a cell of the paper's tables. {tables.PLAIN_ELM}"
+    departures = dict.fromkeys(map(tables.departures, views))
     return Answer(
         f"Our tables differ from the DropELM paper's by {fmean(distances):.2f} points on average, without plain ELM.",
         facts,
-        explanation=sentences(
-            WHY_SCORES_DISAGREE * (len(facts) > 1), *dict.fromkeys(map(tables.departures, views))
-        ),
-        picture=Picture(
-            "ours_against_published", f"Each mark is a cell of the paper's tables. {tables.PLAIN_ELM}", draw
-        ),
+        explanation=sentences(WHY_SCORES_DISAGREE * (len(facts) > 1), *departures),
+        picture=Picture("ours_against_published", caption, draw),
     )
 
 
 def add_to(report: Report) -> None:
     """Adds the claim, and puts the paper's tables in the place of the table of best-on-test scores."""
     view = report.view
-    report.rulings += (
-        [] if view.focus else _rulings(view)
-    )  # a page about one model carries no verdict on Drop
-    if own := tables.accuracy_tables(view):
+    if not view.focus:  # a page about one model carries no verdict on Drop
+        report.rulings += _rulings(view)
+    if own := list(tables.accuracy_tables(view)):
         figure = sensitivity(view, "drop_relm", "sensitivity_drop") if len(view.scored) > 1 else None
         report.sections = [section for section in report.sections if section.anchor != "best-on-test"]
         report.add(Section("published", "Ours against published", *tables.published_tables(view)), leads=True)

@@ -64,28 +64,21 @@ def departures(view: View) -> str:
         "metric": (config["metric"], "accuracy"),
         "class_weight": ("balanced" if config["class_weight"] == "balanced" else "none", "none"),
     }
-    changed = [
-        f"{name} is {ours}, not {theirs}" for name, (ours, theirs) in settings.items() if ours != theirs
-    ]
+    changed = [f"{name} is {ours}, not {paper}" for name, (ours, paper) in settings.items() if ours != paper]
     for name, values in GRID.items():
         if len(config["grid"][name]) != len(values) or not np.allclose(sorted(config["grid"][name]), values):
             changed.append(f"grid.{name} has other values")
-    return (
-        f"This run differs from the paper: {'; '.join(changed)}."
-        if changed and config["name"] in FIRST_TABLE
-        else ""
-    )
+    is_changed = changed and config["name"] in FIRST_TABLE
+    return f"This run differs from the paper: {'; '.join(changed)}." if is_changed else ""
 
 
 def _layout(view: View) -> dict[int, list[list[str]]]:
     """Returns, by table number, the pairs of a base model and its Drop version, as far as the run has them."""
-    tables: dict[int, list[list[str]]] = {}
-    for index, variant in enumerate(
-        VARIANTS if view.config["name"] in FIRST_TABLE and not view.is_regression else ()
-    ):
-        if pair := [model for model in (variant, f"drop_{variant}") if model in view.models]:
-            tables.setdefault(FIRST_TABLE[view.config["name"]] + index // 2, []).append(pair)
-    return tables
+    if view.is_regression or view.config["name"] not in FIRST_TABLE:
+        return {}
+    pairs = [[model for model in (base, f"drop_{base}") if model in view.models] for base in VARIANTS]
+    tables = enumerate([pairs[:2], pairs[2:4], pairs[4:]], FIRST_TABLE[view.config["name"]])
+    return {number: own for number, own in tables if any(own)}
 
 
 def _paper_cells(view: View, case: str, pairs: list[list[str]]) -> Iterator[Cell]:
@@ -96,22 +89,18 @@ def _paper_cells(view: View, case: str, pairs: list[list[str]]) -> Iterator[Cell
             yield replace(cell, text=cell.text if math.isnan(keep) else f"{cell.text} ({keep:g})", plain="")
 
 
-def accuracy_tables(view: View) -> list[Table]:
-    """Returns Tables 2 to 4, or 6 to 8."""
+def accuracy_tables(view: View) -> Iterator[Table]:
+    """Yields Tables 2 to 4, or 6 to 8."""
     caption = sentences(
         f"{method.measured(view)} As in the paper, each cell is the best on test. {BEST_ON_TEST}",
         method.spread_meaning(view),
         "The keep probability p stands in brackets.",
     )
-    tables = []
-    remarks = [departures(view)]
-    bold = "the higher of a pair"
     for number, pairs in _layout(view).items():
         titles = view.titles(model for pair in pairs for model in pair)
         rows = [[view.case_cell(case), *_paper_cells(view, case, pairs)] for case in view.cases]
-        title = f"Table {number}. {listed(titles)}"
-        tables.append(Table(f"table{number}", title, caption, ["Dataset", *titles], rows, remarks, bold))
-    return tables
+        title, bold = f"Table {number}. {listed(titles)}", "the higher of a pair"
+        yield Table(f"table{number}", title, caption, ["Dataset", *titles], rows, [departures(view)], bold)
 
 
 def published_tables(view: View) -> Iterator[Table]:

@@ -1,7 +1,6 @@
 """The DropELM paper's finite masks and iterative training beside their closed form: claims, tables and a figure."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -11,8 +10,8 @@ from elmbench.report import method
 from elmbench.report.canvas import GREY, Canvas, Picture, legend_below, logarithmic, panels, series
 from elmbench.report.parts import Ruling, Section
 from elmbench.report.report import Report
-from elmbench.report.table import Cells, Table
-from elmbench.report.view import SummaryRow, View
+from elmbench.report.table import Cell, Table
+from elmbench.report.view import CellText, View
 from elmbench.report.wording import duration
 
 METHODS = {"dropout": "Dropout", "dropconnect": "DropConnect"}
@@ -61,12 +60,8 @@ def _rulings(view: View) -> list[Ruling]:
 
 
 def _tables(view: View, masked: list[str], errors: Errors) -> list[Table]:
-    def table(
-        name: str, title: str, caption: str, models: list[str], text: Callable[[SummaryRow], str]
-    ) -> Table:
-        rows: list[Cells] = [
-            [view.title(m), *(view.cell(case, m, text) for case in view.cases)] for m in models
-        ]
+    def table(name: str, title: str, caption: str, models: list[str], text: CellText) -> Table:
+        rows = [[Cell(view.title(m)), *(view.cell(case, m, text) for case in view.cases)] for m in models]
         return Table(name, title, caption, ["Model", *map(view.label, view.cases)], rows)
 
     everyone = masked + [CLOSED_FORM] * (CLOSED_FORM in view.models)
@@ -112,8 +107,8 @@ def _draw_masks(view: View, errors: Errors) -> Canvas:
 def add_to(report: Report) -> None:
     """Adds the tables to any run whose models train under sampled masks, and the claims to `experiment=masks`."""
     view = report.view
-    measured = view.results.details.query("name == 'penalty_error'")
-    leads = report.view.config["name"] == "masks"
+    measured = view.results.details[view.results.details["name"] == "penalty_error"]
+    leads = view.config["name"] == "masks"
     masked = [model for model in view.models if view.config["model"][model]["kind"] in ("masks", "iterative")]
     errors = (100 * measured.groupby(["case", "model"])["value"].mean()).to_dict()
     caption = "Sampled masks approach the closed form as their number grows. A thin line is one dataset."
@@ -121,6 +116,4 @@ def add_to(report: Report) -> None:
     tables = _tables(view, masked, errors) if masked else []
     report.add(Section("masks", "Finite masks", picture, *tables), leads)
     if leads:
-        report.main_table = tables[0] if tables else report.main_table
-        report.advice = None
-        report.rulings += _rulings(view)
+        report.open_with(next(iter(tables), None), *_rulings(view))

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from elmbench.papers.claims import SMALLEST_GAIN, Claim, rule_by_interval, verdict
@@ -27,6 +26,10 @@ BEATS_ELM = Claim(
 )
 
 
+def _judge(low: float, high: float) -> str:
+    return verdict(low > 0, high < SMALLEST_GAIN)
+
+
 def _orthogonal_models(view: View) -> list[str]:
     kinds = {model: view.config["model"][model]["kind"] or "" for model in view.models}
     return [model for model, kind in kinds.items() if model == "oelm_ridge" or kind.startswith("oelm")]
@@ -40,14 +43,11 @@ def _oelm_table(view: View) -> Table:
         is_clear = view.is_ahead(case, *PAIR) or view.is_ahead(case, *PAIR[::-1])
         gap = [Cell(difference or NOTHING, strong=is_clear), Cell(interval or NOTHING)]
         rows.append([view.case_cell(case), *view.score_cells(case, models, "corrected"), *gap])
-    return Table(
-        "oelm",
-        "The orthogonal ELM against tuned ridge ELM on the same layer",
-        f"{method.measured(view)} The difference is paired. {method.corrected_meaning(view)}",
-        ["Dataset", *view.titles(models), ("OELM − ridge", "difference"), ("OELM − ridge", "95% interval")],
-        rows,
-        bold="the best of a row, and a difference whose interval excludes zero",
-    )
+    title = "The orthogonal ELM against tuned ridge ELM on the same layer"
+    caption = f"{method.measured(view)} The difference is paired. {method.corrected_meaning(view)}"
+    paired = [("OELM − ridge", part) for part in ("difference", "95% interval")]
+    bold = "the best of a row, and a difference whose interval excludes zero"
+    return Table("oelm", title, caption, ["Dataset", *view.titles(models), *paired], rows, bold=bold)
 
 
 def _certificate_table(view: View) -> Table | None:
@@ -98,9 +98,8 @@ def _draw_convergence(view: View, histories: dict[str, pd.DataFrame]) -> Canvas:
             look = series(index) | {"markevery": 1 + len(shown) // 12}
             axes.plot(shown[along].to_numpy(), shown["loss"].to_numpy(), gid=view.title(model), **look)
         axes.set(xlabel=label, ylabel="training loss")
-        losses = np.concatenate([line.get_ydata() for line in axes.get_lines()])
-        if len(losses):
-            logarithmic(axes, "xy" if losses.min() > 1e-6 * losses.max() else "x")
+        if losses := [loss for line in axes.get_lines() for loss in line.get_ydata()]:
+            logarithmic(axes, "xy" if min(losses) > 1e-6 * max(losses) else "x")
     legend_below(figure, 2)
     return figure
 
@@ -121,14 +120,9 @@ def _convergence_picture(view: View) -> Picture | None:
 def add_to(report: Report) -> None:
     """Adds OELM's tables to any run that has the model, and its claim to `experiment=oelm`."""
     view = report.view
-    leads = report.view.config["name"] == "oelm"
+    leads = view.config["name"] == "oelm"
     table = _oelm_table(view) if "oelm" in view.models else None
     items = table, _certificate_table(view), _split_size_picture(view), _convergence_picture(view)
     report.add(Section("oelm", "Orthogonal ELM" if table else "Split sizes", *items), leads)
     if leads:
-        ruling = rule_by_interval(
-            view, BEATS_ELM, [PAIR], lambda low, high: verdict(low > 0, high < SMALLEST_GAIN)
-        )
-        report.main_table = table or report.main_table
-        report.advice = None
-        report.rulings = [ruling]
+        report.open_with(table, rule_by_interval(view, BEATS_ELM, [PAIR], _judge))

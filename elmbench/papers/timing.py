@@ -80,7 +80,5 @@ def _cost_ruling(view: View) -> Ruling:
 
 def add_to(report: Report) -> None:
     """Leads the report of a run that times single fits, and so has no scores, with the table and the claim."""
-    report.main_table = _timing_table(report.view)
-    report.advice = None
+    report.open_with(_timing_table(report.view), _cost_ruling(report.view))
     report.add(Section("timings", "Timings", report.main_table))
-    report.rulings.append(_cost_ruling(report.view))

@@ -19,9 +19,8 @@ def _with_settings(view: View, model: str, point: str = "") -> str:
 def cost(view: View, model: str, level: list[str]) -> Fact:
     """Gives the model's time, and that of a much cheaper one among those that are `level` with it."""
     seconds = {name: view.mean_seconds(name) for name in [model, *level]}
-    text = (
-        f"to search its grid on one split{' of an average dataset' * (len(view.datasets) > 1)}, on one core."
-    )
+    split = "one split of an average dataset" if len(view.datasets) > 1 else "one split"
+    text = f"to search its grid on {split}, on one core."
     cheapest = min(seconds, key=seconds.__getitem__)
     if seconds[cheapest] < seconds[model] / 2:
         text += f" {view.title(cheapest)} takes {duration(seconds[cheapest])} and is not shown to be worse."
@@ -79,15 +78,13 @@ def _on_one_case(view: View, case: str) -> Answer:
 
 def _mean_score(view: View, model: str) -> Fact:
     own = dataset_points(view.results)[model].dropna()
-    figure = NumberFormat(3)(own.mean() / 100) if view.is_regression else f"{own.mean():.1f}%"
+    mean = view.from_points(own.mean())
+    figure = NumberFormat(3)(mean) if view.is_regression and view.sign > 0 else f"{mean:.1f}%"
+    unit = "of the error of always predicting the mean" if view.sign < 0 else ""
     text = f"is the mean corrected {view.metric} of {view.title(model)} over {counted(len(own), 'dataset')}."
-    if (
-        view.sign < 0
-    ):  # errors have a unit for each dataset, so they have a mean only as shares of the baseline's
-        figure, text = f"{100 - own.mean():.1f}%", f"of the error of always predicting the mean {text}"
     weak = [view.label(case) for case in view.scored if not view.beats_baseline(case)]
     caveat = naming("No model clearly beats the baseline on", weak, 4)
-    return Fact("What to expect", figure, sentences(text, caveat))
+    return Fact("What to expect", figure, sentences(unit, text, caveat))
 
 
 def _across_datasets(view: View) -> Answer:

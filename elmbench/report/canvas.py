@@ -12,7 +12,7 @@ from functools import cached_property
 from numbers import Real
 from typing import Any
 
-import matplotlib as mpl
+from matplotlib import style
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.ticker import LogLocator
@@ -42,13 +42,14 @@ STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a name such as $x$ stays text
 }
 
+# Light compression writes a PNG sooner, and a PDF without a date is the same in every run.
+FORMATS: Any = {"png": {"pil_kwargs": {"compress_level": 3}}, "pdf": {"metadata": {"CreationDate": None}}}
+
 
 @contextmanager
 def _our_style() -> Iterator[None]:
     """Applies our style, whatever the user's matplotlibrc says."""
-    with mpl.rc_context(), warnings.catch_warnings():
-        mpl.rcdefaults()
-        mpl.rcParams.update(STYLE)
+    with style.context(STYLE, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # a name in a script that the font lacks
         yield
 
@@ -61,7 +62,7 @@ class Canvas(Figure):
     def render(self, suffix: str, dpi: int = DPI) -> bytes:
         content = io.BytesIO()
         with _our_style():
-            self.savefig(content, format=suffix, dpi=dpi, metadata={"CreationDate": None})
+            self.savefig(content, format=suffix, dpi=dpi, **FORMATS[suffix])
         return content.getvalue()
 
     def _repr_png_(self) -> bytes:
@@ -87,18 +88,15 @@ class Picture:
     def files(self) -> dict[str, bytes]:
         """Holds the content of the figure's files, by their suffix."""
         figure = self.figure()
-        return {suffix: figure.render(suffix) for suffix in ("png", "pdf")}
+        return {suffix: figure.render(suffix) for suffix in FORMATS}
 
     @property
     def image(self) -> dict[str, Any]:
         """Returns the attributes of an `img` element that holds the figure."""
         png = self.files["png"]
         width, height = (size * SCREEN_DPI // DPI for size in struct.unpack(">II", png[16:24]))
-        return {
-            "src": f"data:image/png;base64,{base64.b64encode(png).decode()}",
-            "width": width,
-            "height": height,
-        }
+        source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+        return {"src": source, "width": width, "height": height}
 
 
 def short(text: str, most: int = 26) -> str:
@@ -149,11 +147,13 @@ def logarithmic(axes: Any, which: str) -> None:
     axes.minorticks_off()
 
 
-def draw_against_diagonal(groups: dict[str, tuple[Any, Any]], x_label: str, y_label: str) -> Canvas:
-    """Draws a square scatter of each group's x and y values, with the line on which they would be equal."""
+def draw_against_diagonal(groups: dict[str, Any], x_label: str, y_label: str) -> Canvas:
+    """Draws a square scatter of each group's pairs of x and y, with the line on which they would be equal."""
     figure, (axes,) = panels(height=3.2)
-    for index, (name, (x, y)) in enumerate(groups.items()):
-        axes.plot(x, y, gid=name, markeredgewidth=0.7, **series(index) | {"linestyle": "none"})
+    for index, (name, pairs) in enumerate(groups.items()):
+        axes.plot(
+            *zip(*pairs, strict=True), gid=name, markeredgewidth=0.7, **series(index) | {"linestyle": "none"}
+        )
     ends = [*axes.get_xlim(), *axes.get_ylim()]
     limits = min(ends), max(ends)
     axes.plot(limits, limits, color=GREY, linewidth=0.6, zorder=0)

@@ -69,11 +69,8 @@ def base_table(view: View, drop: bool) -> Table | None:
     name, kind = ("drop_against_base", "Drop model") if drop else ("against_base", "variant")
     caption = f"{differences_caption(view)} The last column's wins, ties and losses are optimistic."
     remarks = comparison_remarks(view, tests)
-    return (
-        Table(name, f"Each {kind} against its base model", caption, *filled(records), remarks)
-        if records
-        else None
-    )
+    table = Table(name, f"Each {kind} against its base model", caption, *filled(records), remarks)
+    return table if records else None
 
 
 def gaps_in_ranks(view: View, ranking: Ranking) -> str:
@@ -119,17 +116,12 @@ def friedman_table(view: View) -> Table | None:
     if not (found := statistics.friedman(points)):
         return None
     n_datasets, freedom = len(points), points.shape[1] - 1
+    both = f"{freedom} and {freedom * (n_datasets - 1)}"
     rows: list[Cells] = [
         ["Friedman's χ²", two_places(found["chi2"]), str(freedom), _p_cell(found["chi2_p"])],
-        [
-            "Iman and Davenport's F",
-            two_places(found["f"]),
-            f"{freedom} and {freedom * (n_datasets - 1)}",
-            _p_cell(found["f_p"]),
-        ],
+        ["Iman and Davenport's F", two_places(found["f"]), both, _p_cell(found["f_p"])],
         ["Nemenyi's critical difference at 5%", two_places(found["critical_difference"]), "", ""],
     ]
     caption = f"For {freedom + 1} models on {n_datasets} datasets. The verdicts rest on {WILCOXON}, and not on these."
-    return Table(
-        "friedman", "Tests on the ranks", caption, ["Statistic", "Value", "Degrees of freedom", "p"], rows
-    )
+    columns = ["Statistic", "Value", "Degrees of freedom", "p"]
+    return Table("friedman", "Tests on the ranks", caption, columns, rows)

@@ -20,6 +20,8 @@ MOST_COLUMNS = 20
 ACROSS_DATASETS = "A dot is the datasets' median loss against the best point, and its bar the quartiles."
 OPTIMISTIC = "The best of these scores is optimistic."
 
+Grids = dict[str, pd.DataFrame]  # one model's, by case
+
 
 def _label_ticks(axis: Any, labels: list[str], most: int = MOST_LABELLED_VALUES) -> None:
     """Labels the places 0, 1, 2 … along an axis, or some of them. Long labels under a plot are slanted."""
@@ -34,43 +36,41 @@ def _searched(grid: pd.DataFrame) -> list[str]:
     return [name for name in grid.columns.drop("score") if grid[name].astype(str).nunique(dropna=False) > 1]
 
 
-def _best_scores(view: View, grid: pd.DataFrame, names: list[str]) -> pd.Series:
-    """Returns the best score at each value of the parameters in `names`, whatever the others are."""
-    keys = [grid[name].map(lambda value: "None" if pd.isna(value) else value) for name in names]
-    return view.sign * (view.sign * grid["score"]).groupby(keys).max()
-
-
-def _grids(view: View, model: str) -> dict[str, pd.DataFrame]:
+def _grids(view: View, model: str) -> Grids:
     return {case: grid for case in view.scored if len(grid := view.grid(case, model))}
 
 
-def _losses(view: View, scores: dict[str, pd.Series]) -> pd.DataFrame:
-    """Returns a column for each case, with its scores in points below the best of them."""
-    table = pd.DataFrame({case: in_points(own, view.cases[case]) for case, own in scores.items()})
-    return table - table.max()
+def _best_scores(view: View, grids: Grids, names: list[str]) -> tuple[pd.DataFrame, str]:
+    """Returns each case's best score at each value of the parameters in `names`, and the label of those scores.
+
+    Those of several cases are in points below each case's best, so that they can be averaged.
+    """
+    scores = {}
+    for case, grid in grids.items():
+        keys = [grid[name].map(lambda value: "None" if pd.isna(value) else value) for name in names]
+        best = view.sign * (view.sign * grid["score"]).groupby(keys).max()
+        scores[case] = view.clipped(case, best) if len(grids) == 1 else in_points(best, view.cases[case])
+    table = pd.DataFrame(scores)
+    return (table, view.axis_label) if len(grids) == 1 else (table - table.max(), "points from the best")
 
 
 def _symbol(parameter: str) -> str:
     return "λ" if parameter == "lam" else short(parameter)
 
 
-def _draw_curve(view: View, axes: Any, grids: dict[str, pd.DataFrame], name: str) -> None:
-    curves = {case: _best_scores(view, grid, [name]) for case, grid in grids.items()}
-    if len(curves) == 1:
-        ((case, line),) = curves.items()
-        line, label = view.clipped(case, line), view.axis_label
-    else:
-        losses = _losses(view, curves)
-        low, line, high = (losses.quantile(share, axis=1) for share in (0.25, 0.5, 0.75))
+def _draw_curve(view: View, axes: Any, grids: Grids, name: str) -> None:
+    scores, label = _best_scores(view, grids, [name])
+    line = scores.median(axis=1)
+    if len(grids) > 1:
+        low, high = scores.quantile([0.25, 0.75], axis=1).to_numpy()
         axes.vlines(range(len(line)), low, high, COLOURS[0], linewidth=3, alpha=0.25)
-        label = "points from the best"
     are_numbers = all(isinstance(value, Real) for value in line.index)
     axes.plot(line.to_numpy(), "o-" if are_numbers else "o", color=COLOURS[0])
     _label_ticks(axes.xaxis, list(map(compact, line.index)))
     axes.set(xlim=(-0.5, len(line) - 0.5), xlabel=_symbol(name), ylabel=label)
 
 
-def _draw_sensitivity(view: View, grids: dict[str, pd.DataFrame], names: list[str]) -> Canvas:
+def _draw_sensitivity(view: View, grids: Grids, names: list[str]) -> Canvas:
     figure, all_axes = panels(len(names), 2, COLUMN / min(len(names), 2), 1.7)
     for axes, name in zip(all_axes, names, strict=True):
         _draw_curve(view, axes, grids, name)
@@ -88,15 +88,9 @@ def sensitivity(view: View, model: str, name: str = "sensitivity") -> Picture | 
     return Picture(name, caption, partial(_draw_sensitivity, view, grids, names))
 
 
-def _draw_surface(
-    view: View, grids: dict[str, pd.DataFrame], x: str, y: str, beside: str | None = None
-) -> Canvas:
-    surfaces = {case: _best_scores(view, grid, [y, x]) for case, grid in grids.items()}
-    if len(surfaces) == 1:
-        ((case, surface),) = surfaces.items()
-        scores, label, sign = view.clipped(case, surface.unstack()), view.axis_label, view.sign
-    else:
-        scores, label, sign = _losses(view, surfaces).median(axis=1).unstack(), "points from the best", 1
+def _draw_surface(view: View, grids: Grids, x: str, y: str, beside: str | None = None) -> Canvas:
+    by_case, label = _best_scores(view, grids, [y, x])
+    scores, sign = by_case.median(axis=1).unstack(), view.sign if len(grids) == 1 else 1
     figure, (axes, *others) = panels(1 + bool(beside), height=2.2)
     for other in others:
         _draw_curve(view, other, grids, str(beside))
@@ -125,24 +119,20 @@ def surface(view: View, model: str) -> Picture | None:
 def heat_map(view: View, case: str) -> Picture | None:
     """Shows the score over c and λ, and against p, of the best model that searches c and λ."""
     for row in view.ranked[case]:
-        if {"c", "lam"} <= set(_searched(view.grid(case, row.model))) and not np.isnan(row.c * row.lam):
+        grid = view.grid(case, row.model)
+        if {"c", "lam"} <= set(names := _searched(grid)) and not np.isnan(row.c * row.lam):
             caption = sentences(
                 f"{view.title(row.model)} on {view.label(case)} over c and λ, with a star on the best grid point.",
                 f"Parameters that are not shown are at their best. {OPTIMISTIC}",
                 view.clipping,
             )
-            grid = view.grid(case, row.model)
-            draw = partial(
-                _draw_surface, view, {case: grid}, "c", "lam", "p" if "p" in _searched(grid) else None
-            )
+            draw = partial(_draw_surface, view, {case: grid}, "c", "lam", "p" if "p" in names else None)
             return Picture(f"grid-{slug(case)}", caption, draw)
     return None
 
 
-def _draw_confusion(cells: pd.DataFrame, classes: list[str]) -> Canvas:
-    counts = np.zeros((len(classes), len(classes)))
+def _draw_confusion(counts: np.ndarray, classes: list[str]) -> Canvas:
     names = [short(name, 16) for name in classes]
-    counts[cells["true"].to_numpy(int), cells["predicted"].to_numpy(int)] = cells["count"]
     shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     side = np.clip(0.3 * len(classes), 1.5, 3.6) + 0.5 + 0.05 * max(map(len, names))
     figure, (axes,) = panels(width=side + 0.7 * (len(classes) > MOST_COUNTED_CLASSES), height=side)
@@ -176,11 +166,10 @@ def predictions(view: View, case: str) -> Picture | None:
     """Shows the best model's confusion matrix or, unless its score is a stored one, its predicted values."""
     model, info = view.best(case).model, view.cases[case]
     caption = f"Test predictions of {view.title(model)} on {view.label(case)} at the chosen grid point"
-    rows = view.results.predicted if view.is_regression else view.results.confusion
-    rows = rows[(rows["case"] == case) & (rows["model"] == model)]
     if not view.is_regression:
-        caption += ", in percent of each true class."
-        return Picture(f"confusion-{slug(case)}", caption, partial(_draw_confusion, rows, info.classes))
+        draw = partial(_draw_confusion, view.results.confusion_matrix(case, model), info.classes)
+        return Picture(f"confusion-{slug(case)}", f"{caption}, in percent of each true class.", draw)
+    rows = view.results.predicted.query("case == @case and model == @model")
     caption += ": against the true values, and their residuals (true minus predicted)."
     draw = partial(_draw_predicted, rows, short(info.label or "value"))
     return Picture(f"predicted-{slug(case)}", caption, draw) if len(rows) else None

@@ -1,7 +1,5 @@
 """One model against the rest: the verdict that leads the report, and its table."""
 
-from typing import NamedTuple
-
 from elmbench.analysis.statistics import ALPHA, PairTest, planned_rivals, rank_models
 from elmbench.engine.model import control_name
 from elmbench.report import method
@@ -16,15 +14,8 @@ BETTER, WORSE, UNCLEAR, UNTESTED = "better", "worse", "no clear difference", "no
 VERBS = {BETTER: "beats", WORSE: "loses to", UNCLEAR: "can't be told from", UNTESTED: "is not tested against"}
 
 
-class Match(NamedTuple):
-    """Holds the focus model's test against one rival, and their row of the table."""
-
-    test: PairTest
-    record: Record
-
-
-def _match(view: View, test: PairTest) -> Match:
-    """One dataset allows no test across datasets, so there the paired bootstrap interval decides."""
+def _record(view: View, test: PairTest) -> Record:
+    """Returns a rival's row. On one dataset there is no test, so the paired bootstrap interval decides."""
     record = {"Rival": view.title(test.rival), **pair_record(test)}
     is_tested, differs, is_better = test.is_tested, test.significant, test.favours_model
     if len(view.scored) == 1 and test.n_datasets:
@@ -38,30 +29,31 @@ def _match(view: View, test: PairTest) -> Match:
         record["Mean difference"] = view.number(case).signed(gap)
         record["95% interval"] = view.difference(case, test.model, test.rival)[1]
     verdict = (BETTER if is_better else WORSE) if differs else UNCLEAR if is_tested else UNTESTED
-    return Match(test, record | {"Verdict": verdict})
+    return record | {"Verdict": verdict}
 
 
-def _matches(view: View, model: str) -> list[Match]:
+def _tests(view: View, model: str) -> list[PairTest]:
     """Sets the model against each rival, the best-ranked rival first."""
-    rivals = [m for m in dict.fromkeys([*rank_models(view.results).ranks.index, *view.models]) if m != model]
-    return [_match(view, rank_models(view.results).tests[model, rival]) for rival in rivals]
+    ranking = rank_models(view.results)
+    rivals = dict.fromkeys([*ranking.ranks.index, *view.models])
+    return [ranking.tests[model, rival] for rival in rivals if rival != model]
 
 
 def focus_table(view: View, model: str) -> Table | None:
     """Empty columns stay, so that programs find the same columns in every focus.csv."""
-    matches = _matches(view, model)
-    name = view.title(model)
-    if not matches:
+    name, tests = view.title(model), _tests(view, model)
+    if not tests:
         return None
     caption = f"{differences_caption(view)} A verdict needs a Holm p below {ALPHA}."
-    remarks = comparison_remarks(view, [match.test for match in matches]) * (len(view.scored) > 1)
+    remarks = comparison_remarks(view, tests) * (len(view.scored) > 1)
     if len(view.scored) == 1:
         caption = (
             f"{name} minus each rival. {method.measured(view)} The interval is that of the difference on the same "
             "bootstrap resamples, and is not adjusted for the number of rivals. The verdict says if it excludes zero."
         )
-    rows = [match.record.values() for match in matches]
-    return Table("focus", f"{name} against each rival", caption, list(matches[0].record), rows, remarks)
+    records = [_record(view, test) for test in tests]
+    rows = [record.values() for record in records]
+    return Table("focus", f"{name} against each rival", caption, list(records[0]), rows, remarks)
 
 
 def _standing(view: View, model: str) -> Fact:
@@ -77,9 +69,8 @@ def _standing(view: View, model: str) -> Fact:
     return Fact("Where it stands", f"{1 + n_ahead} of {len(ranks)}", text)
 
 
-def _against(view: View, heading: str, match: Match) -> Fact:
-    test = match.test
-    record = match.record
+def _against(view: View, heading: str, test: PairTest) -> Fact:
+    record = _record(view, test)
     is_alone, planned = len(view.scored) == 1, planned_rivals(view.results, test.model)
     how = "" if test.rival in planned else ", with Holm's correction"
     how += ", counting the control too" * (test.rival in planned[:-1] and test.favours_model)
@@ -95,32 +86,30 @@ def _against(view: View, heading: str, match: Match) -> Fact:
 
 def focus_answer(view: View, model: str) -> Answer | None:
     """Returns the verdict on the model, with its comparison with the `base` that it names. It needs a rival."""
-    name = view.title(model)
-    matches = _matches(view, model)
+    name, tests = view.title(model), _tests(view, model)
     base = view.config["model"][model]["base"]
     if not any(model in view.finished(case) for case in view.scored):
         return Answer(f"{name} has no score.", warning=True)
-    if not matches:
+    if not tests:
         return None
-    control = [match for match in matches if match.test.rival == control_name(model)]
-    matches = [match for match in matches if match not in control] or control  # a control is no rival
-    rivals = {v: view.titles(m.test.rival for m in matches if m.record["Verdict"] == v) for v in VERBS}
+    control = [test for test in tests if test.rival == control_name(model)]
+    tests = [test for test in tests if test not in control] or control  # a control is no rival
+    rivals = {v: view.titles(t.rival for t in tests if _record(view, t)["Verdict"] == v) for v in VERBS}
     clauses = [
         f"{VERBS[verdict]} {titles[0] if len(titles) == 1 else counted(len(titles), 'rival')}"
         for verdict, titles in rivals.items()
         if titles
     ]
     headline = f"{name} {listed(clauses)}."
-    if len(rivals[UNTESTED]) == len(matches):
-        ahead = f"{sum(match.test.mean > 0 for match in matches)} of {counted(len(matches), 'rival')}"
+    if len(rivals[UNTESTED]) == len(tests):
+        ahead = f"{sum(test.mean > 0 for test in tests)} of {counted(len(tests), 'rival')}"
         headline = f"{name} scores better than {ahead}, but that can't be tested here."
-    met = [match for match in matches if match.test.n_datasets]
-    facts = [_against(view, "Against its base model", match) for match in met if match.test.rival == base]
-    facts += [_against(view, "Against its control", match) for match in control if match.test.n_datasets]
-    if met and met[0].test.rival != base:
-        facts.append(_against(view, "Against its best rival", met[0]))
+    met = [test for test in tests if test.n_datasets]
+    facts = [_against(view, "Against its base model", test) for test in met if test.rival == base]
+    facts += [_against(view, "Against its control", test) for test in control if test.n_datasets]
+    facts += [_against(view, "Against its best rival", test) for test in met[:1] if test.rival != base]
     stored = "A test on one dataset needs both models' predictions: pass stored_baselines=false."
-    why_untested = too_few(len(matches)) if len(view.scored) > 1 else method.stored_scores(view) and stored
+    why_untested = too_few(len(tests)) if len(view.scored) > 1 else method.stored_scores(view) and stored
     explanation = sentences(
         *(naming(f"It {VERBS[v]}", rivals[v], 8) for v in (BETTER, WORSE) if len(rivals[v]) > 1),
         "The control is the base with this model's values. To beat its base, it must beat both."

@@ -14,14 +14,17 @@ def write_unless_edited(folder: Path, files: dict[str, bytes]) -> list[str]:
 
     A file that is not as we last wrote it stays, and the new version goes beside it: `scores.new.tex`.
     """
-    written, kept, lines = WrittenFiles(folder / HASHES), {}, []
-    for name, content in files.items():
-        free, fresh = name, hashlib.sha256(content).hexdigest()
-        while (folder / free).exists() and not (written.is_unedited(free) or written.holds(free, fresh)):
-            free = kept[name] = ".new.".join(free.rsplit(".", 1))
-        write_atomically(folder / free, content)
-        written.add(free)
-        lines += apostrophe_notes(free, content.decode()) if name.endswith(".csv") else []
+    written, kept, lines, done = WrittenFiles(folder / HASHES), {}, [], []
+    try:
+        for name, content in files.items():
+            free, fresh = name, hashlib.sha256(content).hexdigest()
+            while (folder / free).exists() and not (written.is_unedited(free) or written.holds(free, fresh)):
+                free = kept[name] = ".new.".join(free.rsplit(".", 1))
+            write_atomically(folder / free, content)
+            done.append(free)
+            lines += apostrophe_notes(free, content.decode()) if name.endswith(".csv") else []
+    finally:  # the files before one that can't be written are ours too
+        written.add(*done)
     if kept:
         lines.append(
             f"Not replaced, since you may have edited it: {listed(list(kept))}. This run's version is beside it: "

@@ -85,7 +85,7 @@ def _readable(view: View, scores: Any) -> tuple[Any, str, str]:
 def _draw_against(scores: Any, labels: list[str]) -> Canvas:
     """Names the datasets that lie furthest from the diagonal."""
     rival, model = (scores[name] for name in scores)
-    figure = canvas.draw_against_diagonal({"": (rival, model)}, *labels)
+    figure = canvas.draw_against_diagonal({"": scores.to_numpy()}, *labels)
     gaps = (model - rival).abs().nlargest(N_NAMED_OUTLIERS)
     for name in gaps.index[gaps > 0]:
         side = 1 if rival[name] < np.mean(figure.axes[0].get_xlim()) else -1  # towards the middle
@@ -105,9 +105,8 @@ def against(view: View, model: str, rival: str | None, name: str) -> Picture | N
 
 
 def best_rival(view: View, model: str) -> Picture | None:
-    rivals = (
-        rival for rival in rank_models(view.results).ranks.index if rival not in (model, control_name(model))
-    )
+    ranked = rank_models(view.results).ranks.index
+    rivals = (rival for rival in ranked if rival not in (model, control_name(model)))
     return against(view, model, next(rivals, None), "best_rival")
 
 
@@ -117,15 +116,14 @@ def _draw_times(view: View, seconds: Any, scores: Any, label: str) -> Canvas:
     key, half = [], (len(models) + 1) // 2
     figure, (axes,) = panels(height=2.5 + 0.13 * half)
     figure.foot = 0.13 * half + 0.05
+    top = figure.foot / figure.get_figheight()
     colours = [COLOURS[model == view.focus] for model in models]
     axes.scatter(seconds[models], scores[models], 95, "none", edgecolors=colours, linewidths=0.7)
     for number, model in enumerate(models, 1):
         axes.text(seconds[model], scores[model], str(number), ha="center", va="center_baseline", size=6.5)
         key.append(f"{number}  {short(view.title(model))}")
     for left, lines in (0.12, key[:half]), (0.56, key[half:]):
-        figure.text(
-            left, figure.foot / figure.get_figheight(), "\n".join(lines), va="top", size=7.5, linespacing=1.25
-        )
+        figure.text(left, top, "\n".join(lines), va="top", size=7.5, linespacing=1.25)
     canvas.logarithmic(axes, "x")
     axes.set(xlabel="seconds for the whole grid on one split", ylabel=label)
     return figure

@@ -7,14 +7,14 @@ import pandas as pd
 from elmbench.analysis.statistics import in_points
 from elmbench.report import canvas, method
 from elmbench.report.canvas import COLUMN, Canvas, Picture, panels
-from elmbench.report.parts import Section
+from elmbench.report.parts import Item
 from elmbench.report.table import Cell, Cells, Table
 from elmbench.report.view import View, leaders
 from elmbench.report.wording import counted, sentences, two_places
 
 
-def noise_section(view: View) -> Section:
-    """The means are over the datasets on which every model has a score at every level."""
+def under_noise(view: View) -> list[Item]:
+    """Returns the table and its figure, over the datasets on which every model has a score at every level."""
     rows = [
         (row.dataset, view.noise(case) or "no noise", model, in_points(row.corrected, view.cases[case]))
         for case in view.scored
@@ -22,7 +22,7 @@ def noise_section(view: View) -> Section:
     ]
     scores = pd.DataFrame(rows, columns=["dataset", "level", "model", "points"])
     if scores["level"].nunique() < 2:
-        return Section("noise", "Under noise")
+        return []
     complete = scores.pivot_table("points", "dataset", ["model", "level"], sort=False).dropna()
     means = complete.mean().unstack(sort=False)[scores["level"].unique()]
     means = means.loc[means.mean(axis="columns").sort_values(ascending=False, kind="stable").index]
@@ -33,12 +33,9 @@ def noise_section(view: View) -> Section:
     ]
     caption = f"Mean corrected {view.metric} on clean test rows, over {counted(len(complete), 'dataset')}."
     caption = sentences(caption, method.point_meaning(view))
-    table = Table(
-        "noise", "Scores under noise", caption, ["Model", *means], cells, bold="the best of a column"
-    )
-    return Section(
-        "noise", "Under noise", table, Picture("noise", caption, partial(_draw_curves, view, means))
-    )
+    columns = ["Model", *means]
+    table = Table("noise", "Scores under noise", caption, columns, cells, bold="the best of a column")
+    return [table, Picture("noise", caption, partial(_draw_curves, view, means))]
 
 
 def _draw_curves(view: View, means: pd.DataFrame) -> Canvas:
@@ -47,9 +44,8 @@ def _draw_curves(view: View, means: pd.DataFrame) -> Canvas:
     shares = [100 * (infos[level].label_noise + infos[level].feature_noise) for level in means]
     kinds = [kind for kind in ("label", "feature") if any(kind in level for level in means)]
     for index, (model, scores) in enumerate(means.iterrows()):
-        axes.plot(
-            shares if len(kinds) == 1 else scores.index, scores, gid=view.title(model), **canvas.series(index)
-        )
+        places = shares if len(kinds) == 1 else scores.index
+        axes.plot(places, scores, gid=view.title(model), **canvas.series(index))
     if len(kinds) == 1:
         axes.set(xticks=shares, xlabel=f"{kinds[0]} noise, % of the training rows")
     else:

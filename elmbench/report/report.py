@@ -17,7 +17,7 @@ from elmbench.report.canvas import Canvas, Picture
 from elmbench.report.focus import focus_answer, focus_table
 from elmbench.report.folder import write_unless_edited
 from elmbench.report.latex import to_latex
-from elmbench.report.noise import noise_section
+from elmbench.report.noise import under_noise
 from elmbench.report.parts import Answer, Item, Ruling, Section
 from elmbench.report.table import Table, to_csv, to_markdown
 from elmbench.report.terminal import paragraph, to_terminal
@@ -47,7 +47,6 @@ class Report:
 
     def __init__(self, results: Results) -> None:
         self.view = view = View(results)
-        self.main_table = _main_table(view)  # the one that a terminal or a notebook shows
         self.verdict = focus_answer(view, view.focus) if view.focus and view.scored else None
         self.advice: Answer | None = recommendation(view)
         # Across datasets the verdict on the focus model names the best model too, and so stands alone.
@@ -55,6 +54,7 @@ class Report:
             self.advice = None
         self.rulings: list[Ruling] = []
         self.sections = [] if view.config["timing"] else [s for s in _sections(view) if s.items or s.parts]
+        self.main_table = _main_table(view, self.sections)  # the one that a terminal or a notebook shows
         self.notices = list(filter(None, [method.stored_scores(view), method.left_out(view)]))
         self.unavailable = {info.title: info.unavailable for info in view.cases.values() if info.unavailable}
         self.saved_case = next((case for case in view.scored if view.cases[case].code), None)
@@ -77,6 +77,10 @@ class Report:
         place = anchors.count("focus") if leads else [*anchors, "detail"].index("detail")
         if section.items:
             self.sections.insert(place, section)
+
+    def open_with(self, table: Table | None, *rulings: Ruling, advice: Answer | None = None) -> None:
+        """Puts a paper's table and verdicts in the place of the main table and of the recommendation."""
+        self.main_table, self.rulings, self.advice = table or self.main_table, list(rulings), advice
 
     def terminal_summary(self) -> str:
         """Returns what a run prints when it ends. The answers come last, so that they stay on the screen."""
@@ -135,22 +139,16 @@ def _as_json(content: dict[str, Any]) -> str:
     return json.dumps(content, indent=2, ensure_ascii=False)
 
 
-def _main_table(view: View) -> Table:
-    if isinstance(noise := next(noise_section(view).files(), None), Table):
-        return noise
-    if len(view.scored) > MOST_PRINTED_CASES and (
-        table := focus_table(view, view.focus) if view.focus else comparisons.rank_table(view)
-    ):
+def _main_table(view: View, sections: list[Section]) -> Table:
+    tables = {item.name: item for section in sections for item in section.items if isinstance(item, Table)}
+    across = "focus" if view.focus else "ranks"
+    if table := tables.get("noise") or (len(view.scored) > MOST_PRINTED_CASES and tables.get(across)):
         return table
     score = view.config["headline"]
-    is_one_case = view.only_case is not None and score == "corrected"
-    table = (
-        score_tables.case_table(view, view.scored[0], True)
-        if is_one_case
-        else score_tables.overview_table(view, score)
-    )
+    case = view.only_case if score == "corrected" else None
+    table = score_tables.case_table(view, case, True) if case else score_tables.overview_table(view, score)
     optimistic = "Best on test picks the grid point on the test rows, which is optimistic."
-    table.caption = sentences(method.measured(view), optimistic * (is_one_case or score != "corrected"))
+    table.caption = sentences(method.measured(view), optimistic * (bool(case) or score != "corrected"))
     return table
 
 
@@ -162,10 +160,8 @@ def _score_section(view: View) -> Section:
         scores = ["corrected"] + ["nested"] * view.config["nested"] + ["balanced_accuracy"] * has_balanced
         items = [score_tables.overview_table(view, score, spread=score == "corrected") for score in scores]
     if len(view.scored) == 1:
-        items += [
-            model_figures.intervals(view, view.scored[0]),
-            model_figures.times(view) if view.focus else None,
-        ]
+        items.append(model_figures.intervals(view, view.scored[0]))
+        items.append(model_figures.times(view) if view.focus else None)
     return Section("scores", "Corrected scores", *items)
 
 
@@ -183,9 +179,8 @@ def _about(view: View, model: str) -> list[Item]:
 
 
 def _across_section(view: View) -> Section:
-    ranks = rank_models(view.results).ranks
     items = []
-    if len(view.scored) > 1 and len(ranks):
+    if len(view.scored) > 1 and len(ranks := rank_models(view.results).ranks):
         items = [model_figures.ranks(view), comparisons.rank_table(view), comparisons.friedman_table(view)]
         items.append(model_figures.times(view))
         if not view.focus:  # otherwise these show the focus model, in its own section
@@ -216,7 +211,7 @@ def _sections(view: View) -> list[Section]:
     sections = [_score_section(view), _across_section(view)]
     if len(view.scored) > MOST_PRINTED_CASES:
         sections.reverse()
-    sections.insert(0, noise_section(view))
+    sections.insert(0, Section("noise", "Under noise", *under_noise(view)))
     optimistic = Section("best-on-test", "Best on test", score_tables.overview_table(view, "best_on_test"))
     if view.config["headline"] == "best_on_test":
         sections.insert(0, optimistic)

@@ -13,6 +13,7 @@ from elmbench.report.view import SummaryRow, View, as_text, leaders
 from elmbench.report.wording import BEST_ON_TEST, NOTHING, NumberFormat, duration, sentences, slug, two_places
 
 NESTED = "The nested score picks the grid point on inner folds of each training part."
+BALANCED = "It is the mean recall over the classes."
 OTHER_SCORES = {
     "nested": "Nested",
     "balanced_accuracy": "Balanced accuracy",
@@ -26,10 +27,9 @@ def case_table(view: View, case: str, brief: bool = False) -> Table:
     """Returns every model's scores on one case, the best first. `brief` leaves out what a terminal has no room for."""
     rows = view.ranked[case]
     number = view.number(case)
+    cells = view.score_cells(case, [row.model for row in rows], "corrected", spread=True)
     records = []
-    for row, cell in zip(
-        rows, view.score_cells(case, [row.model for row in rows], "corrected", True), strict=True
-    ):
+    for row, cell in zip(rows, cells, strict=True):
         record: dict[str, Cell | str] = {"Model": view.title(row.model)}
         record["Corrected"] = Cell(cell.plain, notes=cell.notes) if brief else cell
         record["95% interval"] = number.interval(row.low, row.high)
@@ -44,15 +44,9 @@ def case_table(view: View, case: str, brief: bool = False) -> Table:
     unscored = [m for m in view.models if (case, m) in view.rows and m not in view.finished(case)]
     records += [{"Model": view.title(model), "Corrected": view.cell(case, model)} for model in unscored]
     baseline, bar = view.baseline(case)
-    largest = (
-        ""
-        if view.is_regression
-        else f"The largest class holds {rows[0].majority_rate:.2f}% of the tested rows."
-    )
-    remarks = [
-        sentences(largest, f"{baseline.capitalize()} scores {number(bar)}."),
-        *view.case_cell(case).notes,
-    ]
+    largest = f"The largest class holds {rows[0].majority_rate:.2f}% of the tested rows."
+    trivial = sentences(largest * (not view.is_regression), f"{baseline.capitalize()} scores {number(bar)}.")
+    remarks = [trivial, *view.case_cell(case).notes]
     caption = sentences(
         method.measured(view, case),
         method.corrected_meaning(view),
@@ -80,16 +74,9 @@ def _summary_rows(view: View, score: str) -> list[Cells]:
             cells.append(Cell(number(value), model in best, notes))
         return [title, *cells, *[""] * (score != "balanced_accuracy")]
 
-    rows = []
-    for title, values in ("Mean", points.mean()), ("Median", points.median()):
-        if (
-            view.sign < 0
-        ):  # errors have a unit for each dataset, so they are averaged as shares of the baseline's
-            rows.append(row(f"{title}, % of the baseline", 100 - values, two_places, -1))
-        else:
-            rows.append(
-                row(title, values / 100 if view.is_regression else values, view.number(view.scored[0]), 1)
-            )
+    number, unit = (two_places, ", % of the baseline") if view.sign < 0 else (view.number(view.scored[0]), "")
+    averages = {f"Mean{unit}": points.mean(), f"Median{unit}": points.median()}
+    rows = [row(title, view.from_points(values), number, view.sign) for title, values in averages.items()]
     return rows + [row("Mean rank", ranking.ranks, two_places, -1)] * (score == "corrected")
 
 
@@ -100,10 +87,7 @@ def overview_table(view: View, score: str, spread: bool = False) -> Table:
         "corrected": (f"Corrected {view.metric}", corrected),
         "best_on_test": (f"Best-on-test {view.metric}", BEST_ON_TEST),
         "nested": (f"Nested {view.metric}", NESTED),
-        "balanced_accuracy": (
-            "Corrected balanced accuracy",
-            f"It is the mean recall over the classes. {corrected}",
-        ),
+        "balanced_accuracy": ("Corrected balanced accuracy", f"{BALANCED} {corrected}"),
     }[score]
     columns = ["Dataset", *view.titles(view.models)]
     rows = [
@@ -115,9 +99,8 @@ def overview_table(view: View, score: str, spread: bool = False) -> Table:
         for row, (case, info) in zip(rows, view.cases.items(), strict=True):
             row.append(Cell(NOTHING if info.unavailable else view.number(case)(view.baseline(case)[1])))
         ways = " or ".join(dict.fromkeys(view.baseline(case)[0] for case in view.scored))
-        spread_meaning = method.spread_meaning(view) * spread
         baseline = ways and f"The baseline is {ways}."
-        caption = sentences(method.measured(view), meaning, spread_meaning, baseline)
+        caption = sentences(method.measured(view), meaning, method.spread_meaning(view) * spread, baseline)
     name = "scores" if score == "corrected" else score
     summary = _summary_rows(view, score)
     return Table(name, title, caption, columns, rows + summary, [], "the best of a row", len(summary))
@@ -132,12 +115,13 @@ def class_table(view: View, case: str) -> Table | None:
     if view.is_regression:
         return None
     model = view.best(case).model
-    scores = view.results.class_scores(case, model).assign(size=view.cases[case].class_counts)
+    scores = view.results.class_scores(case, model)
     caption = (
         f"In percent, from the test predictions on {view.label(case)} at the chosen grid point. Precision "
         "is the share of a class's predictions that are right, and recall the share of its rows that are found."
     )
-    rows = [[name, _count(size), *map(two_places, shares)] for name, *shares, size in scores.itertuples()]
+    classes = zip(scores.index, view.cases[case].class_counts, scores.to_numpy(), strict=True)
+    rows = [[name, _count(size), *map(two_places, shares)] for name, size, shares in classes]
     columns = ["Class", "Rows", "Precision", "Recall"]
     return Table(f"classes-{slug(case)}", f"Each class under {view.title(model)}", caption, columns, rows)
 
@@ -159,10 +143,9 @@ def cost_table(view: View) -> Table | None:
 def parameter_table(view: View, models: list[str]) -> Table | None:
     """Returns the grid point that each of these models chose on each case."""
     axes = [(model, name) for model in models for name in view.results.axes(model)]
-    values = {name: view.results.summary[name] for _, name in axes}
 
     def value(name: str, row: SummaryRow) -> str:
-        chosen = values[name][row.Index]
+        chosen = view.results.summary[name][row.Index]
         return f"{chosen:g}" if is_number(chosen) else str(chosen)
 
     rows: list[Cells] = [
@@ -177,11 +160,8 @@ def parameter_table(view: View, models: list[str]) -> Table | None:
 def fit_time_table(view: View) -> Table | None:
     times = view.results.timings.pivot(index="case", columns="model", values="seconds")
     models = [model for model in view.models if model in times]
-    rows = [
-        [view.label(case), *map(duration, times.loc[case, models])]
-        for case in view.scored
-        if case in times.index
-    ]
+    cases = [case for case in view.scored if case in times.index]
+    rows = [[view.label(case), *map(duration, times.loc[case, models])] for case in cases]
     rows.append(["Mean", *map(duration, times[models].mean())])
     caption = "One fit at the chosen grid point, with its predictions, on one split and one core."
     columns = ["Dataset", *view.titles(models)]

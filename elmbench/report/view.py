@@ -15,6 +15,7 @@ from elmbench.report.table import Cell, as_cell
 from elmbench.report.wording import METRIC_NAMES, NOTHING, SCALES, NumberFormat, significant_digits
 
 SummaryRow = Any  # a row of `Results.summary`, as a named tuple
+CellText = Callable[[SummaryRow], Cell | str]
 
 MANY_REPEATED = 0.05  # of the rows
 ON_EDGE = "The score is still improving at an edge of the grid, so a wider grid might score better."
@@ -68,6 +69,10 @@ class View:
     def mean_seconds(self, model: str) -> float:
         """Returns the time of the model's grid on one split, as a mean over the cases where it has a score."""
         return fmean(rows[model].seconds for rows in map(self.finished, self.scored) if model in rows)
+
+    def from_points(self, points: Any) -> Any:
+        """Returns an average of points as a score. That of errors, whose units differ, is in % of the baseline."""
+        return 100 - points if self.sign < 0 else points / 100 if self.is_regression else points
 
     def number(self, case: str) -> NumberFormat:
         """Returns the format of the scores on `case`."""
@@ -127,7 +132,7 @@ class View:
             notes.append(f"No model clearly beats {self.baseline(case)[0]}.")
         return Cell(self.label(case), notes=tuple(notes))
 
-    def cell(self, case: str, model: str, text: Callable[[SummaryRow], Cell | str] = str) -> Cell:
+    def cell(self, case: str, model: str, text: CellText = str) -> Cell:
         """Returns `text` of the model's summary row, or else a cell that says why it has no score."""
         row = self.rows.get((case, model))
         if self.cases[case].unavailable:
@@ -155,8 +160,9 @@ class View:
 
     def grid(self, case: str, model: str) -> pd.DataFrame:
         """Returns the `score` of each of the model's grid points, beside the parameters that it has."""
-        own = self.results.points.iloc[self._grid_rows.get((case, model), [])]
-        return own[[*own.columns.intersection(self.results.axes(model)), "score"]]
+        points = self.results.points
+        own = points.columns.isin([*self.results.axes(model), "score"])
+        return points.iloc[self._grid_rows.get((case, model), []), own]
 
     def grid_notes(self, row: SummaryRow) -> tuple[str, ...]:
         """An edge gets a footnote only if the step to it gains over a standard error of the score."""
