@@ -255,3 +255,13 @@ def test_tabs_stay_the_separator_of_cells_with_spaces(read_text):
 def test_a_dash_in_the_accounting_format_is_zero(load_text):
     dataset = load_text('paid,kind\n" $1,200.50 ",a\n $-   ,b\n $3.00 ,a\n')
     assert_array_equal(dataset.features.ravel(), [1200.5, 0, 3])
+
+
+@pytest.mark.parametrize("width", [1, 3, 120])
+def test_lines_without_quotes_are_read_as_the_parser_reads_quoted_ones(width, read_text):
+    header, rows = [f"x{at}" for at in range(width)], [[str(row * 7 % 13)] * width for row in range(150)]
+    gap, remark = [*rows[0][1:], ""], ["Source:survey"] if width > 1 else []
+    rows = [header, *rows, header, [], gap, [""] * width, remark, *rows[:5]]
+    plain = read_text("\n".join(",".join(row) for row in rows))
+    assert len(plain) == 155 + (width > 1)
+    assert plain.equals(read_text("\n".join(",".join(f'"{cell}"' for cell in row) for row in rows)))

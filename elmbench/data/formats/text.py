@@ -12,12 +12,14 @@ from zipfile import ZipFile, is_zipfile
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from elmbench.data.cells import DATE_SHAPE, NO_NUMBER, are_numbers, cast_to_floats, readings
 from elmbench.data.table import Request, Table, as_text, check_size, distinct, in_chunks, listed, plain
 from elmbench.errors import UserError
 
 Row = list[str]
+Line = Row | str  # a line without quotes or spaces stays whole, since Arrow splits many at once far faster
 
 SAMPLE_ROWS = 100  # that decide the format, the separator and the header
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
@@ -35,7 +37,8 @@ def read_delimited(lines: Iterator[str], request: Request) -> Iterator[Table]:
     if given and separator != " " and not any(separator in line for line in head):
         raise UserError(f"it doesn't hold the separator {separator!r}. Correct separator=, or leave it out.")
     table = Table(pd.DataFrame(), "delimited text", decimal={",": ".", ";": ","}.get(separator))
-    return _read_rows(_split(chain(head, lines), separator), table, request)
+    mark = separator if len(separator) == 1 else "\x1f"  # the parser takes only one character
+    return _read_rows(_split(chain(head, lines), separator, mark), table, request, mark)
 
 
 def _separator(lines: list[str]) -> str:
@@ -53,19 +56,18 @@ def _separator(lines: list[str]) -> str:
     return best if 2 * sum(best in line for line in sample) >= len(sample) else " "
 
 
-def _split(lines: Iterator[str], separator: str) -> Iterator[Row]:
+def _split(lines: Iterator[str], separator: str, mark: str) -> Iterator[Line]:
     """Splits the lines into cells, without the padding that the parser would take for cells or for faults."""
-    mark = separator if len(separator) == 1 else "\x1f"  # the parser takes only one character
     tidied = (" ".join(line.split()) if mark == " " else line.replace(separator, mark) for line in lines)
     padding = re.compile(rf'" +(?={re.escape(mark)}|$)')
     tidied = ((padding.sub('"', line) if '" ' in line else line) + "\n" for line in tidied)
-    number = 1
-    try:
-        for row in csv.reader(tidied, delimiter=mark, skipinitialspace=True, strict=True):
-            yield row
-            number += 1
-    except csv.Error as error:
-        raise UserError(f"row {number}: a quote is out of place ({error}). Mend that row.") from None
+    dialect = csv.reader([], delimiter=mark, skipinitialspace=True, strict=True).dialect
+    for number, line in enumerate(tidied, 1):
+        is_plain = '"' not in line and " " not in line and line != "\n"
+        try:  # a quoted cell may go on in the next lines
+            yield line[:-1] if is_plain else next(csv.reader(chain([line], tidied), dialect))
+        except csv.Error as error:
+            raise UserError(f"row {number}: a quote is out of place ({error}). Mend that row.") from None
 
 
 def read_workbook(file: IO[bytes], request: Request) -> Iterator[Table]:
@@ -109,12 +111,12 @@ def _choose_sheet(book: Any, names: list[str], request: Request) -> Any:
     return largest
 
 
-def _read_rows(rows: Iterator[Row], table: Table, request: Request) -> Iterator[Table]:
+def _read_rows(rows: Iterator[Line], table: Table, request: Request, mark: str = "") -> Iterator[Table]:
     """Yields the table that stands among the rows, in pieces."""
     head = list(islice(rows, SAMPLE_ROWS))
-    sample = _Sample(head)
+    sample = _Sample([_cells(line, mark) for line in head])
     header, start = sample.find_header(request)
-    heading = [] if header is None else head[header]
+    heading = [] if header is None else _cells(head[header], mark)
     if not heading and request.options.header is None:
         table.notes.append("found no header: the columns are named by their position (header=true reads one)")
     table.has_header = bool(heading)
@@ -123,12 +125,16 @@ def _read_rows(rows: Iterator[Row], table: Table, request: Request) -> Iterator[
     skipped = [str(index + 1) for index in sample.rows if index < start and index != header]
     data = [row for index, row in sample.rows.items() if index >= start]
     names = _names(list(map(plain, heading)), data)
-    width = len(names)
+    width, repeated = len(names), mark.join(heading)
     shortest = width - any(len(row) == width and not row[-1] for row in data)  # a separator may close a line
     for chunk in in_chunks(enumerate(chain(head[start:], rows), start + 1), width):
-        kept = {}
-        for number, row in chunk:
-            if not row or len(row) != width or not row[-1].strip():
+        kept: dict[int, Line] = {}
+        for number, line in chunk:
+            is_even = isinstance(line, str) and line.count(mark) == width - 1 and line != repeated
+            if is_even and line[-1] != mark and not line[-1].isspace():
+                kept[number] = line
+                continue
+            if not (row := _cells(line, mark)) or len(row) != width or not row[-1].strip():
                 if not _filled(row) and (max(len(row), 1) != width or not request.is_predicting):
                     continue
                 if not request.is_predicting and _is_remark(row) and (width > 2 or len(row) < width):
@@ -142,14 +148,21 @@ def _read_rows(rows: Iterator[Row], table: Table, request: Request) -> Iterator[
                 kept[number] = row
         notes = [f"skipped titles, units or remarks in row {listed(skipped)}"] if skipped else []
         has_points = (request.options.decimal or table.decimal) != ","
-        frame = _frame(kept, names, may_convert=has_points and not request.like and width > SAMPLE_ROWS)
+        frame = _frame(kept, names, mark, may_convert=has_points and not request.like and width > SAMPLE_ROWS)
         yield replace(table, frame=frame, notes=[*table.notes, *notes])
 
 
-def _frame(rows: dict[int, Row], names: Row, may_convert: bool) -> pd.DataFrame:
+def _cells(line: Line, mark: str) -> Row:
+    return line.split(mark) if isinstance(line, str) else line
+
+
+def _frame(rows: dict[int, Line], names: Row, mark: str, may_convert: bool) -> pd.DataFrame:
     """Numbered inner columns, such as pixels, are converted at once if they can be, which is far faster."""
-    cells = pa.array(list(rows.values()), pa.list_(pa.large_string())).flatten()
-    grid = np.arange(len(cells)).reshape(len(rows), len(names))
+    if mark and all(isinstance(line, str) for line in rows.values()):
+        lists = pc.split_pattern(pa.array(rows.values(), pa.large_string()), mark)
+    else:
+        lists = pa.array([_cells(line, mark) for line in rows.values()], pa.list_(pa.large_string()))
+    cells, grid = lists.flatten(), np.arange(len(rows) * len(names)).reshape(len(rows), len(names))
     inner = [at for at, name in enumerate(names[1:-1], 1) if may_convert and name[-1].isdigit()]
     block = cast_to_floats(cells.take(grid[:, inner].ravel())) if inner and rows else None
     text = range(len(names)) if block is None else sorted(set(range(len(names))) - set(inner))
