@@ -172,7 +172,7 @@ def categorise(cells: pd.Series | list[str], exact: bool = False, gaps_declared:
 
 def known_codes(cells: pd.Series, names: list[str], exact: bool, gaps_declared: bool) -> Vector:
     """Returns each cell's position in `names`. A category that isn't among them gets `len(names)`."""
-    code_of = {_folded(name, exact): code for code, name in enumerate(names)}
+    code_of = {_folded(_spelling(name), exact): code for code, name in enumerate(names)}
     if cells.dtype.kind == "f":  # as a number, the code 007 has lost its zeros
         numbers = {code: _value(name) for code, name in enumerate(names) if _NUMBER.fullmatch(name)}
         code_of = dict(zip(as_text(pd.Series(numbers, dtype=float)), numbers, strict=True)) | code_of

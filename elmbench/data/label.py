@@ -10,7 +10,7 @@ from elmbench.data.cells import are_numbers, categorise
 from elmbench.data.columns import FEW, MOST_LEVELS, NEARLY_ALL, Column
 from elmbench.data.identifiers import Role, role_of, words
 from elmbench.data.schema import Reading
-from elmbench.data.table import Table, as_text, counted, listed
+from elmbench.data.table import Table, as_text, counted, distinct_cells, listed
 from elmbench.errors import UserError
 from elmbench.settings.config import DataOptions, DatasetConfig
 
@@ -66,10 +66,11 @@ def read_label(table: Table, name: str, spec: DatasetConfig) -> Column:
 
     label, numbers = columns.parse_categories(table, name), columns.parse_numbers(table, name)
     n_values, n_labelled, n_rows = len(label.sizes), len(label.present), len(label.values)
+    names = label.reading.categories
     if 2 * n_labelled < n_rows:
         raise refusal(f"is empty in {n_rows - n_labelled:,} of {n_rows:,} rows")
     if n_values == 1:
-        raise refusal(f"holds the single class {label.reading.categories[0]!r}, and needs two")
+        raise refusal(f"holds the single class {names[0]!r}, and needs two")
     is_declared = name in table.nominal or name in spec.categorical
     least = 0.5 if n_values > MOST_LEVELS or spec.task == "regression" else NEARLY_ALL
     is_numeric = not is_declared and numbers.reading.kind == "number" and numbers.share_read >= least
@@ -87,7 +88,9 @@ def read_label(table: Table, name: str, spec: DatasetConfig) -> Column:
     if n_values > max(FEW, n_labelled / 2) or (has_fractions and n_values > MOST_LEVELS):
         remedy = ". If it measures something, pass task=regression" if is_numeric else ""
         raise refusal(f"has {n_values:,} values in {n_labelled:,} rows, too many to be classes{remedy}")
-    return label
+    written = set(distinct_cells(table.frame[name])[1])  # +1 is the same class as 1, but keeps its sign
+    classes = [f"+{own}" if f"+{own}" in written and own not in written else own for own in names]
+    return replace(label, reading=replace(label.reading, categories=classes))
 
 
 def read_test_labels(table: Table, reading: Reading) -> tuple[np.ndarray, Reading]:

@@ -77,7 +77,7 @@ class InputSchema:
 
 def class_values(classes: tuple[str, ...]) -> list[Any]:
     """Returns numbers if each class is named by a different one, as pandas would, and otherwise the names."""
-    numbers = [float(name) for name in classes if re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", name)]
+    numbers = [float(name) for name in classes if re.fullmatch(r"[-+]?(0|[1-9]\d{0,14})(\.\d+)?", name)]
     if len(set(numbers)) < len(classes):
         return list(classes)
     return [*map(int, numbers)] if all(map(float.is_integer, numbers)) else numbers

@@ -274,3 +274,20 @@ def test_a_model_of_format_1_predicts_and_gives_notes(lab):
     assert written.note.isna().all()
     written, _ = predicted(lab, rows[:1].assign(age=999, plan="gold"), run=stored / "spend")
     assert list(written.note) == ["far outside the training data: age; unknown category: plan"]
+
+
+def test_a_class_keeps_its_plus_sign(lab, small):
+    labels = np.resize(["+1", "-1"], 40)
+    table = pd.DataFrame(
+        {"level": np.arange(40) % 2 + np.random.default_rng(0).normal(0, 0.02, 40), "y": labels}
+    )
+    table.to_csv(lab.folder / "my.csv", index=False)
+    lab.run("data=my.csv", "model=relm", "output_dir=run", *small)
+    for new in (table, table.astype({"y": int})):
+        assert "labelled row(s): 100.0%" in predicted(lab, new, run="run")[1]
+        written = pd.read_csv(lab.folder / "predictions.csv", dtype=str)
+        assert_array_equal(written.prediction, labels)
+    assert list(written)[1:3] == ["probability_-1", "probability_+1"]
+    assert_array_equal(
+        load_model(lab.folder / "run").predict(table), labels.astype(int)
+    )  # as pandas reads them

@@ -33,7 +33,7 @@ def read_libsvm(lines: Iterator[str], request: Request) -> Iterator[Table]:
     rows = ((number, parts) for number, parts in enumerate(split, 1) if parts)
     # The width of a training file is known only at its end.
     for chunk in map(dict, in_chunks(rows, len(like.names)) if like else [list(rows)]):
-        labels = [parts[0].removeprefix("+") for parts in chunk.values()]  # the parser doesn't take words
+        labels = [parts[0] for parts in chunk.values()]  # the parser doesn't take words
         try:
             if odd := [label for label in labels if "," in label or ":" in label]:
                 raise ValueError(f"{odd[0]!r} is not one label")
