@@ -20,9 +20,9 @@ from typing import Any
 from urllib.parse import urlsplit
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from elmbench.data.formats import check_bytes, encoding_of, joined, with_options
+from elmbench.data.formats import encoding_of, joined, with_options
 from elmbench.data.formats.arff import read_arff
-from elmbench.data.table import Request, Table
+from elmbench.data.table import Request, Table, check_bytes
 from elmbench.errors import Unavailable, UserError
 from elmbench.files import expanded, replacing
 from elmbench.settings.config import Config, DataOptions

@@ -15,6 +15,7 @@ from elmbench.settings.config import DataOptions
 from elmbench.shell import command_line
 
 MAX_VALUES = 250_000_000  # rows times columns: 2 GB in float64
+MAX_MEGABYTES = {"text": 500, "workbook": 250, "MATLAB": 2000, "NumPy": 2000, "Parquet": 2000}
 CHUNK_CELLS = 500_000  # of the pieces in which a file is read
 
 
@@ -121,6 +122,11 @@ def as_text(cells: pd.Series | pd.Index) -> list[str]:
 def check_size(rows: int, columns: int, remedy: str = "Take a sample of it.") -> None:
     if rows * columns > MAX_VALUES:
         raise UserError(f"there are {rows:,} × {columns:,} values; the limit is {MAX_VALUES:,}. {remedy}")
+
+
+def check_bytes(n_bytes: int, kind: str) -> None:
+    if n_bytes > (limit := MAX_MEGABYTES[kind]) * 1e6:
+        raise UserError(f"unpacked, it is over the limit for a {kind} file, {limit:,} MB. Take a sample.")
 
 
 def distinct(names: Sequence[str]) -> list[str]:

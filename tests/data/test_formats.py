@@ -470,3 +470,19 @@ def test_lists_and_far_cells_count_before_they_are_unpacked(tmp_path, load, refu
     monkeypatch.setattr(table, "MAX_VALUES", 1000)
     assert "12 × 100 values" in refusal(load, tmp_path / "t.parquet")
     assert "900 × 28 values" in refusal(load, tmp_path / "t.xlsx")
+
+
+def test_the_fields_of_a_struct_count_before_they_are_unpacked(tmp_path, load, refusal, monkeypatch):
+    large = np.zeros((12, 20_000))
+    for name, array in {"small": X, "packed": large, "sparse": sparse.csc_array(large)}.items():
+        savemat(tmp_path / f"{name}.mat", {"set": {"X": X, "y": Y, "spare": array}}, do_compression=True)
+    with h5py.File(tmp_path / "new.mat", "w", userblock_size=512) as file:
+        file.create_dataset("set/X", large.shape, float)
+    with (tmp_path / "new.mat").open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+    monkeypatch.setattr(table, "MAX_VALUES", 1000)
+    monkeypatch.setitem(table.MAX_MEGABYTES, "MATLAB", 1)
+    assert_array_equal(load(tmp_path / "small.mat").features, X)
+    assert "the limit for a MATLAB file" in refusal(load, tmp_path / "packed.mat")
+    for name in ("sparse.mat", "new.mat"):
+        assert "12 × 20,000 values; the limit is 1,000" in refusal(load, tmp_path / name)

@@ -25,11 +25,10 @@ from charset_normalizer import from_bytes
 from elmbench.data.cells import decimal_mark_of_frame
 from elmbench.data.formats import arff, arrays, libsvm, parquet, text
 from elmbench.data.schema import Schema
-from elmbench.data.table import Request, Table, check_size, listed, plain
+from elmbench.data.table import MAX_MEGABYTES, Request, Table, check_bytes, check_size, listed, plain
 from elmbench.errors import UserError
 from elmbench.settings.config import DataOptions
 
-MAX_MEGABYTES = {"text": 500, "workbook": 250, "MATLAB": 2000, "NumPy": 2000, "Parquet": 2000}
 MAX_LINE = 10_000_000  # characters
 FORMATS_OF = {  # the settings that serve only some formats
     "separator": ["delimited text"],
@@ -76,11 +75,6 @@ def joined(pieces: Iterable[Table]) -> Table:
     frame = pd.concat(frames)  # a column may be numbers in one piece and text in another
     mixed = frame.loc[:, frame.dtypes.eq(object)]
     return replace(piece, frame=frame.assign(**mixed.astype("str").fillna("")))
-
-
-def check_bytes(n_bytes: int, kind: str) -> None:
-    if n_bytes > (limit := MAX_MEGABYTES[kind]) * 1e6:
-        raise UserError(f"unpacked, it is over the limit for a {kind} file, {limit:,} MB. Take a sample.")
 
 
 def with_options(table: Table, spec: DataOptions, like: Schema | None = None) -> Table:

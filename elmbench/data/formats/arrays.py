@@ -3,8 +3,9 @@
 import re
 import shutil
 import warnings
+import zlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,12 +18,13 @@ from elmbench.data.cells import bare_numbers
 from elmbench.data.identifiers import is_named_as_id
 from elmbench.data.label import find_label
 from elmbench.data.schema import Schema
-from elmbench.data.table import Request, Table, check_size, frame_of_cells, listed
+from elmbench.data.table import Request, Table, check_bytes, check_size, frame_of_cells, listed
 from elmbench.errors import UserError
 from elmbench.settings.config import DatasetConfig
 
 Arrays = dict[str, np.ndarray]
 
+_COMPRESSED = 15  # MATLAB's code for this type of variable
 _FEATURES = ("fea", "x", "data", "features", "images", "arr_0")
 _LABELS = ("gnd", "y", "labels", "label", "target", "targets", "class", "arr_1")
 # The word for a part of a split stands at the start or the end of a name, and its short form after X or Y.
@@ -44,15 +46,27 @@ def read_mat(file: IO[bytes], request: Request) -> Table:
             shutil.copyfileobj(file, copy)
         try:
             if h5py.is_hdf5(path):
-                shapes: list[Any] = [getattr(variable, "shape", ()) for variable in h5py.File(file).values()]
+                shapes: list[Any] = []
+                h5py.File(file).visititems(lambda _, item: shapes.append(getattr(item, "shape", ())))
             else:
-                shapes = [shape for _, shape, _ in whosmat(path)]
+                check_bytes(sum(_unpacked_sizes(file)), "MATLAB")
+                shapes = [shape for _, shape, _ in whosmat(path)]  # these leave out the fields of structs
             for rows, *others in filter(None, shapes):  # they are checked before anything is unpacked
                 check_size(rows, np.prod(others, dtype=object))
             stored = read_mat(path)
         except (MatReadError, LookupError, TypeError, AttributeError, RuntimeError, AssertionError) as error:
             raise ValueError(error) from error
     return _with_split(_flattened(stored), request)
+
+
+def _unpacked_sizes(file: IO[bytes]) -> Iterator[int]:
+    """Yields the bytes of each compressed variable. A tag of eight bytes gives the type and size of what follows."""
+    file.seek(126)
+    order = {b"IM": "<u4", b"MI": ">u4"}.get(file.read(2))  # version 4 has no such mark, and no structs
+    while order and (tag := file.read(8)):
+        kind, size = np.frombuffer(tag, order).tolist()
+        if (content := file.read(size)) and kind == _COMPRESSED:
+            yield np.frombuffer(zlib.decompressobj().decompress(content, 8), order).tolist()[1]
 
 
 def read_numpy(file: IO[bytes], request: Request) -> Table:
@@ -75,6 +89,8 @@ def _flattened(stored: dict[str, Any]) -> Arrays:
         elif not name.startswith("__"):
             if isinstance(value, list):  # a cell array, in which [] is an empty cell
                 value = ["" if isinstance(cell, np.ndarray) and not cell.size else cell for cell in value]
+            if hasattr(value, "toarray"):
+                check_size(*value.shape)
             try:
                 arrays[name] = value.toarray() if hasattr(value, "toarray") else np.asarray(value)
             except ValueError:  # its cells differ in shape
