@@ -16,7 +16,7 @@ from elmbench.data.description import describe
 from elmbench.data.frames import dataset_from_arrays
 from elmbench.data.load import load_datasets
 from elmbench.driver import Study, completed_config, load_study, plan_study
-from elmbench.errors import UserError, unknown
+from elmbench.errors import UserError, check_known
 from elmbench.files import expanded
 from elmbench.outputs import write_outputs
 from elmbench.papers import with_papers
@@ -98,8 +98,7 @@ class Comparison:
         if dataset not in names and (dataset is not None or len(names) > 1):
             raise UserError(f"name the dataset to fit, as in estimator({name!r}, {names[0]!r}).")
         name = name if name in models else self._aliases.get(name, name)
-        if name not in models:
-            raise unknown("model", name, list(models))
+        check_known("model", [name], models)
         cases = {case.name: case for case in self._study.cases if dataset in (None, case.dataset.name)}
         own = replace(self.results, summary=self.summary[self.summary["case"].isin(list(cases))])
         if name not in (best := best_cases(own)):
@@ -108,9 +107,8 @@ class Comparison:
             )
         case, model = cases[best[name]], models[name]
         if (case.name, name) not in self._fitted:
-            unfitted = estimator_at(
-                model, self.results.parameters(case.name, name), case.settings, case.dataset
-            )
+            point = self.results.parameters(case.name, name)
+            unfitted = estimator_at(model, point, case.settings, case.dataset)
             self._fitted[case.name, name] = refit(case.dataset, unfitted, scale_for(model, case.settings))
         return self._fitted[case.name, name]
 

@@ -1,7 +1,7 @@
 """Faults that the user can mend."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 
 class UserError(Exception):
@@ -17,6 +17,13 @@ def unknown(what: str, given: object, choices: Collection[str]) -> UserError:
     nearest = difflib.get_close_matches(str(given).lower(), choices, n=1)
     guess = f" Did you mean '{nearest[0]}'?" if nearest else ""
     return UserError(f"unknown {what} '{given}'.{guess} Choose from: {', '.join(choices)}.")
+
+
+def check_known(what: str, given: Iterable[object], choices: Collection[str]) -> None:
+    """Raises for the first of the given names that is not among the choices."""
+    for name in given:
+        if name not in choices:
+            raise unknown(what, name, choices)
 
 
 def one_line(error: BaseException) -> str:

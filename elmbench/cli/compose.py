@@ -9,7 +9,7 @@ from pathlib import Path
 
 from omegaconf import DictConfig
 
-from elmbench.cli.overrides import list_items, map_paths, prepare, unquoted, with_single_quotes
+from elmbench.cli.overrides import map_paths, prepare, unquoted_items, with_single_quotes
 from elmbench.errors import UserError
 from elmbench.settings.catalogue import Catalogue, read_catalogue
 from elmbench.settings.config import Config
@@ -38,7 +38,7 @@ class Job:
     def datasets(self) -> list[str]:
         """Returns the datasets that the overrides ask for by name."""
         values = [one.partition("=")[2] for one in self.overrides if re.match(r"\+?dataset=", one)]
-        return [unquoted(name) for value in values for name in list_items(value)]
+        return [name for value in values for name in unquoted_items(value)]
 
     def command(self, folder: Path | None = None) -> str:
         """Returns the command that repeats the job. It holds no absolute path, so that it can be mailed.
@@ -51,9 +51,8 @@ class Job:
                 return RUN_FOLDER + os.path.relpath(text, folder.resolve())
             return portable_path(text)
 
-        kept = [
-            one for one in self.overrides if re.split("[./]", key_of(one))[0] not in (*HOW_IT_RUNS, "hydra")
-        ]
+        left_out = (*HOW_IT_RUNS, "hydra")
+        kept = [one for one in self.overrides if re.split("[./]", key_of(one))[0] not in left_out]
         words = [with_single_quotes(map_paths(override, shorten)) for override in kept]
         if self.catalogue.config_dir:
             words += ["--config-dir", shorten(self.catalogue.config_dir)]

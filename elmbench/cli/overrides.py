@@ -11,11 +11,11 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
-from elmbench.errors import UserError, unknown
+from elmbench.errors import UserError
 from elmbench.files import expanded
 from elmbench.settings.catalogue import GROUPS, NESTED, Catalogue
 from elmbench.settings.config import TEXT_KEYS, Config
-from elmbench.settings.presets import key_of, quote
+from elmbench.settings.presets import choice, key_of, quote
 from elmbench.settings.schema import type_of
 from elmbench.shell import command_line
 
@@ -103,7 +103,8 @@ def _prepare(override: str, catalogue: Catalogue, sweep: bool) -> str:
     text = partial(_text, key.rpartition(".")[2])
     if key in GROUPS:
         head = head if key in NESTED else key
-        value = _names(key, value, catalogue[key])
+        alternatives = map(unquoted_items, re.findall(ALTERNATIVE, value))
+        value = ",".join(choice(key, names, catalogue) for names in alternatives)
     elif kind is str and not (key == "data" and is_list(value) and not exists(value)):
         is_one = not sweep or key.rpartition(".")[2] in NEVER_SWEPT or exists(value)
         value = text(value) if is_one else ",".join(map(text, _split(value)))
@@ -155,23 +156,12 @@ def list_items(text: str) -> list[str]:
     return _split(text[1:-1]) if is_list(text) else [text]
 
 
+def unquoted_items(text: str) -> list[str]:
+    return list(map(unquoted, list_items(text)))
+
+
 def _joined(first: str, second: str) -> str:
     """Returns the first override with the names of both. In a sweep each pair of alternatives gives a list."""
     pairs = itertools.product(*(re.findall(ALTERNATIVE, one.partition("=")[2]) for one in (first, second)))
     lists = [",".join(dict.fromkeys(list_items(one) + list_items(other))) for one, other in pairs]
     return f"{first.partition('=')[0]}=[{'],['.join(lists)}]"
-
-
-def _names(group: str, value: str, choices: list[str]) -> str:
-    """Returns the typed names of a group's files in Hydra's grammar, once each is known to exist."""
-    alternatives = []
-    for alternative in re.findall(ALTERNATIVE, value):
-        names = list(dict.fromkeys(map(unquoted, list_items(alternative))))
-        for name in names:
-            if name not in choices:
-                raise unknown(group, name, choices)
-        if group not in NESTED and len(names) != 1:
-            raise UserError(f'a run has one {group}. For several, write -m "{group}=A,B".')
-        quoted = ",".join(map(quote, names))
-        alternatives.append(quoted if len(names) == 1 else f"[{quoted}]")
-    return ",".join(alternatives)

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from elmbench.cli.overrides import exists, is_list, list_items, unquoted
+from elmbench.cli.overrides import exists, is_list, unquoted, unquoted_items
 from elmbench.data.paths import find_sources
-from elmbench.errors import UserError, unknown
+from elmbench.errors import UserError, check_known
 from elmbench.files import expanded
 from elmbench.settings.catalogue import allow_imports
 from elmbench.winner.loading import open_model
@@ -40,8 +40,8 @@ def _find(entry: str, are_images: bool) -> list[Path]:
     """Returns the tables, or the images and their folders, that an entry of `data=` would stand for."""
     if are_images and exists(entry):
         return [expanded(entry)]
-    if is_list(entry) and list_items(entry) and not exists(entry):
-        return [path for item in list_items(entry) for path in _find(unquoted(item), are_images)]
+    if is_list(entry) and not exists(entry) and (items := unquoted_items(entry)):
+        return [path for item in items for path in _find(item, are_images)]
     return [path for source in find_sources(entry) for path in (source.path, source.test) if path]
 
 
@@ -52,12 +52,11 @@ def _is_path(word: str) -> bool:
 
 def _setting(word: str) -> tuple[str, Any]:
     key, _, value = word.partition("=")
-    if key not in SETTINGS:
-        raise unknown("setting of predict", key, SETTINGS)
+    check_known("setting of predict", [key], SETTINGS)
     if not value:
         raise UserError(f"{key}= has no value. Give one, or leave it out.")
     if key == "header" and value.lower() not in ("true", "false"):
         raise UserError(f"header={value} is neither true nor false. Pass one of those.")
     if key in ("trust", "missing"):
-        return key, list(map(unquoted, list_items(value if is_list(value) else f"[{value}]")))
+        return key, unquoted_items(value if is_list(value) else f"[{value}]")
     return key, value.lower() == "true" if key == "header" else unquoted(value)

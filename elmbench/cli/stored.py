@@ -8,11 +8,11 @@ from elmbench.analysis.check import check_scores
 from elmbench.analysis.results import FILE_NAME, Results, load_results
 from elmbench.cli.compose import compose_job, read_command
 from elmbench.cli.messages import print_skipped, report_failures, shortened
-from elmbench.cli.overrides import list_items, unquoted
+from elmbench.cli.overrides import unquoted_items
 from elmbench.data.suites import suite_members
 from elmbench.driver import load_study
 from elmbench.engine.model import control_name
-from elmbench.errors import UserError, unknown
+from elmbench.errors import UserError, check_known, unknown
 from elmbench.files import expanded
 from elmbench.papers import for_index, with_papers
 from elmbench.report.report import Report, write_index
@@ -28,11 +28,8 @@ def redraw(words: list[str]) -> bool:
     """Writes the report of a run again, or those of a folder of runs and its index."""
     if not words or not all("=" in word for word in words[1:]):
         raise UserError("report takes a run's folder, as in: elmbench report outputs/NAME")
-    settings = {
-        key: list(map(unquoted, list_items(value))) for key, _, value in (w.partition("=") for w in words[1:])
-    }
-    if others := [key for key in settings if key not in REPORT_SETTINGS]:
-        raise unknown("setting of report", others[0], REPORT_SETTINGS)
+    settings = {key: unquoted_items(value) for key, value in (word.split("=", 1) for word in words[1:])}
+    check_known("setting of report", settings, REPORT_SETTINGS)
     runs = _load_runs(folder := expanded(words[0]))
     for path, results in {path: _selected(results, settings) for path, results in runs.items()}.items():
         print(*with_papers(Report(results)).write(path), f"Report: {path / 'report.html'}", sep="\n")
@@ -44,23 +41,17 @@ def redraw(words: list[str]) -> bool:
 def _selected(results: Results, settings: dict[str, list[str]]) -> Results:
     """Returns the part of a run that `model=` and `data=` name, with the `focus`. A model keeps its control."""
     models, datasets = list(results.config["model"]), [case.dataset for case in results.cases.values()]
-    wanted, kept = settings.get("model", models), []
-    for name in [*wanted, *settings.get("focus", ())]:
-        if name not in models:
-            raise unknown("model of this run", name, models)
+    wanted, kept = [*settings.get("model", models), *settings.get("focus", ())], []
+    check_known("model of this run", wanted, models)
     for entry in settings.get("data", datasets):
-        names = (
-            suite_members(entry[6:])
-            if entry.startswith("suite:")
-            else (entry, Path(entry).name.partition(".")[0])
-        )
+        stem = Path(entry).name.partition(".")[0]
+        names = suite_members(entry.removeprefix("suite:")) if entry.startswith("suite:") else (entry, stem)
         if not (found := [name for name in names if name in datasets]):
             raise unknown("dataset of this run", entry, dict.fromkeys(datasets))
         kept += found
     focus = settings.get("focus", [results.config["focus"]])
     if len(focus) != 1:
         raise UserError("a report has one focus. Name one model.")
-    wanted = [*wanted, *settings.get("focus", ())]
     wanted = [name for name in models if name in wanted or name in map(control_name, wanted)]
     return replace(results, config=results.config | {"focus": focus[0]}).subset(wanted, kept)
 

@@ -84,14 +84,10 @@ def run_job(job: Job, folder: Path | None) -> bool:
 
 def _copy_config(job: Job, copy: Path) -> None:
     """Copies the user's config files and the modules that their models run, but no data, for a co-author's check."""
-    files = {
-        f"{group}/{path.name}": path for group, own in job.catalogue.own.items() for path in own.values()
-    }
+    files = {Path(*path.parts[-2:]): path for own in job.catalogue.own.values() for path in own.values()}
     for path, module in own_modules(job.config.model.values()).items() if files else ():
-        package = next(
-            (folder for folder in path.parents if folder.name == module and path.stem != module), path
-        )
-        files[str(path.relative_to(package.parent))] = path
+        packages = (folder for folder in path.parents if folder.name == module and path.stem != module)
+        files[path.relative_to(next(packages, path).parent)] = path
     for name, path in files.items():
         write_atomically(copy / name, path.read_bytes())
 
@@ -105,11 +101,11 @@ def _print_namesakes(job: Job) -> None:
     """Says which file is used where one of the user's has the name of a built-in one."""
     preferred = preferred_namesakes(job.overrides, job.catalogue)
     for group in NESTED:
-        for name in job.catalogue.namesakes(group):
+        for name in sorted(job.catalogue.namesakes(group) & getattr(job.config, group).keys()):
             path = job.catalogue.own[group][name]
-            if name in getattr(job.config, group) and name in preferred[group]:
+            if name in preferred[group]:
                 print(f"The {group} {name} is yours, from {path}, and not the built-in one.")
-            elif name in getattr(job.config, group):
+            else:
                 print(f"The {group} {name} is the built-in one. To run {path}, name it in {group}=.")
 
 

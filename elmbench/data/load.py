@@ -16,7 +16,7 @@ from elmbench.data.paths import COMPRESSED, SUFFIXES, Source, find_sources
 from elmbench.data.schema import given_options
 from elmbench.data.suites import suite_members
 from elmbench.data.table import Table
-from elmbench.errors import Unavailable, UserError, unknown
+from elmbench.errors import Unavailable, UserError, check_known
 from elmbench.files import expanded, shipped
 from elmbench.settings.config import DATASET_OPTIONS, Config, DatasetConfig
 
@@ -48,8 +48,6 @@ class _Sources:
     def requested(self) -> Iterator[Dataset]:
         """Yields the datasets of `data=`. Every entry is looked for before the first is read."""
         entries, options = self.config.sources, given_options(self.config)
-        if not entries:
-            raise UserError('data lists nothing. Name files, folders or suites, as in "data=[a.csv,b.csv]".')
         if options and all(entry.lower().startswith("suite:") for entry in entries):
             raise UserError(f"{min(options)}= can't change a suite, whose sets are fixed. Leave it out.")
         spec = DatasetConfig(**options)
@@ -84,8 +82,7 @@ class _Sources:
 
     def named(self, required: bool) -> Iterator[Dataset]:
         for name, spec in self.config.dataset.items():
-            if others := [key for key in spec.options if key not in DATASET_OPTIONS]:
-                raise unknown(f"key in dataset.{name}.options", others[0], DATASET_OPTIONS)
+            check_known(f"key in dataset.{name}.options", spec.options, DATASET_OPTIONS)
             try:
                 dataset = self._find(name, spec)
                 self._check_options_were_used(spec)

@@ -1,7 +1,6 @@
 """The benchmark suites that ship with elmbench. Their columns are known, so nothing about them is guessed."""
 
 import csv
-import difflib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -12,7 +11,7 @@ import numpy as np
 from elmbench.data.assemble import assemble
 from elmbench.data.dataset import Dataset
 from elmbench.data.formats import read_table
-from elmbench.errors import UserError
+from elmbench.errors import UserError, check_known, unknown
 from elmbench.files import shipped
 from elmbench.settings.config import DatasetConfig
 
@@ -23,27 +22,18 @@ SMALL_ROWS = 1000  # the most rows of a set in `uci-small`
 def suite_members(wanted: str) -> dict[str, Callable[[], Dataset]]:
     """A function that reads each dataset of `SUITE` or `SUITE/NAME`, by name. No data is read yet."""
     suite, slash, member = wanted.lower().partition("/")
-    if suite not in SUITES:
-        raise UserError(f"data=suite:{wanted}: there is no such suite. The suites are: {', '.join(SUITES)}.")
+    check_known("suite", [suite], SUITES)
     if member == "pima":
         raise UserError("pima is not in the suite: UCI withdrew it over permissions, so we can't ship it.")
     folder = shipped("datasets") / "suite" / suite.partition("-")[0]
     with folder.with_suffix(".csv").open(encoding="utf-8") as index:
-        entries = [
-            entry for entry in csv.DictReader(index) if "binary" not in suite or entry["classes"] == "2"
-        ]
-    names = [
-        entry["dataset"] for entry in entries if "small" not in suite or int(entry["rows"]) <= SMALL_ROWS
-    ]
-    if slash:
-        chosen = [name for name in names if name.lower() == member]
-        if not chosen:
-            similar = [name for name in names if member and member in name.lower()]
-            similar = similar or difflib.get_close_matches(member, names) or names
-            raise UserError(f"suite:{suite} has no dataset {member!r}. Pass one of: {', '.join(similar)}.")
-        names = chosen
+        sets = [own for own in csv.DictReader(index) if "binary" not in suite or own["classes"] == "2"]
+    names = [own["dataset"] for own in sets if "small" not in suite or int(own["rows"]) <= SMALL_ROWS]
+    chosen = [name for name in names if not slash or name.lower() == member]
+    if not chosen:
+        raise unknown(f"dataset of suite:{suite}", member, names)
     read = _read_regression if suite == "regression" else _read_classification
-    return {name: partial(read, folder, name) for name in names}
+    return {name: partial(read, folder, name) for name in chosen}
 
 
 def _read_classification(folder: Path, name: str) -> Dataset:

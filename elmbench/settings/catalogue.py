@@ -23,9 +23,9 @@ class Catalogue:
     def __getitem__(self, group: str) -> list[str]:
         return list(dict.fromkeys([*self.builtin[group], *self.own[group]]))
 
-    def namesakes(self, group: str) -> list[str]:
+    def namesakes(self, group: str) -> set[str]:
         """The user's files that have the name of a built-in one."""
-        return [name for name in self.own[group] if name in self.builtin[group]]
+        return self.own[group].keys() & self.builtin[group]
 
 
 def read_catalogue(config_dir: str | None) -> Catalogue:

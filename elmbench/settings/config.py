@@ -79,9 +79,8 @@ class GridConfig:
 class CrossValidationConfig:
     folds: int = setting(5, TWO_OR_MORE)
     repeats: int = setting(5, COUNT)
-    one_repeat_above: int | None = setting(
-        None, NOT_NEGATIVE
-    )  # a dataset with more rows than this gets a single repeat
+    # A dataset with more rows than this gets a single repeat.
+    one_repeat_above: int | None = setting(None, NOT_NEGATIVE)
     given_splits: bool = False  # use the splits that a suite's datasets were published with
     # By model: on a dataset with more rows than this, it is scored on those splits alone.
     given_splits_only_above: dict[str, int] | None = None

@@ -6,10 +6,10 @@ from os import PathLike, fspath
 from typing import Any
 
 from elmbench.engine.model import Model
-from elmbench.errors import UserError, unknown
-from elmbench.settings.catalogue import Catalogue, read_catalogue
+from elmbench.errors import UserError, check_known
+from elmbench.settings.catalogue import read_catalogue
 from elmbench.settings.config import Config
-from elmbench.settings.presets import compose, quote, resolve, to_config
+from elmbench.settings.presets import choice, compose, resolve, to_config
 from elmbench.settings.schema import checked, default_focus, honour_repeats, type_of
 
 Entries = dict[str, tuple[str | Model, Mapping[str, Any]]]  # by title: a built-in name or a model, and a grid
@@ -28,20 +28,16 @@ def config_from_keywords(
     added = [base for base in bases if base not in entries and base not in titles]
     entries |= {base: (base, {}) for base in added}
 
-    chosen = {
-        group: [settings[group]] for group in ("experiment", "grid") if isinstance(settings.get(group), str)
-    }
+    chosen = {key: [settings[key]] for key in ("experiment", "grid") if isinstance(settings.get(key), str)}
+    given = _flattened({key: value for key, value in settings.items() if key not in chosen})
     if titles or added:
-        chosen["model"] = list(dict.fromkeys([*titles, *added]))
-    overrides = [_choice(group, names, catalogue) for group, names in chosen.items()]
+        chosen["model"] = [*titles, *added]
+    overrides = [f"{group}={choice(group, names, catalogue)}" for group, names in chosen.items()]
     values = resolve(compose(overrides, catalogue)) | {"data": data[0] if len(data) == 1 else data}
     config = to_config(values, overrides, catalogue)
     if entries:
         config = _with_models(config, entries, titles, is_focus_given=values["focus"] is not None)
 
-    given = _flattened(
-        {key: value for key, value in settings.items() if not isinstance(value, str) or key not in chosen}
-    )
     if isinstance(focus := given.get("focus"), str) and focus not in config.model:
         given["focus"] = titles.get(focus, focus)
     for key, value in given.items():
@@ -77,15 +73,6 @@ def _entry(item: Any) -> tuple[str | Model, Mapping[str, Any]]:
     return model, grid
 
 
-def _choice(group: str, names: list[str], catalogue: Catalogue) -> str:
-    """Returns the override that picks these files of a group."""
-    for name in names:
-        if name not in catalogue[group]:
-            raise unknown(group, name, catalogue[group])
-    listed = ",".join(map(quote, names))
-    return f"{group}=[{listed}]" if group == "model" else f"{group}={listed}"
-
-
 def _with_models(config: Config, entries: Entries, titles: dict[str, str], is_focus_given: bool) -> Config:
     """Returns the settings with these models in place of the composed ones, which have their files' names."""
     models = {}
@@ -115,8 +102,7 @@ def _assign(config: Config, key: str, value: Any) -> None:
     *parents, last = key.split(".")
     holder = vars(config)
     for depth, name in enumerate(parents):
-        if name not in holder:
-            raise unknown(f"{'.'.join(parents[:depth])} of this run", name, list(holder))
+        check_known(f"{'.'.join(parents[:depth])} of this run", [name], holder)
         if holder[name] is None:
             raise UserError(f"the {name} keys belong to experiment={name}. Leave them out.")
         holder = holder[name] if isinstance(holder[name], dict) else vars(holder[name])

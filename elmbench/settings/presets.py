@@ -21,18 +21,18 @@ from yaml import YAMLError
 
 from elmbench.engine.inheritance import inheriting
 from elmbench.engine.model import Model
-from elmbench.errors import UserError, unknown
+from elmbench.errors import UserError, check_known
 from elmbench.files import expanded, shipped
 from elmbench.settings.catalogue import GROUPS, NESTED, Catalogue, allow_imports
 from elmbench.settings.config import Config
-from elmbench.settings.schema import build_config, build_model, default_focus, honour_repeats
+from elmbench.settings.schema import checked, convert, default_focus, honour_repeats
 
 ROOT_FILE = "config.yaml"
 PLAIN = r"(?!(?i:true|false|inf|nan|null)$)[A-Za-z/][A-Za-z0-9_./:-]*"  # Hydra reads this as the same text
 # Hydra 1.3 warns without `version_base`, and 1.4 warns with it.
 VERSION: dict[str, Any] = {"version_base": "1.3"} if hydra.__version__.startswith("1.3") else {}
 
-# Plain values, not the dataclass: `build_config` checks them, and says more than OmegaConf would.
+# Plain values, not the dataclass: `checked` checks them, and says more than OmegaConf would.
 ConfigStore.instance().store(name="settings", node=asdict(Config()))
 
 
@@ -40,12 +40,10 @@ def compose(overrides: list[str], catalogue: Catalogue, job_number: int = 0) -> 
     """Returns the settings under overrides in Hydra's grammar, with Hydra's own in the key `hydra`."""
     with open_hydra(overrides, catalogue) as (_, completed):
         if entries := list(filter(None, map(_entry, overrides))):
-            chosen = hydra.compose(
-                ROOT_FILE, _complete([one for one in overrides if not _entry(one)], catalogue)
-            )
+            others = [override for override in overrides if not _entry(override)]
+            chosen = hydra.compose(ROOT_FILE, _complete(others, catalogue))
             for group, name in entries:
-                if name not in chosen[group]:
-                    raise unknown(f"{group} of this run", name, list(chosen[group]))
+                check_known(f"{group} of this run", [name], chosen[group].keys())
         composed = hydra.compose(ROOT_FILE, completed, return_hydra_config=True)
     composed.hydra.job.num, composed.hydra.job.id = job_number, str(job_number)
     return composed
@@ -67,19 +65,17 @@ def resolve(composed: DictConfig) -> dict[str, Any]:
 def to_config(values: dict[str, Any], overrides: list[str], catalogue: Catalogue) -> Config:
     """Returns the checked settings, with all that depends on which files are the user's own."""
     allow_imports(catalogue.config_dir)
-    config = build_config(values)
+    config = checked(values)
     honour_repeats(config, list(map(key_of, overrides)))
     for name, model in config.model.items():
-        known = list(dict.fromkeys([*config.model, *catalogue["model"]]))
-        if model.base is not None and model.base not in known:
-            raise unknown(f"model.{name}.base", model.base, known)
         if model.base is not None and model.base not in config.model:
+            check_known(f"model.{name}.base", [model.base], config.model | dict.fromkeys(catalogue["model"]))
             with suppress(ValueError, TypeError):  # a later check names the model's fault
                 model = config.model[name] = inheriting(name, _with_bases(config.model, name, catalogue))
         if model.only_on is not None:  # the user's other datasets are no typos, but no later check knows them
             absent = catalogue.own["dataset"].keys() - config.dataset.keys()
             config.model[name] = replace(model, only_on=[one for one in model.only_on if one not in absent])
-    unused = set(catalogue.namesakes("model")) - set(preferred_namesakes(overrides, catalogue)["model"])
+    unused = catalogue.namesakes("model") - preferred_namesakes(overrides, catalogue)["model"]
     if config.focus is None:
         config.focus = default_focus(config, list(catalogue.own["model"].keys() - unused))
     return replace(config, composed=config.model_settings())
@@ -89,13 +85,12 @@ def _with_bases(models: dict[str, Model], name: str, catalogue: Catalogue) -> di
     """Adds the bases of a model that aren't in the run, from their files."""
     while (name := models[name].base or "") in catalogue["model"] and name not in models:
         path = catalogue.own["model"].get(name) or shipped("conf") / "model" / f"{name}.yaml"
-        models = models | {
-            name: build_model(OmegaConf.to_object(cast(DictConfig, OmegaConf.load(path))[name]))
-        }
+        values = OmegaConf.to_object(cast(DictConfig, OmegaConf.load(path))[name])
+        models = models | {name: convert(values, Model, "model")}
     return models
 
 
-def preferred_namesakes(overrides: list[str], catalogue: Catalogue) -> dict[str, list[str]]:
+def preferred_namesakes(overrides: list[str], catalogue: Catalogue) -> dict[str, set[str]]:
     """Returns the user's files that replace built-in ones, since an override or their experiment names them.
 
     A built-in experiment keeps its built-in models and datasets, since its scores are compared with others'.
@@ -104,15 +99,9 @@ def preferred_namesakes(overrides: list[str], catalogue: Catalogue) -> dict[str,
     for override in overrides:
         if match := re.match(rf"\+?({'|'.join(GROUPS)})=(.*)", override):
             named[match[1]].update(re.split(r"""[][,"']""", match[2]))
-    is_own_experiment = not named["experiment"].isdisjoint(catalogue.own["experiment"])
-    return {
-        group: [
-            name
-            for name in catalogue.namesakes(group)
-            if name in named[group] or (is_own_experiment and group != "experiment")
-        ]
-        for group in GROUPS
-    }
+    if named["experiment"] & catalogue.own["experiment"].keys():
+        named |= {group: set(catalogue.own[group]) for group in GROUPS if group != "experiment"}
+    return {group: catalogue.namesakes(group) & named[group] for group in GROUPS}
 
 
 @contextmanager
@@ -145,18 +134,23 @@ def quote(text: str) -> str:
     return text if re.fullmatch(PLAIN, text) else QuotedString(text, Quote.double).with_quotes()
 
 
+def choice(group: str, names: list[str], catalogue: Catalogue) -> str:
+    """Returns the names of a group's files in Hydra's grammar, once each is known to exist."""
+    check_known(group, names, catalogue[group])
+    quoted = list(dict.fromkeys(map(quote, names)))
+    if group not in NESTED and len(quoted) != 1:
+        raise UserError(f'a run has one {group}. For several, write -m "{group}=A,B".')
+    return quoted[0] if len(quoted) == 1 else f"[{','.join(quoted)}]"
+
+
 def _complete(overrides: list[str], catalogue: Catalogue) -> list[str]:
     """Let an override set a key that a file leaves out, and `dataset=` replace an experiment's `data`."""
     completed = [f"++{override}" if _entry(override) else override for override in overrides]
-    if {"experiment=field", "experiment=noise"} & set(
-        overrides
-    ):  # these have stored scores for thinner versions
-        for name in {path.stem for path in (shipped("conf") / "model/field").iterdir()} - {
-            *catalogue.own["model"]
-        }:
-            completed = [
-                re.sub(rf"(^model=(?:.*[\[,])?){name}\b", rf"\1field/{name}", one) for one in completed
-            ]
+    if {"experiment=field", "experiment=noise"} & set(overrides):
+        thinner = {path.stem for path in (shipped("conf") / "model/field").iterdir()}  # their scores ship
+        for name in thinner - catalogue.own["model"].keys():
+            typed = rf"(^model=(?:.*[\[,])?){name}\b"
+            completed = [re.sub(typed, rf"\1field/{name}", override) for override in completed]
     if any(override.startswith("dataset=") for override in overrides):
         completed.append("data=null")
     folders = [shipped("conf"), *([expanded(catalogue.config_dir)] if catalogue.config_dir else [])]

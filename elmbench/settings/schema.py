@@ -10,27 +10,18 @@ from types import UnionType
 from typing import Any, get_args, get_origin
 
 from elmbench.engine.arguments import Rule
-from elmbench.engine.model import Model
-from elmbench.errors import UserError, unknown
+from elmbench.errors import UserError, check_known, unknown
 from elmbench.settings.config import Config
 
 TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text, in quotes"}
 
 
-def checked(config: Config) -> Config:
-    """Returns a copy of settings that were built or changed by hand, held to the rules of the command."""
-    return build_config(config)
-
-
-def build_config(values: dict[str, Any] | Config) -> Config:
-    config: Config = _convert(values, Config, "")
-    listed = {f"grid.{axis}": searched for axis, searched in vars(config.grid).items()}
-    listed |= {
-        "scale": config.scales,
-        "label_noise": config.label_noise,
-        "feature_noise": config.feature_noise,
-    }
-    for key, items in listed.items():
+def checked(values: dict[str, Any] | Config) -> Config:
+    """Returns composed values, or a copy of settings that were changed by hand, held to the rules of the command."""
+    config: Config = convert(values, Config, "")
+    axes = {f"grid.{axis}": searched for axis, searched in vars(config.grid).items()}
+    noise = {"label_noise": config.label_noise, "feature_noise": config.feature_noise}
+    for key, items in {**axes, "scale": config.scales, **noise}.items():
         if not items or len(set(items)) < len(items):
             raise UserError(f"{key} is {items}. Give it at least one value, and none twice.")
     if not config.model:
@@ -44,11 +35,6 @@ def build_config(values: dict[str, Any] | Config) -> Config:
     elif not config.dataset:
         raise UserError("there is no dataset to run on. Pass dataset=NAME or data=PATH.")
     return config
-
-
-def build_model(values: Any) -> Model:
-    model: Model = _convert(values, Model, "model")
-    return model
 
 
 def honour_repeats(config: Config, given_keys: Collection[str]) -> None:
@@ -81,8 +67,7 @@ def _required(kind: Any) -> Any:
 
 def _member(kind: Any, name: str, place: str) -> Any:
     if isinstance(kind, type) and is_dataclass(kind):
-        if name not in _hints(kind):
-            raise unknown(f"{place} key".strip(), name, _hints(kind))
+        check_known(f"{place} key".strip(), [name], _hints(kind))
         return _required(_hints(kind)[name])
     if kind is Any:
         return Any
@@ -91,7 +76,7 @@ def _member(kind: Any, name: str, place: str) -> Any:
     raise UserError(f"{place} has no key '{name}'. Give it a value, as {place}=VALUE.")
 
 
-def _convert(value: Any, kind: Any, place: str, rule: Rule | tuple[str, ...] | None = None) -> Any:
+def convert(value: Any, kind: Any, place: str, rule: Rule | tuple[str, ...] | None = None) -> Any:
     """Returns the value of the setting `place` in its declared type, once it has been checked."""
     value = _plain(value)
     if kind is Any or (value is None and isinstance(kind, UnionType)):
@@ -100,7 +85,7 @@ def _convert(value: Any, kind: Any, place: str, rule: Rule | tuple[str, ...] | N
     kind = list[str] if is_list and list[str] in get_args(kind) else _required(kind)
     if get_origin(kind) is list:
         items = value if isinstance(value, list | tuple) else [value]
-        return [_convert(item, get_args(kind)[0], place, rule) for item in items]
+        return [convert(item, get_args(kind)[0], place, rule) for item in items]
     if kind in TYPE_NAMES:
         return _scalar(value, kind, place, rule)
     if is_dataclass(value):
@@ -113,7 +98,7 @@ def _convert(value: Any, kind: Any, place: str, rule: Rule | tuple[str, ...] | N
         name = str(key)
         member = _member(kind, name, place)
         declared = member if get_origin(kind) is dict else _hints(kind)[name]
-        members[name] = _convert(item, declared, f"{place}.{name}".lstrip("."), rules.get(name))
+        members[name] = convert(item, declared, f"{place}.{name}".lstrip("."), rules.get(name))
     return members if get_origin(kind) is dict else kind(**members)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 
 from elmbench.data.dataset import Dataset
 from elmbench.engine.definition import define
-from elmbench.errors import UserError, unknown
+from elmbench.errors import UserError, check_known
 from elmbench.settings.config import Config, CrossValidationConfig
 from elmbench.study.models import completed_models, shared_values
 
@@ -30,8 +30,7 @@ def _why_unused(config: Config, key: str) -> str | None:
     if key == "resume" and not config.cache:
         return "cache=false keeps no folds. Leave it out"
     if key.startswith(GIVEN_ONLY):
-        if (name := key[len(GIVEN_ONLY) + 1 :]) and name not in config.model:
-            raise unknown("model of this run", name, config.model)
+        check_known("model of this run", key.split(".", 2)[2:], config.model)
         return None if config.cv.given_splits else "cv.given_splits is false. Leave it out"
     if key.partition(".")[0] not in ("grid", "solver", *SETTINGS.values()):
         return None

@@ -79,11 +79,11 @@ def test_a_set_is_read_only_when_it_is_asked_for(monkeypatch):
 @pytest.mark.parametrize(
     ("data", "settings", "cause"),
     [
-        ("suite:keel", {}, "The suites are: uci, uci-small, uci-binary, uci-binary-small, regression"),
+        ("suite:keel", {}, "Choose from: uci, uci-small, uci-binary, uci-binary-small, regression"),
         ("suite:uci/pima", {}, "UCI withdrew it over permissions"),
         ("suite:uci-small/Pima", {}, "UCI withdrew it over permissions"),
-        ("suite:uci/glas", {}, "Pass one of: glass."),
-        ("suite:uci-small/abalone", {}, "has no dataset 'abalone'"),
+        ("suite:uci/glas", {}, "Did you mean 'glass'?"),
+        ("suite:uci-small/abalone", {}, "unknown dataset of suite:uci-small 'abalone'"),
         ("suite:uci/glass", {"target": "first"}, "target= can't change a suite"),
         ("nowhere/*.csv", {}, "nothing matches this pattern"),
     ],

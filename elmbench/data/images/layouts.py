@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from elmbench.data.cells import natural_order
 from elmbench.data.paths import walk
-from elmbench.errors import UserError
+from elmbench.errors import UserError, check_known
 
 EXPRESSIONS = {
     "AN": "anger", "DI": "disgust", "FE": "fear", "HA": "happiness",
@@ -122,8 +122,7 @@ def recognise(images: list[str]) -> str | None:
 
 
 def official_samples(root: Path, images: list[str], name: str, options: dict[str, Any]) -> list[Sample]:
-    if name not in LAYOUTS:
-        raise UserError(f"There is no layout {name!r}. Choose from: {', '.join(LAYOUTS)}.")
+    check_known("layout", [name], LAYOUTS)
     layout = LAYOUTS[name]
     # A second copy of an image, in another folder or format, would end up on both sides of a split.
     once = {match["name"].lower(): match for match in reversed(layout.matches(images))}
