@@ -108,9 +108,8 @@ class WrittenFiles:
 
 def csv_text(rows: Iterable[Iterable[Any]]) -> str:
     """Returns the cells exactly, but with an apostrophe before text that could call a function or a program."""
-    text = io.StringIO(
-        newline=None
-    )  # the writer ends its lines with CR LF, and so quotes cells that hold either
+    # The writer ends its lines with CR LF, and so quotes cells that hold either.
+    text = io.StringIO(newline=None)
     csv.writer(text).writerows(
         [f"'{cell}" if isinstance(cell, str) and CALL.match(cell) else cell for cell in row] for row in rows
     )

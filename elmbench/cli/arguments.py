@@ -61,12 +61,7 @@ def _make_parser() -> Parser:
     add("words", nargs="*", help=argparse.SUPPRESS)
     add("--help", "-h", action="store_true", help="show this page")
     add("--version", action="store_true", help="show elmbench's version")
-    add(
-        "--multirun",
-        "-m",
-        action="store_true",
-        help="run a job for each combination of comma-separated values",
-    )
+    add("--multirun", "-m", action="store_true", help="run a job for each combination of values such as 0,1")
     add("--config-dir", "-cd", metavar="FOLDER", help="add your own models, datasets and experiments")
     add("--cfg", "-c", choices=["job", "hydra", "all"], help="show the settings instead of running")
     add("--package", "-p", help="with --cfg, the part to show")

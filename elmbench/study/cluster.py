@@ -77,8 +77,7 @@ class Cluster(Pool):
     def result(self, future: Future) -> Outcome:
         while True:
             try:
-                outcome: Outcome = future.result(timeout=1)
-                return outcome
+                return future.result(timeout=1)
             except TimeoutError:  # its worker was lost with the outcome, and another must fit the fold again
                 self.capacity()
             except KilledWorker:

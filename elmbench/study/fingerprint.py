@@ -102,11 +102,8 @@ def _sources(package: str, seen: set[str]) -> Iterator[tuple[str, Path]]:
     seen.add(package)
     if (spec := find_spec(package)) is None:
         return
-    folders = spec.submodule_search_locations
-    files = [path for folder in folders or () for path in Path(folder).rglob("*")] or [
-        Path(spec.origin or "")
-    ]
-    for path in sorted(files):
+    files = [path for folder in spec.submodule_search_locations or () for path in Path(folder).rglob("*")]
+    for path in sorted(files) or [Path(spec.origin or "")]:
         is_local = not is_installed(path)
         # An installed package's Python files hold its version, and its binaries can run to gigabytes.
         if path.suffix == ".py" or (path.suffix != ".pyc" and path.suffix in all_suffixes() and is_local):

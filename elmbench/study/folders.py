@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -29,16 +30,13 @@ REDEFINED = ("kernel_elm", "oelm_ridge")  # version 0.1.0 described these same m
 def new_folder(name: str, parent: Path = Path("outputs")) -> Path:
     """Makes a folder that no other run has, even one started in the same second."""
     stem = f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{name}"
-    folder, number = parent / stem, 1
-    while True:
-        try:
-            folder.mkdir(parents=True)
-            return folder
-        except FileExistsError:
-            if not parent.is_dir():
-                raise
-            number += 1
-            folder = parent / f"{stem}_{number}"
+    parent.mkdir(parents=True, exist_ok=True)
+    for number in count(1):
+        folder = parent / (stem if number == 1 else f"{stem}_{number}")
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder
 
 
 def check_folder(folder: Path, config: Config, digests: dict[str, str] | None = None) -> None:
@@ -52,9 +50,8 @@ def check_folder(folder: Path, config: Config, digests: dict[str, str] | None = 
         return
     if changed := _changed_settings(owner["settings"], _settings(config)):
         raise UserError(f"{folder} holds a run of other settings ({', '.join(changed)}). {remedy}")
-    if digests is not None and (
-        changed := [name for name, old in owner["data"].items() if digests.get(name) != old]
-    ):
+    loaded = owner["data"] if digests is None else digests
+    if changed := [name for name, old in owner["data"].items() if loaded.get(name) != old]:
         raise UserError(f"{folder} holds a run on other data ({', '.join(changed)}). {remedy}")
 
 

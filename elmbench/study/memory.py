@@ -84,11 +84,8 @@ def scoring_bytes(case: Case, cv: CrossValidationConfig) -> Needs:
 
 def _answer_bytes(case: Case) -> int:
     """Returns the size of one point's answer to one row."""
-    return (
-        FLOAT
-        if case.dataset.is_regression
-        else 2 + 4 * len(case.dataset.classes) * case.settings.keep_outputs
-    )
+    outputs = 4 * len(case.dataset.classes) if case.settings.keep_outputs else 0
+    return FLOAT if case.dataset.is_regression else 2 + outputs
 
 
 def _refuse_above(left: float, which: str, what: str, needs: Needs, besides: float = 0) -> None:
@@ -103,17 +100,14 @@ def _refuse_above(left: float, which: str, what: str, needs: Needs, besides: flo
 def control_group_room(root: Path = Path("/")) -> float:
     """Returns the bytes left under the tightest limit of a container or batch job around this process."""
     listing = root / "proc/self/cgroup"
-    room = math.inf
+    rooms = [math.inf]
     for line in listing.read_text().splitlines() if listing.exists() else []:
         _, controllers, path = line.split(":", 2)
-        for controller, limit, usage, reclaimable in CONTROL_GROUPS:
+        for controller, *files in CONTROL_GROUPS:
+            top, own = root / "sys/fs/cgroup" / controller, Path(path.lstrip("/"))
             if controller in controllers.split(","):
-                own = Path(path.lstrip("/"))
-                for group in (own, *own.parents):
-                    room = min(
-                        room, _room_in(root / "sys/fs/cgroup" / controller / group, limit, usage, reclaimable)
-                    )
-    return room
+                rooms += [_room_in(top / group, *files) for group in (own, *own.parents)]
+    return min(rooms)
 
 
 def _room_in(group: Path, limit: str, usage: str, reclaimable: str) -> float:

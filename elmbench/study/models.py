@@ -30,9 +30,8 @@ def shared_values(grid: GridConfig, n_hidden: int, neighbours: int) -> Values:
 
 
 def definition_for(model: Model, settings: FitSettings, dataset: Dataset) -> Definition:
-    return define(
-        model, shared_values(settings.grid, settings.n_hidden, settings.neighbours), dataset.is_regression
-    )
+    shared = shared_values(settings.grid, settings.n_hidden, settings.neighbours)
+    return define(model, shared, dataset.is_regression)
 
 
 def grid_points(model: Model, grid: GridConfig) -> list[Point]:

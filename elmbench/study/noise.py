@@ -32,10 +32,8 @@ def with_noisy_features(dataset: Dataset, settings: FitSettings, split: Split) -
     """Adds Gaussian noise, of each feature's standard deviation, to the corrupted rows among the training rows."""
     if not settings.feature_noise:
         return dataset
-    rng, features = (
-        named_rng(settings.seed, "feature noise", split.repeat),
-        dataset.features.astype(np.float64),
-    )
+    rng = named_rng(settings.seed, "feature noise", split.repeat)
+    features = dataset.features.astype(np.float64)
     noise = rng.standard_normal(features.shape) * np.ma.masked_invalid(features).std(axis=0).filled(0.0)
     noise[:, list(dataset.categorical)] = 0.0
     rows = np.intersect1d(_corrupted_rows(len(features), settings.feature_noise, rng), split.train)

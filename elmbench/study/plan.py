@@ -1,28 +1,19 @@
 """From settings and datasets to the cases of a run. Whatever can't work is refused here, before any fit."""
 
-from collections.abc import Sized
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
-from elmbench.core.arrays import Labels
 from elmbench.data.dataset import Dataset
 from elmbench.data.encoder import resolve_scale
 from elmbench.engine.metrics import METRICS
 from elmbench.engine.model import Model
-from elmbench.engine.splits import Split
 from elmbench.errors import UserError
 from elmbench.settings.config import Config
 from elmbench.study.models import runs_on
-from elmbench.study.protocols import (
-    check_splittable,
-    list_splits,
-    seen_group_notes,
-    small_class_notes,
-    units_of,
-    without_copied_tests,
-)
+from elmbench.study.protocols import checked_splits, small_class_notes, units_of
 from elmbench.study.records import Case, FitSettings
 from elmbench.study.unused import refuse_unused_on
 
@@ -63,8 +54,8 @@ def is_imbalanced(dataset: Dataset) -> bool:
     return dataset.is_own and np.bincount(dataset.labels).max() > IMBALANCED * len(dataset.labels)
 
 
-def dataset_cases(config: Config, dataset: Dataset, metric: str) -> list[Case]:
-    """Returns a case for each scale, size of the training part and level of noise."""
+def dataset_cases(config: Config, dataset: Dataset, metric: str) -> Iterator[Case]:
+    """Yields a case for each scale, size of the training part and level of noise."""
     refuse_unused_on(dataset, config)
     weighs_classes = config.class_weight == "balanced"
     if config.class_weight == "auto":
@@ -92,20 +83,12 @@ def dataset_cases(config: Config, dataset: Dataset, metric: str) -> list[Case]:
     splits = {size: checked_splits(dataset, units, config, size, metric, notes) for size in sizes}
     limits = (config.cv.given_splits and config.cv.given_splits_only_above) or {}
     published_only = frozenset(name for name, most in limits.items() if len(dataset.labels) > most)
-    cases, levels = [], (config.label_noise, config.feature_noise)
-    for scale, size, label_noise, feature_noise in product(scales, sizes, *levels):
-        parts: dict[object, Sized] = {
-            scale: scales,
-            size: sizes,
-            f"labels-{label_noise:g}": levels[0],
-            f"features-{feature_noise:g}": levels[1],
-        }
-        name = "/".join([dataset.name, *(str(part) for part, choices in parts.items() if len(choices) > 1)])
+    axes: list[list] = [scales, sizes, config.label_noise, config.feature_noise]
+    for scale, size, label_noise, feature_noise in product(*axes):
+        parts = scale, str(size), f"labels-{label_noise:g}", f"features-{feature_noise:g}"
+        name = "/".join([dataset.name, *(part for part, axis in zip(parts, axes, strict=True) if axis[1:])])
         own = replace(settings, scale=scale, label_noise=label_noise, feature_noise=feature_noise)
-        cases.append(
-            Case(name, dataset, own, models, splits[size], units, size, metric, notes, published_only)
-        )
-    return cases
+        yield Case(name, dataset, own, models, splits[size], units, size, metric, notes, published_only)
 
 
 def models_for(dataset: Dataset, config: Config, settings: FitSettings, notes: list[str]) -> dict[str, Model]:
@@ -120,23 +103,3 @@ def models_for(dataset: Dataset, config: Config, settings: FitSettings, notes: l
             raise UserError(f"{dataset.name} has a numeric target, and {names} can only predict classes.")
         notes.append(f"left out the models that can only predict classes: {names}")
     return {name: models[name] for name in wanted if name not in left_out}
-
-
-def checked_splits(
-    dataset: Dataset, units: Labels, config: Config, size: int | None, metric: str, notes: list[str]
-) -> list[Split]:
-    """Returns splits that the metric can score, and adds notes on what their test rows have in training."""
-    check_splittable(dataset, units, config.cv.folds, size)
-    splits = list_splits(dataset, units, config, size)
-    if dataset.test_rows is not None and config.cv.keep_identical_together:
-        splits[0] = without_copied_tests(dataset, splits[0], notes)
-    if not all(len(split.train) and len(split.test) for split in splits):
-        raise UserError(f"{dataset.name} has too few groups or distinct rows: a split would be empty.")
-    scored = [split for split in splits if split.inner is None]
-    if metric == "roc_auc" and not any(np.ptp(dataset.labels[split.test]) for split in scored):
-        raise UserError(
-            f"{dataset.name}: no test part has two classes for roc_auc to rank. Use another metric."
-        )
-    if dataset.test_rows is not None or dataset.order is not None:
-        notes += seen_group_notes(dataset, scored)
-    return splits

@@ -24,8 +24,7 @@ def portable_path(text: str) -> str:
 def portable_settings(config: Config) -> dict[str, Any]:
     """Returns the settings as plain JSON values, without the places that only this machine knows."""
     local = {key: getattr(Config, key) for key in ("output_dir", "cache_dir", "scheduler")}
-    settings: dict[str, Any] = _portable(replace(config, **local))
-    return settings
+    return _portable(replace(config, **local))
 
 
 def without_folders(message: str, config: Config) -> str:
@@ -34,9 +33,8 @@ def without_folders(message: str, config: Config) -> str:
     paths = [config.data_dir, config.cache_dir, config.test, *config.sources]
     paths += [spec.path for spec in config.dataset.values()]
     known = {Path.cwd(), *(Path(os.path.expanduser(path)).parent for path in paths if path)}  # noqa: PTH111
-    for folder in sorted(
-        (str(one) for one in known if one.is_absolute() and one.name), key=len, reverse=True
-    ):
+    folders = [str(folder) for folder in known if folder.is_absolute() and folder.name]
+    for folder in sorted(folders, key=len, reverse=True):
         message = re.sub(rf"(?<![\w./]){re.escape(folder + os.sep)}", "", message)
     return BARE_FOLDER.sub("", QUOTED_FOLDER.sub("", message))
 

@@ -46,6 +46,26 @@ def units_of(dataset: Dataset, config: Config) -> Labels:
     return np.unique(units, return_inverse=True)[1]
 
 
+def checked_splits(
+    dataset: Dataset, units: Labels, config: Config, size: int | None, metric: str, notes: list[str]
+) -> list[Split]:
+    """Returns splits that the metric can score, and adds notes on what their test rows have in training."""
+    check_splittable(dataset, units, config.cv.folds, size)
+    splits = list_splits(dataset, units, config, size)
+    if dataset.test_rows is not None and config.cv.keep_identical_together:
+        splits[0] = without_copied_tests(dataset, splits[0], notes)
+    if not all(len(split.train) and len(split.test) for split in splits):
+        raise UserError(f"{dataset.name} has too few groups or distinct rows: a split would be empty.")
+    scored = [split for split in splits if split.inner is None]
+    if metric == "roc_auc" and not any(np.ptp(dataset.labels[split.test]) for split in scored):
+        raise UserError(
+            f"{dataset.name}: no test part has two classes for roc_auc to rank. Use another metric."
+        )
+    if dataset.test_rows is not None or dataset.order is not None:
+        notes += seen_group_notes(dataset, scored)
+    return splits
+
+
 def list_splits(dataset: Dataset, units: Labels, config: Config, train_per_class: int | None) -> list[Split]:
     """The splits that are scored come first, then those that choose grid points, then the published ones."""
     cv, seed, rows = config.cv, config.seed, _parts(dataset)[0]
@@ -58,7 +78,7 @@ def list_splits(dataset: Dataset, units: Labels, config: Config, train_per_class
         elif train_per_class:
             parts = [few_per_class(dataset.labels, units, train_per_class, rng)]
         else:
-            parts = _fold_parts(dataset, rows, units, cv.folds, rng)
+            parts = fold_parts(_classes(dataset, rows), rows, units[rows], cv.folds, rng)
         if dataset.order is not None and dataset.test_rows is None:
             splits.append(Split(repeat, 0, *parts.pop(0), inner=0))  # chooses for the first scored block
         splits += [Split(repeat, fold, *part) for fold, part in enumerate(parts)]
@@ -67,9 +87,9 @@ def list_splits(dataset: Dataset, units: Labels, config: Config, train_per_class
         choosing = [replace(split, repeat=0, fold=0, inner=inner) for inner, split in enumerate(splits)]
         return [Split(0, 0, rows, dataset.test_rows), *choosing]
     for outer in tuple(splits) if config.nested else ():
-        rng = named_rng(seed, "inner", outer.repeat, outer.fold)
-        inner_parts = _fold_parts(dataset, outer.train, units, cv.inner_folds, rng)
-        splits += [Split(outer.repeat, outer.fold, *part, inner) for inner, part in enumerate(inner_parts)]
+        train, rng = outer.train, named_rng(seed, "inner", outer.repeat, outer.fold)
+        parts = fold_parts(_classes(dataset, train), train, units[train], cv.inner_folds, rng)
+        splits += [Split(outer.repeat, outer.fold, *part, inner) for inner, part in enumerate(parts)]
     splits.sort(key=lambda split: split.inner is not None)
     return splits + (_published_splits(dataset) if cv.given_splits else [])
 
@@ -92,9 +112,8 @@ def seen_group_notes(dataset: Dataset, scored: list[Split]) -> list[str]:
     """Returns a line on the tested rows whose group has rows in training, which only these protocols allow."""
     if (groups := dataset.groups) is None:
         return []
-    is_seen = np.concatenate(
-        [np.isin(groups[split.test], groups[split.train]) for split in scored if not split.repeat]
-    )
+    first_repeat = [split for split in scored if not split.repeat]
+    is_seen = np.concatenate([np.isin(groups[split.test], groups[split.train]) for split in first_repeat])
     if not is_seen.any():
         return []
     return [
@@ -117,12 +136,8 @@ def _parts(dataset: Dataset) -> list[Indices]:
     return [rows] if dataset.test_rows is None else [np.delete(rows, dataset.test_rows), dataset.test_rows]
 
 
-def _fold_parts(
-    dataset: Dataset, rows: Indices, units: Labels, n_folds: int, rng: np.random.Generator
-) -> list[tuple[Indices, Indices]]:
-    return fold_parts(
-        None if dataset.is_regression else dataset.labels[rows], rows, units[rows], n_folds, rng
-    )
+def _classes(dataset: Dataset, rows: Indices) -> Labels | None:
+    return None if dataset.is_regression else dataset.labels[rows]
 
 
 def _time_units(dataset: Dataset, n_folds: int) -> Labels:
@@ -131,11 +146,8 @@ def _time_units(dataset: Dataset, n_folds: int) -> Labels:
     rows, *test = _parts(dataset)
     n_blocks = n_folds + (1 if test else 2)
     if (n_times := len(np.unique(dataset.order[rows]))) < n_blocks:
-        remedy = (
-            f"Pass cv.folds={n_folds - n_blocks + n_times}, or"
-            if n_blocks - n_times <= n_folds - 2
-            else "Please"
-        )
+        most_folds = n_folds - n_blocks + n_times
+        remedy = f"Pass cv.folds={most_folds}, or" if most_folds >= 2 else "Please"
         raise UserError(
             f"{dataset.name}: the order column has {n_times} distinct time(s), and {n_folds} folds need "
             f"{n_blocks}. {remedy} order by a finer column."
@@ -166,17 +178,15 @@ def check_splittable(dataset: Dataset, units: Labels, n_folds: int, train_per_cl
     if dataset.order is not None:
         return
     rows = _parts(dataset)[0]
-    counts = class_counts(None if dataset.is_regression else dataset.labels[rows], units[rows])
+    counts = class_counts(_classes(dataset, rows), units[rows])
     sizes, spread = counts.sum(axis=0), np.count_nonzero(counts, axis=0)
     if train_per_class and sizes.min() <= train_per_class:
         raise UserError(
             f"{dataset.name}: class '{dataset.classes[sizes.argmin()]}' has {sizes.min()} row(s), so none is "
             f"left to test. Lower cv.train_per_class from {train_per_class}."
         )
-    what, remedy = (
-        "distinct row(s)",
-        "Add rows, or pass cv.keep_identical_together=false if copies are samples.",
-    )
+    what = "distinct row(s)"
+    remedy = "Add rows, or pass cv.keep_identical_together=false if copies are samples."
     if dataset.groups is not None:
         keep = command_line(f"keep=[{dataset.group_column.replace(', ', ',')}]")
         others = "" if dataset.input_schema.image_shape else f", or {keep} to learn from that column"
@@ -199,8 +209,6 @@ def small_class_notes(dataset: Dataset, n_folds: int) -> list[str]:
     if dataset.is_regression:
         return []
     sizes = np.bincount(dataset.labels[_parts(dataset)[0]], minlength=len(dataset.classes))
-    small = ", ".join(
-        f"'{name}' ({size})" for name, size in zip(dataset.classes, sizes, strict=True) if size < n_folds
-    )
+    small = [f"'{dataset.classes[code]}' ({size})" for code, size in enumerate(sizes) if size < n_folds]
     rows = "rows" if dataset.test_rows is None else "training rows"
-    return [f"classes with fewer {rows} than the {n_folds} folds: {small}"] if small else []
+    return [f"classes with fewer {rows} than the {n_folds} folds: {', '.join(small)}"] if small else []

@@ -14,6 +14,7 @@ import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -35,8 +36,7 @@ class Store:
     def __init__(self, folder: Path, resume: bool = False) -> None:
         self.folder, self.resume = folder, resume
         self.left_behind: set[str] = set()  # the keys of an earlier run's own folds, which this run replaces
-        self._model_hashes: dict[tuple[Case, str], str] = {}
-        self._split_hashes: dict[Split, str] = {}
+        self._model_hash, self._split_hash = cache(_model_hash), cache(_split_hash)
         # The files of the user's own models are held here too: another run may finish and delete them.
         self._own_files: dict[Case, dict[str, bytes]] = {}
         self.own_keys: set[str] = set()
@@ -105,14 +105,9 @@ class Store:
         return self.folder / key[:2] / f"{key}.npz"
 
     def _key(self, case: Case, split: Split, model: str) -> str:
-        if (case, model) not in self._model_hashes:
-            self._model_hashes[case, model] = content_hash(_describe(case, model))
-        if split not in self._split_hashes:
-            rows = [hashlib.sha256(part.astype("<i8").data).hexdigest() for part in (split.train, split.test)]
-            self._split_hashes[split] = content_hash([split.repeat, split.fold, split.inner, rows])
         # A published test split holds only the chosen point, and another metric may choose another.
         chosen_by = [case.metric] if split.is_published_test else []
-        return content_hash([FORMAT, self._model_hashes[case, model], self._split_hashes[split], *chosen_by])
+        return content_hash([FORMAT, self._model_hash(case, model), self._split_hash(split), *chosen_by])
 
 
 @contextmanager
@@ -134,13 +129,14 @@ def open_store(config: Config, progress: Progress) -> Iterator[Store]:
     store.delete(store.own_keys)
 
 
-def _describe(case: Case, name: str) -> list[Any]:
+def _model_hash(case: Case, name: str) -> str:
     """Every setting counts for every model. Of the grid, its own points do, and `r`, which the sweep reads."""
-    model = case.models[name]
-    return [
-        case.dataset.digest,
-        vars(case.settings) | {"grid": case.settings.grid.r},
-        {key: value for key, value in vars(model).items() if key not in COSMETIC},
-        grid_points(model, case.settings.grid),  # their order is that of the stored predictions
-        fingerprint(model),
-    ]
+    model, settings = case.models[name], vars(case.settings) | {"grid": case.settings.grid.r}
+    description = {key: value for key, value in vars(model).items() if key not in COSMETIC}
+    points = grid_points(model, case.settings.grid)  # their order is that of the stored predictions
+    return content_hash([case.dataset.digest, settings, description, points, fingerprint(model)])
+
+
+def _split_hash(split: Split) -> str:
+    rows = [hashlib.sha256(part.astype("<i8").data).hexdigest() for part in (split.train, split.test)]
+    return content_hash([split.repeat, split.fold, split.inner, rows])
