@@ -42,26 +42,23 @@ def tolerance(case: CaseInfo, model: str, row: pd.Series, score: str) -> float:
     return allowed / np.sqrt(row["n_points"]) if score == "grid_score" else allowed  # chance averages out
 
 
-def missing_data(fresh: CaseInfo | None, stored: CaseInfo) -> str | None:
-    if fresh is None or fresh.unavailable:
-        return "this run doesn't have its data"
-    return "its data differs from the reference's" if fresh.digest != stored.digest else None
-
-
 def check_scores(fresh: Results, reference: Results) -> Check:
     check = Check()
     new = checked_scores(fresh)
     skipped = {}
     for (case, model), stored in checked_scores(reference).iterrows():
-        if reason := missing_data(fresh.cases.get(case), reference.cases[case]):
-            skipped[reference.cases[case].dataset] = reason
+        then, now = reference.cases[case], fresh.cases.get(case)
+        if now is None or now.unavailable:
+            skipped[then.dataset] = "this run doesn't have its data"
+        elif now.digest != then.digest:
+            skipped[then.dataset] = "its data differs from the reference's"
         elif model not in fresh.config["model"]:
             skipped[model] = "this run doesn't have the model"
         else:
             for score, before in stored[SCORES].dropna().items():
                 after = new[score].get((case, model), np.nan)
                 check.compared += 1
-                if not abs(after - before) <= tolerance(reference.cases[case], model, stored, score):
+                if not abs(after - before) <= tolerance(then, model, stored, score):
                     check.moved.append(f"{case}, {model}: {score} moved from {before:.6g} to {after:.6g}")
     check.skipped = [f"{name}: {reason}" for name, reason in skipped.items()]
     return check

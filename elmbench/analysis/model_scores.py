@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from elmbench.analysis import bootstrap
 from elmbench.analysis.bootstrap import Draws, Estimate, held_out, out_of_bag, winners
-from elmbench.analysis.bounds import independent_counts, with_class_counts, with_long_tail
 from elmbench.core.arrays import Indices, Vector
 from elmbench.core.selection import best_point
 from elmbench.engine.metrics import METRICS, Tally, merit, score, tally
@@ -132,15 +132,15 @@ class ModelScores:
         limits = -np.inf if metric == "r2" else 0, 1 if METRICS[metric].higher_is_better else np.inf
         corrected, low, high = np.clip([estimate.score, *estimate.interval()], *limits)
         if not case.dataset.is_regression:
-            counts = independent_counts(case.dataset.labels[tested], case.units[tested])
+            counts = bootstrap.independent_counts(case.dataset.labels[tested], case.units[tested])
             if metric == "roc_auc" and case.is_cross_validated:
                 counts = RANKED_SHARE * counts
-            low, high = with_class_counts(metric, corrected, (low, high), counts)
+            low, high = bootstrap.with_class_counts(metric, corrected, (low, high), counts)
         elif metric != "r2" or not case.is_cross_validated:  # those resamples cover a long tail as they are
             errors = self.tally(dict.fromkeys(self.fits, np.array([self.best])), metric)
             rows = np.flatnonzero(errors.n_tests)
             losses = errors.ratios[0].numerators[rows, 0] / errors.n_tests[rows]
-            low, high = with_long_tail(metric, (low, high), losses, np.isin(rows, tested))
+            low, high = bootstrap.with_long_tail(metric, (low, high), losses, np.isin(rows, tested))
         return {"corrected": corrected, "low": low, "high": high}
 
     def std(self) -> float:

@@ -7,9 +7,8 @@ import pandas as pd
 from elmbench.analysis.statistics import dataset_points, mean_interval, mean_ranks
 from elmbench.files import shipped
 from elmbench.report.canvas import Picture, draw_against_diagonal
-from elmbench.report.parts import Answer, Fact, Section
+from elmbench.report.parts import Answer, Fact, Section, Table, filled
 from elmbench.report.report import Report
-from elmbench.report.table import Table, filled
 from elmbench.report.view import View
 from elmbench.report.wording import CORRECTED, NumberFormat, counted, listed, naming, two_places
 
@@ -101,12 +100,11 @@ def _means_table(rerun: Rerun) -> Table:
 
 
 def _dataset_table(rerun: Rerun) -> Table:
-    parts = [(model, part) for model in rerun.ours for part in ("ours", "published")]
-    parts = [(model, part) for model, part in parts if part == "ours" or model in rerun.gaps]
-    frame = pd.concat({"ours": rerun.ours, "published": rerun.theirs}, axis=1).swaplevel(axis=1)[parts]
+    both = pd.concat({"ours": rerun.ours, "published": rerun.theirs}, axis=1).swaplevel(axis=1)
+    frame = both[rerun.ours.columns].dropna(how="all", axis="columns")
     frame.loc["Mean"] = frame.mean()
     caption = f"Accuracy in percent, by the study's protocol. {PROTOCOL}"
-    columns = [(rerun.view.title(model), part) for model, part in parts]
+    columns = [(rerun.view.title(model), part) for model, part in frame.columns]
     rows = [[name, *map(NumberFormat(1), values)] for name, *values in frame.itertuples()]
     title = "Ours beside the published table"
     return Table("delgado_published", title, caption, ["Dataset", *columns], rows, n_summary_rows=1)

@@ -47,9 +47,8 @@ def _totals(tests: list[PairTest]) -> tuple[int, int, int]:
 
 def _rulings(view: View) -> list[Ruling]:
     """Returns the verdict, in a run that has any of the pairs."""
-    name = view.config["name"]
-    tests, missing = claims.compare_planned(view, _planned_pairs(view)) if name in STATEMENTS else ([], [])
-    if not tests:
+    name, pairs = view.config["name"], _planned_pairs(view)
+    if name not in STATEMENTS or not (tests := claims.compare_planned(view, pairs)):
         return []
     fewest = fewest_for_wilcoxon(len(tests))
     wins, losses, total = _totals(tests)
@@ -66,7 +65,7 @@ def _rulings(view: View) -> list[Ruling]:
         summary.append(naming(f"The claim {phrase} for", bases, len(bases)))
     evidence = [claims.evidence_record(view, test, _judge(test)) for test in tests]
     claim = claims.Claim("drop", f"{STATEMENTS[name]}, on {data}", rule)
-    lacks = claims.lacking(missing, tests, fewest)
+    lacks = claims.lacking(view, pairs, tests, fewest)
     return [claim.ruling(evidence, sentences(*summary, tables.departures(view)), lacks)]
 
 
@@ -80,8 +79,8 @@ def agreement(views: list[View]) -> Answer | None:
     text = f"cells lie within one point of the paper's. The largest difference is {largest:.1f} points."
     facts = [Fact("How close", f"{n_close} of {len(distances)}", text)]
     for score, name in {"best_on_test": "best on test", "corrected": "corrected score"}.items():
-        by_run = [claims.compare_planned(view, _planned_pairs(view), score)[0] for view in views]
-        wins, losses, total = _totals([test for tests in by_run for test in tests])
+        tests = [t for view in views for t in claims.compare_planned(view, _planned_pairs(view), score)]
+        wins, losses, total = _totals(tests)
         text = f"comparisons with a base model go to Drop by {name}, and {losses} go against it."
         facts += [Fact(f"Drop, {name}", f"{wins} of {total}", text)] * bool(total)
     groups: dict[str, list[tuple[float, float]]] = {}

@@ -11,7 +11,7 @@ import pandas as pd
 
 from elmbench.files import shipped
 from elmbench.report import method
-from elmbench.report.table import Cell, Cells, Table
+from elmbench.report.parts import Cell, Cells, Table
 from elmbench.report.view import View
 from elmbench.report.wording import BEST_ON_TEST, CORRECTED, counted, listed, sentences, two_places
 

@@ -7,10 +7,9 @@ import pandas as pd
 
 from elmbench.papers.claims import Claim, rule_by_interval, verdict
 from elmbench.report import method
-from elmbench.report.canvas import GREY, Canvas, Picture, legend_below, logarithmic, panels, series
-from elmbench.report.parts import Ruling, Section
+from elmbench.report.canvas import GREY, Canvas, Picture, logarithmic, panels, series
+from elmbench.report.parts import Cell, Ruling, Section, Table
 from elmbench.report.report import Report
-from elmbench.report.table import Cell, Table
 from elmbench.report.view import CellText, View
 from elmbench.report.wording import duration
 
@@ -100,7 +99,6 @@ def _draw_masks(view: View, errors: Errors) -> Canvas:
         logarithmic(axes, logged)
     for axes in all_axes[1:]:
         axes.axhline(0, color=GREY, linewidth=0.6)
-    legend_below(figure, 2)
     return figure
 
 

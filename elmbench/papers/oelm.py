@@ -6,10 +6,9 @@ import pandas as pd
 
 from elmbench.papers.claims import SMALLEST_GAIN, Claim, rule_by_interval, verdict
 from elmbench.report import method
-from elmbench.report.canvas import Canvas, Picture, legend_below, logarithmic, panels, series, short
-from elmbench.report.parts import Section
+from elmbench.report.canvas import Canvas, Picture, logarithmic, panels, series, short
+from elmbench.report.parts import Cell, Cells, Section, Table
 from elmbench.report.report import Report
-from elmbench.report.table import Cell, Cells, Table
 from elmbench.report.view import View
 from elmbench.report.wording import NOTHING, SCALES
 
@@ -76,7 +75,6 @@ def _draw_split_sizes(view: View, groups: dict[str, list[str]]) -> Canvas:
                 axes.plot(scores, gid=view.title(model), **series(index))
                 axes.set_xticks(scores.index)
         axes.set(title=title, xlabel="training samples per class", ylabel=view.axis_label)
-    legend_below(figure, 2)
     return figure
 
 
@@ -100,7 +98,6 @@ def _draw_convergence(view: View, histories: dict[str, pd.DataFrame]) -> Canvas:
         axes.set(xlabel=label, ylabel="training loss")
         if losses := [loss for line in axes.get_lines() for loss in line.get_ydata()]:
             logarithmic(axes, "xy" if min(losses) > 1e-6 * max(losses) else "x")
-    legend_below(figure, 2)
     return figure
 
 

@@ -2,13 +2,12 @@
 
 import math
 
-from elmbench.papers.claims import Claim, lacking, verdict
+from elmbench.papers.claims import NO_RESULT, Claim, verdict
 from elmbench.papers.dropelm_tables import VARIANTS, published
-from elmbench.report.parts import Ruling, Section
+from elmbench.report.parts import Cell, Cells, Ruling, Section, Table
 from elmbench.report.report import Report
-from elmbench.report.table import Cell, Cells, Table
 from elmbench.report.view import View
-from elmbench.report.wording import NumberFormat, counted
+from elmbench.report.wording import NumberFormat, counted, naming
 
 SMALL_OVERHEAD = 10  # percent of the base model's time
 IS_CHEAP = Claim(
@@ -74,8 +73,8 @@ def _cost_ruling(view: View) -> Ruling:
             evidence.append(record | {"Overhead": _percent(median), "At least": _percent(least)})
     span = " to ".join(_percent(end(overheads.values(), default=0)) for end in (min, max))
     summary = f"Drop changes the time of one fit by {span}, over {counted(len(evidence), 'comparison')}."
-    timed = {model for _, model in overheads}
-    return IS_CHEAP.ruling(evidence, summary if evidence else "", lacking(m for m in bases if m not in timed))
+    untimed = [model for model in bases if not any(model == timed for _, timed in overheads)]
+    return IS_CHEAP.ruling(evidence, summary if evidence else "", naming(NO_RESULT, untimed))
 
 
 def add_to(report: Report) -> None:

@@ -80,6 +80,7 @@ class Picture:
     def figure(self) -> Canvas:
         with _our_style():
             figure = self.draw()
+            _legend_below(figure)
             # An engine that belonged to the figure would draw it twice for each file.
             TightLayoutEngine(pad=0.5, rect=(0, figure.foot / figure.get_figheight(), 1, 1)).execute(figure)
             return figure
@@ -127,13 +128,18 @@ def series(index: int) -> dict[str, Any]:
     return {"color": colour, "marker": marker, "markerfacecolor": "none", "linestyle": dashes}
 
 
-def legend_below(figure: Canvas, per_row: int) -> None:
-    """Adds one legend for the lines of all panels. A line's name is its `gid`, as a label may not start with _."""
-    lines = {line.get_gid(): line for axes in figure.axes for line in axes.get_lines() if line.get_gid()}
-    names = [short(str(name), int(17 * figure.get_figwidth() / per_row) - 5) for name in lines]
-    figure.foot = 0.05 + 0.19 * -(-len(lines) // per_row)
-    figure.set_figheight(figure.get_figheight() + figure.foot)
-    figure.legend(lines.values(), names, loc="lower center", ncols=per_row)
+def _legend_below(figure: Canvas) -> None:
+    """Adds one legend for the named lines of all panels, in two columns where the names fit.
+
+    A line's name is its `gid`, as a label may not start with _.
+    """
+    if lines := {line.get_gid(): line for axes in figure.axes for line in axes.get_lines() if line.get_gid()}:
+        room = int(17 * figure.get_figwidth())  # in characters, of which each entry's line takes five
+        per_row = 2 if all(len(str(name)) + 5 <= room // 2 for name in lines) else 1
+        names = [short(str(name), room - 5) for name in lines]
+        figure.foot = 0.05 + 0.19 * -(-len(lines) // per_row)
+        figure.set_figheight(figure.get_figheight() + figure.foot)
+        figure.legend(lines.values(), names, loc="lower center", ncols=per_row)
 
 
 def logarithmic(axes: Any, which: str) -> None:
@@ -151,13 +157,10 @@ def draw_against_diagonal(groups: dict[str, Any], x_label: str, y_label: str) ->
     """Draws a square scatter of each group's pairs of x and y, with the line on which they would be equal."""
     figure, (axes,) = panels(height=3.2)
     for index, (name, pairs) in enumerate(groups.items()):
-        axes.plot(
-            *zip(*pairs, strict=True), gid=name, markeredgewidth=0.7, **series(index) | {"linestyle": "none"}
-        )
+        look = series(index) | {"linestyle": "none", "markeredgewidth": 0.7}
+        axes.plot(*zip(*pairs, strict=True), gid=name, **look)
     ends = [*axes.get_xlim(), *axes.get_ylim()]
     limits = min(ends), max(ends)
     axes.plot(limits, limits, color=GREY, linewidth=0.6, zorder=0)
     axes.set(xlim=limits, ylim=limits, xlabel=x_label, ylabel=y_label)
-    if len(groups) > 1:
-        legend_below(figure, 1)
     return figure

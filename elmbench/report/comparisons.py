@@ -6,7 +6,7 @@ from elmbench.analysis import statistics
 from elmbench.analysis.statistics import PairTest, Ranking, compare_pairs, dataset_points, rank_models
 from elmbench.engine.model import control_name
 from elmbench.report import method
-from elmbench.report.table import Cell, Cells, Table, filled
+from elmbench.report.parts import Cell, Cells, Table, filled
 from elmbench.report.view import View
 from elmbench.report.wording import counted, duration, naming, p_value, sentences, two_places
 

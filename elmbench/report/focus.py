@@ -5,8 +5,7 @@ from elmbench.engine.model import control_name
 from elmbench.report import method
 from elmbench.report.answer import WEIGHTED, cost, expected_score, lacking_cases
 from elmbench.report.comparisons import comparison_remarks, differences_caption, pair_record, too_few
-from elmbench.report.parts import Answer, Fact
-from elmbench.report.table import Record, Table
+from elmbench.report.parts import Answer, Fact, Record, Table
 from elmbench.report.view import View
 from elmbench.report.wording import counted, listed, naming, p_value, sentences
 

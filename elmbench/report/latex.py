@@ -8,7 +8,7 @@ from itertools import groupby, product
 
 import numpy as np
 
-from elmbench.report.table import Cell, Table
+from elmbench.report.parts import Cell, Table
 from elmbench.report.wording import one_line
 
 MOST_ROWS = 45  # a float can't cross a page, so a longer table continues in another

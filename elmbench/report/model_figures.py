@@ -33,7 +33,6 @@ def _draw_intervals(view: View, case: str) -> Canvas:
         axes.axvline(baseline, color=GREY, linestyle="--", gid=name)
     axes.set_yticks(places, [short(view.title(row.model)) for row in rows])
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=view.axis_label + ", lower is better" * (view.sign < 0))
-    canvas.legend_below(figure, 1)
     return figure
 
 

@@ -5,10 +5,9 @@ from functools import partial
 import pandas as pd
 
 from elmbench.analysis.statistics import in_points
-from elmbench.report import canvas, method
-from elmbench.report.canvas import COLUMN, Canvas, Picture, panels
-from elmbench.report.parts import Item
-from elmbench.report.table import Cell, Cells, Table
+from elmbench.report import method
+from elmbench.report.canvas import COLUMN, Canvas, Picture, panels, series
+from elmbench.report.parts import Cell, Cells, Item, Table
 from elmbench.report.view import View, leaders
 from elmbench.report.wording import counted, sentences, two_places
 
@@ -45,11 +44,10 @@ def _draw_curves(view: View, means: pd.DataFrame) -> Canvas:
     kinds = [kind for kind in ("label", "feature") if any(kind in level for level in means)]
     for index, (model, scores) in enumerate(means.iterrows()):
         places = shares if len(kinds) == 1 else scores.index
-        axes.plot(places, scores, gid=view.title(model), **canvas.series(index))
+        axes.plot(places, scores, gid=view.title(model), **series(index))
     if len(kinds) == 1:
         axes.set(xticks=shares, xlabel=f"{kinds[0]} noise, % of the training rows")
     else:
         axes.tick_params("x", labelrotation=90)
     axes.set(ylabel="points" if view.is_regression else view.axis_label)
-    canvas.legend_below(figure, 2)
     return figure

@@ -18,9 +18,8 @@ from elmbench.report.focus import focus_answer, focus_table
 from elmbench.report.folder import write_unless_edited
 from elmbench.report.latex import to_latex
 from elmbench.report.noise import under_noise
-from elmbench.report.parts import Answer, Item, Ruling, Section
-from elmbench.report.table import Table, to_csv, to_markdown
-from elmbench.report.terminal import paragraph, to_terminal
+from elmbench.report.parts import Answer, Item, Ruling, Section, Table
+from elmbench.report.plain_text import paragraph, to_csv, to_markdown, to_terminal
 from elmbench.report.view import View
 from elmbench.report.wording import counted, listed, sentences, slug
 

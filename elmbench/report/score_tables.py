@@ -8,7 +8,7 @@ import pandas as pd
 from elmbench.analysis.frames import is_number
 from elmbench.analysis.statistics import dataset_points, rank_models
 from elmbench.report import method
-from elmbench.report.table import Cell, Cells, Table, filled
+from elmbench.report.parts import Cell, Cells, Table, filled
 from elmbench.report.view import SummaryRow, View, as_text, leaders
 from elmbench.report.wording import BEST_ON_TEST, NOTHING, NumberFormat, duration, sentences, slug, two_places
 

@@ -11,7 +11,7 @@ from elmbench.analysis.frames import parameter_column
 from elmbench.analysis.results import Results
 from elmbench.analysis.statistics import by_merit, in_points
 from elmbench.engine.metrics import METRICS
-from elmbench.report.table import Cell, as_cell
+from elmbench.report.parts import Cell, as_cell
 from elmbench.report.wording import METRIC_NAMES, NOTHING, SCALES, NumberFormat, significant_digits
 
 SummaryRow = Any  # a row of `Results.summary`, as a named tuple

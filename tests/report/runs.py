@@ -12,8 +12,8 @@ from elmbench.analysis.scores import summarise
 from elmbench.data.dataset import Dataset
 from elmbench.engine.seeds import named_rng
 from elmbench.papers import with_papers
+from elmbench.report.parts import Table
 from elmbench.report.report import Report
-from elmbench.report.table import Table
 from elmbench.settings.config import Config, CrossValidationConfig
 from elmbench.study.models import grid_points
 from elmbench.study.plan import plan_cases

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from elmbench.report.latex import to_latex
-from elmbench.report.table import Cell, Table, to_csv, to_markdown
-from elmbench.report.terminal import to_terminal
+from elmbench.report.parts import Cell, Table
+from elmbench.report.plain_text import to_csv, to_markdown, to_terminal
 from tests.report.runs import stored, tables
 
 NAMES = ["<b>", "a_b & 50%", "$x$", "=1+1", "[a]|*b*", r"\input{x}#~^", "@home", "-1+1", "two\nlines\x1b[2J"]

@@ -1,13 +1,47 @@
-"""Tables and paragraphs as text for a terminal."""
+"""A table as Markdown, as CSV and for a terminal. Whatever a cell holds stays text in every form."""
 
 import re
 import shutil
 import textwrap
 
-from elmbench.report.table import Table
+from elmbench.files import csv_text
+from elmbench.report.parts import Cell, Table
 from elmbench.report.wording import one_line
 
+NUMBER = re.compile(r"[-+−]?\d+(\.\d+)?(e[-+]?\d+)?%?")
 USUAL_SIZE = (110, 24)  # columns and lines, where the output is no terminal
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&$~#]", r"\\\g<0>", one_line(text)).replace(r"\<", "&lt;")
+
+
+def to_markdown(table: Table) -> str:
+    def cell_text(cell: Cell) -> str:
+        text = f"**{_markdown_text(cell.text)}**" if cell.strong else _markdown_text(cell.text)
+        return f"{text} <sup>{table.mark(cell)}</sup>" if cell.notes else text
+
+    heading = [map(_markdown_text, table.full_titles), (":--" if text else "--:" for text in table.is_text)]
+    blocks = [
+        f"**{_markdown_text(table.title)}.** {_markdown_text(table.caption)}{table.bold_meaning}",
+        "\n".join(f"| {' | '.join(row)} |" for row in heading + [map(cell_text, row) for row in table.rows]),
+        *(f"<sup>{mark}</sup> {_markdown_text(note)}" for note, mark in table.marks.items()),
+        *map(_markdown_text, table.remarks),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _spreadsheet_value(text: str) -> str:
+    """A spreadsheet takes a number with a typographic minus for text."""
+    return text.replace("−", "-") if NUMBER.fullmatch(text) else one_line(text)
+
+
+def to_csv(table: Table) -> str:
+    """Returns the cells, with the caption at the top of a last column. Without a byte-order mark, Excel garbles ±."""
+    rows = [[*table.full_titles, "Caption"]]
+    for index, row in enumerate(table.rows):
+        rows.append([cell.plain or cell.text for cell in row] + ["" if index else table.caption])
+    return "\ufeff" + csv_text(map(_spreadsheet_value, row) for row in rows)
 
 
 def paragraph(text: str, indent: str = "  ") -> str:
