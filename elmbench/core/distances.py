@@ -21,8 +21,7 @@ def dense(rows: Features, dtype: Any = np.float64) -> Matrix:
 
 def squared_distances(rows: Features, others: Features, other_lengths: Vector | None = None) -> Matrix:
     """Every pair's squared distance by one matrix product. Centre both first, or digits cancel."""
-    squared = dense(rows @ others.T, None)
-    squared *= -2.0
+    squared = dense((-2 * rows) @ others.T, None)
     squared += squared_lengths(rows)[:, None]
     squared += squared_lengths(others) if other_lengths is None else other_lengths
     return np.maximum(squared, 0.0, out=squared)

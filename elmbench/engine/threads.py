@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from math import inf
 from threading import Lock
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -54,13 +54,20 @@ def map_blocks(
 ) -> Generator[Result, None, None]:
     """In order. Given enough blocks, each thread takes whole ones, so that the activations run in parallel too."""
     n_threads = allowed_threads() if len(blocks) > 3 else 1
-    with one_thread(1 < n_threads <= min(most_at_once, len(blocks) // 2)) as limited:
+    return map_in_threads(work, blocks, n_threads if n_threads <= min(most_at_once, len(blocks) // 2) else 1)
+
+
+def map_in_threads(
+    work: Callable[[Any], Result], items: Sequence[Any], n_threads: int
+) -> Generator[Result, None, None]:
+    """Yields the results in order. Where there are several threads, the BLAS starts none of its own."""
+    with one_thread(n_threads > 1) as limited:
         if not limited:
-            yield from map(work, blocks)
+            yield from map(work, items)
             return
         with ThreadPoolExecutor(n_threads) as executor:
-            running = deque(executor.submit(work, block) for block in blocks[:n_threads])
-            for block in blocks[n_threads:]:
-                running.append(executor.submit(work, block))
+            running = deque(executor.submit(work, item) for item in items[:n_threads])
+            for item in items[n_threads:]:
+                running.append(executor.submit(work, item))
                 yield running.popleft().result()
             yield from (future.result() for future in running)

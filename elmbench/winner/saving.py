@@ -43,12 +43,14 @@ class Refit:
     estimators: dict[str, Any]
     scale: str
     has_own_code: bool
+    n_threads: int  # of the BLAS
 
     def run(self, dataset: Dataset) -> dict[str, bytes | str]:
         """Returns the content of each model's file, or the reason why it has none."""
         try:
-            pipelines = refit_together(dataset, list(self.estimators.values()), self.scale)
-            return dict(zip(self.estimators, map(self._content, pipelines), strict=True))
+            with threadpool_limits(self.n_threads, "blas"):
+                pipelines = refit_together(dataset, list(self.estimators.values()), self.scale)
+                return dict(zip(self.estimators, map(self._content, pipelines), strict=True))
         except (Exception, SystemExit) as error:  # a user's model may raise anything
             if len(self.estimators) == 1:
                 return dict.fromkeys(self.estimators, one_line(error))
@@ -82,9 +84,11 @@ class ModelSaver:
         ]
         packed = {name: PackedModel.of(name, case.models[name]) for name, case in self.cases.items()}
         if self.n_cores > 1 and can_fork(packed):
-            wanted = min(self.n_cores, len(refits), 1 + len(self.dataset.labels) // ROWS_PER_WORKER)
+            wanted = min(self.n_cores, 1 + len(self.dataset.labels) // ROWS_PER_WORKER)
             with suppress(UserError):  # where memory is short, this process fits them after the report
-                self.pool = LocalPool(packed, lambda: None, workers_that_fit(cases, wanted, config))
+                n_workers = workers_that_fit(cases, min(wanted, len(refits)), config)
+                self.pool = LocalPool(packed, lambda: None, n_workers)
+                refits = [replace(refit, n_threads=wanted // n_workers) for refit in refits]
                 self.pending = [(refit, self.pool.submit(refit, self.dataset).result) for refit in refits]
 
     def _plan_refits(self) -> list[Refit]:
@@ -98,7 +102,7 @@ class ModelSaver:
             defined = definition_for(model, case.settings, self.dataset)
             [(layer, _)] = defined.fitter.by_layer(defined.grid.at(defined.searched.number_of(point)))
             by_layer[scale_for(model, case.settings), is_own(model), layer][name] = self.estimators[name]
-        return [Refit(estimators, scale, own) for (scale, own, _), estimators in by_layer.items()]
+        return [Refit(group, scale, own, self.n_cores) for (scale, own, _), group in by_layer.items()]
 
     def results_with_code(self) -> Results:
         """Returns the results with the Python that rebuilds the winner."""

@@ -20,15 +20,17 @@ def graph_laplacian(nearest: Indices) -> sparse.csr_array:
     return sparse.csr_array(sparse.diags_array(edges.sum(axis=1)) - edges)
 
 
-def graph_scatter(hidden: Rows, laplacian: sparse.csr_array, map_parts: MapParts = map) -> Matrix:
-    """`Hᵀ·Lap·H`, shape (n_hidden, n_hidden)."""
+def graph_scatter(
+    hidden: Rows, laplacian: sparse.csr_array, order: Indices, map_parts: MapParts = map
+) -> Matrix:
+    """`Hᵀ·Lap·H`, shape (n_hidden, n_hidden). It is fastest where `order` lists nearby rows together."""
     origin = hidden[:512].mean(axis=0, dtype=np.float64)
     n_hidden = len(origin)
     is_ready = isinstance(hidden, np.ndarray) and hidden.dtype == np.float64 and hidden.flags.c_contiguous
 
-    def upper_terms(rows: slice) -> Matrix:
+    def upper_terms(block: slice) -> Matrix:
         """These rows' share of the sum. That is symmetric, so each strip starts at the diagonal."""
-        part = laplacian[rows]
+        part = laplacian[rows := order[block]]
         if is_ready:
             pulled = part @ hidden
         else:

@@ -32,15 +32,19 @@ class TrainingSet:
         """Of the graph on each row's nearest of its own class, or else on its nearest of other classes."""
         return graph_laplacian(self._search.nearest(own_class, self.map_parts))
 
+    def _scatter(self, own_class: bool) -> Matrix:
+        order = np.concatenate(self._search.leaves)
+        return graph_scatter(self.hidden, self.laplacian(own_class), order, self.map_parts)
+
     @cached_property
     def own_class_scatter(self) -> Matrix:
         """`Sᵢ`, over each row's nearest of its own class."""
-        return graph_scatter(self.hidden, self.laplacian(own_class=True), self.map_parts)
+        return self._scatter(own_class=True)
 
     @cached_property
     def other_class_scatter(self) -> Matrix:
         """`Sₚ`, over each row's nearest of other classes."""
-        return graph_scatter(self.hidden, self.laplacian(own_class=False), self.map_parts)
+        return self._scatter(own_class=False)
 
     @cached_property
     def other_class_spectrum(self) -> tuple[Vector, Matrix]:

@@ -7,21 +7,20 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import lapack
 
-from elmbench.core.arrays import Matrix
+from elmbench.core.arrays import Matrix, blocks
 
 
 def compress(hidden: Matrix, targets: Matrix, earlier: Matrix | None = None) -> Matrix:
     """At most L + C rows `[H, T]` with the same least-squares problem as these rows and the `earlier` ones."""
-    n_earlier = 0 if earlier is None else len(earlier)
-    n_hidden = hidden.shape[1]
-    stacked = np.empty((n_earlier + len(hidden), n_hidden + targets.shape[1]), order="F")
-    if earlier is not None:
-        stacked[:n_earlier] = earlier
-    for start in range(0, len(hidden), 256):  # a copy to column order is faster in pieces that fit the cache
-        stacked[n_earlier + start :][:256, :n_hidden] = hidden[start : start + 256]
-    stacked[n_earlier:, n_hidden:] = targets
-    factored = lapack.dgeqrt(min(64, *stacked.shape), stacked, overwrite_a=True)[0]
-    return np.triu(factored[: stacked.shape[1]])
+    n_columns = hidden.shape[1] + targets.shape[1]
+    first = np.hstack([hidden[:n_columns], targets[:n_columns]])
+    first = first if earlier is None else np.vstack([earlier, first])
+    triangle = lapack.dgeqrt(min(64, *first.shape), first)[0][:n_columns]
+    hidden, targets = hidden[n_columns:], targets[n_columns:]
+    for block in blocks(len(hidden), 4 * n_columns):  # the other rows join in pieces that fit the cache
+        piece = np.hstack([hidden[block], targets[block]])
+        triangle = lapack.dtpqrt(0, min(32, n_columns), triangle, piece, overwrite_a=True)[0]
+    return np.triu(triangle)
 
 
 def solve_compressed(compressed: Matrix, n_hidden: int, n_rows: float) -> Matrix:

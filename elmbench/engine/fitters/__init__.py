@@ -34,6 +34,10 @@ class Fitter:
         """
         raise NotImplementedError
 
+    def prepare(self, fold: Fold, grid: Grid, n_folds: int) -> bool:
+        """Makes the passes over the rows, if `outputs` can then run beside the other folds', and says whether so."""
+        return False
+
     def outputs(self, fold: Fold, grid: Grid) -> Answers:
         """Answers the fold's test rows at every point of one part of `by_layer`."""
         raise NotImplementedError

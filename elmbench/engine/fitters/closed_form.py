@@ -14,7 +14,7 @@ from elmbench.core.solvers.nested import Solved, dual_outputs, penalised_outputs
 from elmbench.core.solvers.sweep import winners
 from elmbench.core.solvers.system import RIDGES, Points, System, grid_points
 from elmbench.core.summary import Factor, Summary
-from elmbench.engine.design import Design
+from elmbench.engine.design import MOST_HELD, Design
 from elmbench.engine.fitters import Answers
 from elmbench.engine.fitters.linear import LinearFitter
 from elmbench.engine.fold import Fold
@@ -69,6 +69,18 @@ class ClosedForm(LinearFitter):
 
     def summary(self, design: Design, grid: Grid) -> Summary | None:
         return design.summary(keep_factor=bool(self._is_plain(scalars(grid)).all()))
+
+    def prepare(self, fold: Fold, grid: Grid, n_folds: int) -> bool:
+        if self.penalty not in FAMILY or self._is_plain(scalars(grid)).any() or fold.test is None:
+            return False
+        design, n_outputs = self.design(fold, grid), fold.train.coding.n_groups
+        size = min(n_columns := design.layer.shape[1], len(design.train.rows))
+        per_row = n_columns + len(grid) * n_outputs
+        entries = fold.test.shape[0] * per_row + size * n_columns * (4 + self.drop * n_outputs)
+        if size <= SMALL_LAYER or n_folds * entries > 2 * MOST_HELD:
+            return False
+        _ = design.summary(), design.test_hidden
+        return True
 
     def outputs(self, fold: Fold, grid: Grid) -> Answers:
         shares_sweep = self.family_ridges and self.penalty in FAMILY and fold.wants_classes and len(grid) > 1
