@@ -14,7 +14,7 @@ from elmbench.analysis.statistics import best_cases, rank_models
 from elmbench.data.dataset import Dataset
 from elmbench.data.description import describe
 from elmbench.data.frames import dataset_from_arrays
-from elmbench.data.load import load_datasets
+from elmbench.data.load import only_dataset
 from elmbench.driver import Study, completed_config, load_study, plan_study
 from elmbench.errors import UserError, check_known
 from elmbench.files import expanded
@@ -241,9 +241,4 @@ def _read(name: str, source: Any, config: Config) -> Dataset:
         raise UserError(
             f"the dataset {name} must be a pair (X, y) of arrays, a path or the name of a suite's set."
         )
-    datasets, _ = load_datasets(replace(config, data=fspath(source)), required=True)
-    if len(datasets) > 1:
-        raise UserError(
-            f"{source} names {len(datasets)} datasets. Pass it alone, or in a list of such names."
-        )
-    return replace(datasets[0], name=name, title=name)
+    return replace(only_dataset(replace(config, data=fspath(source))), name=name, title=name)

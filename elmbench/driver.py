@@ -5,13 +5,13 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from elmbench.analysis.baselines import check_earlier_runs, stored_models
+from elmbench.analysis.baselines import check_earlier_runs, stored_rows
 from elmbench.analysis.frames import Rows
 from elmbench.analysis.model_scores import choose_on_tuning_split
 from elmbench.data.dataset import Dataset
 from elmbench.data.load import iterate_datasets
 from elmbench.data.suites import suite_members
-from elmbench.errors import UserError, unknown
+from elmbench.errors import UserError, check_known
 from elmbench.settings.catalogue import read_catalogue
 from elmbench.settings.config import Config
 from elmbench.settings.schema import checked, default_focus
@@ -113,7 +113,7 @@ class Study:
     def _to_fit(self, progress: Progress) -> dict[Case, list[str]]:
         """Returns each case's models, without those whose scores are stored."""
         check_earlier_runs(self.config, self.cases)
-        shipped = {case: stored_models(self.config, case) for case in self.cases}
+        shipped = {case: stored_rows(self.config, case) for case in self.cases}
         if n_shipped := sum(map(len, shipped.values())):
             n_scores = sum(len(case.models) for case in self.cases)
             progress.say(f"{n_shipped:,} of {n_scores:,} scores are stored, and are not fitted again.")
@@ -174,12 +174,9 @@ def _check_only_on(config: Config, in_run: list[str]) -> None:
         return
     shipped = {*read_catalogue(None)["dataset"], *suite_members("uci"), *suite_members("regression")}
     for name, wanted in limited.items():
-        for dataset in wanted:
-            if dataset not in in_run and dataset not in shipped:
-                raise unknown(f"dataset in model.{name}.only_on", dataset, in_run)
-    if len(limited) == len(config.model) and not any(
-        set(wanted) & set(in_run) for wanted in limited.values()
-    ):
+        check_known(f"dataset in model.{name}.only_on", sorted(set(wanted) - shipped), in_run)
+    named = {dataset for wanted in limited.values() for dataset in wanted}
+    if len(limited) == len(config.model) and named.isdisjoint(in_run):
         raise UserError(
             f"only_on leaves no model to run on {', '.join(in_run)}. Add a dataset of this run to it."
         )

@@ -67,11 +67,6 @@ def check_earlier_runs(config: Config, cases: list[Case]) -> None:
             )
 
 
-def stored_models(config: Config, case: Case) -> list[str]:
-    """Returns the models of the case that needn't be fitted."""
-    return list(stored_rows(config, case))
-
-
 def signature(config: Config, case: Case, name: str) -> str:
     """Returns a hash of all that decides the model's scores on the case, but for the code."""
     model = case.models[name]

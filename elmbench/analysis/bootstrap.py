@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv, ndtri, stdtrit
 
 from elmbench.core.arrays import Indices, Labels, Vector, blocks
-from elmbench.core.selection import best_point
-from elmbench.engine.metrics import METRICS, Ratio, Tally, combine
+from elmbench.engine.metrics import METRICS, Ratio, Tally, best_point, combine
 from elmbench.engine.splits import class_counts
 
 Draws = NDArray[np.uint8]  # how often each resample holds each row, shape (n_resamples, n_rows)

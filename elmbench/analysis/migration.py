@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from elmbench.analysis.frames import frame, parameter_cells, rows_of
-from elmbench.core.selection import best_point
+from elmbench.engine.metrics import best_point
 from elmbench.engine.model import Model
 from elmbench.settings.config import Config, DatasetConfig
 

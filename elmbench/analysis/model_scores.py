@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from elmbench.analysis import bootstrap
 from elmbench.analysis.bootstrap import Draws, Estimate, held_out, out_of_bag, winners
 from elmbench.core.arrays import Indices, Vector
-from elmbench.core.selection import best_point
-from elmbench.engine.metrics import METRICS, Tally, merit, score, tally
+from elmbench.engine.metrics import METRICS, Tally, best_point, merit, score, tally
 from elmbench.engine.splits import Split
 from elmbench.study.noise import noisy_labels
 from elmbench.study.protocols import choosing_splits

@@ -14,9 +14,8 @@ from elmbench.analysis.frames import COLUMNS, GIVEN_SPLITS_ONLY, Rows, frame, is
 from elmbench.analysis.model_scores import ModelScores, unit_of
 from elmbench.analysis.results import CaseInfo, Results
 from elmbench.core.arrays import Vector
-from elmbench.core.selection import TIE, best_point
 from elmbench.engine.grid import Point
-from elmbench.engine.metrics import METRICS, merit, tally
+from elmbench.engine.metrics import METRICS, TIE, best_point, merit, tally
 from elmbench.engine.seeds import named_rng
 from elmbench.engine.splits import Split
 from elmbench.settings.config import Config

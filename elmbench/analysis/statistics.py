@@ -5,7 +5,6 @@ into one figure before any test. Scores are compared in points, which mean the s
 """
 
 import math
-from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -14,7 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, fdtrc, ndtr, stdtrit
+from scipy.special import chdtrc, fdtrc, stdtrit
 
 from elmbench.analysis.results import CaseInfo, Results
 from elmbench.core.arrays import Vector
@@ -198,21 +197,6 @@ def mean_ranks(points: pd.DataFrame) -> pd.Series:
     return ranks.mean().round(9).dropna().sort_values(kind="stable")
 
 
-def critical_range(count: int) -> float:
-    """Returns the range that `count` standard normal values exceed with probability `ALPHA`, to eight decimals.
-
-    The range is under q with probability count·∫φ(z)·(Φ(z + q) − Φ(z))^(count − 1) dz. SciPy's `studentized_range`
-    gives the same, but takes a third of a second to import.
-    """
-    z, step = np.linspace(-8, 8, 321, retstep=True)
-    weights = count * step * np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
-
-    def chance_under(steps: int) -> float:
-        return weights @ (ndtr(z + steps / 1e8) - ndtr(z)) ** (count - 1)
-
-    return bisect(range(10**9), 1 - ALPHA, key=chance_under) / 1e8
-
-
 def friedman(points: pd.DataFrame) -> dict[str, float]:
     """Returns the statistics that Demšar (2006) recommends for ranks, on rows without gaps, if there are enough.
 
@@ -222,6 +206,8 @@ def friedman(points: pd.DataFrame) -> dict[str, float]:
     n_datasets, n_models = points.shape
     if n_datasets < FEWEST_FOR_FRIEDMAN or n_models < 3:
         return {}
+    from scipy.stats import studentized_range  # only here, since its import takes a third of a second
+
     centred, freedom = points.rank(axis="columns").to_numpy() - (n_models + 1) / 2, n_models - 1
     chi2 = freedom * float(np.sum(centred.sum(axis=0) ** 2) / (np.sum(centred**2) or 1))
     f = (n_datasets - 1) * chi2 / rest if (rest := n_datasets * freedom - chi2) > 1e-9 else math.inf
@@ -231,7 +217,7 @@ def friedman(points: pd.DataFrame) -> dict[str, float]:
         "chi2_p": chdtrc(freedom, chi2),
         "f": f,
         "f_p": fdtrc(freedom, freedom * (n_datasets - 1), f),
-        "critical_difference": critical_range(n_models) * spread,
+        "critical_difference": studentized_range.ppf(1 - ALPHA, n_models, np.inf) * spread,
     }
 
 

@@ -12,9 +12,8 @@ Indices = NDArray[np.intp]
 Labels = NDArray[np.intp]  # classes as 0 … C − 1
 
 BLOCK_ENTRIES = 2**21  # of the arrays that blockwise work holds at once: 16 MB each
-CACHE_FACTOR = (
-    8  # a block this much smaller stays in the processor's cache, which suits work on single entries
-)
+# A block this much smaller stays in the processor's cache, which suits work on single entries.
+CACHE_FACTOR = 8
 
 
 class Rows(Protocol):

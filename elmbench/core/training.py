@@ -42,8 +42,5 @@ class Moments:
         return np.maximum(np.linalg.eigvalsh(self.gram), 0.0)
 
     def __add__(self, other: "Moments") -> "Moments":
-        return Moments(
-            self.gram + other.gram,
-            self.class_sums + other.class_sums,
-            self.class_weights + other.class_weights,
-        )
+        gram, class_sums = self.gram + other.gram, self.class_sums + other.class_sums
+        return Moments(gram, class_sums, self.class_weights + other.class_weights)

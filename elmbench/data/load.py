@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain, count
+from itertools import chain, count, islice
 from pathlib import Path
 
 from elmbench.data.assemble import assemble
@@ -25,6 +25,14 @@ def load_datasets(config: Config, required: bool) -> tuple[list[Dataset], dict[s
     """Returns the datasets in order, and how to supply each that can't be had. With `required` that is an error."""
     unavailable: dict[str, str] = {}
     return list(iterate_datasets(config, required, unavailable)), unavailable
+
+
+def only_dataset(config: Config) -> Dataset:
+    """Returns the dataset that the settings name, which must be one."""
+    first, *others = islice(iterate_datasets(config, True, {}), 2)
+    if others:
+        raise UserError(f"{config.data} names several datasets. Name one, as in suite:uci/glass.")
+    return first
 
 
 def iterate_datasets(config: Config, required: bool, unavailable: dict[str, str]) -> Iterator[Dataset]:

@@ -190,9 +190,8 @@ def fit_softmax(
     def loss_and_gradient(values: Vector) -> tuple[float, Vector]:
         logarithms = log_softmax(values[0] * outputs + values[1:], axis=1)
         errors = shares[:, None] * (np.exp(logarithms) - targets)
-        return -shares @ (targets * logarithms).sum(axis=1), np.r_[
-            np.vdot(errors, outputs), errors.sum(axis=0)
-        ]
+        gradient = np.r_[np.vdot(errors, outputs), errors.sum(axis=0)]
+        return -shares @ (targets * logarithms).sum(axis=1), gradient
 
     if with_offsets:
         bounds = [np.exp([-LOG_RANGE, LOG_RANGE]), *[(None, None)] * n_classes]

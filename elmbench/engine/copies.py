@@ -105,9 +105,8 @@ def _shuffling_repeats_as_often(distinct: Features, sizes: Labels) -> bool:
     """Whether a table with each column shuffled by itself has about as few distinct rows as the real one."""
     n_rows, n_patterns = int(sizes.sum()), len(sizes)
     entries = sparse.csc_array(distinct) if sparse.issparse(distinct) else distinct
-    lowest, highest = (
-        sparse.coo_array(end.reshape(1, -1)).toarray()[0] for end in (entries.min(0), entries.max(0))
-    )
+    ends = entries.min(0), entries.max(0)
+    lowest, highest = (sparse.coo_array(end.reshape(1, -1)).toarray()[0] for end in ends)
     varying = np.flatnonzero(lowest != highest)
     if len(varying) > MOST_COLUMNS:
         return False

@@ -122,9 +122,8 @@ def define_together(models: Sequence[Model], shared: Values) -> tuple[list[Searc
     alike = defaultdict(list)
     for position, model in enumerate(models):
         parts = (getattr(model, name) for name in ("kind", *PARTS))
-        alike[*(part if isinstance(part, str) else id(part) for part in parts), *model.params].append(
-            position
-        )
+        key = *(part if isinstance(part, str) else id(part) for part in parts), *model.params
+        alike[key].append(position)
     searches: list[Search] = []
     numbers = np.empty(len(models), dtype=np.intp)
     for positions in alike.values():
@@ -156,9 +155,8 @@ def parts_of(model: Model, regression: bool = False) -> Point:
             raise ValueError(f"a model of the kind {model.kind} takes no {name}. Leave it out.")
         if isinstance(part, str) and (name == "estimator" or "." in part or ":" in part):
             parts[name] = part = _imported(part)
-        is_own = callable(part) or (
-            name == "layer" and (hasattr(part, "transform") or isinstance(part, Layer))
-        )
+        is_layer = hasattr(part, "transform") or isinstance(part, Layer)
+        is_own = callable(part) or (name == "layer" and is_layer)
         if name in NAMED and not is_own and not (isinstance(part, str) and part in NAMED[name]):
             otherwise = "a scikit-learn transformer" if name == "layer" else "a function"
             raise ValueError(

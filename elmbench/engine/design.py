@@ -140,9 +140,8 @@ class SinglePrecisionDesign(Design):
             if self.single_layer is self.layer:
                 return np.inf
             pilot, weights = self._pilot(), self.train.weights[self.train.rows]
-            return precision.rounding_error(
-                self.layer.transform(pilot), self.single_layer.transform(pilot), weights
-            )
+            exact, single = self.layer.transform(pilot), self.single_layer.transform(pilot)
+            return precision.rounding_error(exact, single, weights)
 
         return self.shared("rounding", estimate)
 
@@ -162,10 +161,8 @@ class SinglePrecisionDesign(Design):
 
         def products(block: slice) -> Moments:
             rows = train.rows[block]
-            hidden = layer.transform(train.features[rows])
-            return precision.single_precision_moments(
-                hidden, train.columns(rows), train.weights[rows], origin
-            )
+            hidden, targets = layer.transform(train.features[rows]), train.columns(rows)
+            return precision.single_precision_moments(hidden, targets, train.weights[rows], origin)
 
         parts = list(blocks(len(train.rows), BLOCK_ENTRIES // precision.BLOCK_ROWS))
         with closing(map_blocks(products, parts, self._blocks_at_once())) as each:

@@ -57,9 +57,8 @@ class Fitted:
         if self.is_open and fitter.layer == "rbf":
             if kept.n_seen + len(problem.rows) >= min(grid.get("n_hidden") or 0, kept.capacity):
                 return fit_points(kept.problem.joined(problem), class_weight, [(fitter, grid)], rng)[0]
-            return Fitted(
-                Calibration(kept.extended(problem), class_weight, [(fitter, grid)], rng), is_open=True
-            )
+            calibration = Calibration(kept.extended(problem), class_weight, [(fitter, grid)], rng)
+            return Fitted(calibration, is_open=True)
         axes = {name: values for name, values in grid.axes.items() if name != "width"}
         on_same_layer = [(replace(fitter, layer=self.network.layer), Grid.of(**axes))]
         weighted = problem.class_weighted(class_weight)

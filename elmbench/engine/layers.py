@@ -108,9 +108,8 @@ def _units(
     width: float = 1.0,
     shrink_weights: bool = False,
 ) -> RandomLayer:
-    return (scaled_layer if shrink_weights else uniform_layer)(n_inputs, n_hidden, activation, rng).at_width(
-        width
-    )
+    draw = scaled_layer if shrink_weights else uniform_layer
+    return draw(n_inputs, n_hidden, activation, rng).at_width(width)
 
 
 def _random(fold: Fold, train: Problem, to_range: bool = False, **units: Any) -> RandomLayer:
@@ -149,9 +148,8 @@ def _deep(fold: Fold, train: Problem, **arguments: Any) -> Layer:
 def _broad(
     fold: Fold, train: Problem, n_groups: int, group_size: int, n_hidden: int, width: float | None = None
 ) -> Layer:
-    return broad_layer(
-        train.taking_part()[0], n_groups * group_size, n_hidden, fold.rng("random layer"), width
-    )
+    features = train.taking_part()[0]
+    return broad_layer(features, n_groups * group_size, n_hidden, fold.rng("random layer"), width)
 
 
 def _given(layer: Layer, fold: Fold, train: Problem, width: float | None = None) -> Layer:
@@ -197,9 +195,8 @@ def _transformer(source: Any, fold: Fold, train: Problem, /, **arguments: Any) -
     features, targets, _ = train.taking_part()
     transformer = new_estimator(source, arguments, fold.rng)
     transformer.fit(features.copy(), targets.copy())
-    return TransformerLayer(
-        transformer, features.shape[1], transformer.transform(features[:1].copy()).shape[1]
-    )
+    n_columns = transformer.transform(features[:1].copy()).shape[1]
+    return TransformerLayer(transformer, features.shape[1], n_columns)
 
 
 UNITS: Arguments = {"width": None, "shrink_weights": None}

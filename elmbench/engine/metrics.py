@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from elmbench.core.arrays import Indices, Labels, Matrix, Vector, blocks
 
 Tests = Sequence[tuple[Indices, NDArray[Any]]]  # each split's test rows, and what every point says of them
+TIE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -122,9 +123,8 @@ def tally(
 
     `weights` serve that mean and the ranks of ROC AUC. They enter the sums through `Tally.score`.
     """
-    n_tests = np.bincount(np.concatenate([rows for rows, _ in tests]), minlength=len(truth)).astype(
-        np.float32
-    )
+    tested = np.concatenate([rows for rows, _ in tests])
+    n_tests = np.bincount(tested, minlength=len(truth)).astype(np.float32)
     weights = np.ones(len(truth)) if weights is None else weights
     if METRICS[metric].task == "regression":
         columns = truth.reshape(len(truth), -1).T.astype(float)
@@ -167,9 +167,8 @@ def _class_ratios(metric: str, truth: Labels, tests: Tests, n_tests: Vector) -> 
         if metric == "macro_f1":
             called = counts(lambda _, predicted, label=label: predicted == label)  # type: ignore[misc]
             called[rows] += n_tests[rows, None]
-            ratios.append(
-                Ratio(2 * hits[rows], called.astype(np.min_scalar_type(2 * len(tests))), rows, True)
-            )
+            called = called.astype(np.min_scalar_type(2 * len(tests)))
+            ratios.append(Ratio(2 * hits[rows], called, rows, True))
         else:
             ratios.append(Ratio(hits[rows], n_tests[rows, None], rows))
     return ratios
@@ -222,3 +221,13 @@ def _auc_shares(truth: Labels, outputs: Matrix, weights: Vector) -> Matrix:
             shares[point, inside] += auc + (beaten - auc) * weights.sum() / weights[inside].sum()
             shares[point, ~inside] += auc + (beaten_by - auc) * weights.sum() / weights[~inside].sum()
     return shares / len(classes)
+
+
+def best_point(scores: NDArray[np.floating]) -> Indices:
+    """Along the last axis, the first point within `TIE` of the best. NaN marks a point that can't win.
+
+    Grids list each argument in rising order, `c` slowest, so a tie goes to the smallest `c`: the strongest
+    penalty.
+    """
+    best = np.fmax.reduce(scores, axis=-1, keepdims=True)
+    return np.argmax(scores >= best - TIE, axis=-1)

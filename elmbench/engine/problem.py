@@ -90,9 +90,8 @@ class ValueCoding:
 
 Coding = ClassCoding | MultilabelCoding | ValueCoding
 ClassWeight = Vector | str | None  # a weight for each class, or one of `BALANCED`
-BALANCED_DECISIONS = (
-    "balanced_decisions"  # as "balanced", but the probabilities are those of the real classes
-)
+# As "balanced", but the probabilities are those of the real classes.
+BALANCED_DECISIONS = "balanced_decisions"
 BALANCED = ("balanced", BALANCED_DECISIONS)
 
 
@@ -130,16 +129,14 @@ class Problem:
     def subset(self, rows: Indices) -> "Problem":
         """Returns a copy that holds only these rows."""
         groups, times = (None if values is None else values[rows] for values in (self.groups, self.times))
-        return Problem(
-            self.features[rows], self.targets[rows], self.coding, self.weights[rows], groups, times
-        )
+        features, targets = self.features[rows], self.targets[rows]
+        return Problem(features, targets, self.coding, self.weights[rows], groups, times)
 
     def joined(self, later: "Problem") -> "Problem":
         """Returns these rows followed by those of a stream's later batch."""
         parts = [self.features, later.features]
-        features = (
-            sparse.csr_array(sparse.vstack(parts)) if any(map(sparse.issparse, parts)) else np.vstack(parts)
-        )
+        is_sparse = any(map(sparse.issparse, parts))
+        features = sparse.csr_array(sparse.vstack(parts)) if is_sparse else np.vstack(parts)
         targets = np.concatenate([self.targets, later.targets])
         return Problem(features, targets, self.coding, np.concatenate([self.weights, later.weights]))
 

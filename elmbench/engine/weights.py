@@ -27,12 +27,8 @@ def reweighted(train: Problem, rule: Any, arguments: Point) -> Problem:
         return train.class_weighted(1 / np.where(sizes > 0, sizes, 1.0))
     features, targets, weights = train.taking_part()
     factors = np.asarray(rule(features, targets, **arguments), dtype=np.float64)
-    if (
-        factors.shape != weights.shape
-        or not np.isfinite(factors).all()
-        or factors.min() < 0
-        or not factors.any()
-    ):
+    are_usable = np.isfinite(factors).all() and (factors >= 0).all() and factors.any()
+    if factors.shape != weights.shape or not are_usable:
         raise ValueError(
             f"row weights must be {len(weights)} finite numbers, none negative and not all zero."
         )

@@ -23,9 +23,8 @@ class AnyModel(Learner):
     DEFAULTS: ClassVar = {"c": [C], "width": [RBF_WIDTH], "r": [0.01], "n_hidden": [1000], "n_neighbors": [5]}
 
     def _model(self) -> Model:
-        return Model(
-            kind=self.kind, params=self.params or {}, **{name: getattr(self, name) for name in PARTS}
-        )
+        parts = {name: getattr(self, name) for name in PARTS}
+        return Model(kind=self.kind, params=self.params or {}, **parts)
 
 
 @arguments

@@ -28,10 +28,8 @@ def layer_of(estimator: Any, random: str) -> tuple[Any, Point]:
 
     `random` names the layer for the activations that aren't radial.
     """
-    given, units = (
-        estimator.layer,
-        {name: getattr(estimator, name) for name in ("width", "n_hidden", "activation")},
-    )
+    given = estimator.layer
+    units = {name: getattr(estimator, name) for name in ("width", "n_hidden", "activation")}
     if isinstance(given, Layer):
         return given, {} if estimator.width is None else {"width": estimator.width}
     if given is not None:
@@ -253,9 +251,8 @@ class ELMSearch(SearchCV, ELMArguments):
     def _given_axes(self, n_features: int) -> dict[str, Any]:
         axes, has_default_widths = super()._given_axes(n_features), self.width is None and self.layer is None
         if self.activation is None:  # a list is reported in `best_params_`
-            axes["activation"] = (
-                ["laplace"] if has_default_widths and n_features <= MOST_LAPLACE_FEATURES else "rbf"
-            )
+            suits_laplace = has_default_widths and n_features <= MOST_LAPLACE_FEATURES
+            axes["activation"] = ["laplace"] if suits_laplace else "rbf"
         return axes | ({"width": WIDTH_GRID} if has_default_widths else {})
 
 

@@ -94,9 +94,8 @@ def fit_together(
     for learner in learners:
         problem = learner._read(X, y, sample_weight, groups=groups)
     searches, first = [learner._search(problem) for learner in learners], learners[0]
-    fits = fit_points(
-        replace(problem, times=times), first._class_weights(), searches, seeds_of(first.random_state)
-    )
+    problem = replace(problem, times=times)
+    fits = fit_points(problem, first._class_weights(), searches, seeds_of(first.random_state))
     for learner, fitted in zip(learners, fits, strict=True):
         learner._fitted = fitted
 

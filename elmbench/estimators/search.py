@@ -14,7 +14,6 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, Str
 from sklearn.utils import _safe_indexing, indexable
 
 from elmbench.core.arrays import Matrix
-from elmbench.core.selection import best_point
 from elmbench.engine import metrics
 from elmbench.engine.arguments import checked_values
 from elmbench.engine.calibration import Calibration
@@ -23,6 +22,7 @@ from elmbench.engine.definition import define_together
 from elmbench.engine.fitted import Fitted, fit_points
 from elmbench.engine.fitters import Search
 from elmbench.engine.grid import Grid, Point
+from elmbench.engine.metrics import best_point
 from elmbench.engine.model import as_list, is_list
 from elmbench.engine.problem import MultilabelCoding, Problem, ValueCoding
 from elmbench.engine.splits import Split, default_splits
@@ -76,10 +76,8 @@ class SearchCV(Estimator):
         if isinstance(self.scoring, list | tuple | set | dict):
             raise ValueError(f"scoring must be one name or function, but is {self.scoring!r}.")
         own, rng = getattr(self, "params", None) or {}, seeds_of(self.random_state)
-        fixed = {
-            name: value for name, value in self.get_params(deep=False).items() if name not in self.SINGLE.AXES
-        }
-        del fixed["cv"], fixed["scoring"]
+        searching = ("cv", "scoring", *self.SINGLE.AXES)
+        fixed = {name: value for name, value in self.get_params(deep=False).items() if name not in searching}
         single = self.SINGLE(**fixed | {"random_state": rng.seed})
         problem = single._read(X, y, sample_weight, groups=groups)
         given = self._given_axes(single.n_features_in_)
@@ -97,10 +95,8 @@ class SearchCV(Estimator):
         if metric := engine_metric(self.scoring, problem):
             scores = metric_scores(metric, validation, searches)[numbers]
         else:
-            scorer, by_number = (
-                check_scoring(single, self.scoring),
-                dict(zip(numbers, candidates, strict=True)),
-            )
+            scorer = check_scoring(single, self.scoring)
+            by_number = dict(zip(numbers, candidates, strict=True))
             scores = scorer_scores(scorer, validation, searches, by_number, X, y)[numbers]
         if np.isnan(means := scores.mean(axis=1)).all():
             raise ValueError(
@@ -116,11 +112,10 @@ class SearchCV(Estimator):
         self.__dict__.update({name: value for name, value in vars(winner).items() if name not in params})
         self.best_estimator_, self.best_index_, self.best_score_ = winner, best, float(means[best])
         names = [
-            name for name, values in (given | own).items() if name in self.ALWAYS_REPORTED or is_list(values)
+            name for name, axis in (given | own).items() if name in self.ALWAYS_REPORTED or is_list(axis)
         ]
-        reported = [
-            {name: point[name] for name in names if given.get(name, 0) is not None} for point in points
-        ]
+        names = [name for name in names if given.get(name, 0) is not None]
+        reported = [{name: point[name] for name in names} for point in points]
         self.cv_results_, self.n_splits_ = results_table(reported, scores), len(splits)
         self.best_params_ = reported[best]
         return self
@@ -174,23 +169,17 @@ def engine_metric(scoring: Any, problem: Problem) -> str | None:
 
 def metric_scores(metric: str, validation: CrossValidation, searches: Sequence[Search]) -> Matrix:
     """Returns the scores as shape (n_points, n_splits), with NaN where a point can't be solved."""
-    problem, splits, has_classes = (
-        validation.problem,
-        validation.splits,
-        validation.problem.labels is not None,
-    )
+    problem, splits = validation.problem, validation.splits
+    has_classes = problem.labels is not None
     if metric == "r2" and min(len(split.test) for split in splits) < 2:
         raise ValueError("R² needs two rows in each test part. Pass scoring='neg_mean_squared_error'.")
     scores = np.full((sum(len(grid) for _, grid in searches), len(splits)), np.nan)
     for split, numbers, answers in validation.search(searches, wants_classes=has_classes):
         if len(numbers):
-            test, predicted = (
-                splits[split].test,
-                answers if has_classes else problem.coding.decide(answers.mT),
-            )
-            scores[numbers, split] = metrics.score(
-                metric, problem.targets[test], predicted, problem.weights[test]
-            )
+            test = splits[split].test
+            predicted = answers if has_classes else problem.coding.decide(answers.mT)
+            truth, weights = problem.targets[test], problem.weights[test]
+            scores[numbers, split] = metrics.score(metric, truth, predicted, weights)
     return scores if metrics.METRICS[metric].higher_is_better else -scores
 
 
@@ -206,9 +195,8 @@ def scorer_scores(
 
     @cache
     def calibration(split: Split) -> Calibration:
-        return Calibration.of(
-            problem.restricted(split.train), validation.class_weight, searches, validation.rng
-        )
+        train = problem.restricted(split.train)
+        return Calibration.of(train, validation.class_weight, searches, validation.rng)
 
     scores = np.full((len(candidates), len(splits)), np.nan)
     for position, number, network in validation.search(searches, networks=True):
@@ -216,20 +204,16 @@ def scorer_scores(
         candidate._fitted = Fitted(calibration(splits[position]), number, network)
         weights = problem.weights[test]
         weighting = {"sample_weight": weights} if is_weighted and np.ptp(weights) else {}
-        scores[number, position] = scorer(
-            candidate, *(_safe_indexing(one, test) for one in given), **weighting
-        )
+        tested = [_safe_indexing(one, test) for one in given]
+        scores[number, position] = scorer(candidate, *tested, **weighting)
     return scores
 
 
 def takes_weights(scorer: Any) -> bool:
     """Returns whether the scorer has the argument `sample_weight`, and hasn't declined it by a metadata request."""
-    if (
-        hasattr(scorer, "_score_func")
-        and scorer.get_metadata_routing().score.requests.get("sample_weight") is False
-    ):
-        return False
-    return "sample_weight" in signature(getattr(scorer, "_score_func", scorer)).parameters
+    requests = scorer.get_metadata_routing().score.requests if hasattr(scorer, "_score_func") else {}
+    parameters = signature(getattr(scorer, "_score_func", scorer)).parameters
+    return "sample_weight" in parameters and requests.get("sample_weight") is not False
 
 
 def results_table(points: list[Point], scores: Matrix) -> dict[str, Any]:

@@ -18,9 +18,8 @@ from elmbench.study.records import FitSettings
 
 MOST_ITERATIVE_UNITS = 300
 # Ridge regression on OELM's layer, over the OELM paper's grid.
-RIDGE_TWIN = Model(
-    title="Ridge ELM", layer="oelm", penalty="relm", grid={"c": [2.0**power for power in range(-10, 11)]}
-)
+TWIN_GRID = {"c": [2.0**power for power in range(-10, 11)]}
+RIDGE_TWIN = Model(title="Ridge ELM", layer="oelm", penalty="relm", grid=TWIN_GRID)
 
 
 def shared_values(grid: GridConfig, n_hidden: int, neighbours: int) -> Values:

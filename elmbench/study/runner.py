@@ -95,9 +95,8 @@ def time_cases(cases: list[Case], config: Config, progress: Progress) -> list[di
     """Time each model's single fit in this process, with nothing beside it and nothing from the store."""
     assert config.timing is not None
     workers_that_fit(cases, 1, config)
-    progress.start(
-        [case for case in cases for _ in range(len(case.models) * config.timing.repeats)], 1, "fits"
-    )
+    fits = [case for case in cases for _ in range(len(case.models) * config.timing.repeats)]
+    progress.start(fits, 1, "fits")
     return time_models(cases, config.timing, progress.advance)
 
 
@@ -223,7 +222,6 @@ def _run_alone(pool: Pool, task: Task) -> Outcome:
         if len(task.models) <= 1:
             return Outcome(dict.fromkeys(task.models, DIED))
     half = len(task.models) // 2
-    first, second = (
-        _run_alone(pool, replace(task, models=part)) for part in (task.models[:half], task.models[half:])
-    )
+    halves = task.models[:half], task.models[half:]
+    first, second = (_run_alone(pool, replace(task, models=models)) for models in halves)
     return Outcome(first.fits | second.fits, first.seconds + second.seconds)

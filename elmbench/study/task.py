@@ -35,17 +35,16 @@ def thread_pools(n_modules: int = 0) -> ThreadpoolController:
 def open_fold(dataset: Dataset, split: Split, settings: FitSettings, scale: str | None = None) -> Fold:
     train, test = prepare(with_noisy_features(dataset, settings, split), split, scale or settings.scale)
     targets = noisy_labels(dataset, settings, split.repeat)[split.train]
-    coding = (
-        ValueCoding(np.median(targets)[None]) if dataset.is_regression else ClassCoding(len(dataset.classes))
-    )
+    is_numeric = dataset.is_regression
+    coding = ValueCoding(np.median(targets)[None]) if is_numeric else ClassCoding(len(dataset.classes))
     groups, times = (
         None if values is None else values[split.train] for values in (dataset.groups, dataset.order)
     )
-    targets = targets[:, None] if dataset.is_regression else targets
+    targets = targets[:, None] if is_numeric else targets
     problem = Problem(train, targets, coding, np.ones(len(train)), groups, times)
     problem = problem.class_weighted("balanced" if settings.balance_classes else None)
     rng = Seeds(settings.seed, (split.repeat, split.fold, split.inner))
-    return Fold(problem, test, rng, not (dataset.is_regression or settings.keep_outputs), settings.solver)
+    return Fold(problem, test, rng, not (is_numeric or settings.keep_outputs), settings.solver)
 
 
 def fit_split(
@@ -110,9 +109,8 @@ def unanswered(fold: Fold, n_points: int) -> NDArray[Any]:
     n_outputs, n_test = fold.train.coding.n_groups, fold.test.shape[0]
     if fold.wants_classes:
         return np.full((n_points, n_test), FAILED, np.min_scalar_type(-n_outputs))
-    return np.full(
-        (n_points, n_outputs, n_test), np.nan, np.float64 if fold.train.labels is None else np.float32
-    )
+    dtype = np.float64 if fold.train.labels is None else np.float32
+    return np.full((n_points, n_outputs, n_test), np.nan, dtype)
 
 
 def as_fit(fold: Fold, answers: NDArray[Any], seconds: float, details: dict[str, list[float]]) -> Fit | str:

@@ -22,12 +22,8 @@ def divide_by_width(task: Task) -> list[Task]:
     }
     if task.chosen or max(counts.values()) == 1:
         return [task]
-    return [
-        replace(
-            task, models=tuple(name for name in counts if position < counts[name]), width_position=position
-        )
-        for position in range(max(counts.values()))
-    ]
+    each = [tuple(name for name in counts if at < counts[name]) for at in range(max(counts.values()))]
+    return [replace(task, models=models, width_position=at) for at, models in enumerate(each)]
 
 
 def joined(parts: dict[Task, Outcome]) -> Outcome:

@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,7 @@ from sklearn import config_context
 
 from elmbench.data.dataset import Dataset
 from elmbench.data.encoder import Encoder
-from elmbench.data.load import iterate_datasets
-from elmbench.errors import UserError
+from elmbench.data.load import only_dataset
 from elmbench.files import shipped
 from elmbench.settings.config import Config, DatasetConfig
 
@@ -51,10 +49,7 @@ def read_dataset(
     else:
         spec = DatasetConfig(**_shipped_settings(name) | settings)
         config = Config(dataset={name: spec}, data_dir=data_dir)
-    first, *others = islice(iterate_datasets(config, True, {}), 2)
-    if others:
-        raise UserError(f"{data} names several datasets. Name one, as in suite:uci/glass.")
-    return first
+    return only_dataset(config)
 
 
 def load_dataset(data: str | PathLike[str], **settings: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -123,10 +118,8 @@ def _reading(dataset: Dataset, config: dict[str, Any]) -> tuple[list[str], str]:
     """Returns the imports and the call that read the dataset again, with the settings that it was read with."""
     options = dict(dataset.input_schema.options)
     if dataset.origin == "Python":
-        imports = [
-            "from elmbench.data.frames import dataset_from_arrays",
-            "from elmbench.winner import refit",
-        ]
+        imports = ["from elmbench.winner import refit"]
+        imports.append("from elmbench.data.frames import dataset_from_arrays")
         arguments = ["X", "y", *(["groups"] if options.pop("groups", "none") != "none" else [])]
         arguments += ["test=test"] * (dataset.test_rows is not None)
         options.pop("target", None)

@@ -34,9 +34,8 @@ def estimator_at(model: Model, point: Point, settings: FitSettings, dataset: Dat
     parts = {name: getattr(model, name) for name in ("kind", *PARTS)}
     if isinstance(defined.fitter, ScikitLearn) and not defined.fitter.takes_kernel:
         estimator = defined.fitter.build(grid.arguments_of("estimator"), Seeds(settings.seed))
-        if dataset.is_regression or (
-            hasattr(estimator, "predict_proba") and not settings.balance_classes and are_independent(dataset)
-        ):
+        has_probabilities = hasattr(estimator, "predict_proba") and not settings.balance_classes
+        if dataset.is_regression or (has_probabilities and are_independent(dataset)):
             return estimator
     params = {name: grid.get(name) for name in grid.axes if name in defined.shared} | model.params | point
     if dataset.is_regression:

@@ -74,12 +74,12 @@ def test_only_the_new_model_is_fitted_and_the_others_get_the_scores_of_a_fit(fit
 )
 def test_a_stored_score_is_used_only_where_a_fit_would_give_it(changes, expected):
     config = replace(CONFIG, **changes)
-    assert baselines.stored_models(config, *plan_cases(config, [LENSES])) == expected.split()
+    assert list(baselines.stored_rows(config, *plan_cases(config, [LENSES]))) == expected.split()
 
 
 @pytest.mark.usefixtures("shipped")
 def test_other_data_under_the_same_name_is_fitted():
-    assert not baselines.stored_models(
+    assert not baselines.stored_rows(
         CONFIG, *plan_cases(CONFIG, [replace(LENSES, features=-LENSES.features)])
     )
 
@@ -108,7 +108,7 @@ def test_the_shipped_baselines_are_those_of_todays_experiments(experiment, data)
     """If this fails, a model or a setting has changed. scripts/reference.py renews the experiment's scores."""
     config = compose_config([f"experiment={experiment}", f"data=suite:{data}"])
     for case in load_study(config).cases:
-        assert sorted(baselines.stored_models(config, case)) == sorted(case.models)
+        assert sorted(baselines.stored_rows(config, case)) == sorted(case.models)
 
 
 def test_the_shipped_baselines_stay_under_two_megabytes():

@@ -5,9 +5,8 @@ from sklearn import metrics
 
 from elmbench.analysis.bootstrap import out_of_bag, resample, winners
 from elmbench.analysis.scores import edges, summarise
-from elmbench.core.selection import best_point
 from elmbench.engine.grid import Grid
-from elmbench.engine.metrics import Tally, tally
+from elmbench.engine.metrics import Tally, best_point, tally
 from elmbench.settings.config import Config, CrossValidationConfig, GridConfig
 from elmbench.study.plan import plan_cases
 from elmbench.study.records import FAILED

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose
 
 from elmbench.core.layers.rbf import radial_layer
 from elmbench.core.penalties.training_set import TrainingSet
-from elmbench.core.selection import best_point
 from elmbench.core.solvers.system import VARIANTS, System
 from elmbench.core.training import signs
+from elmbench.engine.metrics import best_point
 from tests import literal
 from tests.samples import blobs, minimum_norm, moments, solve_point, training_set, variant_system
 

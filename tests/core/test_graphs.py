@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from elmbench.core import arrays
 from elmbench.core.layers import HiddenRows
 from elmbench.core.layers.rbf import radial_layer
-from elmbench.core.penalties import graphs, neighbours, sketch
+from elmbench.core.penalties import neighbours, sketch, training_set
 from elmbench.core.penalties.training_set import TrainingSet
 from tests.samples import blobs, moments
 
@@ -79,7 +79,7 @@ def test_the_search_finds_the_graph_of_a_full_search(problem, n_components, coun
     hidden, labels = PROBLEMS[problem]()
     search = search_on(hidden, labels, n_components and min(n_components, hidden.shape[1]), count)
     for own_class in (True, False):
-        edges = graphs.graph_laplacian(search.nearest(own_class)).toarray() < 0
+        edges = training_set.graph_laplacian(search.nearest(own_class)).toarray() < 0
         assert_array_equal(edges, full_search(hidden, labels, own_class, count))
 
 
@@ -94,7 +94,7 @@ def test_threads_and_kept_products_leave_the_graph_as_it_is(problem, most_kept, 
         for own_class in (True, False):
             nearest = search_on(hidden, labels, None).nearest(own_class, threads.map)
             assert_array_equal(
-                graphs.graph_laplacian(nearest).toarray() < 0, full_search(hidden, labels, own_class)
+                training_set.graph_laplacian(nearest).toarray() < 0, full_search(hidden, labels, own_class)
             )
 
 
@@ -106,7 +106,7 @@ def test_exact_distances_by_pairs_and_by_blocks_give_the_same_graph(problem, pai
     monkeypatch.setattr(arrays, "BLOCK_ENTRIES", 2000)
     hidden, labels = PROBLEMS[problem]()
     for own_class in (True, False):
-        edges = graphs.graph_laplacian(search_on(hidden, labels, 2).nearest(own_class)).toarray() < 0
+        edges = training_set.graph_laplacian(search_on(hidden, labels, 2).nearest(own_class)).toarray() < 0
         assert_array_equal(edges, full_search(hidden, labels, own_class))
 
 

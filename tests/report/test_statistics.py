@@ -11,7 +11,6 @@ from elmbench.analysis.statistics import (
     PairTest,
     Ranking,
     compare_pairs,
-    critical_range,
     fewest_for_wilcoxon,
     friedman,
     holm,
@@ -144,9 +143,3 @@ def test_the_rank_statistics_follow_demsars_formulas():
     f = 13 * chi2 / (14 * 3 - chi2)
     assert_allclose([found["chi2"], found["f"], found["f_p"]], [chi2, f, stats.f.sf(f, 3, 39)])
     assert found["critical_difference"] == pytest.approx(2.569 * np.sqrt(4 * 5 / (6 * 14)), abs=1e-3)
-
-
-@pytest.mark.parametrize("n_models", [2, 3, 12, 34, 500])
-def test_the_critical_range_is_scipys(n_models):
-    expected = stats.studentized_range.ppf(0.95, n_models, np.inf)
-    assert critical_range(n_models) == pytest.approx(expected, abs=1e-7)

@@ -55,9 +55,8 @@ class RandomLayer(Layer):
         return replace(self, weights=self.weights * (self.width / width), width=width)
 
     def in_single_precision(self) -> "RandomLayer":
-        return replace(
-            self, weights=self.weights.astype(np.float32, order="C"), biases=self.biases.astype(np.float32)
-        )
+        weights = self.weights.astype(np.float32, order="C")
+        return replace(self, weights=weights, biases=self.biases.astype(np.float32))
 
     def on_range(self, lowest: Vector, highest: Vector) -> "RandomLayer":
         """The layer that first maps each feature from this range to [−1, 1]. A constant feature maps to 0."""

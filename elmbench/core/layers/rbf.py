@@ -62,9 +62,8 @@ class RadialLayer(Layer):
         return replace(self, width=width)
 
     def in_single_precision(self) -> "RadialLayer":
-        return (
-            self if sparse.issparse(self.offsets) else replace(self, offsets=self.offsets.astype(np.float32))
-        )
+        is_sparse = sparse.issparse(self.offsets)
+        return self if is_sparse else replace(self, offsets=self.offsets.astype(np.float32))
 
 
 class LaplaceLayer(RadialLayer):

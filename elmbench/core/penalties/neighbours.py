@@ -171,9 +171,8 @@ class NeighbourSearch:
 
         # The exact distances of those first candidates shorten the reach. A settled row needs none.
         best = np.full(nearest.shape, NO_ROW)
-        best[unsettled] = self._pair_keys(rows[unsettled].repeat(count), nearest[unsettled].ravel()).reshape(
-            -1, count
-        )
+        keys = self._pair_keys(rows[unsettled].repeat(count), nearest[unsettled].ravel())
+        best[unsettled] = keys.reshape(-1, count)
         best[np.isinf(lower)] = NO_ROW
         furthest = (best[unsettled].max(axis=1) >> 32).astype(np.int32).view(np.float32)  # NaN for `NO_ROW`
         shorter = np.full(len(rows), -np.inf)

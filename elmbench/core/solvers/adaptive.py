@@ -119,9 +119,8 @@ def relevance(sample: Sample, scales: Vector, variables: Iterable[slice]) -> Vec
         moved = np.abs(squared + (taken**2 - own**2).sum(axis=1)[:, None] - 2 * (taken - own) @ values.T)
         differences = ((np.exp(-0.5 * np.sqrt(moved)) - before) * is_other) @ weights
         variances = values.var(axis=0)
-        changes[columns] = (
-            (sample.weights[:N_PROBES] @ differences**2).sum() * variances / (variances.sum() or 1.0)
-        )
+        change = (sample.weights[:N_PROBES] @ differences**2).sum()
+        changes[columns] = change * variances / (variances.sum() or 1.0)
     return changes / (changes.sum() or 1.0)
 
 

@@ -97,11 +97,8 @@ class Basis:
             np.matmul(rows, self.system.scatter, out=self.scatter_images[old:new].reshape(rows.shape))
             border[2] += self.scatter_images[old:new] @ vectors
         projected = np.empty((3, new, new))
-        projected[:, :old, :old], projected[:, old:], projected[:, :, old:] = (
-            self.projected,
-            border,
-            border.mT,
-        )
+        projected[:, :old, :old] = self.projected
+        projected[:, old:], projected[:, :, old:] = border, border.mT
         self.projected, self.size = projected, new
         return True
 
@@ -196,12 +193,9 @@ def basis_outputs(
         room = max(0, BATCH - len(failing)) if len(anchors) else len(waiting)
         batch, waiting = np.concatenate([failing, waiting[:room]]), waiting[room:]
         solved = basis.solve(a[batch], b[batch])
-        errors = np.concatenate(
-            [
-                basis.errors(batch[block], solved[block], a[batch[block]], b[batch[block]], uses)
-                for block in blocks(len(batch), cross.size // 2)
-            ]
-        )
+        errors = np.empty(len(batch))
+        for block in blocks(len(batch), cross.size // 2):
+            errors[block] = basis.errors(batch[block], solved[block], a[batch[block]], b[batch[block]], uses)
         coordinates[batch, : basis.size] = solved
         accepted[batch] = errors <= TOLERANCE
         retry = ~accepted[batch] & ~np.isin(batch, anchors)  # an anchor can get no better

@@ -50,29 +50,26 @@ def family_outputs(
     groups = [(alone, 0 * alone, 0 * alone), (a, b, 0 * b)]
     groups += [(a / (1 + b), b * r / (1 + b), b / (1 + b)) for r in ridges]
     alpha, beta, pull = np.hstack(groups)
-    sizes = [len(group[0]) for group in groups]
-    group_of = np.repeat(np.arange(len(groups)), sizes)
-    position = np.concatenate([np.arange(size) for size in sizes])
+    counts = [len(group[0]) for group in groups]
+    group_of = np.repeat(np.arange(len(groups)), counts)
+    position = np.concatenate([np.arange(count) for count in counts])
 
     def mixings(rows: Indices, explained: Matrix) -> tuple[Matrix, Matrix]:
         """`(I − pull·K·MᵀZ)⁻¹ Q` for both poolings. The residual of `W'` is that of `Z` times this."""
         mixed = np.tile(targets, (len(poolings), len(rows), 1, 1))
         pulled = pull[rows] > 0
-        matrices = np.eye(n_classes) - pull[rows][pulled, None, None] * (
-            poolings[:, None] @ explained[pulled]
-        )
+        pooled = poolings[:, None] @ explained[pulled]
+        matrices = np.eye(n_classes) - pull[rows][pulled, None, None] * pooled
         mixed[:, pulled] = np.linalg.solve(matrices, targets[None, None])
         return mixed, targets
 
     readout = np.vstack([moments.class_sums.T, test_hidden])
     if wide is None:
-        solved = sweep(
-            System(moments.gram, None, 1.0), moments.class_sums, readout, alpha, beta, strategy, mixings
-        )
+        system = System(moments.gram, None, 1.0)
+        solved = sweep(system, moments.class_sums, readout, alpha, beta, strategy, mixings)
     else:
-        solved = dual_outputs(
-            wide.hidden, wide.targets, readout, alpha, beta, np.array([len(moments.gram)]), strategy
-        )
+        sizes = np.array([len(moments.gram)])
+        solved = dual_outputs(wide.hidden, wide.targets, readout, alpha, beta, sizes, strategy)
     for rows, outputs in solved:
         for group in np.unique(group_of[rows]):
             chosen = group_of[rows] == group

@@ -55,9 +55,8 @@ def solve_across_gap(matrix: Matrix, targets: Matrix, cutoff: float) -> Matrix |
     right = np.zeros((n_columns, targets.shape[1]), order="F")
     right[:n_rows] = targets
     workspace = int(lapack.dgelsy_lwork(n_rows, n_columns, targets.shape[1], cutoff)[0])
-    factored, solution, _, rank, _ = lapack.dgelsy(
-        matrix, right, np.zeros(n_columns, np.int32), cutoff, workspace
-    )
+    pivots = np.zeros(n_columns, np.int32)
+    factored, solution, _, rank, _ = lapack.dgelsy(matrix, right, pivots, cutoff, workspace)
     if not rank:
         return None
     lengths, factored = np.linalg.norm(matrix, axis=0), np.triu(factored)

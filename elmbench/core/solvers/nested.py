@@ -74,16 +74,13 @@ def _factorised_once(
     """One Cholesky factor `F` for each point. `F⁻¹B`, cut off at a size, is that size's forward solution."""
     system, n_outputs, largest = _leading(system, sizes[-1]), cross.shape[1], sizes[-1]
     within = (np.arange(largest) < sizes[:, None])[:, None]
-    matrix, right = np.empty((largest, largest)), np.asfortranarray(cross[:largest])
+    right = np.asfortranarray(cross[:largest])
     for block in blocks(len(a), len(sizes) * n_outputs * max(len(readout), largest)):
         points = np.arange(len(a))[block]
         weights = np.zeros((len(points), len(sizes), n_outputs, largest))
         solved = np.zeros((len(points), len(sizes)), dtype=bool)
         for row, point in enumerate(points):
-            np.copyto(
-                matrix, system.gram if system.scatter is None else system.gram + b[point] * system.scatter
-            )
-            matrix.ravel()[:: largest + 1] += a[point] * system.diagonal + b[point] * system.ridge
+            matrix = system.matrix(a[point], b[point])
             factor, failed = lapack.dpotrf(matrix.T, lower=True, clean=False, overwrite_a=True)
             if failed:  # the sizes before the failing column can still be solved
                 if len(smaller := sizes[sizes < failed]):
@@ -124,9 +121,8 @@ def dual_outputs(
             scale = np.where(diagonal > 0, diagonal, 1.0) ** -0.5
             whitened = hidden * scale
         # Reading through the N×N matrix pays once there are more solutions than rows to read.
-        through_kernel = readout is not None and (
-            len(sizes) > 1 or len(points) * targets.shape[1] > len(readout)
-        )
+        has_many = readout is not None and len(points) * targets.shape[1] > len(readout)
+        through_kernel = has_many or (readout is not None and len(sizes) > 1)
         kernel = test_kernel = np.zeros(())
         for place, (start, size) in enumerate(zip([0, *sizes], sizes, strict=False)):
             added = whitened[:, start:size]
@@ -144,7 +140,6 @@ def plain_outputs(factor: Factor, coding: Matrix, readout: Matrix | None, sizes:
     """The minimum-norm least-squares solution for each size, from the QR factor of the largest."""
     targets = factor.targets @ coding
     for place, size in enumerate(sizes):
-        weights = solve_compressed(
-            np.hstack([factor.hidden[:size, :size], targets[:size]]), size, factor.n_rows
-        )
+        compressed = np.hstack([factor.hidden[:size, :size], targets[:size]])
+        weights = solve_compressed(compressed, size, factor.n_rows)
         yield np.array([place]), read(weights.T[None], readout)

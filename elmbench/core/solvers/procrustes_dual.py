@@ -47,9 +47,8 @@ def ascend(
         while True:
             multipliers, turn = np.linalg.eigh(_newton_step(values, floor, point, damping))
             trial = _best_in_basis(values, cross, floor, multipliers, point.basis @ turn)
-            if trial.bound >= point.bound - 1e-14 * abs(
-                point.bound
-            ):  # the last steps gain less than rounding
+            # The last steps gain less than rounding.
+            if trial.bound >= point.bound - 1e-14 * abs(point.bound):
                 break
             damping *= 10
             if damping > MAX_DAMPING:

@@ -71,16 +71,21 @@ class System:
             product += vectors @ self.scatter.T
         return product
 
-    def factorise(self, a: float, b: float) -> Callable[[Matrix], Matrix]:
-        """A function that solves one point's system for L×k right-hand sides, valid until the next call.
-
-        Raises `LinAlgError` where the matrix isn't positive definite to working precision.
-        """
+    def matrix(self, a: float, b: float) -> Matrix:
+        """One point's matrix, which the next call overwrites."""
         matrix = self._workspace
         np.copyto(matrix, self.gram)
         if self.scatter is not None:
             blas.daxpy(self.scatter.ravel(), matrix.ravel(), a=b)
         matrix.ravel()[:: len(matrix) + 1] += a * self.diagonal + b * self.ridge
+        return matrix
+
+    def factorise(self, a: float, b: float) -> Callable[[Matrix], Matrix]:
+        """A function that solves one point's system for L×k right-hand sides, valid until the next call.
+
+        Raises `LinAlgError` where the matrix isn't positive definite to working precision.
+        """
+        matrix = self.matrix(a, b)
         # LAPACK works in place on column-major storage, which is the transpose.
         if self.is_symmetric:
             factor, failed = lapack.dpotrf(matrix.T, lower=True, clean=False, overwrite_a=True)

@@ -86,9 +86,8 @@ def merged_rows(train: Problem, targets: Matrix, rng: np.random.Generator) -> Sa
     """Merges a group's rows that have equal features. They come in a random order, whatever order they had."""
     features, groups = dense(train.taking_part()[0]), held_out_together(train)
     keys = np.ascontiguousarray(np.column_stack([features + 0.0, groups]))  # the sum turns −0 into 0
-    _, first, place = np.unique(
-        keys.view(f"V{keys[0].nbytes}").ravel(), return_index=True, return_inverse=True
-    )
+    records = keys.view(f"V{keys[0].nbytes}").ravel()
+    _, first, place = np.unique(records, return_index=True, return_inverse=True)
     order = rng.permutation(len(first))
     weights = sparse.csr_array((train.weights[train.rows], (place, np.arange(len(place)))))[order]
     first, totals = first[order], weights.sum(axis=1)

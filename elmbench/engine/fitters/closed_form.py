@@ -113,10 +113,8 @@ class ClosedForm(LinearFitter):
             for found, outputs in self._penalised(design, grid, scaled, coding, readout, sizes):
                 point, place = np.divmod(found, len(sizes))
                 factors = points.scale[others[point], None, None]
-                yield (
-                    others[point] * len(sizes) + place,
-                    outputs if (factors == 1).all() else outputs * factors,
-                )
+                scaled_back = outputs if (factors == 1).all() else outputs * factors
+                yield others[point] * len(sizes) + place, scaled_back
 
     def _is_plain(self, points: Points) -> NDArray[np.bool_]:
         """Returns which points have no penalty at all."""
@@ -133,15 +131,11 @@ class ClosedForm(LinearFitter):
     ) -> Solved:
         """Under a diagonal penalty, a layer with more columns than rows needs only one unknown for each row."""
         summary, a, b, strategy = design.summary(), points.a, points.b, design.fold.solver
-        if (
-            self.penalty in RIDGES
-            and isinstance(summary, Factor)
-            and (len(sizes) == 1 or sizes[-1] > SMALL_LAYER)
-        ):
-            with solver_threads(len(summary.hidden)):
-                yield from dual_outputs(
-                    summary.hidden, summary.targets @ coding, readout, a, b, sizes, strategy
-                )
+        is_nested = len(sizes) > 1 and sizes[-1] <= SMALL_LAYER
+        if self.penalty in RIDGES and isinstance(summary, Factor) and not is_nested:
+            hidden, targets = summary.hidden, summary.targets @ coding
+            with solver_threads(len(hidden)):
+                yield from dual_outputs(hidden, targets, readout, a, b, sizes, strategy)
             return
         system, cross = self._system(design, grid), design.moments.class_sums @ coding
         with solver_threads(len(cross)):
@@ -157,9 +151,8 @@ class ClosedForm(LinearFitter):
             train = design.training_set(n_neighbors)
             if self.penalty in GRAPH_VARIANTS:
                 design.shared(("graphs", n_neighbors), lambda: train.own_class_scatter)
-            matrix = np.ascontiguousarray(
-                SCATTERS.get(self.penalty, self.penalty)(train, r, **own), np.float64
-            )
+            scatter = SCATTERS.get(self.penalty, self.penalty)
+            matrix = np.ascontiguousarray(scatter(train, r, **own), np.float64)
             if matrix.shape != gram.shape:
                 raise ValueError(f"a scatter must have shape {gram.shape}, but this one has {matrix.shape}")
             return System(gram, matrix, r)

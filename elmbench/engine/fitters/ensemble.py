@@ -86,18 +86,14 @@ class Ensemble(ClosedForm):
 
     def networks(self, fold: Fold, grid: Grid) -> Networks:
         design = LinearFitter.design(self, fold, grid)
-        coding, intercept = (
-            self._coding(design.train, design.sums),
-            design.train.coding.intercept(design.sums),
-        )
+        coding = self._coding(design.train, design.sums)
+        intercept = design.train.coding.intercept(design.sums)
         drawn, summaries, weights = [], [], []
         for stage, member, on_stage, part in self._members(replace(fold, test=None), design.train, grid):
             columns = member.design(on_stage, part)
             solved = np.full((len(part), coding.shape[1], columns.layer.shape[1]), np.nan)
             for setting in part.by_all_but(*self.SOLVED_TOGETHER):
-                for found, each in member.solve(
-                    columns, setting, coding, None, member.sizes(columns, setting)
-                ):
+                for found, each in member.solve(columns, setting, coding, None, member.sizes(columns, part)):
                     solved[setting.numbers_by(*self.SOLVED_TOGETHER)[found]] = each
             drawn.append(stage)
             summaries.append(member.summary(columns, part))
@@ -105,10 +101,8 @@ class Ensemble(ClosedForm):
         layer, votes = DeepLayer(tuple(drawn), ensemble=True), design.train.labels is not None
         for number, stacked in zip(grid.numbers.ravel(), np.stack(weights, axis=1), strict=True):
             if np.isfinite(stacked).all():
-                yield (
-                    int(number),
-                    EnsembleNetwork(layer, stacked, intercept, coding, votes=votes, summaries=(*summaries,)),
-                )
+                network = EnsembleNetwork(layer, stacked, intercept, coding, votes=votes)
+                yield int(number), replace(network, summaries=tuple(summaries))
 
     def _coding(self, train: Problem, sums: Any) -> Matrix:
         return np.eye(len(sums)) if isinstance(train.coding, ClassCoding) else train.coding.matrix(sums)
@@ -119,10 +113,9 @@ class Ensemble(ClosedForm):
         """Yields each stage with a fitter, a fold whose features are `[1, X, Hₗ]`, and the grid of one depth."""
         features, rows = dense(train.taking_part()[0]), train.rows
         test, test_hidden = None if fold.test is None else dense(fold.test), None
-        part = Grid.of(
-            **{name: grid.axes[name] for name in grid.axes if name not in self.spec(grid).arguments}
-        )
-        for stage, hidden in stages(fold, train, True, **self.spec(grid).arguments):
+        of_layer = self.spec(grid).arguments
+        part = Grid.of(**{name: grid.axes[name] for name in grid.axes if name not in of_layer})
+        for stage, hidden in stages(fold, train, True, **of_layer):
             columns, test_columns = with_direct_links(features, hidden), None
             if test is not None:
                 test_hidden = stage.standardise(stage.units.transform(stage_inputs(test, test_hidden, True)))

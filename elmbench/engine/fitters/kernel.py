@@ -33,9 +33,8 @@ class KernelELM(LinearFitter):
         if is_weighted := (roots != 1).any():
             kernel, readout = kernel * roots * roots[:, None], None if readout is None else readout * roots
         targets = roots[:, None] * (train.columns(train.rows) @ coding)
-        for found, outputs in swept(
-            System(kernel, None, 1.0), targets, readout, 0 * c, 1 / c, design.fold.solver
-        ):
+        system = System(kernel, None, 1.0)
+        for found, outputs in swept(system, targets, readout, 0 * c, 1 / c, design.fold.solver):
             yield found, outputs * roots if readout is None and is_weighted else outputs
 
     def entries(self, size: Size, grid: Grid) -> float:

@@ -10,7 +10,7 @@ from elmbench.core.arrays import Indices, Matrix, blocks
 from elmbench.core.solvers.nested import Solved
 from elmbench.core.summary import Summary
 from elmbench.engine import design as designs
-from elmbench.engine.cells import CellDesign, CellFold
+from elmbench.engine.cross_validation import CellDesign, CellFold
 from elmbench.engine.design import Design, SinglePrecisionDesign
 from elmbench.engine.fitters import Answers, Fitter, Networks
 from elmbench.engine.fold import Fold
@@ -78,10 +78,8 @@ class LinearFitter(Fitter):
         if self.nests_in is None or self.nests_in not in grid.axes:
             return np.array([design.layer.shape[1]])
         size, spec = Size(0, 0, design.layer.shape[0], 0), design.spec
-        each = grid.axes[self.nests_in]
-        return np.array(
-            [spec.kind.n_columns(size, spec.arguments | {self.nests_in: value}) for value in each]
-        )
+        each = (spec.arguments | {self.nests_in: value} for value in grid.axes[self.nests_in])
+        return np.array([spec.kind.n_columns(size, arguments) for arguments in each])
 
     def outputs(self, fold: Fold, grid: Grid) -> Answers:
         design = self.design(fold, grid)
@@ -91,11 +89,8 @@ class LinearFitter(Fitter):
 
     def test_outputs(self, design: Design, grid: Grid, coding: Matrix) -> Solved:
         """Yields the grid's point numbers with their outputs on the test rows."""
-        test, sizes, together = (
-            design.fold.test,
-            self.sizes(design, grid),
-            (*self.SOLVED_TOGETHER, self.nests_in),
-        )
+        test, sizes = design.fold.test, self.sizes(design, grid)
+        together = (*self.SOLVED_TOGETHER, self.nests_in)
         assert test is not None
         holds_test = test.shape[0] * sizes[-1] <= designs.MOST_HELD
         readout = design.test_hidden if holds_test else np.eye(sizes[-1])

@@ -24,9 +24,8 @@ def spectrum(design: Design) -> Spectrum:
     summary = design.summary()
     if isinstance(summary, Factor):
         return design.shared("spectrum", lambda: layer_spectrum(summary.hidden, summary.targets))
-    return design.shared(
-        "spectrum", lambda: gram_spectrum(summary.gram, summary.class_sums, summary.class_weights.sum())
-    )
+    sums = summary.gram, summary.class_sums, summary.class_weights.sum()
+    return design.shared("spectrum", lambda: gram_spectrum(*sums))
 
 
 @dataclass(frozen=True)
