@@ -1,7 +1,6 @@
 """Running one study: quietly from Python, or as a job of the command that writes its report."""
 
 import re
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,7 +25,7 @@ from elmbench.study.unused import refuse_unused
 if TYPE_CHECKING:
     from elmbench.analysis.results import Results
 
-REPORT_MODULES = ("pandas", "elmbench.outputs", "matplotlib.figure", "matplotlib.backends.backend_pdf")
+REPORT_MODULES = ("elmbench.outputs", "matplotlib.backends.backend_pdf")
 
 
 def compute(config: Config) -> "Results":
@@ -68,7 +67,7 @@ def run_job(job: Job, folder: Path | None) -> bool:
     for line in study.notes():
         print(line)
     folder = folder or new_folder(re.sub(r"\W+", "_", config.name))
-    progress = Progress(shown=True, while_idle=partial(_import_for_outputs, study))
+    progress = Progress(shown=True, while_idle=map(import_module, _output_modules(study)))
     with reserved(folder, config, study.digests), study.running(job.command(), progress) as results:
         from elmbench.outputs import write_outputs
 
@@ -109,7 +108,6 @@ def _print_namesakes(job: Job) -> None:
                 print(f"The {group} {name} is the built-in one. To run {path}, name it in {group}=.")
 
 
-def _import_for_outputs(study: Study) -> None:
-    """Imports what the outputs need. That takes over a second, which passes unnoticed while the workers fit."""
-    for name in (*REPORT_MODULES, *(["elmbench.winner.saving"] if study.saves_models else [])):
-        import_module(name)
+def _output_modules(study: Study) -> list[str]:
+    """Lists what the outputs import. That takes over a second, which passes unnoticed while the workers fit."""
+    return [*REPORT_MODULES, "scipy.stats", *("elmbench.winner.saving", "skops.io") * study.saves_models]

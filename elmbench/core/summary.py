@@ -8,10 +8,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lapack
 
 from elmbench.core.arrays import Matrix, Vector
 from elmbench.core.solvers.least_squares import compress
 from elmbench.core.training import Moments, weighted_rows
+
+MOST_CONDITION = 1e10  # of `G`. Its rounding then moves a least-squares solution by about 1e-6 at most
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +47,7 @@ def weighted_factor(hidden: Matrix, targets: Matrix, weights: Vector) -> Factor:
 def combine(parts: Iterable[Summary], keep_factor: bool) -> Summary:
     """The summary of all the parts' rows: a `Factor` while that is the smaller form, or if `keep_factor`.
 
-    Plain ELM needs the factor, as `G` has lost the small singular values of `H`.
+    Plain ELM needs the factor, as `G` may have lost the small singular values of `H`.
     """
     remaining = iter(parts)
     total = next(remaining)
@@ -53,6 +56,15 @@ def combine(parts: Iterable[Summary], keep_factor: bool) -> Summary:
     if isinstance(total, Moments) or (total.n_rows < total.hidden.shape[1] and not keep_factor):
         return total
     return triangular(total) if keep_factor else as_moments(total)
+
+
+def cholesky_factor(moments: Moments, n_rows: int) -> Factor | None:
+    """Returns what `triangular` would, if `G` is so well conditioned that it has lost nothing that matters."""
+    factor, failed = lapack.dpotrf(moments.gram.T, lower=True)
+    if failed or not lapack.dpocon(factor, np.linalg.norm(moments.gram, 1), "L")[0] > 1 / MOST_CONDITION:
+        return None
+    targets = lapack.dtrtrs(factor, moments.class_sums, lower=True)[0]
+    return Factor(factor.T, targets, moments.class_weights, n_rows, True)
 
 
 def triangular(factor: Factor, earlier: Matrix | None = None) -> Factor:

@@ -13,7 +13,7 @@ from elmbench.core import precision
 from elmbench.core.arrays import BLOCK_ENTRIES, Matrix, Rows, Vector, blocks
 from elmbench.core.layers import HiddenRows, Layer
 from elmbench.core.penalties.training_set import TrainingSet
-from elmbench.core.summary import Summary, as_moments, combine, weighted_factor
+from elmbench.core.summary import Summary, as_moments, cholesky_factor, combine, weighted_factor
 from elmbench.core.training import Moments
 from elmbench.engine.fold import Fold
 from elmbench.engine.layers import LayerSpec
@@ -98,6 +98,9 @@ class Design:
 
     def _summarise(self, keep_factor: bool) -> Summary:
         hidden, train, n_columns = self.rows(), self.train, self.layer.shape[1]
+        is_tall = keep_factor and self.fold.earlier is None and len(hidden) > 2 * n_columns
+        if is_tall and (found := cholesky_factor(self.moments, len(hidden))):
+            return found
         as_rows = keep_factor or len(hidden) < n_columns
 
         def summarise(block: slice) -> Summary:

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from statistics import median
 
 from tqdm import tqdm
@@ -17,10 +17,10 @@ class _Bar(tqdm):
 
 
 class Progress:
-    """`while_idle` is called once, when the run first has nothing to do but wait for its workers."""
+    """`while_idle` takes a step whenever the run has nothing to do but wait for its workers."""
 
-    def __init__(self, shown: bool = False, while_idle: Callable[[], None] | None = None) -> None:
-        self.shown, self.while_idle = shown, while_idle
+    def __init__(self, shown: bool = False, while_idle: Iterable[object] = ()) -> None:
+        self.shown, self.while_idle = shown, iter(while_idle)
         self.bar: tqdm | None = None
 
     def start(self, kinds: Sequence[Hashable], n_workers: int, unit: str) -> None:
@@ -51,9 +51,7 @@ class Progress:
     def wait(self) -> None:
         """Keeps the clock running while no task ends."""
         self._draw(0)
-        chore, self.while_idle = self.while_idle, None
-        if chore is not None:
-            chore()
+        next(self.while_idle, None)
 
     def say(self, line: str) -> None:
         if self.shown:

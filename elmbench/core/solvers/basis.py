@@ -151,16 +151,20 @@ class Basis:
 
     def errors(self, points: Indices, coordinates: Matrix, a: Vector, b: Vector, uses: Uses | None) -> Vector:
         """The bound on each point's relative error."""
-        residuals = self.residuals(coordinates, a, b)
         explained = np.tensordot(coordinates, self.cross_images[: self.size], 1)
-        if uses is None:
-            squared, sizes = np.vecdot(residuals, residuals).sum(axis=1), np.einsum("pcc->p", explained)
-        else:
-            mixings, targets = uses(points, explained)
-            squared = ((residuals @ residuals.mT @ mixings) * mixings).sum(axis=(2, 3))
-            sizes = (explained @ mixings * targets).sum(axis=(2, 3))
-        relative = np.divide(np.abs(squared), sizes, out=np.full(sizes.shape, np.inf), where=sizes > 0)
-        return np.sqrt(np.atleast_2d(relative).max(axis=0))
+        return relative_errors(points, self.residuals(coordinates, a, b), explained, uses)
+
+
+def relative_errors(points: Indices, residuals: Matrix, explained: Matrix, uses: Uses | None) -> Vector:
+    """The bound on each point's relative error, from its `Δ^(−1/2)·ρ` and its `BᵀW'`."""
+    if uses is None:
+        squared, sizes = np.vecdot(residuals, residuals).sum(axis=1), np.einsum("pcc->p", explained)
+    else:
+        mixings, targets = uses(points, explained)
+        squared = ((residuals @ residuals.mT @ mixings) * mixings).sum(axis=(2, 3))
+        sizes = (explained @ mixings * targets).sum(axis=(2, 3))
+    relative = np.divide(np.abs(squared), sizes, out=np.full(sizes.shape, np.inf), where=sizes > 0)
+    return np.sqrt(np.atleast_2d(relative).max(axis=0))
 
 
 def spaced_anchors(system: System, a: Vector, b: Vector, errors: Vector) -> list[int]:

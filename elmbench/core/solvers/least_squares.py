@@ -1,4 +1,4 @@
-"""Plain ELM: the minimum-norm least-squares solution of `HW = T`, from `H` and never from `G`.
+"""Plain ELM: the minimum-norm least-squares solution of `HW = T`, from the triangular factor of `H`.
 
 Singular values under `max(N, L)·eps·σ₁` are cut. Smaller cut-offs make predictions depend on the BLAS kernel.
 """

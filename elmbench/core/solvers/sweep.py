@@ -1,16 +1,20 @@
-"""The outputs of every grid point, by the cheapest of three routes that give the same answers."""
+"""The outputs of every grid point, by the cheapest of four routes that give the same answers."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.core.arrays import Indices, Matrix, Vector, blocks
 from elmbench.core.solvers.basis import Uses, basis_outputs, capacity, derivative_order
+from elmbench.core.solvers.low_rank import low_rank_outputs
 from elmbench.core.solvers.pencils import pencil_outputs, pencils
 from elmbench.core.solvers.system import System
 
 TYPICAL_VECTORS = 170  # in a finished basis
+LARGE_SIZE = 400  # from which it pays to look for a low rank
 CACHED_SIZE = 1500  # a larger matrix leaves the cache, and tridiagonalising it then waits for memory
 
 
@@ -48,13 +52,13 @@ def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b
 
 
 def direct_outputs(
-    system: System, cross: Matrix, readout: Matrix, a: Vector, b: Vector, points: Indices
+    system: System, cross: Matrix, readout: Matrix, a: Vector, b: Vector
 ) -> Iterator[tuple[Indices, Matrix]]:
-    """One factorisation for each of `points`: the reference, and the fallback of the other two."""
+    """One factorisation for each point: the reference, and the fallback of the other routes."""
     n_hidden, n_outputs = cross.shape
-    for block in blocks(len(points), n_outputs * max(len(readout), n_hidden)):
+    for block in blocks(len(a), n_outputs * max(len(readout), n_hidden)):
         solutions = {}
-        for point in points[block]:
+        for point in range(len(a))[block]:
             try:
                 solutions[point] = system.factorise(a[point], b[point])(cross).T
             except np.linalg.LinAlgError:
@@ -77,21 +81,27 @@ def sweep(
 
     `readout` is usually the hidden layer of the test rows. A point that can't be solved is never yielded.
     """
-    if strategy == "auto":
-        strategy = choose_strategy(system, cross.shape[1], len(readout), a, b)
     left = np.ones(len(a), dtype=bool)
 
-    def routes() -> Iterator[tuple[Indices, Matrix]]:
-        if strategy == "basis":
-            yield from basis_outputs(system, cross, readout, a, b, uses)
-        if strategy == "pencils":
-            yield from pencil_outputs(system, cross, readout, a, b)
-        yield from direct_outputs(system, cross, readout, a, b, np.flatnonzero(left))
+    def solve_the_rest(route: str) -> Iterator[tuple[Indices, Matrix]]:
+        rest = np.flatnonzero(left)
+        if route == "auto":
+            route = choose_strategy(system, cross.shape[1], len(readout), a[rest], b[rest])
+        own_uses = uses and (lambda points, explained: uses(rest[points], explained))
+        routes: dict[str, Any] = {"direct": direct_outputs, "pencils": pencil_outputs}
+        routes |= {
+            "basis": partial(basis_outputs, uses=own_uses),
+            "low rank": partial(low_rank_outputs, uses=own_uses),
+        }
+        for points, outputs in routes[route](system, cross, readout, a[rest], b[rest]):
+            finite = np.isfinite(outputs.sum(axis=(1, 2)))
+            left[rest[points[finite]]] = False
+            yield rest[points[finite]], outputs if finite.all() else outputs[finite]
 
-    for points, outputs in routes():
-        finite = np.isfinite(outputs.sum(axis=(1, 2)))
-        left[points[finite]] = False
-        yield (points, outputs) if finite.all() else (points[finite], outputs[finite])
+    may_shrink = strategy == "auto" and len(cross) >= LARGE_SIZE and a.all() and system.is_symmetric
+    for route in ["low rank"] * bool(may_shrink) + [strategy, "direct"]:
+        if left.any():
+            yield from solve_the_rest(route)
 
 
 def winners(contrasts: Matrix) -> NDArray[np.int16]:
