@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from elmbench.analysis.baselines import check_earlier_runs, stored_rows
 from elmbench.analysis.frames import Rows
 from elmbench.analysis.model_scores import choose_on_tuning_split
+from elmbench.analysis.results import Results
+from elmbench.analysis.scores import score_case, summarise
 from elmbench.data.dataset import Dataset
 from elmbench.data.load import iterate_datasets
 from elmbench.data.suites import suite_members
@@ -16,17 +17,16 @@ from elmbench.settings.catalogue import read_catalogue
 from elmbench.settings.config import Config
 from elmbench.settings.schema import checked, default_focus
 from elmbench.study.fingerprint import forget_own_code, is_own
+from elmbench.study.memory import workers_that_fit
 from elmbench.study.models import completed_models, grid_points
 from elmbench.study.plan import plan_cases
 from elmbench.study.portable import portable_settings, without_folders
 from elmbench.study.progress import Progress
 from elmbench.study.provenance import provenance
 from elmbench.study.records import Case
-from elmbench.study.runner import run_cases, time_cases, time_points
+from elmbench.study.runner import run_cases, time_points
 from elmbench.study.store import Store, open_store
-
-if TYPE_CHECKING:
-    from elmbench.analysis.results import Results
+from elmbench.study.timing import time_cases
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,12 @@ class Study:
         is_alone = len(self.datasets) == 1 and not self.unavailable and not has_noise
         return is_alone and self.config.timing is None and not self.datasets[0].origin.startswith("suite:")
 
-    def run(self, command: str = "", progress: Progress | None = None) -> "Results":
+    def run(self, command: str = "", progress: Progress | None = None) -> Results:
         with self.running(command, progress) as results:
             return results
 
     @contextmanager
-    def running(self, command: str = "", progress: Progress | None = None) -> Iterator["Results"]:
+    def running(self, command: str = "", progress: Progress | None = None) -> Iterator[Results]:
         """Yields the results. Until the block ends without an error, the run counts as unfinished."""
         forget_own_code()
         progress = progress or Progress()
@@ -85,15 +85,13 @@ class Study:
                 lines.append(f"{', '.join(named)}: {note}")
         return lines
 
-    def _score(self, store: Store, progress: Progress, command: str) -> "Results":
+    def _score(self, store: Store, progress: Progress, command: str) -> Results:
         config = self.config
         failures, timings, scored = [], [], {}
         if config.timing is None:
             wanted = self._to_fit(progress)
             with closing(run_cases(wanted, config, store, progress, choose_on_tuning_split)) as finished:
                 for case, of_case in finished:
-                    from elmbench.analysis.scores import score_case  # only now: the workers start sooner
-
                     scored[case] = score_case(config, case, store.load)
                     failures += of_case
                     store.release(case)
@@ -101,9 +99,8 @@ class Study:
                 chosen = {case: _chosen_points(case, scored[case], wanted[case]) for case in self.cases}
                 timings = time_points(chosen, config, store, Progress())
         else:
-            timings = time_cases(self.cases, config, progress)
-
-        from elmbench.analysis.scores import summarise
+            workers_that_fit(self.cases, 1, config)
+            timings = time_cases(self.cases, config.timing, progress)
 
         places = {case.name: place for place, case in enumerate(self.cases)}
         failures.sort(key=lambda failure: places[failure.case])
@@ -119,15 +116,12 @@ class Study:
             progress.say(f"{n_shipped:,} of {n_scores:,} scores are stored, and are not fitted again.")
         return {case: [name for name in case.models if name not in shipped[case]] for case in self.cases}
 
-    def _portable(self, results: "Results") -> "Results":
-        cases = {
-            name: replace(
-                case,
-                unavailable=case.unavailable and without_folders(case.unavailable, self.config),
-                notes=[without_folders(note, self.config) for note in case.notes],
-            )
-            for name, case in results.cases.items()
-        }
+    def _portable(self, results: Results) -> Results:
+        cases = {}
+        for name, case in results.cases.items():
+            remedy = case.unavailable and without_folders(case.unavailable, self.config)
+            notes = [without_folders(note, self.config) for note in case.notes]
+            cases[name] = replace(case, unavailable=remedy, notes=notes)
         failures = [without_folders(line, self.config) for line in results.failures]
         config = portable_settings(self.config) | {"metric": results.config["metric"]}
         return replace(results, config=config, cases=cases, failures=failures)

@@ -11,8 +11,14 @@ from threadpoolctl import threadpool_limits
 from elmbench.cli.compose import compose_config
 from elmbench.core.arrays import Matrix
 from elmbench.core.layers.random import orthogonal_elm_layer
-from elmbench.core.solvers.procrustes import default_layer_size, orthonormality_error, polar, solve_orthogonal
-from elmbench.core.solvers.procrustes_iteration import iterate_spectrum
+from elmbench.core.solvers.procrustes import (
+    default_layer_size,
+    iterate_spectrum,
+    orthonormality_error,
+    polar,
+    solve_spectrum,
+)
+from elmbench.core.solvers.procrustes_spectrum import layer_spectrum
 from elmbench.core.training import indicators
 from elmbench.data.encoder import prepare
 from elmbench.data.load import load_datasets
@@ -71,12 +77,12 @@ def measure(case: Case, cap: float, step_seconds: dict[str, float]) -> list[str]
 
     hidden = build_layer()
     fit_time, ridge_fit_time, solve_time, ridge_solve_time = fastest(
-        lambda: solve_orthogonal(build_layer(), targets),
+        lambda: solve_spectrum(layer_spectrum(build_layer(), targets)),
         lambda: ridge(build_layer(), targets),
-        lambda: solve_orthogonal(hidden, targets),
+        lambda: solve_spectrum(layer_spectrum(hidden, targets)),
         lambda: ridge(hidden, targets),
     )
-    fit = solve_orthogonal(hidden, targets)
+    fit = solve_spectrum(layer_spectrum(hidden, targets))
     iteration = iterate_spectrum(fit.spectrum, max_steps=10**9, max_seconds=cap, tolerance=SAME_LOSS)
     name = case.dataset.name
     if name not in step_seconds:

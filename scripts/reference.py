@@ -19,7 +19,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from elmbench.analysis.baselines import FOLDERS, as_baselines
+from elmbench.analysis.baselines import FOLDERS
 from elmbench.analysis.check import checked_scores
 from elmbench.analysis.frames import COLUMNS
 from elmbench.analysis.results import FILE_NAME, Results, load_results, save_results
@@ -30,6 +30,7 @@ from elmbench.study.models import completed_models
 
 RESULTS = Path(__file__).resolve().parent.parent / "results"
 # `elmbench report` redraws the rest. The last file holds the hashes by which it knows an edited table.
+KEPT_FRAMES = ("summary", "choices", "confusion", "pairs")  # of the baselines that ship
 KEPT = (FILE_NAME, "summary.csv", "provenance.json", "tables", ".elmbench-files.json")
 README_FIGURES = {"field": "ranks.png", "noise": "noise.png"}
 COMMANDS = {"field_regression": ["experiment=field", "data=suite:regression"]}  # otherwise experiment=NAME
@@ -67,6 +68,15 @@ def run(name: str, overrides: list[str], data_dir: Path) -> Results:
         ]
         elmbench(words, Path(scratch))
         return load_results(Path(scratch, "run"))
+
+
+def as_baselines(results: Results) -> Results:
+    """Drops each point's score and each row's prediction. Of the pairs, a model and its base remain."""
+    bases = {(name, model["base"]) for name, model in results.config["model"].items()}
+    pairs = zip(results.pairs["first"], results.pairs["second"], strict=True)
+    is_kept = [pair in bases or pair[::-1] in bases for pair in pairs]
+    emptied = {name: getattr(results, name)[COLUMNS[name]][:0] for name in COLUMNS if name not in KEPT_FRAMES}
+    return replace(results, pairs=results.pairs.loc[is_kept].reset_index(drop=True), **emptied)
 
 
 def merge(old: Results, new: Results) -> Results:

@@ -8,8 +8,11 @@ from elmbench.core.layers.rbf import radial_layer
 from elmbench.core.penalties.scatters import SCATTERS
 from elmbench.core.penalties.training_set import TrainingSet
 from elmbench.core.solvers.least_squares import compress, solve_compressed
+from elmbench.core.solvers.procrustes import solve_spectrum
+from elmbench.core.solvers.procrustes_spectrum import layer_spectrum
 from elmbench.core.solvers.system import RIDGES, System, grid_points
 from elmbench.core.summary import as_moments, weighted_factor
+from elmbench.core.training import weighted_rows
 from elmbench.data.dataset import Dataset
 from elmbench.study.plan import plan_cases
 from elmbench.study.task import fit_split
@@ -99,3 +102,7 @@ def moments(hidden, labels, n_classes, weights=None):
 
 def minimum_norm(hidden, targets):
     return solve_compressed(compress(hidden, targets), hidden.shape[1], len(hidden))
+
+
+def solve_orthogonal(hidden, targets, weights=None):
+    return solve_spectrum(layer_spectrum(weighted_rows(hidden, weights), weighted_rows(targets, weights)))

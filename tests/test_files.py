@@ -10,7 +10,7 @@ import pytest
 
 from elmbench.errors import UserError
 from elmbench.files import apostrophe_notes, csv_text
-from elmbench.report.folder import write_unless_edited
+from elmbench.report.report import write_unless_edited
 from elmbench.shell import command_line
 
 HARMLESS = [

@@ -8,13 +8,13 @@ guards that.
 import hashlib
 import json
 from collections import defaultdict
-from dataclasses import MISSING, fields, replace
+from dataclasses import MISSING, fields
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from elmbench.analysis.frames import COLUMNS, GIVEN_SPLITS_ONLY, Rows, rows_of
-from elmbench.analysis.results import FILE_NAME, Results, read_content
+from elmbench.analysis.results import FILE_NAME, read_content
 from elmbench.errors import UserError
 from elmbench.files import expanded, shipped
 from elmbench.settings.config import Config
@@ -24,7 +24,6 @@ from elmbench.study.records import Case
 
 # In results/, by the data's origin.
 FOLDERS = {"suite:uci": ("field", "delgado", "noise"), "suite:regression": ("field_regression",)}
-KEPT = ("summary", "choices", "confusion", "pairs")
 # A model's `grid` and the run's count through the points that they give.
 WITHOUT_EFFECT = ("title", "base", "only_on", "grid")
 
@@ -77,15 +76,6 @@ def signature(config: Config, case: Case, name: str) -> str:
         facts.append(own_code(model))
     text = json.dumps([*facts, grid_points(model, case.settings.grid)], default=repr, skipkeys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:20]
-
-
-def as_baselines(results: Results) -> Results:
-    """Drops each point's score and each row's prediction. Of the pairs, a model and its base remain."""
-    bases = {(name, model["base"]) for name, model in results.config["model"].items()}
-    pairs = zip(results.pairs["first"], results.pairs["second"], strict=True)
-    is_kept = [pair in bases or pair[::-1] in bases for pair in pairs]
-    emptied = {name: getattr(results, name)[COLUMNS[name]][:0] for name in COLUMNS if name not in KEPT}
-    return replace(results, pairs=results.pairs.loc[is_kept].reset_index(drop=True), **emptied)
 
 
 def _stated(settings: Any) -> list[tuple[str, Any]]:

@@ -120,10 +120,8 @@ class ModelScores:
         in_bag = draws if n_copies == 1 else np.tile(draws, n_copies)
         points, which = np.unique(winners(self.chooser.test_tally, in_bag), return_inverse=True)
         chosen = dict.fromkeys(self.case.scored_splits, self.solved[points])
-        return [
-            out_of_bag(self.test_tally.of(points), draws, which, self.averages),
-            *(out_of_bag(self.tally(chosen, metric), draws, which, False) for metric in metrics[1:]),
-        ]
+        others = [out_of_bag(self.tally(chosen, metric), draws, which, False) for metric in metrics[1:]]
+        return [out_of_bag(self.test_tally.of(points), draws, which, self.averages), *others]
 
     def with_interval(self, estimate: Estimate) -> dict[str, float]:
         """Returns the corrected score and the ends of its 95% interval."""

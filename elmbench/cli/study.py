@@ -3,8 +3,8 @@
 import re
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from elmbench.analysis.results import Results
 from elmbench.cli.compose import Job
 from elmbench.cli.messages import print_skipped, report_failures
 from elmbench.data.dataset import Dataset
@@ -22,13 +22,10 @@ from elmbench.study.folders import CONFIG_COPY, check_folder, new_folder, reserv
 from elmbench.study.progress import Progress
 from elmbench.study.unused import refuse_unused
 
-if TYPE_CHECKING:
-    from elmbench.analysis.results import Results
-
 REPORT_MODULES = ("elmbench.outputs", "matplotlib.backends.backend_pdf")
 
 
-def compute(config: Config) -> "Results":
+def compute(config: Config) -> Results:
     """Check the settings and run their study, quietly. Only `cache_dir` is written to.
 
     Parameters

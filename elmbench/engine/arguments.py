@@ -28,9 +28,7 @@ def one_of(*names: str) -> Rule:
 
 
 def number(test: Callable[[Any], bool], wording: str, kind: type = Real) -> Rule:
-    return Rule(
-        lambda value: isinstance(value, kind) and not isinstance(value, bool) and test(value), wording
-    )
+    return Rule(lambda value: isinstance(value, kind) and type(value) is not bool and test(value), wording)
 
 
 POSITIVE = number(lambda value: 0 < value < inf, "a positive number")

@@ -19,10 +19,9 @@ from elmbench.engine.copies import first_copies
 from elmbench.engine.cross_validation import CrossValidation
 from elmbench.engine.fitters import Search
 from elmbench.engine.network import Network
-from elmbench.engine.problem import BALANCED_DECISIONS, ClassWeight, Problem
+from elmbench.engine.problem import BALANCED_DECISIONS, CLASS_SIZE, ClassWeight, Problem
 from elmbench.engine.seeds import Seeds
 from elmbench.engine.splits import Split, default_splits
-from elmbench.engine.weights import CLASS_SIZE
 
 KEPT_ROWS = 4000  # or four for each unit, if that is more
 ENOUGH_UNITS = 1000  # held-out rows or groups, to fit the sharpness

@@ -27,7 +27,7 @@ from elmbench.engine.fitters.scikit_learn import ScikitLearn
 from elmbench.engine.grid import Grid, Point
 from elmbench.engine.layers import FROM_GRID, FROM_SETTINGS, LAYERS
 from elmbench.engine.model import Model
-from elmbench.engine.weights import CLASS_SIZE, asks_for_residuals
+from elmbench.engine.problem import CLASS_SIZE, asks_for_residuals
 
 # For each kind of model, its fitter and the parts that it takes.
 KINDS: dict[str, tuple[Callable[..., Fitter], tuple[str, ...]]] = {

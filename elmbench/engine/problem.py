@@ -1,10 +1,11 @@
-"""The rows to learn from, and the three kinds of target.
+"""The rows to learn from, their weights, and the three kinds of target.
 
 Each coding turns the target into the columns `Z` of `core.summary`, and turns outputs back into predictions.
 """
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from scipy import sparse
 from elmbench.core.arrays import Indices, Labels, Matrix, Vector
 from elmbench.core.distinct import Features
 from elmbench.core.training import indicators, signs
+from elmbench.engine.grid import Point
+
+CLASS_SIZE = "class_size"  # each row weighs 1 / the size of its class (Zong, Huang and Chen, 2013)
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,3 +159,28 @@ class Problem:
             sums = np.bincount(self.targets, self.weights)
             class_weight = sums.sum() / (np.count_nonzero(sums) * np.where(sums > 0, sums, 1.0))
         return self.weighted(class_weight[self.targets])
+
+
+def asks_for_residuals(rule: Any) -> bool:
+    """Returns whether the weights are a function with a parameter called `residuals`."""
+    return callable(rule) and "residuals" in signature(rule).parameters
+
+
+def reweighted(train: Problem, rule: Any, arguments: Point) -> Problem:
+    """Returns the rows under a model's weights.
+
+    `rule` is `CLASS_SIZE`, or the user's function from the features and targets to weights.
+    """
+    if isinstance(rule, str):
+        sizes = np.bincount(train.targets, train.weights)
+        return train.class_weighted(1 / np.where(sizes > 0, sizes, 1.0))
+    features, targets, weights = train.taking_part()
+    factors = np.asarray(rule(features, targets, **arguments), dtype=np.float64)
+    are_usable = np.isfinite(factors).all() and (factors >= 0).all() and factors.any()
+    if factors.shape != weights.shape or not are_usable:
+        raise ValueError(
+            f"row weights must be {len(weights)} finite numbers, none negative and not all zero."
+        )
+    combined = np.zeros(len(train.weights))
+    combined[train.rows] = weights * factors
+    return replace(train, weights=combined)

@@ -64,13 +64,9 @@ def _tables(view: View, masked: list[str], errors: Errors) -> list[Table]:
         return Table(name, title, caption, ["Model", *map(view.label, view.cases)], rows)
 
     everyone = masked + [CLOSED_FORM] * (CLOSED_FORM in view.models)
-    scores = table(
-        "masks",
-        "Finite masks and iterative training beside the closed form",
-        f"{method.measured(view)} {method.corrected_meaning(view)}",
-        everyone,
-        lambda row: view.number(row.case)(row.corrected),
-    )
+    title = "Finite masks and iterative training beside the closed form"
+    caption = f"{method.measured(view)} {method.corrected_meaning(view)}"
+    scores = table("masks", title, caption, everyone, lambda row: view.number(row.case)(row.corrected))
     penalties = table(
         "masks_penalty",
         "Distance of the sampled penalty from the closed form",

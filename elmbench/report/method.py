@@ -56,13 +56,10 @@ def point_meaning(view: View) -> str:
 
 def as_read(info: CaseInfo) -> str:
     """Names the label, the groups, the order and the dropped columns of a dataset."""
-    roles = {
-        "The label is": info.label,
-        "Rows are grouped by": info.groups,
-        "Rows are ordered by": info.order,
-    }
+    openings = "The label is", "Rows are grouped by", "Rows are ordered by"
+    roles = zip(openings, (info.label, info.groups, info.order), strict=True)
     dropped = naming("Dropped columns:", [f"“{name}”" for name in info.dropped], 30)
-    return sentences(*(f"{role} “{name}”." for role, name in roles.items() if name), dropped)
+    return sentences(*(f"{role} “{name}”." for role, name in roles if name), dropped)
 
 
 def stored_scores(view: View) -> str:

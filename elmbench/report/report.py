@@ -1,5 +1,6 @@
 """A run's report: what it holds, in what order, and its forms as files, terminal text and a notebook's table."""
 
+import hashlib
 import json
 import re
 from pathlib import Path
@@ -10,12 +11,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from elmbench.analysis.results import Results
 from elmbench.analysis.statistics import planned_rivals, rank_models
 from elmbench.errors import UserError
-from elmbench.files import CSV_ENCODING, csv_text, write_atomically
+from elmbench.files import CSV_ENCODING, WrittenFiles, apostrophe_notes, csv_text, write_atomically
 from elmbench.report import comparisons, fit_figures, method, model_figures, score_tables
 from elmbench.report.answer import recommendation
 from elmbench.report.canvas import Canvas, Picture
 from elmbench.report.focus import focus_answer, focus_table
-from elmbench.report.folder import write_unless_edited
 from elmbench.report.latex import to_latex
 from elmbench.report.noise import under_noise
 from elmbench.report.parts import Answer, Item, Ruling, Section, Table
@@ -34,6 +34,7 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+HASHES = ".elmbench-files.json"  # of each file as we last wrote it
 
 
 def render(template: str, **values: Any) -> str:
@@ -222,3 +223,30 @@ def _sections(view: View) -> list[Section]:
     timings = Section("timings", "Timings", score_tables.cost_table(view), filed=False)
     datasets = Section("datasets", "Datasets", score_tables.size_table(view) if view.datasets else None)
     return [*sections, _detail_section(view), timings, datasets]
+
+
+def write_unless_edited(folder: Path, files: dict[str, bytes]) -> list[str]:
+    """Writes `files`, by path inside `folder`, and returns lines that name the edited and the outdated files.
+
+    A file that is not as we last wrote it stays, and the new version goes beside it: `scores.new.tex`.
+    """
+    written, kept, lines, done = WrittenFiles(folder / HASHES), {}, [], []
+    try:
+        for name, content in files.items():
+            free, fresh = name, hashlib.sha256(content).hexdigest()
+            while (folder / free).exists() and not (written.is_unedited(free) or written.holds(free, fresh)):
+                free = kept[name] = ".new.".join(free.rsplit(".", 1))
+            write_atomically(folder / free, content)
+            done.append(free)
+            lines += apostrophe_notes(free, content.decode()) if name.endswith(".csv") else []
+    finally:  # the files before one that can't be written are ours too
+        written.add(*done)
+    if kept:
+        lines.append(
+            f"Not replaced, since you may have edited it: {listed(list(kept))}. This run's version is beside it: "
+            f"{listed(list(kept.values()))}. Delete your file to have it written again."
+        )
+    older = [name for name in written.hashes.keys() - files if (folder / name).exists()]
+    if stems := sorted({name.rpartition(".")[0] for name in older if ".new." not in name}):
+        lines.append(f"Left from an earlier run, and no part of this one: {listed(stems)}.")
+    return lines

@@ -27,9 +27,7 @@ def plan_cases(config: Config, datasets: list[Dataset]) -> list[Case]:
 
 def resolve_metric(config: Config, datasets: list[Dataset]) -> str:
     """Returns the one metric of a run, so that its scores can be ranked and averaged across datasets."""
-    examples = {
-        "regression" if dataset.is_regression else "classification": dataset.name for dataset in datasets
-    }
+    examples = {"regression" if one.is_regression else "classification": one.name for one in datasets}
     if len(examples) > 1:
         raise UserError(
             f"{examples['regression']} has a numeric target and {examples['classification']} has classes, "
@@ -94,9 +92,7 @@ def dataset_cases(config: Config, dataset: Dataset, metric: str) -> Iterator[Cas
 def models_for(dataset: Dataset, config: Config, settings: FitSettings, notes: list[str]) -> dict[str, Model]:
     """Returns the models that run on the dataset, and adds a note on those that can't."""
     models = config.model
-    wanted = [
-        name for name, model in models.items() if model.only_on is None or dataset.name in model.only_on
-    ]
+    wanted = [name for name, one in models.items() if one.only_on is None or dataset.name in one.only_on]
     if left_out := [name for name in wanted if not runs_on(name, models[name], dataset, settings)]:
         names = ", ".join(left_out)
         if len(left_out) == len(models):

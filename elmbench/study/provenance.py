@@ -15,11 +15,8 @@ LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas", "joblib", "hydra-core")
 
 
 def provenance(command: str) -> dict[str, str]:
-    blas = {
-        f"{pool['internal_api']} {pool['version']} {pool.get('architecture') or ''}".strip()
-        for pool in threadpool_info()
-        if pool["user_api"] == "blas"
-    }
+    pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+    blas = {f"{pool['internal_api']} {pool['version']} {pool.get('architecture') or ''}" for pool in pools}
     return {
         "command": command,
         "date": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
@@ -28,7 +25,7 @@ def provenance(command: str) -> dict[str, str]:
         **{name: version(name) for name in LIBRARIES},
         "system": f"{platform.system()} {platform.machine()}",
         "cpu": f"{_cpu_name()}, {joblib.cpu_count()} cores",
-        "blas": ", ".join(sorted(blas)) or "the system's own",
+        "blas": ", ".join(sorted(map(str.strip, blas))) or "the system's own",
     }
 
 

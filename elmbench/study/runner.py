@@ -18,7 +18,6 @@ from elmbench.study.memory import workers_that_fit
 from elmbench.study.progress import Progress
 from elmbench.study.records import Case, Failure, Fit
 from elmbench.study.store import Store
-from elmbench.study.timing import time_models
 from elmbench.study.widths import divide_by_width, joined
 from elmbench.study.workers import LocalPool, Outcome, PackedModel, Pool, Task
 
@@ -79,25 +78,12 @@ def time_points(
     ]
     missing = [task for task in tasks if store.load(task.case, task.split, *task.models) is None]
     list(_fit_and_store(missing, config, store, progress, defaultdict(list)))
-    return [
-        {
-            "case": task.case.name,
-            "model": task.models[0],
-            "seconds": fit.seconds,
-            "n_train": len(task.split.train),
-        }
-        for task in tasks
-        if (fit := store.load(task.case, task.split, *task.models))
-    ]
-
-
-def time_cases(cases: list[Case], config: Config, progress: Progress) -> list[dict[str, Any]]:
-    """Time each model's single fit in this process, with nothing beside it and nothing from the store."""
-    assert config.timing is not None
-    workers_that_fit(cases, 1, config)
-    fits = [case for case in cases for _ in range(len(case.models) * config.timing.repeats)]
-    progress.start(fits, 1, "fits")
-    return time_models(cases, config.timing, progress.advance)
+    rows = []
+    for task in tasks:
+        if fit := store.load(task.case, task.split, *task.models):
+            about = {"case": task.case.name, "model": task.models[0], "n_train": len(task.split.train)}
+            rows.append(about | {"seconds": fit.seconds})
+    return rows
 
 
 def _missing_tasks(wanted: Wanted, store: Store, progress: Progress) -> list[Task]:

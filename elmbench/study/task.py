@@ -37,9 +37,7 @@ def open_fold(dataset: Dataset, split: Split, settings: FitSettings, scale: str 
     targets = noisy_labels(dataset, settings, split.repeat)[split.train]
     is_numeric = dataset.is_regression
     coding = ValueCoding(np.median(targets)[None]) if is_numeric else ClassCoding(len(dataset.classes))
-    groups, times = (
-        None if values is None else values[split.train] for values in (dataset.groups, dataset.order)
-    )
+    groups, times = (None if one is None else one[split.train] for one in (dataset.groups, dataset.order))
     targets = targets[:, None] if is_numeric else targets
     problem = Problem(train, targets, coding, np.ones(len(train)), groups, times)
     problem = problem.class_weighted("balanced" if settings.balance_classes else None)

@@ -2,7 +2,6 @@
 
 import statistics
 import time
-from collections.abc import Callable
 from typing import Any
 
 from elmbench.core.arrays import Matrix
@@ -10,6 +9,7 @@ from elmbench.engine.model import Model
 from elmbench.errors import UserError
 from elmbench.settings.config import TimingConfig
 from elmbench.study.models import definition_for
+from elmbench.study.progress import Progress
 from elmbench.study.records import Case
 from elmbench.study.task import open_fold, thread_pools
 
@@ -25,10 +25,9 @@ def fit_once(case: Case, model: Model, timing: TimingConfig) -> Matrix:
     raise UserError(f"at timing.c={timing.c:g} the system is singular on {case.name}. Use a smaller value.")
 
 
-def time_models(
-    cases: list[Case], timing: TimingConfig, advance: Callable[[Case, float], None]
-) -> list[dict[str, Any]]:
+def time_cases(cases: list[Case], timing: TimingConfig, progress: Progress) -> list[dict[str, Any]]:
     """Times each case's first split on one thread. The models take turns, so a drift in speed hits all alike."""
+    progress.start([case for case in cases for _ in range(len(case.models) * timing.repeats)], 1, "fits")
     rows = []
     for case in cases:
         others = [name for name, model in case.models.items() if model.kind != "closed_form"]
@@ -42,7 +41,7 @@ def time_models(
                     start = time.perf_counter()
                     n_hidden = fit_once(case, model, timing).shape[1]
                     seconds[name].append(time.perf_counter() - start)
-                advance(case, seconds[name][-1])
+                progress.advance(case, seconds[name][-1])
         rows += [
             {"case": case.name, "model": name, "n_train": len(split.train), "n_hidden": n_hidden}
             | {"seconds": statistics.median(times), "fastest": min(times), "slowest": max(times)}

@@ -32,10 +32,9 @@ def joined(parts: dict[Task, Outcome]) -> Outcome:
     if not others:
         return first
     left_out = {name for task, part in parts.items() for name in task.models if name not in part.fits}
+    names = [name for name in first.fits if name not in left_out]
     fits = {
-        name: _joined_fit([part.fits[name] for part in parts.values() if name in part.fits])
-        for name in first.fits
-        if name not in left_out
+        name: _joined_fit([one.fits[name] for one in parts.values() if name in one.fits]) for name in names
     }
     return Outcome(fits, sum(part.seconds for part in parts.values()))
 
@@ -47,9 +46,5 @@ def _joined_fit(parts: list[Fit | str]) -> Fit | str:
     if reasons or not fits:
         return reasons[0] if reasons else UNSOLVED
     outputs = [fit.outputs for fit in fits if fit.outputs is not None]
-    return Fit(
-        np.fmax.reduce([fit.predictions for fit in fits]),
-        sum(fit.seconds for fit in fits),
-        fits[-1].details,
-        np.fmax.reduce(outputs) if outputs else None,
-    )
+    predictions, seconds = np.fmax.reduce([fit.predictions for fit in fits]), sum(fit.seconds for fit in fits)
+    return Fit(predictions, seconds, fits[-1].details, np.fmax.reduce(outputs) if outputs else None)

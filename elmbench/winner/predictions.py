@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.core.arrays import Matrix
+from elmbench.data.encoder import Encoder
 from elmbench.engine.metrics import METRICS, score
 from elmbench.errors import UserError
 from elmbench.files import CSV_ENCODING, WrittenFiles, apostrophe_notes, csv_text, replacing
 from elmbench.winner.loading import SavedModel, row_hashes
 from elmbench.winner.new_rows import NewRows
 from elmbench.winner.pipeline import fitted_classes
-from elmbench.winner.unfamiliar import unfamiliar_notes
 
 ROWS_AT_ONCE = 2048
 HASHES = ".elmbench-predictions.json"  # apart from the report's, so that neither replaces the other's files
+FAR_DEVIATIONS = 10
 
 
 @dataclass
@@ -142,3 +144,42 @@ def _predict(
 def _own_name(name: str) -> str:
     """An ID column keeps its name, unless a column of the predictions has it."""
     return f"input_{name}" if re.match("prediction$|note$|probability_", name) else name
+
+
+def unfamiliar_notes(features: Matrix, names: list[str], encoder: Encoder, ranges: list | None) -> list[str]:
+    """Returns a note for each row that names its unfamiliar columns, or an empty one.
+
+    A number is far if it lies beyond its column's range by more than the width of that range. Unlike a count of
+    standard deviations, this passes the long tail of a skewed column. A column that never varied has no width to
+    judge by, and is passed too.
+    """
+    notes = [""] * len(features)
+    if not names:  # these are images, whose pixels are bounded
+        return notes
+    is_far, is_unknown = np.zeros((2, *features.shape), bool)
+    numeric = np.delete(np.arange(len(names)), encoder.categorical)
+    low, high = np.array(ranges)[:, numeric] if ranges else _ranges_from_scaling(encoder)
+    beyond = np.maximum(low - features[:, numeric], features[:, numeric] - high)
+    is_far[:, numeric] = (beyond > high - low) & (high > low)
+    for column, codes in zip(encoder.categorical, encoder.codes, strict=True):
+        is_unknown[:, column] = ~np.isin(features[:, column], codes) & ~np.isnan(features[:, column])
+    reasons = {"far outside the training data": is_far, "unknown category": is_unknown}
+    for row in np.flatnonzero((is_far | is_unknown).any(axis=1)):
+        columns = {reason: ", ".join(compress(names, cells[row])) for reason, cells in reasons.items()}
+        notes[row] = "; ".join(f"{reason}: {own}" for reason, own in columns.items() if own)
+    return notes
+
+
+def training_ranges(features: Matrix) -> list[list[float]]:
+    """Returns the least value of each column, and the greatest, passing over gaps."""
+    return [np.fmin.reduce(features).tolist(), np.fmax.reduce(features).tolist()]
+
+
+def _ranges_from_scaling(encoder: Encoder) -> Matrix:
+    """Returns a stand-in for the ranges of the numeric columns, from what their scaling tells of them."""
+    if encoder.scale != "standard":  # `range` and `unit` know the range over all columns, and `none` nothing
+        return np.array([encoder.origin, encoder.origin + encoder.spread * (encoder.scale != "none")])
+    mean, deviation = encoder.origin + encoder.centre, encoder.spread
+    reach = deviation * FAR_DEVIATIONS / 3  # a value is far at three times half the width from the middle
+    is_binary = np.isclose(deviation**2, mean * (1 - mean))
+    return np.where(is_binary, [[0.0], [1.0]], [mean - reach, mean + reach])

@@ -30,8 +30,8 @@ from elmbench.study.records import Case
 from elmbench.study.workers import LocalPool, PackedModel, can_fork
 from elmbench.winner.code import rebuild_code
 from elmbench.winner.loading import FOLDER, FORMAT, INDEX, sample_of_rows
+from elmbench.winner.predictions import training_ranges
 from elmbench.winner.refitting import estimator_at, refit_together
-from elmbench.winner.unfamiliar import training_ranges
 
 ROWS_PER_WORKER = 500  # on fewer, a second worker's import of skops takes longer than its share of the fits
 
@@ -43,7 +43,7 @@ class Refit:
     estimators: dict[str, Any]
     scale: str
     has_own_code: bool
-    n_threads: int  # of the BLAS
+    n_threads: int = 1  # of the BLAS
 
     def run(self, dataset: Dataset) -> dict[str, bytes | str]:
         """Returns the content of each model's file, or the reason why it has none."""
@@ -79,9 +79,7 @@ class ModelSaver:
         self.estimators: dict[str, Any] = {}
         refits = self._plan_refits()
         self.pool: LocalPool | None = None
-        self.pending: list[tuple[Refit, Callable[[], dict[str, bytes | str]]]] = [
-            (refit, partial(refit.run, self.dataset)) for refit in refits
-        ]
+        self.pending: list[tuple[Refit, Callable]] = [(one, partial(one.run, self.dataset)) for one in refits]
         packed = {name: PackedModel.of(name, case.models[name]) for name, case in self.cases.items()}
         if self.n_cores > 1 and can_fork(packed):
             wanted = min(self.n_cores, 1 + len(self.dataset.labels) // ROWS_PER_WORKER)

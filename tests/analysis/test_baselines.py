@@ -1,6 +1,4 @@
-import runpy
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -13,6 +11,7 @@ from elmbench.data.suites import suite_members
 from elmbench.driver import load_study
 from elmbench.settings.config import Config, CrossValidationConfig, GridConfig
 from elmbench.study.plan import plan_cases
+from scripts.reference import as_baselines, merge
 from tests.samples import closed_form, fit_all, run
 
 RELM, DROP_RELM, MVELM = closed_form("relm", "drop_relm", "mvelm").values()
@@ -31,7 +30,7 @@ def fitted():
 
 @pytest.fixture
 def shipped(fitted, tmp_path, monkeypatch):
-    save_results(baselines.as_baselines(fitted), tmp_path / "field")
+    save_results(as_baselines(fitted), tmp_path / "field")
     monkeypatch.setattr(baselines, "shipped", lambda _: tmp_path)
 
 
@@ -85,7 +84,6 @@ def test_other_data_under_the_same_name_is_fitted():
 
 
 def test_a_partial_run_replaces_its_own_rows_and_keeps_the_others(fitted):
-    merge = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "reference.py"))["merge"]
     part = run(replace(CONFIG, model={"mvelm": MVELM}, grid=GridConfig(c=[7.0])), LENSES)
     merged = merge(fitted, part)
     pd.testing.assert_series_equal(merged.summary.corrected[:5], fitted.summary.corrected[:5])

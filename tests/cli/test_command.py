@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from elmbench.analysis.results import FILE_NAME, load_results, save_results
-from elmbench.report.folder import HASHES
+from elmbench.report.report import HASHES
 from elmbench.study.folders import CLAIM, OUTPUTS
 from tests.lab import MINE, TINY, Lab, set_home
 

@@ -45,7 +45,7 @@ def test_each_dataset_of_a_dict_gets_the_scores_that_it_gets_alone(tmp_path):
     [
         (("suite:uci/lenses", [0, 1]), "target can only be a name"),
         (({"one": 3},), "must be a pair"),
-        (({"all": "suite:regression"},), "names 9 datasets"),
+        (({"all": "suite:regression"},), "names several datasets"),
         (("suite:uci/lenses", None, [Model(base="rlem")]), "Did you mean 'relm'"),
     ],
 )

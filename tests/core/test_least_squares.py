@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from elmbench.core import arrays
 from elmbench.core.solvers import least_squares
 from tests.samples import minimum_norm
 
@@ -13,7 +14,7 @@ def with_singular_values(n_rows, n_columns, values):
 
 
 RANDOM = np.random.default_rng(1).normal(size=(300, 40))
-# Each matrix, and whether its singular values come so near the cut-off that only the SVD can decide.
+# Each matrix, and whether it has singular values near the cut-off.
 MATRICES = {
     "tall": (RANDOM, False),
     "wide": (RANDOM[:15], False),
@@ -29,12 +30,21 @@ MATRICES = {
 
 @pytest.mark.parametrize("name", MATRICES)
 def test_every_route_gives_the_truncated_pseudo_inverse(name, monkeypatch):
-    hidden, needs_svd = MATRICES[name]
+    hidden, is_near = MATRICES[name]
     targets = np.random.default_rng(2).normal(size=(len(hidden), 3))
     expected = np.linalg.pinv(hidden, rcond=max(hidden.shape) * np.finfo(float).eps) @ targets
     calls, lstsq = [], least_squares.linalg.lstsq
     monkeypatch.setattr(least_squares.linalg, "lstsq", lambda *a, **k: calls.append(a) or lstsq(*a, **k))
     error = minimum_norm(hidden, targets) - expected
     # A singular value of 1e-13 is itself known to only two digits. A wrong cut would change the first.
-    assert_allclose(error, 0, atol=(0.1 if needs_svd else 1e-10) * np.abs(expected).max())
-    assert bool(calls) == needs_svd
+    assert_allclose(error, 0, atol=(0.1 if is_near else 1e-10) * np.abs(expected).max())
+    assert bool(calls) == (name != "tall")
+
+
+@pytest.mark.parametrize("n_earlier", [0, 5, 200])
+def test_rows_that_join_in_pieces_keep_their_sums_of_products(n_earlier, monkeypatch):
+    monkeypatch.setattr(arrays, "BLOCK_ENTRIES", 2000)
+    earlier, later = np.split(RANDOM, [n_earlier])
+    factor = least_squares.compress(later[:, :37], later[:, 37:], earlier if n_earlier else None)
+    assert_allclose(factor.T @ factor, RANDOM.T @ RANDOM, atol=1e-10)
+    assert not np.tril(factor, -1).any()

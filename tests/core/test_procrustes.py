@@ -9,12 +9,12 @@ from scipy.linalg import polar as scipy_polar
 
 from elmbench.core.solvers.procrustes import (
     default_layer_size,
+    iterate_spectrum,
     orthonormality_error,
-    solve_orthogonal,
     solve_spectrum,
 )
-from elmbench.core.solvers.procrustes_iteration import iterate_spectrum
 from elmbench.core.solvers.procrustes_spectrum import gram_spectrum, layer_spectrum
+from tests.samples import solve_orthogonal
 
 SHAPES = {  # rows, units, classes, rank
     "long": (60, 12, 3, 12),

@@ -3,9 +3,12 @@ import itertools
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.linalg import lapack
 
 from elmbench.core.solvers import basis
 from elmbench.core.solvers.family import family_outputs
+from elmbench.core.solvers.low_rank import low_rank_outputs
+from elmbench.core.solvers.pencils import tridiagonalise
 from elmbench.core.solvers.sweep import choose_strategy, sweep, winners
 from elmbench.core.solvers.system import System, grid_points
 from elmbench.core.training import contrasts
@@ -89,11 +92,66 @@ def test_the_basis_alone_solves_every_point_within_its_bound_from_few_factorisat
     parts = basis.basis_outputs(system, cross, np.eye(300), GRID.a, GRID.b)
     solutions = gathered(parts, (len(GRID), cross.shape[1], 300))
     assert len(factorised) < len(GRID) / 2
+    assert relative_errors(system, cross, solutions).max() <= basis.TOLERANCE
+
+
+def relative_errors(system, cross, solutions):
+    """Returns each point's error in the norm of its matrix, beside an LU solve. It is NaN for a point left out."""
+    errors = []
     for a, b, solution in zip(GRID.a, GRID.b, solutions, strict=True):
-        matrix = system.gram + a * np.diag(system.diagonal) + b * (system.scatter + 0.01 * np.eye(300))
+        matrix = system.gram + a * np.diag(system.diagonal) + b * system.penalise(np.eye(len(cross)))
         exact = np.linalg.solve(matrix, cross)
         error = solution.T - exact
-        assert np.trace(error.T @ matrix @ error) <= basis.TOLERANCE**2 * np.trace(cross.T @ exact)
+        errors.append(np.sqrt(np.vdot(error, matrix @ error) / np.vdot(cross, exact)))
+    return np.array(errors)
+
+
+def solved_by(route, system, cross):
+    parts = route(system, cross, np.eye(len(cross)), GRID.a, GRID.b)
+    return gathered(parts, (len(GRID), *cross.T.shape))
+
+
+@pytest.mark.parametrize(("seed", "variant"), list(enumerate(["relm", "mcvelm", "drelm", "geelm"])))
+def test_a_layer_of_low_rank_is_solved_in_its_span_within_the_bound(seed, variant):
+    train, _ = training_set(500, 300, 1 + seed % 2, 3, seed)
+    system, cross = variant_system(variant, train, 0.01), train.moments.class_sums @ contrasts(3)
+    assert relative_errors(system, cross, solved_by(low_rank_outputs, system, cross)).max() <= basis.TOLERANCE
+
+
+@pytest.mark.parametrize("scale", [1.0, 0.0])
+def test_the_span_is_not_tried_on_a_layer_of_high_rank_or_of_none(scale):
+    train, _ = training_set(500, 300, 20, 2)
+    system, cross = System(scale * train.moments.gram, None, 1.0), scale * train.moments.class_sums[:, :1]
+    assert np.isnan(solved_by(low_rank_outputs, system, cross)).all()
+
+
+def test_a_penalty_outside_the_span_sends_its_points_to_the_other_routes():
+    train, _ = training_set(600, 400, 2)
+    variances = np.random.default_rng(0).uniform(0, 1, 400)
+    system, cross = System(train.moments.gram, np.diag(variances), 0.01), train.moments.class_sums
+    errors = relative_errors(system, cross, solved_by(low_rank_outputs, system, cross))
+    assert 0 < np.isnan(errors).mean() < 1
+    assert np.nanmax(errors) <= basis.TOLERANCE
+    assert relative_errors(system, cross, solved_by(sweep, system, cross)).max() <= basis.TOLERANCE
+
+
+def test_the_shared_family_on_a_large_layer_of_low_rank_factorises_no_point(monkeypatch):
+    train, test_hidden = training_set(600, 400, 2)
+    expected = {name: refitted(name, train, test_hidden, 0.01) for name in ("relm", "mcvelm")}
+    monkeypatch.delattr(System, "factorise")
+    parts = list(family_outputs(train.moments, test_hidden, GRID, [0.01]))
+    for member in [("relm", None), ("mcvelm", 0.01)]:
+        outputs = gathered([part[1:] for part in parts if part[0] == member], expected[member[0]].shape)
+        assert_allclose(unit(outputs), unit(expected[member[0]]), atol=2e-4)
+
+
+@pytest.mark.parametrize("size", [2, 17, 200])
+@pytest.mark.parametrize("order", "CF")
+def test_the_tridiagonal_form_is_that_of_scipys_wrapper(size, order):
+    matrix = np.random.default_rng(size).normal(size=(size, size))
+    expected = lapack.dsytrd(matrix, lower=True)[:4]
+    for found, wanted in zip(tridiagonalise(matrix.copy(order)), expected, strict=True):
+        assert_allclose(found, wanted, atol=1e-8)
 
 
 @pytest.mark.parametrize("spread", [1.0, 1e-9, 1e-15])

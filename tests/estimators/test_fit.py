@@ -1,6 +1,7 @@
 """One model: against the paper's equations, the benchmark and its own batch answer."""
 
 import pickle
+import threading
 import tracemalloc
 
 import numpy as np
@@ -8,11 +9,19 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from elmbench import ELMClassifier, ELMRegressor, Model, OrthogonalELMClassifier
-from elmbench.core import arrays
+from elmbench import (
+    ELMClassifier,
+    ELMClassifierCV,
+    ELMRegressor,
+    ELMRegressorCV,
+    Model,
+    OrthogonalELMClassifier,
+)
+from elmbench.core import arrays, summary
 from elmbench.core.penalties.scatters import GRAPH_VARIANTS
 from elmbench.core.solvers.system import VARIANTS
 from elmbench.engine import design
+from elmbench.engine.fitters.closed_form import ClosedForm
 from elmbench.settings.config import GridConfig
 from elmbench.study.records import FitSettings, Split
 from elmbench.study.task import fit_split, open_fold
@@ -104,6 +113,50 @@ def test_threads_that_take_whole_blocks_change_no_answer():
         assert threadpool_info() == before
     hidden = model.hidden_.transform(X)
     assert_allclose(outputs, hidden @ literal.output_weights("relm", hidden.T, y, c=0.01), atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("model", "n_rows", "is_shared_out"),
+    [
+        (ELMClassifierCV(n_hidden=320), 1400, True),
+        (ELMClassifierCV("mcvelm", n_hidden=320, lam=[0.1, 1.0], c=[1.0, 100.0]), 500, True),
+        (ELMRegressorCV(n_hidden=320), 500, True),
+        (ELMClassifierCV(n_hidden=100), 500, False),
+        (ELMClassifierCV("drelm", n_hidden=320), 500, False),
+    ],
+)
+def test_folds_that_are_swept_side_by_side_score_as_they_do_in_turn(
+    model, n_rows, is_shared_out, monkeypatch
+):
+    X, y = blobs(n_rows)
+    model.set_params(width=[0.5, 1.0], random_state=0)
+    with threadpool_limits(1):
+        expected = model.fit(X, y).cv_results_["mean_test_score"]
+    threads, outputs = set(), ClosedForm.outputs
+    monkeypatch.setattr(
+        ClosedForm, "outputs", lambda *given: threads.add(threading.get_ident()) or outputs(*given)
+    )
+    with threadpool_limits(2):
+        before = threadpool_info()
+        assert_allclose(model.fit(X, y).cv_results_["mean_test_score"], expected, atol=1e-7)
+        assert threadpool_info() == before
+    assert (threads != {threading.get_ident()}) == (
+        is_shared_out and min(pool["num_threads"] for pool in before) > 1
+    )
+
+
+@pytest.mark.parametrize(("width", "needs_qr"), [(0.2, False), (0.5, False), (1.5, True), (10.0, True)])
+def test_plain_elm_uses_the_gram_matrix_only_where_that_gives_the_pseudo_inverse(
+    width, needs_qr, monkeypatch
+):
+    X, y = blobs(900)
+    calls, compress = [], summary.compress
+    monkeypatch.setattr(summary, "compress", lambda *given: calls.append(1) or compress(*given))
+    model = ELMClassifier("elm", n_hidden=100, width=width, random_state=0).fit(X, y)
+    hidden = model.hidden_.transform(X)
+    expected = hidden @ np.linalg.lstsq(hidden, 2 * np.eye(3)[y] - 1)[0]
+    assert_allclose(model.decision_function(X), expected, atol=1e-3 if width > 2 else 1e-6)
+    assert bool(calls) == needs_qr
 
 
 def test_partial_fit_goes_on_from_fit_and_a_refused_batch_changes_nothing():

@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from elmbench.analysis.baselines import as_baselines
 from elmbench.analysis.results import load_results, save_results
 from elmbench.report.canvas import Picture
-from elmbench.report.folder import HASHES, write_unless_edited
+from elmbench.report.report import HASHES, write_unless_edited
 from elmbench.report.wording import slug
+from scripts.reference import as_baselines
 from tests.lab import TINY
 from tests.report.runs import build_report, classes, invented, numbers, stored, subset, tree
 from tests.samples import messy_table

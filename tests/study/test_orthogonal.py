@@ -8,7 +8,6 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
 from elmbench.cli.compose import compose_config
-from elmbench.core.solvers.procrustes import solve_orthogonal
 from elmbench.driver import completed_config
 from elmbench.engine.design import Design
 from elmbench.engine.layers import LayerSpec
@@ -16,7 +15,7 @@ from elmbench.errors import UserError
 from elmbench.study.models import grid_points
 from elmbench.study.plan import plan_cases
 from elmbench.study.task import fit_split, open_fold
-from tests.samples import blobs, dataset
+from tests.samples import blobs, dataset, solve_orthogonal
 
 ALL = "model=[oelm,oelm_completed,oelm_iterative]"
 

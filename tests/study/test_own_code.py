@@ -67,10 +67,8 @@ def test_even_a_resumed_run_notices_an_edit_to_the_code(lab, config):
 def test_a_finished_run_keeps_no_fold_and_an_edit_counts_in_the_same_process(lab, config):
     before = scores(compute(config))
     assert not lab.stored()
-    lab.write(
-        "mine/variant.py",
-        MODEL.replace("* 1\n", "* 0\n"),
-    )
+    # The file's size changes too, or Python could take the bytecode that it wrote in the same second.
+    lab.write("mine/variant.py", MODEL.replace("* 1\n", "* 0.0\n"))
     importlib.reload(sys.modules["variant"])
     after = compute(config)
     assert not after.failures

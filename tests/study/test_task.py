@@ -13,8 +13,9 @@ from elmbench.errors import UserError
 from elmbench.settings.config import Config, GridConfig, TimingConfig
 from elmbench.study.models import grid_points
 from elmbench.study.plan import plan_cases
+from elmbench.study.progress import Progress
 from elmbench.study.task import fit_split, open_fold
-from elmbench.study.timing import fit_once, time_models
+from elmbench.study.timing import fit_once, time_cases
 from elmbench.study.unused import refuse_unused
 from tests import literal
 from tests.samples import blobs, closed_form, dataset, twelve
@@ -151,10 +152,9 @@ def test_the_timed_fit_is_the_real_model():
         weights = fit_once(case, model, TimingConfig(2.0, 0.5, 0.7)).T
         expected = literal.output_weights(model.penalty, phi, labels, 2.0, 0.5 * model.drop, 0.7)
         np.testing.assert_allclose(weights, expected, atol=1e-5)
-    steps = []
-    rows = time_models([case], TimingConfig(repeats=2), lambda case, seconds: steps.append(seconds))
+    rows = time_cases([case], TimingConfig(repeats=2), progress := Progress())
     assert [row["model"] for row in rows] == list(case.models)
-    assert len(steps) == 24
+    assert len(progress.durations[case]) == 24
 
 
 def test_a_models_own_grid_replaces_the_studys():

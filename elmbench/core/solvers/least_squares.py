@@ -31,14 +31,9 @@ def solve_compressed(compressed: Matrix, n_hidden: int, n_rows: float) -> Matrix
     cutoff = max(n_rows, n_hidden) * np.finfo(float).eps
     triangle, targets = compressed[:n_hidden, :n_hidden], compressed[:n_hidden, n_hidden:]
     pivots = np.abs(triangle.diagonal())
-    is_clear = pivots > cutoff * pivots.max()
-    if is_clear.sum() == n_hidden and cutoff * np.linalg.norm(triangle) < least_singular_value(triangle):
+    is_clear = np.count_nonzero(pivots > cutoff * pivots.max()) == n_hidden
+    if is_clear and cutoff * np.linalg.norm(triangle) < least_singular_value(triangle):
         return linalg.solve_triangular(triangle, targets, check_finite=False)
-    # Pivots that fall gradually to the cut-off, as those of wide RBF units do, leave no hope of a gap.
-    if (pivots[is_clear] > 1e-9 * pivots.max()).all():
-        solution = solve_across_gap(triangle, targets, cutoff)
-        if solution is not None:
-            return solution
     return linalg.lstsq(triangle, targets, cond=cutoff, check_finite=False)[0]
 
 
@@ -47,19 +42,3 @@ def least_singular_value(triangle: Matrix) -> float:
     inverse, singular = lapack.dtrtri(triangle)
     with np.errstate(over="ignore", invalid="ignore"):
         return 0.0 if singular else float(1 / np.linalg.norm(inverse))
-
-
-def solve_across_gap(matrix: Matrix, targets: Matrix, cutoff: float) -> Matrix | None:
-    """The solution by pivoted QR, if the singular values that are kept lie far above those that are cut."""
-    n_rows, n_columns = matrix.shape
-    right = np.zeros((n_columns, targets.shape[1]), order="F")
-    right[:n_rows] = targets
-    workspace = int(lapack.dgelsy_lwork(n_rows, n_columns, targets.shape[1], cutoff)[0])
-    pivots = np.zeros(n_columns, np.int32)
-    factored, solution, _, rank, _ = lapack.dgelsy(matrix, right, pivots, cutoff, workspace)
-    if not rank:
-        return None
-    lengths, factored = np.linalg.norm(matrix, axis=0), np.triu(factored)
-    kept, cut = least_singular_value(factored[:rank, :rank]), np.linalg.norm(factored[rank:, rank:])
-    is_gap = cut <= min(cutoff * lengths.max(), 1e-7 * kept) and cutoff * np.linalg.norm(lengths) < kept
-    return solution if is_gap else None

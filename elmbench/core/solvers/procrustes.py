@@ -13,7 +13,7 @@ import numpy as np
 
 from elmbench.core.arrays import Matrix, Vector
 from elmbench.core.solvers.procrustes_dual import DualPoint, ascend
-from elmbench.core.solvers.procrustes_spectrum import Spectrum, layer_spectrum, quadratic
+from elmbench.core.solvers.procrustes_spectrum import Spectrum, quadratic
 
 TOLERANCE = 1e-9  # of the gap, relative to ‖Y‖²
 MAX_DESCENT_STEPS = 500
@@ -64,11 +64,6 @@ def polar(matrix: Matrix, rank: int | None = None) -> Matrix:
     """The nearest matrix whose first `rank` singular values (by default all) are 1, and the others 0."""
     left, _, right = np.linalg.svd(matrix, full_matrices=False)
     return left[:, :rank] @ right[:rank]
-
-
-def solve_orthogonal(hidden: Matrix, targets: Matrix, row_weights: Vector | None = None) -> OrthogonalFit:
-    """The certified solver, from H and Y. It forms no L×L matrix when H has fewer rows than columns."""
-    return solve_spectrum(layer_spectrum(hidden, targets, row_weights))
 
 
 def solve_spectrum(spectrum: Spectrum) -> OrthogonalFit:
@@ -166,3 +161,36 @@ def _missing_part(weights: Matrix) -> Matrix:
     """(I − WᵀW)^½."""
     squares, vectors = np.linalg.eigh(weights.T @ weights)
     return (vectors * np.sqrt(np.maximum(1 - squares, 0))) @ vectors.T
+
+
+def iterate_spectrum(
+    spectrum: Spectrum, max_steps: int, max_seconds: float = np.inf, tolerance: float = TOLERANCE
+) -> OrthogonalFit:
+    """The OELM paper's method: balanced Procrustes steps [W, W⊥] ← polar(Hᵀ[Y, H·W⊥]), from the identity.
+
+    It steps until the gap is under `tolerance`, or a limit is reached.
+    The iteration has no bound of its own, so its gap uses the certified solver's, found outside `elapsed`.
+    A step determines only the part of [W, W⊥] in the row space of H, and reads no other. Working there gives
+    the same losses from an SVD of rank × L in place of L × L.
+    """
+    certified = solve_spectrum(spectrum)
+    n_classes = spectrum.cross.shape[1]
+    scale = spectrum.target_norm or 1.0
+
+    began = perf_counter()
+    rotation = spectrum.lift(np.eye(len(spectrum.values))).T
+    losses, elapsed = [], []
+    stopped: Stop | None = None
+    while stopped is None:
+        rotation = polar(np.hstack([spectrum.cross, spectrum.values[:, None] * rotation[:, n_classes:]]))
+        losses.append(max(spectrum.loss(rotation[:, :n_classes]), 0.0))
+        elapsed.append(perf_counter() - began)
+        gap = max((losses[-1] - certified.loss) / scale + certified.gap, 0.0)
+        if gap <= tolerance:
+            stopped = "optimal"
+        elif len(losses) >= max_steps:
+            stopped = "step limit"
+        elif elapsed[-1] >= max_seconds:
+            stopped = "time limit"
+    weights = spectrum.lift(rotation[:, :n_classes])
+    return OrthogonalFit(weights, gap, np.array(losses), np.array(elapsed), stopped, spectrum)

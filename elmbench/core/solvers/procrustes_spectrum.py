@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from elmbench.core.arrays import Matrix, Vector
-from elmbench.core.training import weighted_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +62,9 @@ def gram_spectrum(gram: Matrix, cross: Matrix, target_norm: float) -> Spectrum:
     return Spectrum(values, vectors.T @ cross, float(target_norm), (vectors,))
 
 
-def layer_spectrum(hidden: Matrix, targets: Matrix, row_weights: Vector | None = None) -> Spectrum:
-    """From H and Y, through the smaller of HHᵀ and HᵀH. A row's weight counts it that many times."""
+def layer_spectrum(hidden: Matrix, targets: Matrix) -> Spectrum:
+    """From H and Y, through the smaller of HHᵀ and HᵀH."""
     check_layer_size(hidden.shape[1], targets.shape[1])
-    hidden, targets = weighted_rows(hidden, row_weights), weighted_rows(targets, row_weights)
     target_norm = float(np.vdot(targets, targets))
     if hidden.shape[0] >= hidden.shape[1]:
         return gram_spectrum(hidden.T @ hidden, hidden.T @ targets, target_norm)

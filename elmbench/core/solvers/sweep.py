@@ -1,8 +1,6 @@
 """The outputs of every grid point, by the cheapest of four routes that give the same answers."""
 
 from collections.abc import Iterator
-from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,6 +66,10 @@ def direct_outputs(
             yield np.array(list(solutions)), outputs.reshape(len(solutions), n_outputs, -1)
 
 
+EXACT = {"direct": direct_outputs, "pencils": pencil_outputs}
+CHECKED = {"basis": basis_outputs, "low rank": low_rank_outputs}  # these may leave points out
+
+
 def sweep(
     system: System,
     cross: Matrix,
@@ -88,12 +90,9 @@ def sweep(
         if route == "auto":
             route = choose_strategy(system, cross.shape[1], len(readout), a[rest], b[rest])
         own_uses = uses and (lambda points, explained: uses(rest[points], explained))
-        routes: dict[str, Any] = {"direct": direct_outputs, "pencils": pencil_outputs}
-        routes |= {
-            "basis": partial(basis_outputs, uses=own_uses),
-            "low rank": partial(low_rank_outputs, uses=own_uses),
-        }
-        for points, outputs in routes[route](system, cross, readout, a[rest], b[rest]):
+        problem = system, cross, readout, a[rest], b[rest]
+        solved = EXACT[route](*problem) if route in EXACT else CHECKED[route](*problem, own_uses)
+        for points, outputs in solved:
             finite = np.isfinite(outputs.sum(axis=(1, 2)))
             left[rest[points[finite]]] = False
             yield rest[points[finite]], outputs if finite.all() else outputs[finite]

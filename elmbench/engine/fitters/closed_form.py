@@ -77,7 +77,7 @@ class ClosedForm(LinearFitter):
         size = min(n_columns := design.layer.shape[1], len(design.train.rows))
         per_row = n_columns + len(grid) * n_outputs
         entries = fold.test.shape[0] * per_row + size * n_columns * (4 + self.drop * n_outputs)
-        if size <= SMALL_LAYER or n_folds * entries > 2 * MOST_HELD:
+        if size <= SMALL_LAYER or n_folds * entries > MOST_HELD:
             return False
         _ = design.summary(), design.test_hidden
         return True

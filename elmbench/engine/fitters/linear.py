@@ -17,7 +17,7 @@ from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import Arguments, LayerSpec, Size, layer_kind
 from elmbench.engine.network import Network
-from elmbench.engine.weights import CLASS_SIZE, asks_for_residuals, reweighted
+from elmbench.engine.problem import CLASS_SIZE, asks_for_residuals, reweighted
 
 
 @dataclass(frozen=True)

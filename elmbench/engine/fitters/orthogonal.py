@@ -7,8 +7,12 @@ import numpy as np
 
 from elmbench.core.arrays import Indices, Matrix
 from elmbench.core.solvers.nested import Solved, read
-from elmbench.core.solvers.procrustes import OrthogonalFit, orthonormality_error, solve_spectrum
-from elmbench.core.solvers.procrustes_iteration import iterate_spectrum
+from elmbench.core.solvers.procrustes import (
+    OrthogonalFit,
+    iterate_spectrum,
+    orthonormality_error,
+    solve_spectrum,
+)
 from elmbench.core.solvers.procrustes_spectrum import Spectrum, gram_spectrum, layer_spectrum
 from elmbench.core.summary import Factor
 from elmbench.engine.design import Design

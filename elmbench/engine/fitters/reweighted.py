@@ -13,7 +13,7 @@ from elmbench.engine.fitters.linear import LinearFitter
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import Arguments, LayerSpec, Size
-from elmbench.engine.weights import reweighted
+from elmbench.engine.problem import reweighted
 
 N_ROUNDS = 3  # fits, of which the first is without the model's weights
 LEAST_WEIGHT = 1e-30  # as a share of the largest, so that every row keeps its place in a kernel matrix
