@@ -14,7 +14,7 @@ from elmbench.core.arrays import Matrix, Vector
 from elmbench.core.solvers.least_squares import compress
 from elmbench.core.training import Moments, weighted_rows
 
-MOST_CONDITION = 1e10  # of `G`. Its rounding then moves a least-squares solution by about 1e-6 at most
+MOST_CONDITION = 1e11  # of `G`. Its rounding then moves a least-squares solution by about 1e-5 at most
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +58,9 @@ def combine(parts: Iterable[Summary], keep_factor: bool) -> Summary:
     return triangular(total) if keep_factor else as_moments(total)
 
 
-def cholesky_factor(moments: Moments, n_rows: int) -> Factor | None:
+def cholesky_factor(summary: Summary, n_rows: int) -> Factor | None:
     """Returns what `triangular` would, if `G` is so well conditioned that it has lost nothing that matters."""
+    moments = as_moments(summary)
     factor, failed = lapack.dpotrf(moments.gram.T, lower=True)
     if failed or not lapack.dpocon(factor, np.linalg.norm(moments.gram, 1), "L")[0] > 1 / MOST_CONDITION:
         return None
@@ -82,6 +83,7 @@ def _add(first: Summary, second: Summary, keep_factor: bool) -> Summary:
             targets = np.vstack([first.targets, second.targets])
             return Factor(np.vstack([first.hidden, second.hidden]), targets, sums, n_rows)
         if keep_factor:
+            first = triangular(first)
             earlier = np.hstack([first.hidden, first.targets])
             return triangular(Factor(second.hidden, second.targets, sums, n_rows), earlier)
     return as_moments(first) + as_moments(second)

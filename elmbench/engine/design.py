@@ -13,13 +13,19 @@ from elmbench.core import precision
 from elmbench.core.arrays import BLOCK_ENTRIES, Matrix, Rows, Vector, blocks
 from elmbench.core.layers import HiddenRows, Layer
 from elmbench.core.penalties.training_set import TrainingSet
-from elmbench.core.summary import Summary, as_moments, cholesky_factor, combine, weighted_factor
+from elmbench.core.summary import (
+    Summary,
+    as_moments,
+    cholesky_factor,
+    combine,
+    weighted_factor,
+)
 from elmbench.core.training import Moments
 from elmbench.engine.fold import Fold
 from elmbench.engine.layers import LayerSpec
 from elmbench.engine.network import transform_in_blocks
 from elmbench.engine.problem import Problem
-from elmbench.engine.threads import map_blocks
+from elmbench.engine.threads import map_blocks, solver_threads
 
 MOST_HELD = 24 * BLOCK_ENTRIES  # the entries of one large array that a fit may hold: 400 MB
 PILOT_ROWS = 256  # from which the rounding of float32 is estimated
@@ -98,9 +104,6 @@ class Design:
 
     def _summarise(self, keep_factor: bool) -> Summary:
         hidden, train, n_columns = self.rows(), self.train, self.layer.shape[1]
-        is_tall = keep_factor and self.fold.earlier is None and len(hidden) > 2 * n_columns
-        if is_tall and (found := cholesky_factor(self.moments, len(hidden))):
-            return found
         as_rows = keep_factor or len(hidden) < n_columns
 
         def summarise(block: slice) -> Summary:
@@ -108,6 +111,12 @@ class Design:
             factor = weighted_factor(hidden[block], train.columns(rows), train.weights[rows])
             return factor if as_rows else as_moments(factor)
 
+        if keep_factor and self.fold.earlier is None and (step := len(hidden) // (2 * n_columns)) > 2:
+            # A sample of the rows shows cheaply where `G` would be of no use.
+            with solver_threads(n_columns):
+                is_hopeful = cholesky_factor(summarise(slice(None, None, step)), len(hidden))
+            if is_hopeful and (found := cholesky_factor(self.moments, len(hidden))):
+                return found
         if isinstance(hidden, np.ndarray):
             parts = list(blocks(len(hidden), n_columns // 8))
         else:  # at least 2,048 rows, and twice that for a QR factor, which is factorised again with each block

@@ -45,6 +45,7 @@ def test_every_route_gives_the_truncated_pseudo_inverse(name, monkeypatch):
 def test_rows_that_join_in_pieces_keep_their_sums_of_products(n_earlier, monkeypatch):
     monkeypatch.setattr(arrays, "BLOCK_ENTRIES", 2000)
     earlier, later = np.split(RANDOM, [n_earlier])
-    factor = least_squares.compress(later[:, :37], later[:, 37:], earlier if n_earlier else None)
+    so_far = least_squares.compress(earlier[:, :37], earlier[:, 37:]) if n_earlier else None
+    factor = least_squares.compress(later[:, :37], later[:, 37:], so_far)
     assert_allclose(factor.T @ factor, RANDOM.T @ RANDOM, atol=1e-10)
     assert not np.tril(factor, -1).any()

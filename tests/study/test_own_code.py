@@ -60,7 +60,7 @@ def test_an_interrupted_run_is_resumed_only_when_asked_and_says_so(lab, config, 
 
 def test_even_a_resumed_run_notices_an_edit_to_the_code(lab, config):
     before = interrupted(config)
-    lab.write("mine/helper.py", "factor = 0\n")
+    lab.write("mine/helper.py", "factor = 0.0\n")
     assert scores(compute(replace(config, resume=True))) != before
 
 

@@ -11,13 +11,14 @@ from elmbench.core.arrays import Matrix, blocks
 
 
 def compress(hidden: Matrix, targets: Matrix, earlier: Matrix | None = None) -> Matrix:
-    """At most L + C rows `[H, T]` with the same least-squares problem as these rows and the `earlier` ones."""
+    """At most L + C rows `[H, T]` with the same least-squares problem as these rows and an `earlier` result."""
     n_columns = hidden.shape[1] + targets.shape[1]
-    first = np.hstack([hidden[:n_columns], targets[:n_columns]])
-    first = first if earlier is None else np.vstack([earlier, first])
-    triangle = lapack.dgeqrt(min(64, *first.shape), first)[0][:n_columns]
-    hidden, targets = hidden[n_columns:], targets[n_columns:]
-    for block in blocks(len(hidden), 4 * n_columns):  # the other rows join in pieces that fit the cache
+    if earlier is None:
+        first = np.hstack([hidden[:n_columns], targets[:n_columns]])
+        earlier = lapack.dgeqrt(min(64, *first.shape), first)[0]
+        hidden, targets = hidden[n_columns:], targets[n_columns:]
+    triangle = np.pad(earlier, ((0, n_columns - len(earlier) if len(hidden) else 0), (0, 0)))
+    for block in blocks(len(hidden), 2 * n_columns):  # the other rows join in pieces that fit the cache
         piece = np.hstack([hidden[block], targets[block]])
         triangle = lapack.dtpqrt(0, min(32, n_columns), triangle, piece, overwrite_a=True)[0]
     return np.triu(triangle)

@@ -71,13 +71,13 @@ class ClosedForm(LinearFitter):
         return design.summary(keep_factor=bool(self._is_plain(scalars(grid)).all()))
 
     def prepare(self, fold: Fold, grid: Grid, n_folds: int) -> bool:
-        if self.penalty not in FAMILY or self._is_plain(scalars(grid)).any() or fold.test is None:
+        if self.penalty not in FAMILY or self._is_plain(points := scalars(grid)).any() or fold.test is None:
             return False
         design, n_outputs = self.design(fold, grid), fold.train.coding.n_groups
         size = min(n_columns := design.layer.shape[1], len(design.train.rows))
-        per_row = n_columns + len(grid) * n_outputs
-        entries = fold.test.shape[0] * per_row + size * n_columns * (4 + self.drop * n_outputs)
-        if size <= SMALL_LAYER or n_folds * entries > MOST_HELD:
+        answers = fold.test.shape[0] * (n_columns + len(grid) * n_outputs)
+        matrices = size * n_columns * (4 + points.a.any() * n_outputs)
+        if size <= SMALL_LAYER or n_folds * (answers + matrices) > MOST_HELD:
             return False
         _ = design.summary(), design.test_hidden
         return True
