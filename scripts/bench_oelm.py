@@ -21,7 +21,7 @@ from elmbench.core.solvers.procrustes import (
 from elmbench.core.solvers.procrustes_spectrum import layer_spectrum
 from elmbench.core.training import indicators
 from elmbench.data.encoder import prepare
-from elmbench.data.load import load_datasets
+from elmbench.data.load import iterate_datasets
 from elmbench.study.plan import plan_cases
 from elmbench.study.records import Case
 
@@ -112,7 +112,7 @@ def main() -> None:
     arguments = parser.parse_args()
     config = compose_config(["experiment=oelm", "cv.train_per_class=[2,8]", "cv.repeats=1", "offline=true"])
     config.data_dir = arguments.data_dir
-    datasets, absent = load_datasets(config, required=False)
+    datasets = list(iterate_datasets(config, False, absent := {}))
 
     print(f"| {' | '.join(COLUMNS)} |\n|---|{'---:|' * (len(COLUMNS) - 1)}")
     step_seconds: dict[str, float] = {}

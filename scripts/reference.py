@@ -24,7 +24,7 @@ from elmbench.analysis.check import checked_scores
 from elmbench.analysis.frames import COLUMNS
 from elmbench.analysis.results import FILE_NAME, Results, load_results, save_results
 from elmbench.cli.compose import compose_config
-from elmbench.data.load import load_datasets
+from elmbench.data.load import iterate_datasets
 from elmbench.shell import command_line
 from elmbench.study.models import completed_models
 
@@ -48,9 +48,8 @@ def elmbench(words: list[str], folder: Path) -> None:
 
 
 def require_data(name: str, data_dir: Path) -> None:
-    _, missing = load_datasets(
-        replace(compose_config(command_of(name)), data_dir=str(data_dir)), required=False
-    )
+    config = replace(compose_config(command_of(name)), data_dir=str(data_dir))
+    list(iterate_datasets(config, False, missing := {}))
     if (RESULTS / name / FILE_NAME).exists():
         cases = load_results(RESULTS / name).cases.values()
         for dataset in missing.keys() & {case.dataset for case in cases if not case.unavailable}:

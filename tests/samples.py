@@ -14,6 +14,7 @@ from elmbench.core.solvers.system import RIDGES, System, grid_points
 from elmbench.core.summary import as_moments, weighted_factor
 from elmbench.core.training import weighted_rows
 from elmbench.data.dataset import Dataset
+from elmbench.data.load import iterate_datasets
 from elmbench.study.plan import plan_cases
 from elmbench.study.task import fit_split
 
@@ -106,3 +107,8 @@ def minimum_norm(hidden, targets):
 
 def solve_orthogonal(hidden, targets, weights=None):
     return solve_spectrum(layer_spectrum(weighted_rows(hidden, weights), weighted_rows(targets, weights)))
+
+
+def load_datasets(config, required):
+    unavailable = {}
+    return list(iterate_datasets(config, required, unavailable)), unavailable

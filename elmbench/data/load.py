@@ -21,12 +21,6 @@ from elmbench.files import expanded, shipped
 from elmbench.settings.config import DATASET_OPTIONS, Config, DatasetConfig
 
 
-def load_datasets(config: Config, required: bool) -> tuple[list[Dataset], dict[str, str]]:
-    """Returns the datasets in order, and how to supply each that can't be had. With `required` that is an error."""
-    unavailable: dict[str, str] = {}
-    return list(iterate_datasets(config, required, unavailable)), unavailable
-
-
 def only_dataset(config: Config) -> Dataset:
     """Returns the dataset that the settings name, which must be one."""
     first, *others = islice(iterate_datasets(config, True, {}), 2)

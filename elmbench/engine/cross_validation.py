@@ -6,6 +6,7 @@ adds up its cells. A layer thus passes over the rows once, however many folds th
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,15 @@ from elmbench.engine import design as designs
 from elmbench.engine.design import Design
 from elmbench.engine.fitters import Search
 from elmbench.engine.fold import Fold
-from elmbench.engine.layers import LayerSpec
+from elmbench.engine.layers import LayerSpec, Size
 from elmbench.engine.problem import ClassWeight, Problem
 from elmbench.engine.search import search
 from elmbench.engine.seeds import Seeds
 from elmbench.engine.splits import Split
+from elmbench.engine.threads import allowed_threads, map_in_threads
 
 MOST_CELLS = 32
+MOST_THREADS = 4  # each holds a layer's outputs
 ROWS_PER_SHARED_CENTRE = 4  # from here on, the RBF centres are a small sample of any training part
 
 
@@ -60,8 +63,7 @@ class Cells:
     def designs(self, spec: LayerSpec) -> dict[int, Design]:
         """Returns each cell's design on the layer that is drawn from all the rows."""
         if spec.key != self._key:
-            self.whole.release()
-            train, layer = self.whole.train, Design(self.whole, self.whole.train, spec).layer
+            train, layer = self.whole.train, spec.kind.draw(self.whole, self.whole.train, **spec.arguments)
             holds = len(train.rows) * layer.shape[1] <= designs.MOST_HELD
             self._key, self._designs = spec.key, {}
             for cell in np.unique(self.cell_of[train.rows]):
@@ -109,6 +111,7 @@ class CellDesign(Design):
 class CellFold(Fold):
     """A fold that takes its sums from cells wherever the layer allows."""
 
+    holds_layers: bool = False
     cells: Cells | None = None
     test_rows: Any = None
 
@@ -128,6 +131,19 @@ class CrossValidation:
         self, searches: Sequence[Search], wants_classes: bool = False, networks: bool = False
     ) -> Iterator[tuple[int, Any, Any]]:
         """Yields each split's position with the numbers and the answers, or networks, that `search` finds."""
+        size = Size(len(self.problem.rows), 0, self.problem.features.shape[1], self.problem.coding.n_groups)
+        parts = [(key, fitter, part) for fitter, grid in searches for key, part in fitter.by_layer(grid)]
+        keys, count = list(dict.fromkeys(key for key, _, _ in parts)), min(allowed_threads(), MOST_THREADS)
+        is_suited = all(fitter.suits_threads(size, part) for _, fitter, part in parts)
+        if networks or not (is_suited and 1 < count <= len(keys)):
+            return self._search(searches, wants_classes, networks)
+        # A sweep keeps only one core busy, so each thread takes whole layers.
+        shares = [[(one, part) for key, one, part in parts if key in keys[at::count]] for at in range(count)]
+        return chain(
+            *map_in_threads(list, [self._search(one, wants_classes, False) for one in shares], count)
+        )
+
+    def _search(self, searches: Sequence[Search], wants_classes: bool, networks: bool) -> Iterator[Any]:
         # Balanced weights depend on the training part, so each split then needs its own sums.
         cell_of = None if isinstance(self.class_weight, str) else find_cells(self.problem, self.splits)
         cells = None if cell_of is None else Cells(self.whole, cell_of, self.shares_centres)
@@ -140,6 +156,4 @@ class CrossValidation:
     def _fold(self, split: Split, cells: Cells | None, wants_classes: bool) -> Fold:
         train = self.problem.restricted(split.train).class_weighted(self.class_weight)
         test = self.problem.features[split.test]
-        return CellFold(
-            train, test, self.rng, wants_classes, holds_layers=False, cells=cells, test_rows=split.test
-        )
+        return CellFold(train, test, self.rng, wants_classes, cells=cells, test_rows=split.test)

@@ -1,14 +1,12 @@
 """The one loop over models, layers and folds, for studies, estimators, refits and calibration."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 from elmbench.engine.fitters import Search
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
-from elmbench.engine.threads import allowed_threads, map_in_threads
 from elmbench.errors import one_line
 
 
@@ -30,27 +28,19 @@ def search(
     for position, (fitter, grid) in enumerate(searches):
         for key, part in fitter.by_layer(grid, nest=not networks):
             by_layer[key].append((position, part))
-
-    def solve(parts: list[tuple[int, Grid]], number: int) -> Iterator[tuple[int, int, Any, Any]]:
-        fold = folds[number]
-        for position, part in parts:
-            if errors and position in errors:
-                continue
-            fitter, fold.details = searches[position][0], {}
-            try:
-                with fold.timed(("search", position)):
-                    for points, found in (fitter.networks if networks else fitter.outputs)(fold, part):
-                        yield number, position, points, found
-            except (Exception, SystemExit) as error:  # the user's model may raise anything
-                if errors is None:
-                    raise
-                errors[position] = one_line(error)
-        fold.release()
-
-    n_threads = 1 if networks or len(folds) == 1 else allowed_threads()
     for parts in by_layer.values():
-        each: list[Iterable[Any]] = [solve(parts, number) for number in range(len(folds))]
-        prepared = (searches[at][0].prepare(fold, part, len(folds)) for fold in folds for at, part in parts)
-        if n_threads > 1 and all(prepared):  # a sweep keeps only one core busy
-            each = list(map_in_threads(list, each, n_threads))
-        yield from chain.from_iterable(each)
+        for number, fold in enumerate(folds):
+            for position, part in parts:
+                if errors and position in errors:
+                    continue
+                fitter, fold.details = searches[position][0], {}
+                try:
+                    with fold.timed(("search", position)):
+                        solve = fitter.networks if networks else fitter.outputs
+                        for points, found in solve(fold, part):
+                            yield number, position, points, found
+                except (Exception, SystemExit) as error:  # the user's model may raise anything
+                    if errors is None:
+                        raise
+                    errors[position] = one_line(error)
+            fold.release()

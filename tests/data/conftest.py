@@ -2,10 +2,10 @@ import pytest
 from omegaconf import OmegaConf
 
 from elmbench.data.formats import read_table
-from elmbench.data.load import load_datasets
 from elmbench.errors import UserError
 from elmbench.files import shipped
 from elmbench.settings.config import Config, DataOptions, DatasetConfig
+from tests.samples import load_datasets
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from elmbench.data.description import describe
-from elmbench.data.load import load_datasets
 from elmbench.errors import UserError
 from elmbench.files import shipped
 from elmbench.settings.config import Config, DatasetConfig
+from tests.samples import load_datasets
 
 SNAPSHOTS = {  # rows, features, classes, and the start of the digest that stored results refer to
     "abalone": (4177, 8, 3, "7e905b40"),
@@ -88,7 +88,7 @@ def test_target_without_data_is_not_ignored(load_named, refusal):
 def test_a_csv_needs_no_heavy_library():
     code = (
         "import sys; from elmbench.settings.config import *; from elmbench.data.load import *;"
-        "load_datasets(Config(dataset={'iris': DatasetConfig(openml_id=61)}), True);"
+        "only_dataset(Config(dataset={'iris': DatasetConfig(openml_id=61)}));"
         "print({'openml', 'sklearn', 'PIL'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -17,10 +17,10 @@ import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 
 from elmbench.data import formats, table
-from elmbench.data.load import load_datasets
 from elmbench.errors import UserError
 from elmbench.files import shipped
 from elmbench.settings.config import Config
+from tests.samples import load_datasets
 
 API = "/api/v1/xml"
 RECORDINGS = Path(sklearn.__file__).parent / "datasets" / "tests" / "data" / "openml"  # of the real server
@@ -301,7 +301,7 @@ def test_a_download_is_quiet_and_leaves_no_file_in_the_home_directory(server, tm
     environment = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
     code = (
         "import sys; from elmbench.settings.config import *; from elmbench.data.load import *;"
-        "print(load_datasets(Config(data='openml:1', cache_dir=sys.argv[1]), True)[0][0].name)"
+        "print(only_dataset(Config(data='openml:1', cache_dir=sys.argv[1])).name)"
     )
     command = [sys.executable, "-c", code, str(tmp_path / "cache")]
     done = subprocess.run(

@@ -7,9 +7,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from elmbench.data import suites
-from elmbench.data.load import iterate_datasets, load_datasets
+from elmbench.data.load import iterate_datasets
 from elmbench.files import shipped
 from elmbench.settings.config import Config
+from tests.samples import load_datasets
 
 SUITE = shipped("datasets") / "suite"
 ROWS = "size,kind\n1.5,a\n2.5,b\n1.25,a\n3.5,b\n"

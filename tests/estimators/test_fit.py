@@ -122,10 +122,11 @@ def test_threads_that_take_whole_blocks_change_no_answer():
         (ELMClassifierCV("mcvelm", n_hidden=320, lam=[0.1, 1.0], c=[1.0, 100.0]), 500, True),
         (ELMRegressorCV(n_hidden=320), 500, True),
         (ELMClassifierCV(n_hidden=100), 500, False),
-        (ELMClassifierCV("drelm", n_hidden=320), 500, False),
+        (ELMClassifierCV(["elm", "drelm"], n_hidden=320), 500, True),
+        (ELMClassifierCV(n_hidden=320, row_weights=lambda X, y: np.ones(len(y))), 500, False),
     ],
 )
-def test_folds_that_are_swept_side_by_side_score_as_they_do_in_turn(
+def test_layers_that_are_searched_side_by_side_score_as_they_do_in_turn(
     model, n_rows, is_shared_out, monkeypatch
 ):
     X, y = blobs(n_rows)

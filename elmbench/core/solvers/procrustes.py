@@ -4,7 +4,7 @@ The notation is that of `procrustes_spectrum`. With C or more null directions in
 completed to orthonormal columns at no cost, so the problem is the convex one of `procrustes_dual`.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Literal
@@ -91,15 +91,9 @@ def solve_spectrum(spectrum: Spectrum) -> OrthogonalFit:
     return OrthogonalFit(spectrum.lift(best), gap, np.array(losses), np.array(elapsed), stopped, spectrum)
 
 
-def _dual_points(
-    values: Vector, cross: Matrix, accuracy: float, start: DualPoint | None = None
-) -> Iterable[DualPoint]:
-    return ascend(values, cross, 0.01 * accuracy / cross.shape[1], start)
-
-
 def _convex_steps(spectrum: Spectrum, accuracy: float) -> Iterator[tuple[Matrix, float]]:
     """Feasible weights, each with a lower bound on the loss less ‖Y‖²."""
-    for point in _dual_points(spectrum.values, spectrum.cross, accuracy):
+    for point in ascend(spectrum.values, spectrum.cross, accuracy):
         yield point.feasible(), point.bound
 
 
@@ -143,7 +137,7 @@ def _nonconvex_steps(spectrum: Spectrum, accuracy: float) -> Iterator[tuple[Matr
 def _minimise(
     values: Vector, cross: Matrix, accuracy: float, start: DualPoint | None = None
 ) -> tuple[Matrix, DualPoint]:
-    for point in _dual_points(values, cross, accuracy, start):
+    for point in ascend(values, cross, accuracy, start):
         weights = point.feasible()
         if quadratic(values, cross, weights) - point.bound <= 0.02 * accuracy:
             break

@@ -34,9 +34,10 @@ class DualPoint:
 
 
 def ascend(
-    values: Vector, cross: Matrix, floor: float, start: DualPoint | None = None
+    values: Vector, cross: Matrix, accuracy: float, start: DualPoint | None = None
 ) -> Iterator[DualPoint]:
-    """Ever better multipliers, until none is found. Each λ stays above `floor`, at a cost of C·floor in d."""
+    """Ever better multipliers, until none is found. Each λ stays above a floor, at a cost of 1% of `accuracy` in d."""
+    floor = 0.01 * accuracy / cross.shape[1]
     if start is None:
         point = _best_in_basis(values, cross, floor, *_first_guess(values, cross, floor))
     else:

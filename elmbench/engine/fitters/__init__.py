@@ -34,8 +34,8 @@ class Fitter:
         """
         raise NotImplementedError
 
-    def prepare(self, fold: Fold, grid: Grid, n_folds: int) -> bool:
-        """Makes the passes over the rows, if `outputs` can then run beside the other folds', and says whether so."""
+    def suits_threads(self, size: Size, grid: Grid) -> bool:
+        """Returns whether it is safe and worth while to search one part of `by_layer` beside other parts."""
         return False
 
     def outputs(self, fold: Fold, grid: Grid) -> Answers:

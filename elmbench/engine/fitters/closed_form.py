@@ -20,7 +20,7 @@ from elmbench.engine.fitters.linear import LinearFitter
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import FROM_GRID, FROM_SETTINGS, Arguments, Size, layer_kind
-from elmbench.engine.threads import solver_threads
+from elmbench.engine.threads import SMALL_SYSTEM, solver_threads
 
 CLASS_VARIANTS = ("mcvelm", *GRAPH_VARIANTS)
 SMALL_LAYER = 300  # columns, up to which nested sizes are cheaper than N×N systems however few the rows are
@@ -70,17 +70,11 @@ class ClosedForm(LinearFitter):
     def summary(self, design: Design, grid: Grid) -> Summary | None:
         return design.summary(keep_factor=bool(self._is_plain(scalars(grid)).all()))
 
-    def prepare(self, fold: Fold, grid: Grid, n_folds: int) -> bool:
-        if self.penalty not in FAMILY or self._is_plain(points := scalars(grid)).any() or fold.test is None:
-            return False
-        design, n_outputs = self.design(fold, grid), fold.train.coding.n_groups
-        size = min(n_columns := design.layer.shape[1], len(design.train.rows))
-        answers = fold.test.shape[0] * (n_columns + len(grid) * n_outputs)
-        matrices = size * n_columns * (4 + points.a.any() * n_outputs)
-        if size <= SMALL_LAYER or n_folds * (answers + matrices) > MOST_HELD:
-            return False
-        _ = design.summary(), design.test_hidden
-        return True
+    def suits_threads(self, size: Size, grid: Grid) -> bool:
+        """The user's code may not be safe in threads. A small layer gains nothing, and a tall one fills the memory."""
+        is_ours = isinstance(self.layer, str) and isinstance(self.penalty, str) and not callable(self.weights)
+        n_columns, most = self.n_columns(size, grid), min(SMALL_SYSTEM, MOST_HELD / 2 / size.n_train)
+        return is_ours and min(n_columns, size.n_train) > SMALL_LAYER and n_columns <= most
 
     def outputs(self, fold: Fold, grid: Grid) -> Answers:
         shares_sweep = self.family_ridges and self.penalty in FAMILY and fold.wants_classes and len(grid) > 1

@@ -64,8 +64,6 @@ class Ensemble(ClosedForm):
 
     layer: Any = "deep"
 
-    prepare = LinearFitter.prepare  # its passes over the rows alternate with its sweeps
-
     @property
     def nests_in(self) -> str:
         return "n_layers"
