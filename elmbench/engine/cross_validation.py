@@ -139,9 +139,8 @@ class CrossValidation:
             return self._search(searches, wants_classes, networks)
         # A sweep keeps only one core busy, so each thread takes whole layers.
         shares = [[(one, part) for key, one, part in parts if key in keys[at::count]] for at in range(count)]
-        return chain(
-            *map_in_threads(list, [self._search(one, wants_classes, False) for one in shares], count)
-        )
+        found = [self._search(share, wants_classes, networks) for share in shares]
+        return chain(*map_in_threads(list, found, count))
 
     def _search(self, searches: Sequence[Search], wants_classes: bool, networks: bool) -> Iterator[Any]:
         # Balanced weights depend on the training part, so each split then needs its own sums.

@@ -13,13 +13,7 @@ from elmbench.core import precision
 from elmbench.core.arrays import BLOCK_ENTRIES, Matrix, Rows, Vector, blocks
 from elmbench.core.layers import HiddenRows, Layer
 from elmbench.core.penalties.training_set import TrainingSet
-from elmbench.core.summary import (
-    Summary,
-    as_moments,
-    cholesky_factor,
-    combine,
-    weighted_factor,
-)
+from elmbench.core.summary import Summary, as_moments, cholesky_factor, combine, weighted_factor
 from elmbench.core.training import Moments
 from elmbench.engine.fold import Fold
 from elmbench.engine.layers import LayerSpec

@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from elmbench.analysis.results import Results
 from elmbench.analysis.statistics import best_cases
 from elmbench.data.dataset import Dataset
+from elmbench.engine.threads import blas_pools
 from elmbench.errors import UserError, one_line
 from elmbench.estimators.base import Estimator
 from elmbench.files import write_atomically
@@ -48,7 +49,8 @@ class Refit:
     def run(self, dataset: Dataset) -> dict[str, bytes | str]:
         """Returns the content of each model's file, or the reason why it has none."""
         try:
-            with threadpool_limits(self.n_threads, "blas"):
+            # Threads of OpenMP can hang a forked worker, so only those of OpenBLAS's own kind are raised.
+            with blas_pools().select(threading_layer="pthreads").limit(limits=self.n_threads):
                 pipelines = refit_together(dataset, list(self.estimators.values()), self.scale)
                 return dict(zip(self.estimators, map(self._content, pipelines), strict=True))
         except (Exception, SystemExit) as error:  # a user's model may raise anything

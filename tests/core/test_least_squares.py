@@ -43,7 +43,8 @@ def test_every_route_gives_the_truncated_pseudo_inverse(name, monkeypatch):
 
 @pytest.mark.parametrize("n_earlier", [0, 5, 200])
 def test_rows_that_join_in_pieces_keep_their_sums_of_products(n_earlier, monkeypatch):
-    monkeypatch.setattr(arrays, "BLOCK_ENTRIES", 2000)
+    for module in (arrays, least_squares):
+        monkeypatch.setattr(module, "BLOCK_ENTRIES", 2000)
     earlier, later = np.split(RANDOM, [n_earlier])
     so_far = least_squares.compress(earlier[:, :37], earlier[:, 37:]) if n_earlier else None
     factor = least_squares.compress(later[:, :37], later[:, 37:], so_far)

@@ -7,16 +7,17 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import lapack
 
-from elmbench.core.arrays import Matrix, blocks
+from elmbench.core.arrays import BLOCK_ENTRIES, Matrix, blocks
 
 
 def compress(hidden: Matrix, targets: Matrix, earlier: Matrix | None = None) -> Matrix:
     """At most L + C rows `[H, T]` with the same least-squares problem as these rows and an `earlier` result."""
     n_columns = hidden.shape[1] + targets.shape[1]
     if earlier is None:
-        first = np.hstack([hidden[:n_columns], targets[:n_columns]])
-        earlier = lapack.dgeqrt(min(64, *first.shape), first)[0]
-        hidden, targets = hidden[n_columns:], targets[n_columns:]
+        count = max(n_columns, BLOCK_ENTRIES // (2 * n_columns))
+        first = np.hstack([hidden[:count], targets[:count]])
+        earlier = lapack.dgeqrt(min(64, *first.shape), first)[0][:n_columns]
+        hidden, targets = hidden[count:], targets[count:]
     triangle = np.pad(earlier, ((0, n_columns - len(earlier) if len(hidden) else 0), (0, 0)))
     for block in blocks(len(hidden), 2 * n_columns):  # the other rows join in pieces that fit the cache
         piece = np.hstack([hidden[block], targets[block]])
