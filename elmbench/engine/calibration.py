@@ -22,6 +22,7 @@ from elmbench.engine.network import Network
 from elmbench.engine.problem import BALANCED_DECISIONS, CLASS_SIZE, ClassWeight, Problem
 from elmbench.engine.seeds import Seeds
 from elmbench.engine.splits import Split, default_splits
+from elmbench.engine.threads import one_thread
 
 KEPT_ROWS = 4000  # or four for each unit, if that is more
 ENOUGH_UNITS = 1000  # held-out rows or groups, to fit the sharpness
@@ -148,7 +149,8 @@ def removes_weights(class_weight: ClassWeight, search: Search) -> bool:
 def projection(problem: Problem) -> Vector:
     """Returns a number for each row, which differs between rows that have different features."""
     direction = np.random.default_rng(0).standard_normal(problem.features.shape[1:])
-    return problem.features @ direction.astype(np.result_type(problem.features.dtype, np.float32))
+    with one_thread(True):  # or the BLAS's threads would spin afterwards, on the cores that the fit needs
+        return problem.features @ direction.astype(np.result_type(problem.features.dtype, np.float32))
 
 
 def count_copies(problem: Problem) -> int:
