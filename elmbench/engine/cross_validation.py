@@ -137,7 +137,8 @@ class CrossValidation:
         is_suited = all(fitter.suits_threads(size, part) for _, fitter, part in parts)
         if networks or not (is_suited and 1 < count <= len(keys)):
             return self._search(searches, wants_classes, networks)
-        # A sweep keeps only one core busy, so each thread takes whole layers.
+        # A sweep keeps only one core busy, so each thread takes whole layers, with folds and cells of its own.
+        # They share only `whole`, where two threads may at worst both draw the same centres.
         shares = [[(one, part) for key, one, part in parts if key in keys[at::count]] for at in range(count)]
         found = [self._search(share, wants_classes, networks) for share in shares]
         return chain(*map_in_threads(list, found, count))

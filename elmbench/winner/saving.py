@@ -49,7 +49,7 @@ class Refit:
     def run(self, dataset: Dataset) -> dict[str, bytes | str]:
         """Returns the content of each model's file, or the reason why it has none."""
         try:
-            # Threads of OpenMP can hang a forked worker, so only those of OpenBLAS's own kind are raised.
+            # Threads of OpenMP can hang a forked worker, so only a BLAS that runs on pthreads gets more.
             with blas_pools().select(threading_layer="pthreads").limit(limits=self.n_threads):
                 pipelines = refit_together(dataset, list(self.estimators.values()), self.scale)
                 return dict(zip(self.estimators, map(self._content, pipelines), strict=True))

@@ -18,6 +18,7 @@ def compress(hidden: Matrix, targets: Matrix, earlier: Matrix | None = None) -> 
         first = np.hstack([hidden[:count], targets[:count]])
         earlier = lapack.dgeqrt(min(64, *first.shape), first)[0][:n_columns]
         hidden, targets = hidden[count:], targets[count:]
+    # `dtpqrt` needs a square triangle. Where no rows are left to join, a short one stays short.
     triangle = np.pad(earlier, ((0, n_columns - len(earlier) if len(hidden) else 0), (0, 0)))
     for block in blocks(len(hidden), 2 * n_columns):  # the other rows join in pieces that fit the cache
         piece = np.hstack([hidden[block], targets[block]])
