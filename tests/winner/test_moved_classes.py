@@ -10,6 +10,7 @@ from elmbench.winner import load_model, loading
 from elmbench.winner.loading import MOVED, TRUSTED
 
 STORED = Path(__file__).parent / "formats" / "1"
+SAVED_TYPES = {name for path in STORED.parent.glob("*/types.txt") for name in path.read_text().split()}
 SAVED_NAME = "elmbench.data.encoder.Encoder"
 
 
@@ -17,8 +18,8 @@ class Relocated(pkgutil.resolve_name(MOVED.get(SAVED_NAME, SAVED_NAME))):
     pass
 
 
-@pytest.mark.parametrize("saved", (STORED / "types.txt").read_text().split())
-def test_each_class_that_format_1_may_hold_is_trusted_where_it_is_now_defined(saved):
+@pytest.mark.parametrize("saved", sorted(SAVED_TYPES))
+def test_each_class_that_a_saved_model_may_hold_is_trusted_where_it_is_now_defined(saved):
     current = MOVED.get(saved, saved)
     found = pkgutil.resolve_name(current)
     assert current in TRUSTED

@@ -150,10 +150,12 @@ def test_a_saved_model_holds_little_but_its_weights(runs):
 
 
 @pytest.mark.parametrize("target", ["churn", "spend"])
-def test_models_of_format_1_still_predict_what_they_did(target):
-    rows, expected = pd.read_csv(STORED / "rows.csv"), pd.read_csv(STORED / target / "expected.csv")
+@pytest.mark.parametrize("stored", [STORED, STORED.with_name("1_adaptive")], ids=["0.2.0", "0.3.0"])
+@pytest.mark.filterwarnings("ignore:The model ridge was saved with scikit-learn")
+def test_models_of_earlier_releases_still_predict_what_they_did(stored, target):
+    rows, expected = pd.read_csv(stored / "rows.csv"), pd.read_csv(stored / target / "expected.csv")
     for name in expected:
-        model = load_model(STORED / target, name)
+        model = load_model(stored / target, name)
         answers = model.predict_proba(rows)[:, 1] if target == "churn" else model.predict(rows)
         assert_allclose(answers, expected[name], rtol=1e-6)
 
