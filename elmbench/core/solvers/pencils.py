@@ -4,37 +4,13 @@ Points with the same ratio `a/b` lie on one pencil `G + s·E`. With `E = F·Fᵀ
 of them is the tridiagonal system `T + s·I`, whose cost hardly grows with the number of classes.
 """
 
-import ctypes
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import blas, cython_lapack, lapack
+from scipy.linalg import blas, lapack
 
 from elmbench.core.arrays import Indices, Matrix, Vector
 from elmbench.core.solvers.system import System
-
-
-def released_routine(name: str, n_arguments: int) -> Callable[..., None]:
-    """Returns a routine of SciPy's LAPACK that lets other threads run, as SciPy's own wrappers don't."""
-    capsule, api = cython_lapack.__pyx_capi__[name], ctypes.pythonapi
-    get_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", api))
-    get_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-    address = get_pointer(("PyCapsule_GetPointer", api))(capsule, get_name(capsule))
-    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * n_arguments)(address)
-
-
-DSYTRD = released_routine("dsytrd", 10)
-
-
-def tridiagonalise(matrix: Matrix) -> tuple[Matrix, Vector, Vector, Vector]:
-    """Returns what `dsytrd` makes of the lower triangle, which it may overwrite."""
-    matrix, size = np.asfortranarray(matrix, np.float64), len(matrix)
-    diagonal, off_diagonal, scales = np.empty((3, size))
-    workspace = np.empty(32 * size)
-    order, room, status = (np.array(value, np.intc) for value in (size, len(workspace), 0))
-    arrays = order, matrix, order, diagonal, off_diagonal, scales, workspace, room, status
-    DSYTRD(b"L", *(array.ctypes.data for array in arrays))
-    return matrix, diagonal, off_diagonal[:-1], scales[:-1]
 
 
 def pencils(a: Vector, b: Vector) -> list[Indices]:
@@ -58,7 +34,10 @@ class Pencil:
             if failed:
                 raise np.linalg.LinAlgError("the penalty isn't positive definite")
             whitened = lapack.dsygst(gram.T, self.factor, lower=True)[0]
-        reduced, self.diagonal, self.off_diagonal, self.scales = tridiagonalise(whitened)
+        # With SciPy's default workspace, LAPACK would work column by column and take far longer.
+        reduced, self.diagonal, self.off_diagonal, self.scales, _ = lapack.dsytrd(
+            whitened, lower=True, lwork=32 * len(whitened), overwrite_a=True
+        )
         # SciPy lacks dormtr. Below the first row, the reflectors are those of a QR factorisation.
         self.reflectors = np.asfortranarray(reduced[1:, :-1])
 
