@@ -1,16 +1,21 @@
 """What each argument may be. Models, estimators and settings are all checked by these rules."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from inspect import Parameter, signature
 from math import inf
 from numbers import Integral, Real
 from typing import Any
 
+from elmbench.core.layers import Layer
 from elmbench.core.layers.activations import ACTIVATIONS
 from elmbench.core.layers.rbf import RADIAL
 from elmbench.core.penalties.masks import METHODS
 from elmbench.core.solvers.system import VARIANTS
+from elmbench.engine.layers import LAYERS
+from elmbench.engine.problem import CLASS_SIZE
+
+Values = Mapping[str, Sequence[Any]]  # the values of each argument
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,16 @@ def one_of(*names: str) -> Rule:
     return Rule(lambda value: isinstance(value, str) and value in names, f"one of {', '.join(names)}")
 
 
+def named_or_own(names: Iterable[str], is_own: Callable[[Any], bool], wording: str) -> Rule:
+    """Returns the rule for a part that is built in or the user's own."""
+    named = one_of(*names)
+    return Rule(lambda part: is_own(part) or named.allows(part), f"{named.wording}, or {wording}")
+
+
+def is_layer(part: Any) -> bool:
+    return callable(part) or hasattr(part, "transform") or isinstance(part, Layer)
+
+
 def number(test: Callable[[Any], bool], wording: str, kind: type = Real) -> Rule:
     return Rule(lambda value: isinstance(value, kind) and type(value) is not bool and test(value), wording)
 
@@ -37,6 +52,11 @@ PROBABILITY = number(lambda value: 0 < value <= 1, "above 0 and at most 1")
 COUNT = number(lambda value: value > 0, "a positive whole number", Integral)
 FLAG = Rule(lambda value: value in (True, False), "true or false")
 
+PART_RULES = {
+    "layer": named_or_own(LAYERS, is_layer, "a scikit-learn transformer"),
+    "penalty": named_or_own(VARIANTS, callable, "a function"),
+    "weights": named_or_own([CLASS_SIZE], callable, "a function"),
+}
 RULES = {
     "c": POSITIVE,
     "lam": NOT_NEGATIVE,
@@ -53,9 +73,7 @@ RULES = {
     "to_range": FLAG,
     "shrink_weights": FLAG,
     "ensemble": FLAG,
-    "variant": Rule(
-        lambda value: callable(value) or value in VARIANTS, f"{one_of(*VARIANTS).wording}, or a function"
-    ),
+    "variant": PART_RULES["penalty"],
     "method": one_of(*METHODS),
     "n_rounds": COUNT,
     "n_masks": COUNT,
@@ -94,3 +112,34 @@ def own_parameters(part: Any, n_given: int = 0) -> dict[str, bool]:
         for name, parameter in list(signature(part).parameters.items())[n_given:]
         if parameter.kind not in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD) and name != "residuals"
     }
+
+
+def under_full_names(given: Values, takes: Mapping[str, bool], others: Sequence[str]) -> Values:
+    """Returns the values for the user's own parts, each under its full name, `part__argument`.
+
+    `takes` says of each full name whether it needs a value. `given` may leave the part out of a name where that is
+    clear. `others` are the engine's own arguments, which a message lists too.
+    """
+    axes = {_full_name(name, list(takes), others): values for name, values in given.items()}
+    if len(axes) < len(given):
+        raise ValueError(f"two of {', '.join(given)} name the same argument. Give it once.")
+    for full_name, is_required in takes.items():
+        if is_required and full_name not in axes:
+            part, _, name = full_name.partition("__")
+            raise ValueError(f"its {part} needs a value for {name}. Give one in params or grid.")
+    return axes
+
+
+def short_name(full_name: str) -> str:
+    """Returns `argument` for `part__argument`."""
+    return full_name.partition("__")[2]
+
+
+def _full_name(name: str, full_names: Sequence[str], others: Sequence[str]) -> str:
+    matches = [full_name for full_name in full_names if name in (full_name, short_name(full_name))]
+    if len(matches) > 1:
+        raise ValueError(f"'{name}' could mean {' or '.join(matches)}. Write the one that you mean.")
+    if not matches:
+        choices = ", ".join([*others, *map(short_name, full_names)]) or "none"
+        raise ValueError(f"it has no argument '{name}'. Its arguments are: {choices}.")
+    return matches[0]

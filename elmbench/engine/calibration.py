@@ -19,7 +19,7 @@ from elmbench.engine.copies import first_copies
 from elmbench.engine.cross_validation import CrossValidation
 from elmbench.engine.fitters import Search
 from elmbench.engine.network import Network
-from elmbench.engine.problem import BALANCED_DECISIONS, CLASS_SIZE, ClassWeight, Problem
+from elmbench.engine.problem import BALANCED_DECISIONS, ClassWeight, Problem
 from elmbench.engine.seeds import Seeds
 from elmbench.engine.splits import Split, default_splits
 from elmbench.engine.threads import one_thread
@@ -142,7 +142,7 @@ class Calibration:
 def removes_weights(class_weight: ClassWeight, search: Search) -> bool:
     """Returns whether the classes are weighted for the decision alone, and not for the probabilities."""
     if class_weight is None:
-        return getattr(search[0], "weights", None) == CLASS_SIZE
+        return search[0].balances_classes
     return isinstance(class_weight, str) and class_weight == BALANCED_DECISIONS
 
 

@@ -2,51 +2,39 @@
 
 import pkgutil
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from elmbench.core.arrays import Indices
-from elmbench.core.layers import Layer
-from elmbench.core.layers.rbf import RADIAL
-from elmbench.core.solvers.family import POOLINGS
-from elmbench.core.solvers.system import VARIANTS
-from elmbench.engine.arguments import checked_values, own_parameters
+from elmbench.engine.arguments import PART_RULES, Values, checked_values
 from elmbench.engine.fitters import Fitter, Search
 from elmbench.engine.fitters.adaptive import AdaptiveELM
 from elmbench.engine.fitters.closed_form import ClosedForm
 from elmbench.engine.fitters.ensemble import Ensemble
 from elmbench.engine.fitters.kernel import KernelELM
 from elmbench.engine.fitters.masks import IterativeMasks, SampledMasks
-from elmbench.engine.fitters.orthogonal import Orthogonal
-from elmbench.engine.fitters.reweighted import Reweighted
+from elmbench.engine.fitters.orthogonal import CompletedOrthogonal, IterativeOrthogonal, Orthogonal
 from elmbench.engine.fitters.scikit_learn import ScikitLearn
 from elmbench.engine.grid import Grid, Point
-from elmbench.engine.layers import FROM_GRID, FROM_SETTINGS, LAYERS
+from elmbench.engine.layers import FROM_GRID, FROM_SETTINGS, Arguments
 from elmbench.engine.model import Model
-from elmbench.engine.problem import CLASS_SIZE, asks_for_residuals
 
-# For each kind of model, its fitter and the parts that it takes.
-KINDS: dict[str, tuple[Callable[..., Fitter], tuple[str, ...]]] = {
-    "closed_form": (ClosedForm, ("layer", "weights", "penalty", "drop")),
-    "ensemble": (Ensemble, ("weights", "penalty", "drop")),
-    "kernel": (KernelELM, ("weights",)),
-    "adaptive": (AdaptiveELM, ()),
-    "sklearn": (ScikitLearn, ("estimator",)),
-    "masks": (SampledMasks, ("layer", "weights")),
-    "iterative": (IterativeMasks, ("layer", "weights")),
-    "oelm": (Orthogonal, ("layer", "weights")),
-    "oelm_completed": (partial(Orthogonal, completed=True), ("layer", "weights")),
-    "oelm_iterative": (partial(Orthogonal, completed=True, iterative=True), ("layer", "weights")),
+KINDS: dict[str, type[Fitter]] = {
+    "closed_form": ClosedForm,
+    "ensemble": Ensemble,
+    "kernel": KernelELM,
+    "adaptive": AdaptiveELM,
+    "sklearn": ScikitLearn,
+    "masks": SampledMasks,
+    "iterative": IterativeMasks,
+    "oelm": Orthogonal,
+    "oelm_completed": CompletedOrthogonal,
+    "oelm_iterative": IterativeOrthogonal,
 }
 PARTS = ("layer", "penalty", "weights", "drop", "estimator")
-NAMED = {"layer": tuple(LAYERS), "penalty": VARIANTS, "weights": (CLASS_SIZE,)}
-N_GIVEN = {"layer": 0, "penalty": 2, "weights": 2}  # the arguments that the engine passes to the user's part
-
-Values = Mapping[str, Sequence[Any]]  # the values of each argument
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,21 +50,43 @@ def define(model: Model, shared: Values, regression: bool = False) -> Definition
 
     `shared` has the study's values, for the arguments that the model doesn't name.
     """
-    params, grid = model.params, model.grid
-    for name, values in grid.items():
-        if name in params and model.kind != "sklearn":
-            raise ValueError(f"{name} is in both its params and its grid. Give it once.")
+    fitter = fitter_of(model, regression)
+    given = _given_values(model)
+    arguments = _engine_arguments(fitter, given)
+    axes = _engine_axes(arguments, given, shared)
+    own = {name: values for name, values in given.items() if name not in arguments}
+    grid = Grid.of(**axes | fitter.own_axes(own, list(arguments)))
+    fitter.check(grid)
+
+    by_default = axes.keys() - given.keys()
+    varied = model.grid.keys() | {name for name in by_default if arguments[name] != FROM_SETTINGS}
+    searched = Grid.of(**{name: values for name, values in (axes | own).items() if name in varied})
+    from_study = {name for name in by_default if arguments[name] in (FROM_GRID, FROM_SETTINGS)}
+    return Definition(fitter.prepared(grid, given.keys(), shared), grid, searched, from_study)
+
+
+def _given_values(model: Model) -> Values:
+    """Returns the values of each argument that the model names. A fixed argument has one value."""
+    for name, values in model.grid.items():
         if not values:
             raise ValueError(f"grid.{name} is empty. List at least one value.")
-    fitter = fitter_of(model, regression)
-    arguments, given = fitter.arguments(), {name: [value] for name, value in params.items()} | grid
-    if "gamma" in arguments and "gamma" in given:  # it takes the place of the width
-        arguments = {name: arguments[name] for name in arguments if name not in ("width", "n_hidden")}
-        if "width" in given:
-            raise ValueError("width and gamma both set the kernel's radius. Give one of them.")
+    return {name: [value] for name, value in model.params.items()} | model.grid
 
+
+def _engine_arguments(fitter: Fitter, given: Values) -> Arguments:
+    """Returns the fitter's arguments. A kernel's `gamma` takes the place of the two that would set its radius."""
+    arguments, replaced = fitter.arguments(), ("width", "n_hidden")
+    if "gamma" not in arguments or "gamma" not in given:
+        return arguments
+    for name in replaced:
+        if name in given:
+            raise ValueError(f"{name} and gamma both set the kernel's radius. Give one of them.")
+    return {name: default for name, default in arguments.items() if name not in replaced}
+
+
+def _engine_axes(arguments: Arguments, given: Values, shared: Values) -> Point:
+    """Returns each argument's values: the model's, or else the study's, or else the fitter's defaults."""
     axes: Point = {}
-    searched: Point = {}
     for name, default in arguments.items():
         if name in given:
             axes[name] = checked_values(name, given[name])
@@ -86,32 +96,7 @@ def define(model: Model, shared: Values, regression: bool = False) -> Definition
             axes[name] = default
         elif default is not None:
             raise ValueError(f"params.{name} is missing. Give it a value.")
-        if name in grid or (name in axes and name not in given and default != FROM_SETTINGS):
-            searched[name] = axes[name]
-    is_radial = getattr(fitter, "layer", "kernel") in ("rbf", "kernel")
-    for name in (name for name in axes.get("activation", ()) if (name in RADIAL) != is_radial):
-        if is_radial:
-            raise ValueError(
-                f"its units are {' or '.join(RADIAL)}, not {name}. Choose one, or the layer random."
-            )
-        raise ValueError(f"a random layer has no {name} units. Choose another activation, or the layer rbf.")
-    taken = {name for name in axes if name not in given and isinstance(arguments[name], str)}
-
-    own = {name: values for name, values in given.items() if name not in arguments}
-    searched |= {name: values for name, values in own.items() if name in grid}
-    if isinstance(fitter, ScikitLearn):
-        fitter = replace(fitter, params={name: params[name] for name in own if name in params})
-        axes |= {f"estimator__{name}": values for name, values in own.items() if name in grid}
-    else:
-        axes |= own_axes(vars(fitter), own, list(arguments))
-    # Models on the study's own grid share one sweep, which pays where several of them run.
-    if type(fitter) is ClosedForm and fitter.layer == "rbf" and not given.keys() & {"c", "lam", "p", "r"}:
-        fitter = replace(fitter, family_ridges=tuple(sorted(set(shared.get("r", ())))))
-    elif type(fitter) is ClosedForm and fitter.layer == "rvfl" and fitter.penalty in POOLINGS:
-        fitter = replace(fitter, family_ridges=tuple(axes["r"]) if len(axes["n_hidden"]) == 1 else ())
-    if isinstance(fitter, ClosedForm | KernelELM) and asks_for_residuals(fitter.weights):
-        fitter = Reweighted(fitter.layer, fitter.weights, fitter=fitter)
-    return Definition(fitter, Grid.of(**axes), Grid.of(**searched), taken)
+    return axes
 
 
 def define_together(models: Sequence[Model], shared: Values) -> tuple[list[Search], Indices]:
@@ -137,62 +122,33 @@ def define_together(models: Sequence[Model], shared: Values) -> tuple[list[Searc
 
 
 def fitter_of(model: Model, regression: bool = False) -> Fitter:
-    parts = parts_of(model, regression)
-    return KINDS[str(model.kind)][0](**parts | ({"params": model.params} if "estimator" in parts else {}))
+    """Returns the fitter of the model's kind, which holds the parts that the model names."""
+    if model.kind not in KINDS:
+        raise ValueError(f"its kind must be one of {', '.join(KINDS)}, but is {model.kind!r}.")
+    kind, parts = KINDS[model.kind], parts_of(model, regression)
+    for name in parts:
+        if name not in kind.PARTS:
+            raise ValueError(f"a model of the kind {model.kind} takes no {name}. Leave it out.")
+    return kind.of({name: _resolved(name, part) for name, part in parts.items()}, model)
 
 
 def parts_of(model: Model, regression: bool = False) -> Point:
-    """Returns the parts that the model names, checked against its kind, with the user's own imported."""
-    if model.kind not in KINDS:
-        raise ValueError(f"its kind must be one of {', '.join(KINDS)}, but is {model.kind!r}.")
-    if model.estimator is None and (model.kind == "sklearn" or model.regressor is not None):
-        raise ValueError("it needs an estimator.")
+    """Returns the parts that the model names. On a numeric target its regressor stands for its estimator."""
     parts = {name: part for name in PARTS if (part := getattr(model, name)) is not None and part is not False}
-    if regression and model.regressor is not None:
-        parts["estimator"] = model.regressor
-    for name, part in parts.items():
-        if name not in KINDS[model.kind][1]:
-            raise ValueError(f"a model of the kind {model.kind} takes no {name}. Leave it out.")
-        if isinstance(part, str) and (name == "estimator" or "." in part or ":" in part):
-            parts[name] = part = _imported(part)
-        is_layer = hasattr(part, "transform") or isinstance(part, Layer)
-        is_own = callable(part) or (name == "layer" and is_layer)
-        if name in NAMED and not is_own and not (isinstance(part, str) and part in NAMED[name]):
-            otherwise = "a scikit-learn transformer" if name == "layer" else "a function"
-            raise ValueError(
-                f"{name} must be one of {', '.join(NAMED[name])}, or {otherwise}, but is {part!r}."
-            )
-    if asks_for_residuals(parts.get("weights")) and model.kind not in ("closed_form", "kernel"):
-        raise ValueError("weights can ask for the residuals only under the kinds closed_form and kernel.")
-    return parts
+    if model.regressor is None:
+        return parts
+    if model.estimator is None:
+        raise ValueError("it needs an estimator beside its regressor.")
+    return parts | {"estimator": model.regressor} if regression else parts
 
 
-def own_axes(parts: Point, given: Values, others: Sequence[str] = ()) -> Point:
-    """Returns the values for the user's own parts, each under its full name, `part__argument`.
-
-    `given` may leave the part out of a name where that is clear. `others` are the engine's own arguments.
-    """
-    takes = {
-        f"{part}__{name}": is_required
-        for part, n_given in N_GIVEN.items()
-        for name, is_required in own_parameters(parts.get(part), n_given).items()
-    }
-    axes = {}
-    for name, values in given.items():
-        matches = [full for full in takes if name in (full, full.partition("__")[2])]
-        if len(matches) > 1:
-            raise ValueError(f"'{name}' could mean {' or '.join(matches)}. Write the one that you mean.")
-        if not matches:
-            choices = ", ".join([*others, *(full.partition("__")[2] for full in takes)]) or "none"
-            raise ValueError(f"it has no argument '{name}'. Its arguments are: {choices}.")
-        axes[matches[0]] = values
-    if len(axes) < len(given):
-        raise ValueError(f"two of {', '.join(given)} name the same argument. Give it once.")
-    for full, is_required in takes.items():
-        if is_required and full not in axes:
-            part, _, name = full.partition("__")
-            raise ValueError(f"its {part} needs a value for {name}. Give one in params or grid.")
-    return axes
+def _resolved(name: str, part: Any) -> Any:
+    """Returns a part once it is checked. An import path gives the object that it names."""
+    if isinstance(part, str) and (name == "estimator" or "." in part or ":" in part):
+        part = _imported(part)
+    if name in PART_RULES:
+        PART_RULES[name].check(name, part)
+    return part
 
 
 def _imported(path: str) -> Any:
@@ -200,5 +156,5 @@ def _imported(path: str) -> Any:
     try:
         return pkgutil.resolve_name(path)
     except (Exception, SystemExit) as error:  # the user's module may raise anything
-        remedy = " Is its folder on PYTHONPATH?" * isinstance(error, ImportError)
+        remedy = " Is its folder on PYTHONPATH?" if isinstance(error, ImportError) else ""
         raise ValueError(f"'{path}' can't be imported ({type(error).__name__}: {error}).{remedy}") from None

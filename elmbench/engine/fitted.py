@@ -54,7 +54,7 @@ class Fitted:
         if self.calibration is None:
             raise ValueError("a compact model can't take more rows. Call fit to start afresh.")
         kept, rng = self.calibration.kept, self.calibration.rng
-        if self.is_open and fitter.layer == "rbf":
+        if self.is_open and fitter.draws_centres:
             if kept.n_seen + len(problem.rows) >= min(grid.get("n_hidden") or 0, kept.capacity):
                 return fit_points(kept.problem.joined(problem), class_weight, [(fitter, grid)], rng)[0]
             calibration = Calibration(kept.extended(problem), class_weight, [(fitter, grid)], rng)
@@ -92,8 +92,7 @@ def fit_points(
     fits = []
     for number, network in enumerate(solve_points(fold, searches)):
         fitter, grid = searches[number]
-        is_rbf = getattr(fitter, "layer", None) == "rbf"
-        has_room = is_rbf and network.layer.shape[1] < (grid.get("n_hidden") or np.inf)
+        has_room = fitter.draws_centres and network.layer.shape[1] < (grid.get("n_hidden") or np.inf)
         fits.append(Fitted(calibration, number, network, is_open=has_room and calibration.kept.is_complete))
     return fits
 

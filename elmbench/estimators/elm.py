@@ -9,7 +9,7 @@ from elmbench.core.layers import Layer
 from elmbench.core.layers.rbf import RADIAL
 from elmbench.core.solvers.family import FAMILY
 from elmbench.core.solvers.system import RIDGES
-from elmbench.engine.definition import own_axes, parts_of
+from elmbench.engine.definition import fitter_of
 from elmbench.engine.grid import Point
 from elmbench.engine.model import Model
 from elmbench.estimators.base import Classifier, Regressor, arguments
@@ -77,7 +77,7 @@ class ELM(Learner, ELMArguments):
             params["n_neighbors"] = getattr(self, "n_neighbors", 5)
         if layer == "random":
             params["shrink_weights"] = True
-        return replace(model, params=params | own_axes(parts_of(model), self.params or {}))
+        return replace(model, params=params | dict(fitter_of(model).own_axes(self.params or {})))
 
 
 def can_stream(model: ELM) -> bool:

@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from elmbench.core.arrays import Vector
-from elmbench.engine.arguments import checked_values
-from elmbench.engine.definition import Values, define
+from elmbench.engine.arguments import Values, checked_values
+from elmbench.engine.definition import define
 from elmbench.engine.fitted import fit_points
 from elmbench.engine.fitters import Search
 from elmbench.engine.model import Model

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+import pandas as pd
+
 from elmbench.data.dataset import Dataset
-from elmbench.engine.definition import Definition, Values, define
-from elmbench.engine.fitters.orthogonal import Orthogonal
-from elmbench.engine.fitters.scikit_learn import ScikitLearn
+from elmbench.engine.arguments import Values
+from elmbench.engine.definition import Definition, define, fitter_of
 from elmbench.engine.grid import Point
 from elmbench.engine.inheritance import control_for, inheriting
 from elmbench.engine.layers import Size
@@ -16,7 +17,6 @@ from elmbench.errors import UserError
 from elmbench.settings.config import Config, GridConfig
 from elmbench.study.records import FitSettings
 
-MOST_ITERATIVE_UNITS = 300
 # Ridge regression on OELM's layer, over the OELM paper's grid.
 TWIN_GRID = {"c": [2.0**power for power in range(-10, 11)]}
 RIDGE_TWIN = Model(title="Ridge ELM", layer="oelm", penalty="relm", grid=TWIN_GRID)
@@ -39,9 +39,8 @@ def grid_points(model: Model, grid: GridConfig) -> list[Point]:
 
 
 def scale_for(model: Model, settings: FitSettings) -> str:
-    """OELM's layer always gets scaled input, as raw values saturate its units."""
-    has_oelm_layer = model.layer == "oelm" or (model.layer is None and str(model.kind).startswith("oelm"))
-    return "auto" if has_oelm_layer and settings.scale == "none" else settings.scale
+    """Returns how the model's features are scaled."""
+    return "auto" if settings.scale == "none" and fitter_of(model).needs_scaled_input else settings.scale
 
 
 def completed_models(config: Config) -> dict[str, Model]:
@@ -71,25 +70,16 @@ def runs_on(name: str, model: Model, dataset: Dataset, settings: FitSettings) ->
     """Returns False for a model that needs classes, on a numeric target. Raises for any other obstacle."""
     with blaming(name):
         defined = definition_for(model, settings, dataset)
-        fitter, grid = defined.fitter, defined.grid
-        if dataset.is_regression and fitter.needs_classes:
+        if dataset.is_regression and defined.fitter.needs_classes:
             return False
-        if isinstance(fitter, ScikitLearn):
-            fitter.build(grid.arguments_of("estimator"))
-        if isinstance(fitter, Orthogonal) and fitter.iterative:
-            n_hidden = fitter.n_columns(fold_size(dataset, len(dataset.labels), 0), grid)
-            if n_hidden > MOST_ITERATIVE_UNITS:
-                raise ValueError(
-                    f"{dataset.name} needs {n_hidden} hidden units, and the iteration is too slow above "
-                    f"{MOST_ITERATIVE_UNITS}. Use model=oelm_completed, which solves the same problem."
-                )
+        defined.fitter.check_dataset(dataset.name, fold_size(dataset, len(dataset.labels), 0), defined.grid)
     return True
 
 
 def fold_size(dataset: Dataset, n_train: int, n_test: int) -> Size:
     """Returns the size of a fold, with the most inputs that it can have once its text columns are encoded."""
     codes = [dataset.features[:, column] for column in dataset.categorical]
-    n_inputs = dataset.features.shape[1] + sum(len(set(column[column >= 0])) - 1 for column in codes)
+    n_inputs = dataset.features.shape[1] + sum(len(pd.unique(column[column >= 0])) - 1 for column in codes)
     return Size(n_train, n_test, n_inputs, max(len(dataset.classes), 1))
 
 

@@ -1,6 +1,7 @@
 """The DropELM family on any layer: `(G + (λ/c)·R + S̃/c) W = B`, with a built-in penalty or the user's own."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,14 +10,16 @@ from numpy.typing import NDArray
 from elmbench.core.arrays import Indices, Matrix
 from elmbench.core.penalties.scatters import GRAPH_VARIANTS, SCATTERS
 from elmbench.core.solvers.basis import capacity
-from elmbench.core.solvers.family import FAMILY, Member, family_outputs
-from elmbench.core.solvers.nested import Solved, dual_outputs, penalised_outputs, plain_outputs
+from elmbench.core.solvers.family import FAMILY, POOLINGS, Member, family_outputs
+from elmbench.core.solvers.nested import Solved, dual_outputs, penalised_outputs, plain_outputs, read
 from elmbench.core.solvers.sweep import winners
 from elmbench.core.solvers.system import RIDGES, Points, System, grid_points
-from elmbench.core.summary import Factor, Summary
+from elmbench.core.summary import Factor, Summary, weighted_factor
+from elmbench.engine.arguments import Values
 from elmbench.engine.design import MOST_HELD, Design
-from elmbench.engine.fitters import Answers
+from elmbench.engine.fitters import Answers, Fitter
 from elmbench.engine.fitters.linear import LinearFitter
+from elmbench.engine.fitters.reweighted import in_rounds
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import FROM_GRID, FROM_SETTINGS, Arguments, Size, layer_kind
@@ -37,7 +40,10 @@ class ClosedForm(LinearFitter):
     # With these values of r, the variants of `FAMILY` all take their winning classes from one sweep.
     family_ridges: tuple[float, ...] = ()
 
+    PARTS: ClassVar[tuple[str, ...]] = ("layer", "weights", "penalty", "drop")
     SOLVED_TOGETHER: ClassVar = ("c", "lam", "p")
+    has_shortcuts: ClassVar = True
+    takes_residuals: ClassVar[bool] = True
 
     @property
     def needs_classes(self) -> bool:
@@ -57,6 +63,17 @@ class ClosedForm(LinearFitter):
         if self.penalty not in FAMILY:
             arguments["n_neighbors"] = FROM_SETTINGS
         return arguments
+
+    def prepared(self, grid: Grid, named: Collection[str], shared: Values) -> Fitter:
+        return in_rounds(replace(self, family_ridges=self._family_ridges(grid, named, shared)))
+
+    def _family_ridges(self, grid: Grid, named: Collection[str], shared: Values) -> tuple[float, ...]:
+        """Models on the study's own grid share one sweep, and so do RVFL's variants on a layer of one size."""
+        if self.layer == "rbf" and {"c", "lam", "p", "r"}.isdisjoint(named):
+            return tuple(sorted(set(shared.get("r", ()))))
+        if self.layer == "rvfl" and self.penalty in POOLINGS and len(grid.axes["n_hidden"]) == 1:
+            return tuple(grid.axes["r"])
+        return ()
 
     def design(self, fold: Fold, grid: Grid) -> Design:
         design = super().design(fold, grid)
@@ -95,12 +112,7 @@ class ClosedForm(LinearFitter):
         points = scalars(grid)
         is_plain = self._is_plain(points)
         if is_plain.any():
-            factor = design.summary(keep_factor=True)
-            if not isinstance(factor, Factor):
-                raise ValueError(
-                    "plain ELM can't go on from a fit that had a penalty. Call fit to start afresh."
-                )
-            for place, outputs in plain_outputs(factor, coding, readout, sizes):
+            for place, outputs in self._unpenalised(design, coding, readout, sizes):
                 yield np.flatnonzero(is_plain) * len(sizes) + place, outputs.repeat(is_plain.sum(), axis=0)
         if len(others := np.flatnonzero(~is_plain)):
             scaled = Points(points.a[others], points.b[others] * RIDGES.get(self.penalty, 1.0), points.scale)
@@ -113,6 +125,20 @@ class ClosedForm(LinearFitter):
     def _is_plain(self, points: Points) -> NDArray[np.bool_]:
         """Returns which points have no penalty at all."""
         return (points.a == 0) & (self.penalty == "elm")
+
+    def _unpenalised(self, design: Design, coding: Matrix, readout: Matrix | None, sizes: Indices) -> Solved:
+        """Solves plain ELM from one triangular factor or, under `solver=direct`, by an SVD of `H` for each size."""
+        if design.fold.solver == "direct":
+            train = design.train
+            rows = weighted_factor(design.hidden, train.columns(train.rows), train.weights[train.rows])
+            for place, size in enumerate(sizes):
+                weights = np.linalg.lstsq(rows.hidden[:, :size], rows.targets @ coding)[0]
+                yield np.array([place]), read(weights.T[None], readout)
+            return
+        factor = design.summary(keep_factor=True)
+        if not isinstance(factor, Factor):
+            raise ValueError("plain ELM can't go on from a fit that had a penalty. Call fit to start afresh.")
+        yield from plain_outputs(factor, coding, readout, sizes)
 
     def _penalised(
         self,
@@ -176,5 +202,8 @@ class ClosedForm(LinearFitter):
             entries += 6 * n_columns**2
         if self.penalty not in FAMILY:
             entries += min(size.n_train * (n_columns + size.n_train), 2**27)
-            entries += size.n_train * n_columns * (self.penalty not in GRAPH_VARIANTS)
-        return entries + 3 * self.drop * capacity(unknowns, n_outputs) * unknowns * n_outputs
+        if self.penalty not in (*FAMILY, *GRAPH_VARIANTS):  # the user's penalty gets `H` as an array
+            entries += size.n_train * n_columns
+        if self.drop:
+            entries += 3 * capacity(unknowns, n_outputs) * unknowns * n_outputs
+        return entries

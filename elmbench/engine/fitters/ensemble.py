@@ -5,12 +5,12 @@ For classes the targets are 0/1, and each stage's outputs pass through a softmax
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import softmax
 
-from elmbench.core.arrays import Matrix
+from elmbench.core.arrays import Matrix, Vector
 from elmbench.core.distances import dense
 from elmbench.core.distinct import Features
 from elmbench.core.layers import Columns
@@ -64,6 +64,9 @@ class Ensemble(ClosedForm):
 
     layer: Any = "deep"
 
+    PARTS: ClassVar = ("weights", "penalty", "drop")
+    takes_residuals: ClassVar = False
+
     @property
     def nests_in(self) -> str:
         return "n_layers"
@@ -102,7 +105,7 @@ class Ensemble(ClosedForm):
                 network = EnsembleNetwork(layer, stacked, intercept, coding, votes=votes)
                 yield int(number), replace(network, summaries=tuple(summaries))
 
-    def _coding(self, train: Problem, sums: Any) -> Matrix:
+    def _coding(self, train: Problem, sums: Vector) -> Matrix:
         return np.eye(len(sums)) if isinstance(train.coding, ClassCoding) else train.coding.matrix(sums)
 
     def _members(

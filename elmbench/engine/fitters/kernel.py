@@ -1,5 +1,6 @@
 """Kernel ELM (Huang, Zhou, Ding and Zhang, 2012): `(K + I/c) W = T` on the kernel matrix `K` of the training rows."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -8,8 +9,11 @@ import numpy as np
 from elmbench.core.arrays import Indices, Matrix
 from elmbench.core.solvers.nested import Solved, swept
 from elmbench.core.solvers.system import System
+from elmbench.engine.arguments import Values
 from elmbench.engine.design import Design
+from elmbench.engine.fitters import Fitter
 from elmbench.engine.fitters.linear import LinearFitter
+from elmbench.engine.fitters.reweighted import in_rounds
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import FROM_GRID, Arguments, Size
 
@@ -18,11 +22,17 @@ from elmbench.engine.layers import FROM_GRID, Arguments, Size
 class KernelELM(LinearFitter):
     layer: Any = "kernel"
 
+    PARTS: ClassVar = ("weights",)
     SOLVED_TOGETHER: ClassVar = ("c",)
     keeps_summary: ClassVar = False
+    has_shortcuts: ClassVar = True
+    takes_residuals: ClassVar = True
 
     def arguments(self) -> Arguments:
         return super().arguments() | {"c": FROM_GRID}
+
+    def prepared(self, grid: Grid, named: Collection[str], shared: Values) -> Fitter:
+        return in_rounds(self)
 
     def solve(
         self, design: Design, grid: Grid, coding: Matrix, readout: Matrix | None, sizes: Indices

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from elmbench.core.arrays import Indices, Matrix, blocks
+from elmbench.core.layers.rbf import RADIAL
 from elmbench.core.solvers.nested import Solved
 from elmbench.core.summary import Summary
 from elmbench.engine import design as designs
@@ -27,11 +28,26 @@ class LinearFitter(Fitter):
     layer: Any = "rbf"  # the source of a `LayerSpec`
     weights: Any = None  # `CLASS_SIZE`, or a function that weights the rows
 
+    PARTS: ClassVar[tuple[str, ...]] = ("layer", "weights")
     SOLVED_TOGETHER: ClassVar[tuple[str, ...]] = ()  # the axes whose points one call of `solve` covers
+    takes_residuals: ClassVar[bool] = False  # its row weights may ask for the residuals of an earlier fit
 
     @property
     def needs_classes(self) -> bool:
-        return self.weights == CLASS_SIZE or getattr(self.weights, "needs_classes", False)
+        return self.balances_classes or getattr(self.weights, "needs_classes", False)
+
+    @property
+    def needs_scaled_input(self) -> bool:
+        """Raw values would saturate the units of OELM's layer."""
+        return bool(self.layer == "oelm")
+
+    @property
+    def balances_classes(self) -> bool:
+        return bool(self.weights == CLASS_SIZE)
+
+    @property
+    def draws_centres(self) -> bool:
+        return bool(self.layer == "rbf")
 
     @property
     def nests_in(self) -> str | None:
@@ -41,7 +57,7 @@ class LinearFitter(Fitter):
     def solve(
         self, design: Design, grid: Grid, coding: Matrix, readout: Matrix | None, sizes: Indices
     ) -> Solved:
-        """Yields `(readout·W)ᵀ` for the targets `Z·coding`, or `Wᵀ` without a readout.
+        """Yields `(readout·W)ᵀ` for the targets `Z·coding`, where `readout` are rows of hidden outputs, or else `Wᵀ`.
 
         Points are numbered in the order of `SOLVED_TOGETHER`, with the sizes fastest.
         """
@@ -50,6 +66,20 @@ class LinearFitter(Fitter):
     def arguments(self) -> Arguments:
         rounds: Arguments = {"n_rounds": None} if asks_for_residuals(self.weights) else {}
         return layer_kind(self.layer).arguments | rounds
+
+    def check(self, grid: Grid) -> None:
+        if asks_for_residuals(self.weights) and not self.takes_residuals:
+            raise ValueError("weights can ask for the residuals only under the kinds closed_form and kernel.")
+        is_radial = self.layer in ("rbf", "kernel")
+        for name in grid.axes.get("activation", ()):
+            if is_radial and name not in RADIAL:
+                raise ValueError(
+                    f"its units are {' or '.join(RADIAL)}, not {name}. Choose one, or the layer random."
+                )
+            if name in RADIAL and not is_radial:
+                raise ValueError(
+                    f"a random layer has no {name} units. Choose another activation, or the layer rbf."
+                )
 
     def by_layer(self, grid: Grid, nest: bool = True) -> Iterator[tuple[Hashable, Grid]]:
         own = layer_kind(self.layer).arguments

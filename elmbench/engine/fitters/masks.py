@@ -37,6 +37,7 @@ class SampledMasks(Masked):
     """Eq. 22 of the DropELM paper with `S = I`. One sample of masks serves the whole grid."""
 
     SOLVED_TOGETHER: ClassVar = ("c", "lam", "p")
+    has_shortcuts: ClassVar = True
 
     def arguments(self) -> Arguments:
         strengths: Arguments = dict.fromkeys(self.SOLVED_TOGETHER, FROM_GRID)

@@ -1,7 +1,7 @@
 """Orthogonal ELM: the weights minimise `‖HW − Y‖²` subject to `WᵀW = I`, for 0/1 targets `Y`."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from elmbench.engine.layers import Arguments, Size
 from elmbench.engine.network import Network
 
 HISTORY_LENGTH = 40
+MOST_ITERATIVE_UNITS = 300
 
 
 def spectrum(design: Design) -> Spectrum:
@@ -35,15 +36,15 @@ def spectrum(design: Design) -> Spectrum:
 @dataclass(frozen=True)
 class Orthogonal(LinearFitter):
     layer: Any = "oelm"
-    completed: bool = False  # predict with orthonormal weights, and not with their part in the row space of H
-    iterative: bool = False  # use the paper's iteration in place of the certified solver
+
+    completed: ClassVar[bool] = (
+        False  # it predicts with orthonormal weights, and not their part in H's row space
+    )
+    iterative: ClassVar[bool] = False  # it uses the paper's iteration in place of the certified solver
 
     @property
     def needs_classes(self) -> bool:
         return True
-
-    def arguments(self) -> Arguments:
-        return super().arguments() | ({"max_steps": []} if self.iterative else {})
 
     def solve(
         self, design: Design, grid: Grid, coding: Matrix, readout: Matrix | None, sizes: Indices
@@ -77,3 +78,21 @@ class Orthogonal(LinearFitter):
     def entries(self, size: Size, grid: Grid) -> float:
         n_rows = self.n_columns(size, grid) + size.n_train + size.n_test
         return super().entries(size, grid) + 42 * size.n_outputs * n_rows
+
+
+class CompletedOrthogonal(Orthogonal):
+    completed = True
+
+
+class IterativeOrthogonal(CompletedOrthogonal):
+    iterative = True
+
+    def arguments(self) -> Arguments:
+        return super().arguments() | {"max_steps": []}
+
+    def check_dataset(self, name: str, size: Size, grid: Grid) -> None:
+        if (n_hidden := self.n_columns(size, grid)) > MOST_ITERATIVE_UNITS:
+            raise ValueError(
+                f"{name} needs {n_hidden} hidden units, and the iteration is too slow above "
+                f"{MOST_ITERATIVE_UNITS}. Use model=oelm_completed, which solves the same problem."
+            )

@@ -13,7 +13,7 @@ from elmbench.engine.fitters.linear import LinearFitter
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import Arguments, LayerSpec, Size
-from elmbench.engine.problem import reweighted
+from elmbench.engine.problem import asks_for_residuals, reweighted
 
 N_ROUNDS = 3  # fits, of which the first is without the model's weights
 LEAST_WEIGHT = 1e-30  # as a share of the largest, so that every row keeps its place in a kernel matrix
@@ -26,6 +26,7 @@ class Reweighted(LinearFitter):
     fitter: LinearFitter = field(kw_only=True)  # solves one round
 
     keeps_summary: ClassVar = False
+    has_shortcuts: ClassVar = True
 
     @property
     def needs_classes(self) -> bool:
@@ -66,3 +67,12 @@ class Reweighted(LinearFitter):
 
     def entries(self, size: Size, grid: Grid) -> float:
         return self.fitter.entries(size, grid) + 2 * size.n_train * self.n_columns(size, grid)
+
+
+def in_rounds(fitter: LinearFitter) -> LinearFitter:
+    """Returns the fitter itself, or one that repeats it if its row weights ask for the residuals."""
+    return (
+        Reweighted(fitter.layer, fitter.weights, fitter=fitter)
+        if asks_for_residuals(fitter.weights)
+        else fitter
+    )

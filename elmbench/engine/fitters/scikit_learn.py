@@ -5,22 +5,25 @@ A regressor that meets classes is fitted to ±1 targets, and its largest output 
 """
 
 import warnings
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 
-from elmbench.core.arrays import Indices, Matrix, Vector
+from elmbench.core.arrays import Indices, Labels, Matrix, Vector
 from elmbench.core.distinct import Features
 from elmbench.core.layers import Columns
 from elmbench.core.training import indicators
+from elmbench.engine.arguments import Values
 from elmbench.engine.fitters import Answers, Fitter, Networks
 from elmbench.engine.fitters.linear import LinearFitter
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid, Point
 from elmbench.engine.layers import Arguments, Size, new_estimator
+from elmbench.engine.model import Model
 from elmbench.engine.network import Network, transform_in_blocks
+from elmbench.engine.seeds import Seeds
 
 KERNEL = LinearFitter("kernel")
 SCIKIT_LEARN = 12e6  # its import takes the memory of this many numbers
@@ -63,9 +66,19 @@ class ScikitLearn(Fitter):
     """The estimator's own axes are called `estimator__name`."""
 
     estimator: Any  # a class, or an example to clone
-    params: Point = field(default_factory=dict)
+    params: Point = field(default_factory=dict)  # its fixed arguments
 
+    PARTS: ClassVar = ("estimator",)
     keeps_summary: ClassVar = False
+
+    @classmethod
+    def of(cls, parts: Point, model: Model) -> Fitter:
+        """A value in the grid takes the place of a fixed one, as in scikit-learn's own search."""
+        if "estimator" not in parts:
+            raise ValueError("it needs an estimator.")
+        return cls(
+            parts["estimator"], {name: model.params[name] for name in model.params if name not in model.grid}
+        )
 
     @property
     def takes_kernel(self) -> bool:
@@ -79,10 +92,28 @@ class ScikitLearn(Fitter):
         return is_classifier(self.build({}))
 
     def build(self, arguments: Point, rng: Any = lambda name: np.random.default_rng(0)) -> Any:
-        return new_estimator(new_estimator(self.estimator, self.params, None), arguments, rng)
+        """Returns the unfitted estimator with these arguments, and with the fixed ones that are not the kernel's."""
+        fixed = {name: value for name, value in self.params.items() if name not in self.arguments()}
+        return new_estimator(new_estimator(self.estimator, fixed, None), arguments, rng)
 
     def arguments(self) -> Arguments:
         return KERNEL.arguments() if self.takes_kernel else {}
+
+    def argument_names(self) -> set[str]:
+        return {*self.arguments(), *self.build({}).get_params()}
+
+    def own_axes(self, given: Values, others: Sequence[str] = ()) -> Values:
+        """The estimator checks the names itself. It is built with the fixed values, so they need no axis."""
+        return {f"estimator__{name}": values for name, values in given.items() if name not in self.params}
+
+    def check(self, grid: Grid) -> None:
+        KERNEL.check(grid)
+
+    def check_dataset(self, name: str, size: Size, grid: Grid) -> None:
+        self.build(grid.arguments_of("estimator"))
+
+    def plain_estimator(self, grid: Grid, rng: Seeds, labels: Labels | None) -> Any:
+        return None if self.takes_kernel else self.build(grid.arguments_of("estimator"), rng)
 
     def by_layer(self, grid: Grid, nest: bool = True) -> Iterator[tuple[Hashable, Grid]]:
         return KERNEL.by_layer(grid) if self.takes_kernel else iter([("features", grid)])
