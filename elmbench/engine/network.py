@@ -11,6 +11,7 @@ from elmbench.core.arrays import BLOCK_ENTRIES, CACHE_FACTOR, Matrix, Vector, bl
 from elmbench.core.distinct import Features
 from elmbench.core.layers import Columns, Layer
 from elmbench.core.summary import Summary, as_moments
+from elmbench.core.ties import with_exact_ties
 from elmbench.engine.threads import map_blocks
 
 FEW_ROWS = 256  # make a block however large the layer is
@@ -48,6 +49,7 @@ class Network:
     summary: Summary | None = None  # of the training rows, so that more can be added
     single_precision: bool = False  # float32 rows get float32 products
     facts: dict[str, Any] = field(default_factory=dict)  # what else the solver found
+    may_tie: bool = False  # it was fitted to classes without a penalty
 
     def outputs(self, features: Features) -> Matrix:
         """Shape (n_rows, n_outputs)."""
@@ -67,7 +69,9 @@ class Network:
         return replace(self, summary=None)
 
     def _products(self, features: Features) -> Matrix:
-        return self.layer.transform(features).dot(self.weights.T)
+        hidden = self.layer.transform(features)
+        outputs = hidden.dot(self.weights.T)
+        return with_exact_ties(outputs, hidden, self.weights) if self.may_tie else outputs
 
     def _single_products(self, features: Features) -> Matrix:
         layer, weights = self._in_single_precision

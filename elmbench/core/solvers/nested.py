@@ -17,6 +17,7 @@ from elmbench.core.solvers.pencils import pencils
 from elmbench.core.solvers.sweep import sweep
 from elmbench.core.solvers.system import System
 from elmbench.core.summary import Factor
+from elmbench.core.ties import with_exact_ties
 
 Solved = Iterator[tuple[Indices, Matrix]]  # numbers, and outputs of shape (n, n_outputs, n_readout)
 
@@ -136,10 +137,19 @@ def dual_outputs(
                 yield points[found] * len(sizes) + place, outputs
 
 
-def plain_outputs(factor: Factor, coding: Matrix, readout: Matrix | None, sizes: Indices) -> Solved:
+def plain_outputs(
+    factor: Factor, coding: Matrix, readout: Matrix | None, sizes: Indices, has_classes: bool = False
+) -> Solved:
     """The minimum-norm least-squares solution for each size, from the QR factor of the largest."""
     targets = factor.targets @ coding
     for place, size in enumerate(sizes):
         compressed = np.hstack([factor.hidden[:size, :size], targets[:size]])
-        weights = solve_compressed(compressed, size, factor.n_rows)
-        yield np.array([place]), read(weights.T[None], readout)
+        weights = solve_compressed(compressed, size, factor.n_rows).T
+        if readout is None or not has_classes:
+            yield np.array([place]), read(weights[None], readout)
+            continue
+        # Contrasts have a column fewer than the classes: they leave out the first class's lead of zero.
+        n_omitted, hidden = len(coding) - len(weights), readout[:, :size]
+        weights = np.pad(weights, ((n_omitted, 0), (0, 0)))
+        outputs = with_exact_ties(hidden @ weights.T, hidden, weights)
+        yield np.array([place]), (outputs[:, n_omitted:] - n_omitted * outputs[:, :1]).T[None]
