@@ -6,23 +6,23 @@ from typing import TYPE_CHECKING, Any
 # ruff: noqa: F401
 if TYPE_CHECKING:  # for editors and type checkers, which don't run `__getattr__`
     from elmbench.api import compare
+    from elmbench.data.reading import load_dataset
     from elmbench.engine.model import Model
     from elmbench.estimators.adaptive import AdaptiveELMClassifier, AdaptiveELMRegressor
     from elmbench.estimators.any_model import ModelClassifier, ModelRegressor
     from elmbench.estimators.elm import ELMClassifier, ELMClassifierCV, ELMRegressor, ELMRegressorCV
     from elmbench.estimators.orthogonal import OrthogonalELMClassifier
     from elmbench.estimators.rvfl import RVFLClassifier, RVFLClassifierCV, RVFLRegressor, RVFLRegressorCV
-    from elmbench.winner.code import load_dataset
 
 HOMES = {  # the public names, by the module that has them
     "api": ["compare"],
+    "data.reading": ["load_dataset"],
     "engine.model": ["Model"],
     "estimators.adaptive": ["AdaptiveELMClassifier", "AdaptiveELMRegressor"],
     "estimators.any_model": ["ModelClassifier", "ModelRegressor"],
     "estimators.elm": ["ELMClassifier", "ELMClassifierCV", "ELMRegressor", "ELMRegressorCV"],
     "estimators.orthogonal": ["OrthogonalELMClassifier"],
     "estimators.rvfl": ["RVFLClassifier", "RVFLClassifierCV", "RVFLRegressor", "RVFLRegressorCV"],
-    "winner.code": ["load_dataset"],
 }
 __all__ = sorted(name for names in HOMES.values() for name in names)
 

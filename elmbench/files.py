@@ -18,8 +18,9 @@ from elmbench.errors import UserError
 PACKAGE = Path(__file__).parent
 CSV_ENCODING = "utf-8-sig"  # without the byte-order mark, Excel garbles every letter outside ASCII
 FORMULA_START = r"[\s\x00-\x1f]*[-=+@＝＋－＠]"
-# To call anything, a formula needs a name and then a bracket, or the sign of a link to a program or a file.
-CALL = re.compile(FORMULA_START + r"[\W\d]*+\w.*[(|!#]", re.DOTALL)
+# A spreadsheet computes any text that starts with an equals sign. After the other signs, with which labels start too,
+# text is a danger only if it has a name and then a bracket, or the sign of a link to a program or a file.
+FORMULA = re.compile(r"[\s\x00-\x1f]*[=＝]|" + FORMULA_START + r"[\W\d]*+\w.*[(|!#]", re.DOTALL)
 
 
 def shipped(folder: str) -> Path:
@@ -107,11 +108,12 @@ class WrittenFiles:
 
 
 def csv_text(rows: Iterable[Iterable[Any]]) -> str:
-    """Returns the cells exactly, but with an apostrophe before text that could call a function or a program."""
+    """Returns the cells exactly, but with an apostrophe before text that a spreadsheet could take for a formula."""
     # The writer ends its lines with CR LF, and so quotes cells that hold either.
     text = io.StringIO(newline=None)
     csv.writer(text).writerows(
-        [f"'{cell}" if isinstance(cell, str) and CALL.match(cell) else cell for cell in row] for row in rows
+        [f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]
+        for row in rows
     )
     return text.getvalue()
 
@@ -120,9 +122,7 @@ def apostrophe_notes(name: str, text: str) -> list[str]:
     """Returns the line to print if `csv_text` added an apostrophe to the text of this file."""
     if not re.search(f"""(?:^|[,\\n\\ufeff])"?'{FORMULA_START}""", text):
         return []
-    return [
-        f"In {name}, text that a spreadsheet could run as a function or a program has an apostrophe in front."
-    ]
+    return [f"In {name}, text that a spreadsheet could take for a formula has an apostrophe in front."]
 
 
 @contextmanager

@@ -20,19 +20,19 @@ HARMLESS = [
     "-3",
     "−3",
     "+/-",
-    "=",
     "@home",
-    "=<50K",
+    "<=50K",
     "+1 (555) 010",
     "+ (weak)",
     "f(x)",
     "'x",
 ]
 CALLS = ["=SUM(A1)", "@SUM(1,2)", "-2+3+cmd|' /C calc'!A0", "+LOG10 (1)", '\t=HYPERLINK("a")', "=1+\nNOW()"]
+CALLS += ["=", "=<50K", "=1+1", "=A1", " =B2*2", "＝1"]
 
 
 @pytest.mark.parametrize("cell", HARMLESS + CALLS)
-def test_only_text_that_could_call_something_gets_an_apostrophe_and_a_note(cell):
+def test_only_text_that_could_be_a_formula_gets_an_apostrophe_and_a_note(cell):
     text = csv_text([["first"], [cell, -0.5]])
     assert list(csv.reader(io.StringIO(text)))[1] == ["'" * (cell in CALLS) + cell, "-0.5"]
     assert len(apostrophe_notes("a.csv", text)) == (cell in CALLS)

@@ -1,6 +1,6 @@
 """A study's models as objects: refitted on all rows, saved, loaded again and applied to new rows."""
 
-from elmbench.winner.code import read_dataset
+from elmbench.data.reading import read_dataset
 from elmbench.winner.loading import load_model
 from elmbench.winner.pipeline import TableEncoder
 from elmbench.winner.refitting import refit
