@@ -56,6 +56,10 @@ PART_RULES = {
     "layer": named_or_own(LAYERS, is_layer, "a scikit-learn transformer"),
     "penalty": named_or_own(VARIANTS, callable, "a function"),
     "weights": named_or_own([CLASS_SIZE], callable, "a function"),
+    "readout": Rule(
+        lambda part: callable(part) or hasattr(part, "fit"),
+        "a function or a linear regressor of scikit-learn",
+    ),
 }
 RULES = {
     "c": POSITIVE,
@@ -99,17 +103,18 @@ def checked_values(name: str, values: Iterable[Any], optional: bool = False) -> 
 
 
 def own_parameters(part: Any, n_given: int = 0) -> dict[str, bool]:
-    """Returns whether each parameter of the user's transformer or function is required.
+    """Returns whether each parameter of the user's estimator or function is required.
 
-    The first `n_given` parameters are left out, and so is `residuals`, since the engine passes them.
+    A function's first `n_given` parameters are left out, and so is `residuals`, since the engine passes them.
     """
     if hasattr(part, "get_params") and not isinstance(part, type):
         return dict.fromkeys(part.get_params(), False)
     if isinstance(part, str) or not callable(part):
         return {}
+    first = 0 if hasattr(part, "fit") else n_given
     return {
         name: parameter.default is Parameter.empty
-        for name, parameter in list(signature(part).parameters.items())[n_given:]
+        for name, parameter in list(signature(part).parameters.items())[first:]
         if parameter.kind not in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD) and name != "residuals"
     }
 

@@ -17,6 +17,7 @@ from elmbench.engine.fitters.ensemble import Ensemble
 from elmbench.engine.fitters.kernel import KernelELM
 from elmbench.engine.fitters.masks import IterativeMasks, SampledMasks
 from elmbench.engine.fitters.orthogonal import CompletedOrthogonal, IterativeOrthogonal, Orthogonal
+from elmbench.engine.fitters.readout import Readout
 from elmbench.engine.fitters.scikit_learn import ScikitLearn
 from elmbench.engine.grid import Grid, Point
 from elmbench.engine.layers import FROM_GRID, FROM_SETTINGS, Arguments
@@ -26,6 +27,7 @@ KINDS: dict[str, type[Fitter]] = {
     "closed_form": ClosedForm,
     "ensemble": Ensemble,
     "kernel": KernelELM,
+    "readout": Readout,
     "adaptive": AdaptiveELM,
     "sklearn": ScikitLearn,
     "masks": SampledMasks,
@@ -34,7 +36,7 @@ KINDS: dict[str, type[Fitter]] = {
     "oelm_completed": CompletedOrthogonal,
     "oelm_iterative": IterativeOrthogonal,
 }
-PARTS = ("layer", "penalty", "weights", "drop", "estimator")
+PARTS = ("layer", "penalty", "weights", "readout", "drop", "estimator")
 
 
 @dataclass(frozen=True, eq=False)

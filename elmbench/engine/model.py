@@ -22,13 +22,16 @@ class Model:
         The model's name in tables and figures.
     kind : str, optional
         How the output weights are found, such as "closed_form", "adaptive" or "kernel". The default is
-        "sklearn" if there is an `estimator`, and otherwise "closed_form".
+        "sklearn" if there is an `estimator`, "readout" if there is a `readout`, and otherwise "closed_form".
     layer : str or transformer, optional
         The hidden layer: "rbf" (the default), "random", "rvfl", "deep", "broad", or a scikit-learn transformer.
     penalty : str or function, optional
         "relm" (the default), another variant's name, or a function from the training set and `r` to a matrix.
     weights : "class_size" or function, optional
         A function from the training features and targets to a weight for each row.
+    readout : function or scikit-learn regressor, optional
+        Your own way to find the output weights, in the place of the penalty and the ridge solve: a function from the
+        training set to an L×C matrix, or a linear regressor such as `Lasso()`.
     drop : bool, default=False
         Whether to add the Drop penalty.
     base : str, optional
@@ -64,6 +67,7 @@ class Model:
     layer: Any = None
     penalty: Any = None
     weights: Any = None
+    readout: Any = None
     drop: bool = False
     base: str | None = None
     estimator: Any = None
@@ -73,9 +77,13 @@ class Model:
     only_on: list[str] | None = None
 
     def __post_init__(self) -> None:
-        kind = self.kind or ("closed_form" if self.estimator is None else "sklearn")
-        object.__setattr__(self, "kind", kind)
+        object.__setattr__(self, "kind", self.kind or self._usual_kind())
         object.__setattr__(self, "grid", {name: as_list(values) for name, values in self.grid.items()})
+
+    def _usual_kind(self) -> str:
+        if self.estimator is not None:
+            return "sklearn"
+        return "closed_form" if self.readout is None else "readout"
 
 
 def control_name(name: str) -> str:

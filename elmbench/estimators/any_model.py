@@ -16,6 +16,7 @@ class AnyModel(Learner):
     layer: Any = None
     penalty: Any = None
     weights: Any = None
+    readout: Any = None
     drop: bool = False
     estimator: Any = None
     params: dict[str, Any] | None = None
@@ -37,13 +38,16 @@ class ModelClassifier(Classifier, AnyModel):
     ----------
     kind : str, optional
         How the output weights are found, such as "closed_form", "adaptive" or "kernel". The default is "sklearn" if
-        there is an `estimator`, and otherwise "closed_form".
+        there is an `estimator`, "readout" if there is a `readout`, and otherwise "closed_form".
     layer : str or transformer, optional
         The hidden layer: "rbf" (the default), "random", "rvfl", "deep", "broad", or a scikit-learn transformer.
     penalty : str or function, optional
         "relm" (the default), another variant's name, or your own function.
     weights : "class_size" or function, optional
         Further weights for the rows: 1 / the size of a row's class, or a function of `X` and `y`.
+    readout : function or scikit-learn regressor, optional
+        Your own way to find the output weights, in the place of the penalty and the ridge solve: a function from the
+        training set to an L×C matrix, or a linear regressor such as `Lasso()`.
     drop : bool, default=False
         Whether to add the Drop penalty, whose `lam` and `p` go in `params`.
     estimator : scikit-learn estimator, optional
@@ -91,13 +95,16 @@ class ModelRegressor(Regressor, AnyModel):
     ----------
     kind : str, optional
         How the output weights are found, such as "closed_form", "adaptive" or "kernel". The default is "sklearn" if
-        there is an `estimator`, and otherwise "closed_form".
+        there is an `estimator`, "readout" if there is a `readout`, and otherwise "closed_form".
     layer : str or transformer, optional
         The hidden layer: "rbf" (the default), "random", "rvfl", "deep", "broad", or a scikit-learn transformer.
     penalty : str or function, optional
         "relm" (the default), another variant's name, or your own function.
     weights : "class_size" or function, optional
         Further weights for the rows: 1 / the size of a row's class, or a function of `X` and `y`.
+    readout : function or scikit-learn regressor, optional
+        Your own way to find the output weights, in the place of the penalty and the ridge solve: a function from the
+        training set to an L×C matrix, or a linear regressor such as `Lasso()`.
     drop : bool, default=False
         Whether to add the Drop penalty, whose `lam` and `p` go in `params`.
     estimator : scikit-learn estimator, optional

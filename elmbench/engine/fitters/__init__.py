@@ -19,7 +19,7 @@ Answers = Iterator[tuple[Indices, NDArray[Any]]]
 Networks = Iterator[tuple[int, Network]]
 
 # The parts that may be the user's own, and how many leading arguments the engine passes to each.
-N_PASSED = {"layer": 0, "penalty": 2, "weights": 2}
+N_PASSED = {"layer": 0, "penalty": 2, "weights": 2, "readout": 1}
 
 
 class Fitter:

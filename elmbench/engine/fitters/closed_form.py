@@ -107,16 +107,16 @@ class ClosedForm(LinearFitter):
             yield part.numbers_by(*self.SOLVED_TOGETHER)[solved], classes[solved]
 
     def solve(
-        self, design: Design, grid: Grid, coding: Matrix, readout: Matrix | None, sizes: Indices
+        self, design: Design, grid: Grid, coding: Matrix, to_read: Matrix | None, sizes: Indices
     ) -> Solved:
         points = scalars(grid)
         is_plain = self._is_plain(points)
         if is_plain.any():
-            for place, outputs in self._unpenalised(design, coding, readout, sizes):
+            for place, outputs in self._unpenalised(design, coding, to_read, sizes):
                 yield np.flatnonzero(is_plain) * len(sizes) + place, outputs.repeat(is_plain.sum(), axis=0)
         if len(others := np.flatnonzero(~is_plain)):
             scaled = Points(points.a[others], points.b[others] * RIDGES.get(self.penalty, 1.0), points.scale)
-            for found, outputs in self._penalised(design, grid, scaled, coding, readout, sizes):
+            for found, outputs in self._penalised(design, grid, scaled, coding, to_read, sizes):
                 point, place = np.divmod(found, len(sizes))
                 factors = points.scale[others[point], None, None]
                 scaled_back = outputs if (factors == 1).all() else outputs * factors
@@ -126,19 +126,19 @@ class ClosedForm(LinearFitter):
         """Returns which points have no penalty at all."""
         return (points.a == 0) & (self.penalty == "elm")
 
-    def _unpenalised(self, design: Design, coding: Matrix, readout: Matrix | None, sizes: Indices) -> Solved:
+    def _unpenalised(self, design: Design, coding: Matrix, to_read: Matrix | None, sizes: Indices) -> Solved:
         """Solves plain ELM from one triangular factor or, under `solver=direct`, by an SVD of `H` for each size."""
         if design.fold.solver == "direct":
             train = design.train
             rows = weighted_factor(design.hidden, train.columns(train.rows), train.weights[train.rows])
             for place, size in enumerate(sizes):
                 weights = np.linalg.lstsq(rows.hidden[:, :size], rows.targets @ coding)[0]
-                yield np.array([place]), read(weights.T[None], readout)
+                yield np.array([place]), read(weights.T[None], to_read)
             return
         factor = design.summary(keep_factor=True)
         if not isinstance(factor, Factor):
             raise ValueError("plain ELM can't go on from a fit that had a penalty. Call fit to start afresh.")
-        yield from plain_outputs(factor, coding, readout, sizes)
+        yield from plain_outputs(factor, coding, to_read, sizes)
 
     def _penalised(
         self,
@@ -146,7 +146,7 @@ class ClosedForm(LinearFitter):
         grid: Grid,
         points: Points,
         coding: Matrix,
-        readout: Matrix | None,
+        to_read: Matrix | None,
         sizes: Indices,
     ) -> Solved:
         """Under a diagonal penalty, a layer with more columns than rows needs only one unknown for each row."""
@@ -155,11 +155,11 @@ class ClosedForm(LinearFitter):
         if self.penalty in RIDGES and isinstance(summary, Factor) and not is_nested:
             hidden, targets = summary.hidden, summary.targets @ coding
             with solver_threads(len(hidden)):
-                yield from dual_outputs(hidden, targets, readout, a, b, sizes, strategy)
+                yield from dual_outputs(hidden, targets, to_read, a, b, sizes, strategy)
             return
         system, cross = self._system(design, grid), design.moments.class_sums @ coding
         with solver_threads(len(cross)):
-            yield from penalised_outputs(system, cross, readout, a, b, sizes, strategy)
+            yield from penalised_outputs(system, cross, to_read, a, b, sizes, strategy)
 
     def _system(self, design: Design, grid: Grid) -> System:
         gram = design.moments.gram

@@ -35,17 +35,17 @@ class KernelELM(LinearFitter):
         return in_rounds(self)
 
     def solve(
-        self, design: Design, grid: Grid, coding: Matrix, readout: Matrix | None, sizes: Indices
+        self, design: Design, grid: Grid, coding: Matrix, to_read: Matrix | None, sizes: Indices
     ) -> Solved:
         """With `√w` the roots of the row weights, `W = √w·(√w·K·√w + I/c)⁻¹·√w·T`."""
         train, (c,) = design.train, grid.columns(c=1.0)
         roots, kernel = np.sqrt(train.weights[train.rows]), design.hidden
         if is_weighted := (roots != 1).any():
-            kernel, readout = kernel * roots * roots[:, None], None if readout is None else readout * roots
+            kernel, to_read = kernel * roots * roots[:, None], None if to_read is None else to_read * roots
         targets = roots[:, None] * (train.columns(train.rows) @ coding)
         system = System(kernel, None, 1.0)
-        for found, outputs in swept(system, targets, readout, 0 * c, 1 / c, design.fold.solver):
-            yield found, outputs * roots if readout is None and is_weighted else outputs
+        for found, outputs in swept(system, targets, to_read, 0 * c, 1 / c, design.fold.solver):
+            yield found, outputs * roots if to_read is None and is_weighted else outputs
 
     def entries(self, size: Size, grid: Grid) -> float:
         return size.n_train * (3 * size.n_train + size.n_test)

@@ -23,7 +23,7 @@ from elmbench.engine.problem import CLASS_SIZE, asks_for_residuals, reweighted
 
 @dataclass(frozen=True)
 class LinearFitter(Fitter):
-    """A subclass supplies `solve`."""
+    """A subclass supplies `solve`, or its own `outputs` and `networks`."""
 
     layer: Any = "rbf"  # the source of a `LayerSpec`
     weights: Any = None  # `CLASS_SIZE`, or a function that weights the rows
@@ -55,9 +55,9 @@ class LinearFitter(Fitter):
         return None
 
     def solve(
-        self, design: Design, grid: Grid, coding: Matrix, readout: Matrix | None, sizes: Indices
+        self, design: Design, grid: Grid, coding: Matrix, to_read: Matrix | None, sizes: Indices
     ) -> Solved:
-        """Yields `(readout·W)ᵀ` for the targets `Z·coding`, where `readout` are rows of hidden outputs, or else `Wᵀ`.
+        """Yields the outputs `(to_read·W)ᵀ` on some hidden rows for the targets `Z·coding`, or `Wᵀ` without such rows.
 
         Points are numbered in the order of `SOLVED_TOGETHER`, with the sizes fastest.
         """
@@ -123,10 +123,10 @@ class LinearFitter(Fitter):
         together = (*self.SOLVED_TOGETHER, self.nests_in)
         assert test is not None
         holds_test = test.shape[0] * sizes[-1] <= designs.MOST_HELD
-        readout = design.test_hidden if holds_test else np.eye(sizes[-1])
+        to_read = design.test_hidden if holds_test else np.eye(sizes[-1])
         for part in grid.by_all_but(*together):
             numbers = part.numbers_by(*together)
-            for found, outputs in self.solve(design, part, coding, readout, sizes):
+            for found, outputs in self.solve(design, part, coding, to_read, sizes):
                 if holds_test:
                     yield numbers[found], outputs
                     continue

@@ -44,7 +44,7 @@ class SampledMasks(Masked):
         return strengths | super().arguments() | {"method": [], "n_masks": []}
 
     def solve(
-        self, design: Design, grid: Grid, coding: Matrix, readout: Matrix | None, sizes: Indices
+        self, design: Design, grid: Grid, coding: Matrix, to_read: Matrix | None, sizes: Indices
     ) -> Solved:
         method, n_masks, keeps, fold = grid.get("method"), grid.get("n_masks"), grid.axes["p"], design.fold
         hidden, targets = weighted_problem(design)
@@ -52,7 +52,7 @@ class SampledMasks(Masked):
         c, lam, p = grid.columns(c=1.0, lam=0.0, p=1.0)
         rng = fold.rng("masks", method, n_masks)
         errors: dict[float, list[float]] = {keep: [] for keep in keeps}
-        outputs = np.full((len(c), cross.shape[1], len(gram if readout is None else readout)), np.nan)
+        outputs = np.full((len(c), cross.shape[1], len(gram if to_read is None else to_read)), np.nan)
         for group in output_groups(method, cross.shape[1]):
             for keep, penalty in zip(keeps, sampled_penalties(hidden, keeps, n_masks, rng), strict=True):
                 limit = limit_penalty(gram, keep)
@@ -60,7 +60,7 @@ class SampledMasks(Masked):
                 for strength in grid.axes["lam"]:
                     rows = np.flatnonzero((p == keep) & (lam == strength))
                     system, b = System(gram, strength * penalty, 1.0), 1 / c[rows]
-                    for found, part in swept(system, cross[:, group], readout, 0 * b, b, fold.solver):
+                    for found, part in swept(system, cross[:, group], to_read, 0 * b, b, fold.solver):
                         outputs[rows[found], group] = part
         fold.details["penalty_error"] = [float(np.mean(errors[keep])) for keep in keeps]
         solved = np.flatnonzero(np.isfinite(outputs).all(axis=(1, 2)))
@@ -76,7 +76,7 @@ class IterativeMasks(Masked):
         return own | super().arguments() | {"method": [], "epochs": []}
 
     def solve(
-        self, design: Design, grid: Grid, coding: Matrix, readout: Matrix | None, sizes: Indices
+        self, design: Design, grid: Grid, coding: Matrix, to_read: Matrix | None, sizes: Indices
     ) -> Solved:
         method, rates, (hidden, targets) = grid.get("method"), grid.axes["rate"], weighted_problem(design)
         rng = design.fold.rng("descent", method)
@@ -84,4 +84,4 @@ class IterativeMasks(Masked):
             descend(hidden, targets[:, group], grid.get("p"), rates, grid.get("epochs"), rng)
             for group in output_groups(method, targets.shape[1])
         ]
-        yield np.arange(len(rates)), read(np.concatenate(weights, axis=2).mT, readout)
+        yield np.arange(len(rates)), read(np.concatenate(weights, axis=2).mT, to_read)

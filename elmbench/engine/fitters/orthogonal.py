@@ -47,7 +47,7 @@ class Orthogonal(LinearFitter):
         return True
 
     def solve(
-        self, design: Design, grid: Grid, coding: Matrix, readout: Matrix | None, sizes: Indices
+        self, design: Design, grid: Grid, coding: Matrix, to_read: Matrix | None, sizes: Indices
     ) -> Solved:
         fit, completed = self._solution(design, grid)
         details = design.fold.details
@@ -58,7 +58,7 @@ class Orthogonal(LinearFitter):
             elapsed = design.fold.seconds(design.key("spectrum")) + fit.elapsed[steps - 1]
             details |= {"iteration": (1.0 * steps).tolist(), "loss": fit.losses[steps - 1].tolist()}
             details["elapsed"] = elapsed.tolist()
-        yield np.arange(1), read((completed if self.completed else fit.weights).T[None], readout)
+        yield np.arange(1), read((completed if self.completed else fit.weights).T[None], to_read)
 
     def network(self, design: Design, grid: Grid, weights: Matrix) -> Network:
         fit, completed = self._solution(design, grid)

@@ -39,7 +39,7 @@ class Reweighted(LinearFitter):
         return Design(fold, fold.train, self.spec(grid))
 
     def solve(
-        self, design: Design, grid: Grid, coding: Matrix, readout: Matrix | None, sizes: Indices
+        self, design: Design, grid: Grid, coding: Matrix, to_read: Matrix | None, sizes: Indices
     ) -> Solved:
         hidden, train, fold = design.hidden, design.train.subset(design.train.rows), design.fold
         all_outputs = train.coding.matrix(design.sums)
@@ -63,7 +63,7 @@ class Reweighted(LinearFitter):
             rows = replace(train, features=hidden, weights=np.maximum(weights, LEAST_WEIGHT * weights.max()))
             columns = LayerSpec(Columns(hidden.shape[1]), {})
             last = Design(Fold(rows, None, fold.rng, solver=fold.solver), rows, columns)
-        yield from self.fitter.solve(last, grid, coding, readout, sizes)
+        yield from self.fitter.solve(last, grid, coding, to_read, sizes)
 
     def entries(self, size: Size, grid: Grid) -> float:
         return self.fitter.entries(size, grid) + 2 * size.n_train * self.n_columns(size, grid)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from elmbench.core.arrays import Indices, Labels, Matrix, Vector
 from elmbench.core.distinct import Features
@@ -36,25 +37,34 @@ class EstimatorNetwork(Network):
     estimator: Any = None
     scale: float = 1.0  # of a numeric target that was standardised
 
+    @property
+    def has_classes(self) -> bool:
+        """CatBoost's regressor has `classes_` too, but they are empty."""
+        return len(getattr(self.estimator, "classes_", ())) > 0
+
     def outputs(self, features: Features) -> Matrix:
         """The largest output is the estimator's own prediction, also where its votes tie."""
         inputs = transform_in_blocks(self.layer, features)
         outputs = self.read(inputs)
-        if hasattr(self.estimator, "classes_"):
-            outputs[np.arange(len(outputs)), self.estimator.predict(inputs)] = outputs.max(axis=1) + 1e-9
+        if self.has_classes:
+            outputs[np.arange(len(outputs)), self.classes(inputs)] = outputs.max(axis=1) + 1e-9
         return outputs
+
+    def classes(self, inputs: Features) -> Labels:
+        """Returns a classifier's own predictions as a vector. CatBoost gives them as a column."""
+        return np.ravel(self.estimator.predict(inputs))
 
     def read(self, inputs: Matrix) -> Matrix:
         """Returns a column for each output. A class that training lacked gets less than any other."""
         estimator = self.estimator
-        if not hasattr(estimator, "classes_"):
+        if not self.has_classes:
             return self.scale * estimator.predict(inputs).reshape(inputs.shape[0], -1) + self.intercept
         if hasattr(estimator, "predict_proba"):
             known = estimator.predict_proba(inputs)
         elif hasattr(estimator, "decision_function"):
             known = estimator.decision_function(inputs)
         else:
-            return indicators(estimator.predict(inputs), len(self.intercept))
+            return indicators(self.classes(inputs), len(self.intercept))
         known = np.column_stack([-known, known]) if known.ndim == 1 else known
         outputs = np.repeat(known.min(axis=1, keepdims=True) - 1, len(self.intercept), axis=1)
         outputs[:, estimator.classes_] = known
@@ -94,7 +104,36 @@ class ScikitLearn(Fitter):
     def build(self, arguments: Point, rng: Any = lambda name: np.random.default_rng(0)) -> Any:
         """Returns the unfitted estimator with these arguments, and with the fixed ones that are not the kernel's."""
         fixed = {name: value for name, value in self.params.items() if name not in self.arguments()}
-        return new_estimator(new_estimator(self.estimator, fixed, None), arguments, rng)
+        example = new_estimator(self.estimator, self._renamed(fixed), None)
+        return new_estimator(example, self._renamed(arguments), rng)
+
+    def _renamed(self, arguments: Point) -> Point:
+        """From scikit-learn 1.10 on, logistic regression takes `alpha = 1/C`. A model's file may say `C` under both."""
+        if "C" not in arguments:
+            return arguments
+        from sklearn.linear_model import LogisticRegression
+
+        if self.estimator is not LogisticRegression or not hasattr(LogisticRegression(), "alpha"):
+            return arguments
+        if not arguments["C"] > 0:
+            raise ValueError(f"C must be a positive number, but is {arguments['C']!r}.")
+        return {name: value for name, value in arguments.items() if name != "C"} | {
+            "alpha": 1 / arguments["C"]
+        }
+
+    def _for_labels(self, point: Grid, rng: Any, labels: Labels | None) -> Any:
+        """Returns the unfitted estimator at one point, for training rows of these classes.
+
+        Boosting stops early by itself above 10,000 rows, on a stratified split that a class of one row doesn't allow.
+        """
+        estimator = self.build(point.arguments_of("estimator"), rng)
+        if labels is not None and (np.bincount(labels) == 1).any():
+            settings = estimator.get_params()
+            automatic = [
+                name for name in settings if name.endswith("early_stopping") and settings[name] == "auto"
+            ]
+            estimator.set_params(**dict.fromkeys(automatic, False))
+        return estimator
 
     def arguments(self) -> Arguments:
         return KERNEL.arguments() if self.takes_kernel else {}
@@ -113,7 +152,7 @@ class ScikitLearn(Fitter):
         self.build(grid.arguments_of("estimator"))
 
     def plain_estimator(self, grid: Grid, rng: Seeds, labels: Labels | None) -> Any:
-        return None if self.takes_kernel else self.build(grid.arguments_of("estimator"), rng)
+        return None if self.takes_kernel else self._for_labels(grid, rng, labels)
 
     def by_layer(self, grid: Grid, nest: bool = True) -> Iterator[tuple[Hashable, Grid]]:
         return KERNEL.by_layer(grid) if self.takes_kernel else iter([("features", grid)])
@@ -123,8 +162,8 @@ class ScikitLearn(Fitter):
         assert test is not None
         for number, network in self._fitted(fold, grid):
             inputs = test if self.takes_kernel else test.copy()
-            if fold.wants_classes and hasattr(network.estimator, "classes_"):
-                yield np.array([number]), network.estimator.predict(inputs)[None]
+            if fold.wants_classes and network.has_classes:
+                yield np.array([number]), network.classes(inputs)[None]
             else:
                 outputs = network.read(inputs).T[None]
                 yield np.array([number]), outputs.argmax(axis=1) if fold.wants_classes else outputs
@@ -135,7 +174,6 @@ class ScikitLearn(Fitter):
     def _fitted(self, fold: Fold, grid: Grid) -> Iterator[tuple[int, EstimatorNetwork]]:
         from sklearn import config_context
         from sklearn.base import is_regressor
-        from sklearn.exceptions import ConvergenceWarning
 
         train, design = fold.train, KERNEL.design(fold, grid)
         features, targets, weights = train.taking_part()
@@ -146,30 +184,37 @@ class ScikitLearn(Fitter):
             intercept, scale = train.coding.intercept(design.sums), float(targets.std()) or 1.0
             targets = (targets - intercept) / scale
         for part in grid.by_all_but():
-            estimator, fitted_to = self.build(part.arguments_of("estimator"), fold.rng), targets.copy()
+            estimator = self._for_labels(part, fold.rng, None if train.labels is None else targets)
+            fitted_to = targets.copy()
             if train.labels is not None and is_regressor(estimator):
                 fitted_to = train.columns(train.rows) @ train.coding.matrix(design.sums)
-            inputs = design.hidden if self.takes_kernel else features.copy()
-            weighting = {}
-            if (weights != 1).any() and (argument := weights_argument(estimator)):
-                weighting = {argument: weights}
-            elif np.ptp(weights):
-                if self.takes_kernel:
-                    raise ValueError("an estimator on a precomputed kernel must take sample_weight.")
-                rows = repeated_in_proportion(weights)
-                inputs, fitted_to = inputs[rows], fitted_to[rows]
-            # The ends of a wide grid are bound to converge poorly, and our own kernel needs no check.
-            with (
-                warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-                config_context(assume_finite=self.takes_kernel),
-            ):
-                warnings.filterwarnings("ignore", "Only one sample available")  # LDA, on a class of one row
-                estimator.fit(inputs, fitted_to, **weighting)
+            if self.takes_kernel and np.ptp(weights) and not weights_argument(estimator):
+                raise ValueError("an estimator on a precomputed kernel must take sample_weight.")
+            with config_context(assume_finite=self.takes_kernel):  # our own kernel needs no check
+                fit_weighted(
+                    estimator, design.hidden if self.takes_kernel else features.copy(), fitted_to, weights
+                )
             network = EstimatorNetwork(layer, np.empty((0, 0)), intercept, estimator=estimator, scale=scale)
             yield part.numbers.item(), network
 
     def entries(self, size: Size, grid: Grid) -> float:
-        return SCIKIT_LEARN + self.takes_kernel * size.n_train * (2 * size.n_train + size.n_test)
+        return SCIKIT_LEARN + (size.n_train * (2 * size.n_train + size.n_test) if self.takes_kernel else 0)
+
+
+def fit_weighted(estimator: Any, inputs: Features, targets: NDArray[Any], weights: Vector) -> None:
+    """Fits the estimator under the row weights. If it takes none, the heavier rows are repeated."""
+    from sklearn.exceptions import ConvergenceWarning
+
+    weighting = {}
+    if (weights != 1).any() and (argument := weights_argument(estimator)):
+        weighting = {argument: weights}
+    elif np.ptp(weights):
+        rows = repeated_in_proportion(weights)
+        inputs, targets = inputs[rows], targets[rows]
+    # The ends of a wide grid are bound to converge poorly.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        warnings.filterwarnings("ignore", "Only one sample available")  # LDA, on a class of one row
+        estimator.fit(inputs, targets, **weighting)
 
 
 def weights_argument(estimator: Any) -> str | None:
