@@ -24,7 +24,7 @@ Examples
   elmbench -m "seed=0,1,2" dataset=iris        a sweep, with a subfolder per job
   elmbench predict FOLDER new.csv              apply a run's best model; also output=FILE and model=NAME
   elmbench report FOLDER                       redraw a run or a folder of runs; also model=, data= and focus=
-  elmbench check FOLDER ... [KEY=VALUE ...]    recompute stored runs and name each score that moved
+  elmbench check FOLDER ... [KEY=VALUE ...]    recompute runs and name each score that moved; trust=true runs their code
 
 Settings, as KEY=VALUE
   data                                         files, folders, a glob, suite:NAME or openml:ID; one or a list
@@ -95,8 +95,12 @@ def dispatch(words: Sequence[str] | None) -> bool:
         from elmbench.cli.predict import predict
 
         predict(rest, arguments.config_dir)
-    else:
-        from elmbench.cli.stored import check, redraw
+    elif subcommand == "check":
+        from elmbench.cli.check import check
 
-        return check(rest, arguments.config_dir) if subcommand == "check" else redraw(rest)
+        return check(rest, arguments.config_dir)
+    else:
+        from elmbench.cli.stored import redraw
+
+        return redraw(rest)
     return True

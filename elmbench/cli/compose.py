@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from omegaconf import DictConfig
@@ -37,7 +37,7 @@ class Job:
     @property
     def datasets(self) -> list[str]:
         """Returns the datasets that the overrides ask for by name."""
-        values = [one.partition("=")[2] for one in self.overrides if re.match(r"\+?dataset=", one)]
+        values = [word.partition("=")[2] for word in self.overrides if re.match(r"\+?dataset=", word)]
         return [name for value in values for name in unquoted_items(value)]
 
     def command(self, folder: Path | None = None) -> str:
@@ -51,16 +51,23 @@ class Job:
                 return RUN_FOLDER + os.path.relpath(text, folder.resolve())
             return portable_path(text)
 
-        left_out = (*HOW_IT_RUNS, "hydra")
-        kept = [one for one in self.overrides if re.split("[./]", key_of(one))[0] not in left_out]
-        words = [with_single_quotes(map_paths(override, shorten)) for override in kept]
+        words = [with_single_quotes(map_paths(override, shorten)) for override in _repeatable(self.overrides)]
         if self.catalogue.config_dir:
             words += ["--config-dir", shorten(self.catalogue.config_dir)]
         return command_line("elmbench", *words)
 
 
-def read_command(command: str, folder: Path) -> tuple[list[str], str | None]:
-    """Returns the overrides and the config folder of a job's command. If the run has moved, names must do."""
+def _repeatable(overrides: list[str]) -> list[str]:
+    """Returns the overrides without those that only say how and where a job runs."""
+    left_out = (*HOW_IT_RUNS, "hydra")
+    return [override for override in overrides if re.split("[./]", key_of(override))[0] not in left_out]
+
+
+def read_command(command: str, folder: Path) -> tuple[list[str], bool]:
+    """Returns the overrides of a job's command, and whether it had a config folder.
+
+    If the run has moved, the last name of each path must do.
+    """
 
     def locate(text: str) -> str:
         if not text.startswith(RUN_FOLDER):
@@ -69,8 +76,9 @@ def read_command(command: str, folder: Path) -> tuple[list[str], str | None]:
         return str(path) if path.parent.exists() and (path.exists() or "*" in path.name) else path.name
 
     words = shlex.split(command)[1:]
-    words, config_dir = (words[:-2], locate(words[-1])) if "--config-dir" in words else (words, None)
-    return [map_paths(word, locate) for word in words], config_dir
+    had_config_dir = "--config-dir" in words
+    overrides = _repeatable(words[:-2] if had_config_dir else words)
+    return [map_paths(override, locate) for override in overrides], had_config_dir
 
 
 def compose_config(overrides: Sequence[str] = (), config_dir: str | None = None) -> Config:
@@ -99,9 +107,9 @@ def compose_config(overrides: Sequence[str] = (), config_dir: str | None = None)
     return job.config
 
 
-def compose_job(typed: Sequence[str], config_dir: str | None) -> Job:
+def compose_job(typed: Sequence[str], config_dir: str | None, allows_code: bool = True) -> Job:
     """Returns the job that these typed overrides describe."""
-    catalogue = read_catalogue(config_dir)
+    catalogue = replace(read_catalogue(config_dir), allows_code=allows_code)
     overrides = prepare(list(typed), catalogue)
     return checked_job(compose(overrides, catalogue), overrides, catalogue)
 

@@ -1,25 +1,19 @@
-"""`elmbench report` and `elmbench check`: what can be done with finished runs."""
+"""`elmbench report`: redraw finished runs, and the page over them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from elmbench.analysis.check import check_scores
 from elmbench.analysis.results import FILE_NAME, Results, load_results
-from elmbench.cli.compose import compose_job, read_command
-from elmbench.cli.messages import print_skipped, report_failures, shortened
+from elmbench.cli.messages import print_skipped
 from elmbench.cli.overrides import unquoted_items
 from elmbench.data.suites import suite_members
-from elmbench.driver import load_study
 from elmbench.engine.model import control_name
 from elmbench.errors import UserError, check_known, unknown
 from elmbench.files import expanded
 from elmbench.papers import for_index, with_papers
 from elmbench.report.report import Report, write_index
-from elmbench.settings.config import Config
-from elmbench.settings.presets import key_of
-from elmbench.study.folders import CONFIG_COPY, check_index, claimed_command
-from elmbench.study.progress import Progress
+from elmbench.study.folders import check_index
 
 REPORT_SETTINGS = ("model", "data", "focus")
 
@@ -30,7 +24,10 @@ def redraw(words: list[str]) -> bool:
         raise UserError("report takes a run's folder, as in: elmbench report outputs/NAME")
     settings = {key: unquoted_items(value) for key, value in (word.split("=", 1) for word in words[1:])}
     check_known("setting of report", settings, REPORT_SETTINGS)
-    runs = _load_runs(folder := expanded(words[0]))
+    runs = load_runs(folder := expanded(words[0]))
+    for written in (path / name for path in runs for name in ("tables", "figures")):
+        if not written.resolve().is_relative_to(folder.resolve()):  # a received folder may hold any link
+            raise UserError(f"{written} leads out of {folder}, to {written.resolve()}. Remove the link.")
     for path, results in {path: _selected(results, settings) for path, results in runs.items()}.items():
         print(*with_papers(Report(results)).write(path), f"Report: {path / 'report.html'}", sep="\n")
     if folder not in runs:
@@ -68,61 +65,11 @@ def draw_index(folder: Path, first: Sequence[str] = ()) -> None:
         print_skipped({case.dataset: case.unavailable for case in cases if case.unavailable})
 
 
-def check(words: list[str], config_dir: str | None) -> bool:
-    """Recomputes the runs in the folders among the words. Returns whether all of their scores held."""
-    folders = [word for word in words if "=" not in word or expanded(word).is_dir()]
-    overrides = [word for word in words if word not in folders]
-    if not folders:
-        raise UserError("check takes a run's folder, as in: elmbench check outputs/NAME")
-    found = {path: run for folder in folders for path, run in _load_runs(expanded(folder)).items()}
-    runs = {path: run for path, run in found.items() if not run.config["timing"]}
-    configs = {path: _repeat(path, run, overrides, config_dir) for path, run in runs.items()}
-    compared, moved, whole = 0, 0, True
-    for path, config in configs.items():
-        print(f"Checking {path}")
-        fresh = load_study(config).run(progress=Progress(shown=True))
-        comparison = check_scores(fresh, runs[path])
-        skipped = shortened([f"skipped: {line}" for line in comparison.skipped])
-        for line in (*skipped, *(f"moved: {line}" for line in comparison.moved)):
-            print(f"  {line}")
-        whole &= report_failures(fresh)
-        compared += comparison.compared
-        moved += len(comparison.moved)
-    if not compared:
-        raise UserError(
-            f"nothing in {', '.join(folders)} could be compared. Supply its data, with data_dir=."
-        )
-    print(f"Compared {compared} scores: {moved or 'none'} moved.")
-    return whole and not moved
-
-
-def _repeat(folder: Path, run: Results, overrides: list[str], config_dir: str | None) -> Config:
-    """Returns the settings that the run's own command gives today, under further overrides."""
-    if not run.provenance["command"]:
-        raise UserError("a run that was saved from Python has no command to repeat. Name another.")
-    words, stored_dir = read_command(claimed_command(folder) or run.provenance["command"], folder)
-    if stored_dir and not config_dir and not Path(stored_dir).is_dir() and (folder / CONFIG_COPY).is_dir():
-        print(
-            f"There is no {stored_dir} here, so the check runs the files and the code in {folder / CONFIG_COPY}."
-        )
-        stored_dir = str(folder / CONFIG_COPY)
-    keys = set(map(key_of, overrides))
-    if keys & {"data", "dataset"}:
-        words = [word for word in words if key_of(word) not in ("data", "dataset")]
-    afresh = ["cache=false", "stored_baselines=false"]
-    config = compose_job([*words, *overrides, *afresh], config_dir or stored_dir).config
-    if config.metric == "auto":  # in version 0.1.0 the default was accuracy
-        config.metric = run.config["metric"]
-    if "dataset" in keys:
-        config.dataset = {key: spec for key, spec in config.dataset.items() if key in run.config["dataset"]}
-    return config
-
-
 def _subfolders(folder: Path) -> list[Path]:
     return sorted(path.parent for path in folder.glob(f"*/{FILE_NAME}"))
 
 
-def _load_runs(folder: Path) -> dict[Path, Results]:
+def load_runs(folder: Path) -> dict[Path, Results]:
     """Returns the run in the folder, or else those in its subfolders."""
     paths = [] if (folder / FILE_NAME).exists() else _subfolders(folder)
     return {path: load_results(path) for path in paths or [folder]}

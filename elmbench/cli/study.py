@@ -6,18 +6,18 @@ from pathlib import Path
 
 from elmbench.analysis.results import Results
 from elmbench.cli.compose import Job
+from elmbench.cli.config_copy import copy_config
 from elmbench.cli.messages import print_skipped, report_failures
 from elmbench.data.dataset import Dataset
 from elmbench.data.description import describe
 from elmbench.driver import Study, completed_config, load_study
 from elmbench.errors import UserError
-from elmbench.files import expanded, write_atomically
+from elmbench.files import expanded
 from elmbench.settings.catalogue import NESTED
 from elmbench.settings.config import Config
 from elmbench.settings.presets import preferred_namesakes
 from elmbench.settings.schema import checked
 from elmbench.shell import command_line
-from elmbench.study.fingerprint import own_modules
 from elmbench.study.folders import CONFIG_COPY, check_folder, new_folder, reserved
 from elmbench.study.progress import Progress
 from elmbench.study.unused import refuse_unused
@@ -69,23 +69,13 @@ def run_job(job: Job, folder: Path | None) -> bool:
         from elmbench.outputs import write_outputs
 
         report, remarks = write_outputs(study, results, folder, job.command(folder))
-        _copy_config(job, folder / CONFIG_COPY)
+        copy_config(job, folder / CONFIG_COPY)
     print(f"\n{report.terminal_summary().strip()}\n", *remarks, sep="\n")
     print(f"Report: {folder / 'report.html'}\nTables, figures and summary.csv are beside it.")
     if any(case.code for case in report.view.cases.values()):
         print("To use the best model:", command_line("elmbench", "predict", folder.as_posix(), "new.csv"))
     print_skipped(study.unavailable)
     return report_failures(results)
-
-
-def _copy_config(job: Job, copy: Path) -> None:
-    """Copies the user's config files and the modules that their models run, but no data, for a co-author's check."""
-    files = {Path(*path.parts[-2:]): path for own in job.catalogue.own.values() for path in own.values()}
-    for path, module in own_modules(job.config.model.values()).items() if files else ():
-        packages = (folder for folder in path.parents if folder.name == module and path.stem != module)
-        files[path.relative_to(next(packages, path).parent)] = path
-    for name, path in files.items():
-        write_atomically(copy / name, path.read_bytes())
 
 
 def _print_dataset(dataset: Dataset) -> None:
@@ -107,4 +97,5 @@ def _print_namesakes(job: Job) -> None:
 
 def _output_modules(study: Study) -> list[str]:
     """Lists what the outputs import. That takes over a second, which passes unnoticed while the workers fit."""
-    return [*REPORT_MODULES, "scipy.stats", *("elmbench.winner.saving", "skops.io") * study.saves_models]
+    for_saving = ["elmbench.winner.saving", "skops.io"] if study.saves_models else []
+    return [*REPORT_MODULES, "scipy.stats", *for_saving]

@@ -19,6 +19,7 @@ class Catalogue:
     config_dir: str | None
     builtin: dict[str, list[str]]  # the names in each group
     own: dict[str, dict[str, Path]]  # the user's files in each group, by name
+    allows_code: bool = True  # False for a received run, whose models may import nothing of their own
 
     def __getitem__(self, group: str) -> list[str]:
         return list(dict.fromkeys([*self.builtin[group], *self.own[group]]))

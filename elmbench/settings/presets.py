@@ -15,6 +15,7 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
@@ -26,6 +27,7 @@ from elmbench.files import expanded, shipped
 from elmbench.settings.catalogue import GROUPS, NESTED, Catalogue, allow_imports
 from elmbench.settings.config import Config
 from elmbench.settings.schema import checked, convert, default_focus, honour_repeats
+from elmbench.settings.trust import code_in_models, refuse_code
 
 ROOT_FILE = "config.yaml"
 PLAIN = r"(?!(?i:true|false|inf|nan|null)$)[A-Za-z/][A-Za-z0-9_./:-]*"  # Hydra reads this as the same text
@@ -64,30 +66,55 @@ def resolve(composed: DictConfig) -> dict[str, Any]:
 
 def to_config(values: dict[str, Any], overrides: list[str], catalogue: Catalogue) -> Config:
     """Returns the checked settings, with all that depends on which files are the user's own."""
-    allow_imports(catalogue.config_dir)
     config = checked(values)
+    if catalogue.allows_code:
+        allow_imports(catalogue.config_dir)
+    else:
+        refuse_code(code_in_models(_with_bases(config.model, catalogue).values()))
     honour_repeats(config, list(map(key_of, overrides)))
     for name, model in config.model.items():
         if model.base is not None and model.base not in config.model:
             check_known(f"model.{name}.base", [model.base], config.model | dict.fromkeys(catalogue["model"]))
             with suppress(ValueError, TypeError):  # a later check names the model's fault
-                model = config.model[name] = inheriting(name, _with_bases(config.model, name, catalogue))
+                model = config.model[name] = inheriting(name, _with_bases(config.model, catalogue))
         if model.only_on is not None:  # the user's other datasets are no typos, but no later check knows them
             absent = catalogue.own["dataset"].keys() - config.dataset.keys()
-            config.model[name] = replace(model, only_on=[one for one in model.only_on if one not in absent])
+            config.model[name] = replace(
+                model, only_on=[dataset for dataset in model.only_on if dataset not in absent]
+            )
     unused = catalogue.namesakes("model") - preferred_namesakes(overrides, catalogue)["model"]
     if config.focus is None:
         config.focus = default_focus(config, list(catalogue.own["model"].keys() - unused))
     return replace(config, composed=config.model_settings())
 
 
-def _with_bases(models: dict[str, Model], name: str, catalogue: Catalogue) -> dict[str, Model]:
-    """Adds the bases of a model that aren't in the run, from their files."""
-    while (name := models[name].base or "") in catalogue["model"] and name not in models:
+def _with_bases(models: dict[str, Model], catalogue: Catalogue) -> dict[str, Model]:
+    """Adds the bases that aren't in the run, and their bases, from their files."""
+    models = dict(models)
+    while absent := {model.base for model in models.values()} & (set(catalogue["model"]) - models.keys()):
+        name = str(absent.pop())
         path = catalogue.own["model"].get(name) or shipped("conf") / "model" / f"{name}.yaml"
-        values = OmegaConf.to_object(cast(DictConfig, OmegaConf.load(path))[name])
-        models = models | {name: convert(values, Model, "model")}
+        with _one_line_errors():
+            values = OmegaConf.to_object(cast(DictConfig, OmegaConf.load(path))[name])
+        models[name] = convert(values, Model, "model")
     return models
+
+
+def files_used(overrides: list[str], catalogue: Catalogue, config: Config) -> dict[str, Path]:
+    """Returns the user's files that these settings were composed from, by their place in the config folder."""
+    if catalogue.config_dir is None:
+        return {}
+    with open_hydra(overrides, catalogue) as (_, completed):
+        loader = GlobalHydra.instance().config_loader()
+        included = loader.compute_defaults_list(ROOT_FILE, completed, RunMode.RUN).defaults
+    names = {f"{entry.config_path}.yaml" for entry in included}
+    preferred = preferred_namesakes(overrides, catalogue)
+    names -= {
+        f"{group}/{name}.yaml" for group in GROUPS for name in catalogue.namesakes(group) - preferred[group]
+    }
+    names |= {f"model/{name}.yaml" for name in _with_bases(config.model, catalogue).keys() - config.model}
+    folder = expanded(catalogue.config_dir)
+    return {name: folder / name for name in names if ".." not in name and (folder / name).is_file()}
 
 
 def preferred_namesakes(overrides: list[str], catalogue: Catalogue) -> dict[str, set[str]]:
@@ -154,7 +181,10 @@ def _complete(overrides: list[str], catalogue: Catalogue) -> list[str]:
     if any(override.startswith("dataset=") for override in overrides):
         completed.append("data=null")
     folders = [shipped("conf"), *([expanded(catalogue.config_dir)] if catalogue.config_dir else [])]
-    return [*completed, f"hydra.searchpath=[{','.join(quote(f'file://{one.resolve()}') for one in folders)}]"]
+    return [
+        *completed,
+        f"hydra.searchpath=[{','.join(quote(f'file://{folder.resolve()}') for folder in folders)}]",
+    ]
 
 
 def _entry(override: str) -> tuple[str, str] | None:

@@ -24,7 +24,7 @@ def portable_path(text: str) -> str:
 def portable_settings(config: Config) -> dict[str, Any]:
     """Returns the settings as plain JSON values, without the places that only this machine knows."""
     local = {key: getattr(Config, key) for key in ("output_dir", "cache_dir", "scheduler")}
-    return _portable(replace(config, **local))
+    return portable_value(replace(config, **local))
 
 
 def without_folders(message: str, config: Config) -> str:
@@ -39,14 +39,15 @@ def without_folders(message: str, config: Config) -> str:
     return BARE_FOLDER.sub("", QUOTED_FOLDER.sub("", message))
 
 
-def _portable(value: Any) -> Any:
+def portable_value(value: Any) -> Any:
+    """Returns a setting as plain JSON values, with each absolute path cut as `portable_path` cuts it."""
     if is_dataclass(value) and type(value).__module__ in (Config.__module__, Model.__module__):
         items = {field.name: getattr(value, field.name) for field in fields(value)}
-        return {key: item if key in TEXT_KEYS else _portable(item) for key, item in items.items()}
+        return {key: item if key in TEXT_KEYS else portable_value(item) for key, item in items.items()}
     if isinstance(value, dict):
-        return {str(key): _portable(item) for key, item in value.items()}
+        return {str(key): portable_value(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_portable(item) for item in value]
+        return [portable_value(item) for item in value]
     if isinstance(value, str):
         return portable_path(value)
     if value is None or isinstance(value, int | float):

@@ -181,11 +181,11 @@ def test_absolute_paths_are_not_stored_and_check_still_finds_the_data(finished, 
     words = [f"--config-dir={lab.mine}", f"data={finished.folder / DATA}", *OWN[1:], "+model=broken"]
     lab.run(*words, "output_dir=out", status=1)
     written = snapshot(lab.folder / "out")
-    assert written.pop(lab.folder / "out/config_copy/broken.py") == (lab.mine / "broken.py").read_bytes()
+    assert written[lab.folder / "out/config_copy/broken.py"].split()[-1] == b"open('lost.txt')"
     written[FILE_NAME] = gzip.decompress(written[lab.folder / "out" / FILE_NAME])
     assert not [path for path in written if str(lab.folder.parent).encode() in written[path]]
     assert "lost.txt'" in load_results(lab.folder / "out").failures[0]
-    assert "none moved" in lab.run("check", "out", "model=relm").stdout
+    assert "none moved" in lab.run("check", "out", "model=relm", MINE).stdout
 
 
 def test_a_run_may_gain_a_model_and_a_dataset_in_its_folder(lab):

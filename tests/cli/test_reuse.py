@@ -72,7 +72,10 @@ def test_a_co_author_can_check_a_run_without_the_config_folder(lab, tmp_path):
     copy = shutil.copytree(lab.folder / "first run", tmp_path / "mailed") / "config_copy"
     assert sorted(path.name for path in copy.rglob("*.*")) == ["probe.py", "probe.yaml"]
     other.mine = copy
-    assert "none moved" in other.run("check", "mailed", "n_jobs=1").stdout
+    assert "config_copy/probe.py" in other.run("check", "mailed", status=1).stderr
+    assert not other.take_calls()
+    assert "none moved" in other.run("check", "mailed", "n_jobs=1", "trust=true").stdout
+    assert other.take_calls()
 
 
 def test_typed_names_find_the_fields_stored_versions():
