@@ -115,7 +115,8 @@ def test_the_examples_of_extending_run(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     subprocess.run([sys.executable, "-m", *shlex.split(command), "cache=false", "n_jobs=1"], check=True)
     scores = pd.read_csv("run/summary.csv", index_col="model").corrected
-    assert list(scores.index) == ["relm", "drop_varelm", "fourier", "fuzzy_rvfl", "huber_elm", "knn"]
+    own = ["drop_varelm", "fourier", "fuzzy_rvfl", "huber_elm", "sparse_elm", "relaxed_elm", "knn"]
+    assert list(scores.index) == ["relm", *own]
     assert (scores > 90).all()
     scripts = re.findall(r"```python\n(?!# mine)(.*?)```", page, re.DOTALL)
     set_home(monkeypatch, tmp_path)

@@ -70,7 +70,7 @@ def layer_kind(source: Any) -> LayerKind:
         return LayerKind(
             partial(_given, source), lambda *_: source.shape[1], {"width": None}, sees_rows=False
         )
-    return LayerKind(partial(_transformer, source), lambda size, at: at.get("n_components", 300), {})
+    return LayerKind(partial(_transformer, source), lambda size, point: point.get("n_components", 300), {})
 
 
 def _rbf(
@@ -213,23 +213,30 @@ DEEP: Arguments = UNITS | {
 RBF: Arguments = {"width": FROM_GRID, "n_hidden": FROM_SETTINGS, "activation": None}
 
 LAYERS = {
-    "rbf": LayerKind(_rbf, lambda size, at: min(size.n_train, at["n_hidden"]), RBF),
-    "kernel": LayerKind(_kernel, lambda size, at: size.n_train, RBF | {"gamma": None}),
-    "random": LayerKind(_random, lambda size, at: at["n_hidden"], RANDOM, "n_hidden", sees_rows=False),
+    "rbf": LayerKind(_rbf, lambda size, point: min(size.n_train, point["n_hidden"]), RBF),
+    "kernel": LayerKind(_kernel, lambda size, point: size.n_train, RBF | {"gamma": None}),
+    "random": LayerKind(_random, lambda size, point: point["n_hidden"], RANDOM, "n_hidden", sees_rows=False),
     "rvfl": LayerKind(
-        _rvfl, lambda size, at: 1 + size.n_features + at["n_hidden"], RANDOM, "n_hidden", sees_rows=False
+        _rvfl,
+        lambda size, point: 1 + size.n_features + point["n_hidden"],
+        RANDOM,
+        "n_hidden",
+        sees_rows=False,
     ),
     "deep": LayerKind(
-        _deep, lambda size, at: 1 + size.n_features + at["n_layers"] * at["n_hidden"], DEEP, "n_layers"
+        _deep,
+        lambda size, point: 1 + size.n_features + point["n_layers"] * point["n_hidden"],
+        DEEP,
+        "n_layers",
     ),
     "broad": LayerKind(
         _broad,
-        lambda size, at: at["n_groups"] * at["group_size"] + at["n_hidden"],
+        lambda size, point: point["n_groups"] * point["group_size"] + point["n_hidden"],
         {"n_groups": [1, 5, 21], "group_size": [5, 20], "n_hidden": [5, 55, 105], "width": None},
     ),
     "oelm": LayerKind(
         _oelm,
-        lambda size, at: at.get("n_hidden") or default_layer_size(size.n_features, size.n_outputs),
+        lambda size, point: point.get("n_hidden") or default_layer_size(size.n_features, size.n_outputs),
         {"n_hidden": None, "activation": None, "width": None},
         sees_rows=False,
     ),

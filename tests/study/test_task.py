@@ -47,6 +47,19 @@ def test_every_model_predicts_what_the_papers_equations_do(solver):
             assert_array_equal(predicted, (weights.T @ phi[:, split.test]).argmax(axis=0), f"{name} {point}")
 
 
+@pytest.mark.parametrize("n_rows", [50, 400])
+@pytest.mark.parametrize(
+    "layer", [{}, {"layer": "random", "grid": {"n_hidden": [5, 60], "activation": ["sine"]}}]
+)
+def test_the_direct_solver_bypasses_plain_elms_shortcuts_and_agrees_with_them(n_rows, layer, monkeypatch):
+    models = {"elm": Model(penalty="elm", weights="class_size", **layer)}
+    fast = fits(*first_fold(models, n_rows, n_hidden=20))["elm"]
+    refuse_unused([(Config(model=models, solver="direct"), ["solver"])])
+    monkeypatch.delattr(Design, "summary")  # every shortcut starts from it
+    direct = fits(*first_fold(models, n_rows, n_hidden=20, solver="direct"))["elm"]
+    assert_array_equal(direct.predictions, fast.predictions)
+
+
 def test_a_models_predictions_do_not_depend_on_the_other_models():
     case, split = first_fold(twelve(), n_rows=300, n_hidden=150)
     together = fits(case, split)
