@@ -12,6 +12,7 @@ from elmbench.core.layers.activations import ACTIVATIONS
 from elmbench.core.layers.rbf import RADIAL
 from elmbench.core.penalties.masks import METHODS
 from elmbench.core.solvers.system import VARIANTS
+from elmbench.engine.grid import Point
 from elmbench.engine.layers import LAYERS
 from elmbench.engine.problem import CLASS_SIZE
 
@@ -119,7 +120,7 @@ def own_parameters(part: Any, n_given: int = 0) -> dict[str, bool]:
     }
 
 
-def under_full_names(given: Values, takes: Mapping[str, bool], others: Sequence[str]) -> Values:
+def under_full_names(given: Values, takes: Mapping[str, bool], others: Sequence[str]) -> Point:
     """Returns the values for the user's own parts, each under its full name, `part__argument`.
 
     `takes` says of each full name whether it needs a value. `given` may leave the part out of a name where that is

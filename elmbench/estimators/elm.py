@@ -77,7 +77,7 @@ class ELM(Learner, ELMArguments):
             params["n_neighbors"] = getattr(self, "n_neighbors", 5)
         if layer == "random":
             params["shrink_weights"] = True
-        return replace(model, params=params | dict(fitter_of(model).own_axes(self.params or {})))
+        return replace(model, params=params | fitter_of(model).own_axes(self.params or {}))
 
 
 def can_stream(model: ELM) -> bool:

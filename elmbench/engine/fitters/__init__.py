@@ -73,7 +73,7 @@ class Fitter:
         own = self.own_arguments()
         return {*self.arguments(), *own, *map(short_name, own)}
 
-    def own_axes(self, given: Values, others: Sequence[str] = ()) -> Values:
+    def own_axes(self, given: Values, others: Sequence[str] = ()) -> Point:
         """Returns the grid's axes for the values that a model gives to arguments other than the engine's, `others`."""
         return under_full_names(given, self.own_arguments(), others)
 

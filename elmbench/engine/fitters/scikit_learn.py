@@ -17,7 +17,7 @@ from elmbench.core.distinct import Features
 from elmbench.core.layers import Columns
 from elmbench.core.training import indicators
 from elmbench.engine.arguments import Values
-from elmbench.engine.fitters import Answers, Fitter, Networks
+from elmbench.engine.fitters import Answers, Fitter
 from elmbench.engine.fitters.linear import LinearFitter
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid, Point
@@ -141,7 +141,7 @@ class ScikitLearn(Fitter):
     def argument_names(self) -> set[str]:
         return {*self.arguments(), *self.build({}).get_params()}
 
-    def own_axes(self, given: Values, others: Sequence[str] = ()) -> Values:
+    def own_axes(self, given: Values, others: Sequence[str] = ()) -> Point:
         """The estimator checks the names itself. It is built with the fixed values, so they need no axis."""
         return {f"estimator__{name}": values for name, values in given.items() if name not in self.params}
 
@@ -160,7 +160,7 @@ class ScikitLearn(Fitter):
     def outputs(self, fold: Fold, grid: Grid) -> Answers:
         test = KERNEL.design(fold, grid).test_hidden if self.takes_kernel else fold.test
         assert test is not None
-        for number, network in self._fitted(fold, grid):
+        for number, network in self.networks(fold, grid):
             inputs = test if self.takes_kernel else test.copy()
             if fold.wants_classes and network.has_classes:
                 yield np.array([number]), network.classes(inputs)[None]
@@ -168,10 +168,7 @@ class ScikitLearn(Fitter):
                 outputs = network.read(inputs).T[None]
                 yield np.array([number]), outputs.argmax(axis=1) if fold.wants_classes else outputs
 
-    def networks(self, fold: Fold, grid: Grid) -> Networks:
-        return self._fitted(fold, grid)
-
-    def _fitted(self, fold: Fold, grid: Grid) -> Iterator[tuple[int, EstimatorNetwork]]:
+    def networks(self, fold: Fold, grid: Grid) -> Iterator[tuple[int, EstimatorNetwork]]:
         from sklearn import config_context
         from sklearn.base import is_regressor
 
