@@ -21,7 +21,7 @@ from elmbench.files import PACKAGE, is_installed
 NUMERICAL = ("core/**/*.py", "engine/**/*.py", "estimators/*.py", "study/*.py", "data/**/*.py", "rivals.py")
 KNOWN = ("elmbench", "numpy", "scipy", "sklearn")  # `numerical_code` and their versions stand for these
 # The fields of a model that can hold code.
-CODE = ("estimator", "regressor", "layer", "penalty", "weights", "params", "grid")
+CODE = ("estimator", "regressor", "layer", "penalty", "weights", "readout", "params", "grid")
 LIBRARIES = ("numpy", "scipy", "scikit-learn")
 
 
@@ -43,7 +43,9 @@ def fingerprint(model: Model) -> str:
 
 def own_code(model: Model) -> str:
     """Returns a hash of the user's own modules and objects in the model."""
-    return content_hash([*map(_module_hash, _named_modules(model)), *(getattr(model, part) for part in CODE)])
+    # An absent readout takes no place, so that the signatures in runs of version 0.3.0 still match.
+    parts = [getattr(model, name) for name in CODE if name != "readout" or model.readout is not None]
+    return content_hash([*map(_module_hash, _named_modules(model)), *parts])
 
 
 def content_hash(content: object) -> str:

@@ -12,6 +12,7 @@ from sklearn.tree import DecisionTreeRegressor
 from elmbench import Model, ModelClassifier, ModelRegressor
 from elmbench.engine.splits import Split
 from elmbench.settings.config import GridConfig
+from elmbench.study.fingerprint import fingerprint, forget_own_code, is_own, own_code, own_modules
 from elmbench.study.models import grid_points, runs_on
 from elmbench.study.records import FAILED, FitSettings
 from elmbench.study.task import fit_split
@@ -174,3 +175,19 @@ def test_a_regressor_with_coefficients_that_are_not_its_predictions_is_refused()
 
     with pytest.raises(ValueError, match="must be linear"):
         ModelRegressor(readout=Squared()).fit(X, VALUES)
+
+
+def test_a_readouts_code_is_part_of_the_models_fingerprint_and_signature(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    model, hashes = Model(readout="own_solver.solve"), set()
+    for source in ("factor = 1", "factor = 25"):
+        (tmp_path / "own_solver.py").write_text(source, encoding="utf-8")
+        forget_own_code()
+        hashes |= {fingerprint(model), own_code(model)}
+    assert len(hashes) == 4
+    assert is_own(model) and list(own_modules([model])) == [tmp_path / "own_solver.py"]
+    assert own_code(Model(readout=Lasso(0.1))) != own_code(Model(readout=Lasso(0.2)))
+
+
+def test_a_model_without_a_readout_keeps_the_hash_that_version_0_3_0_stored():
+    assert own_code(Model(penalty="absent.penalty")).startswith("881e466318a49e25")
