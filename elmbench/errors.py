@@ -1,7 +1,9 @@
 """Faults that the user can mend."""
 
 import difflib
+from collections import Counter
 from collections.abc import Collection, Iterable
+from typing import Any
 
 
 class UserError(Exception):
@@ -29,3 +31,17 @@ def check_known(what: str, given: Iterable[object], choices: Collection[str]) ->
 def one_line(error: BaseException) -> str:
     """Returns the type and the text of an error that a model raised."""
     return " ".join(f"{type(error).__name__}: {error}".split())
+
+
+def misaligned(X: object, values: object, name: str) -> str | None:
+    """Returns the fault, if `X` and `values` have pandas indexes with the same labels in another order."""
+    rows: Any = getattr(X, "index", None)
+    others: Any = getattr(values, "index", None)
+    if not (hasattr(rows, "equals") and hasattr(others, "equals")) or rows.equals(others):
+        return None
+    if len(rows) != len(others) or Counter(rows) != Counter(others):
+        return None
+    return (
+        f"X and {name} have the same index labels in another order, so their rows don't match. Reorder one, as "
+        "in .loc[X.index], or pass .to_numpy() if they do match by position."
+    )

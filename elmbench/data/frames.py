@@ -12,12 +12,13 @@ from elmbench.data.assemble import assemble
 from elmbench.data.cells import decimal_mark_of_frame
 from elmbench.data.columns import read_features
 from elmbench.data.dataset import Dataset
-from elmbench.data.formats import FORMATS_OF, read_table, with_options
-from elmbench.data.schema import InputSchema
-from elmbench.data.table import Table, check_size, frame_of_cells, plain
-from elmbench.errors import UserError
+from elmbench.data.formats import FORMATS_OF, is_one_table, read_table, with_options
+from elmbench.data.schema import InputSchema, Schema
+from elmbench.data.table import Table, check_size, frame_of_cells, plain, with_index
+from elmbench.errors import UserError, misaligned
 from elmbench.files import expanded
 from elmbench.settings.config import DataOptions, DatasetConfig
+from elmbench.settings.schema import convert
 
 
 def dataset_from_arrays(
@@ -33,7 +34,8 @@ def dataset_from_arrays(
     Parameters
     ----------
     X : array or DataFrame of shape (n_rows, n_columns)
-        The raw values. Text, dates and gaps are handled as in a file.
+        The raw values. Text, dates and gaps are handled as in a file. An index that has a name or holds dates
+        is a column.
     y : array of shape (n_rows,) or str, default=None
         The labels, or the name of the column of `X` that holds them. By default the label is looked for in `X`.
     groups : array of shape (n_rows,) or str, default=None
@@ -59,36 +61,47 @@ def dataset_from_arrays(
     >>> dataset.features.tolist(), dataset.classes
     ([[61.0, 1.0], [80.0, 0.0], [75.0, 1.0]], ('ill', 'well'))
     """
-    spec = DatasetConfig(**{key: getattr(spec or DataOptions(), key) for key in vars(DataOptions())})
-    about_files = ("test", *FORMATS_OF, "image_size", "colour")
-    if unusable := [key for key in about_files if getattr(spec, key) is not None]:
-        raise UserError(f"{unusable[0]}= says how to read a file, but X is already in memory. Leave it out.")
-    table = table_from_frame(X)
+    spec = _checked_options(spec or DataOptions())
+    frame, table = _frame_and_table(X)
     names = table.names
     for setting, argument, values in (("groups", "groups", groups), ("target", "y", y)):
-        if values is not None and getattr(spec, setting):
+        if values is None:
+            continue
+        if getattr(spec, setting):
             raise UserError(f"{argument} and the setting {setting} are both given. Leave one out.")
-        if values is not None:
-            setattr(spec, setting, values if isinstance(values, str) else _append(table, values, argument))
+        setattr(spec, setting, values if isinstance(values, str) else _append(table, X, values, argument))
     table = with_options(table, spec)
     dataset = assemble(table, name, spec, None if test is None else _test_table(test, table, spec))
     schema = dataset.input_schema
-    if groups is not None and not isinstance(groups, str):  # new rows come without this column
-        file = replace(schema.file, names=[own for own in schema.file.names if own != spec.groups])
-        schema = replace(schema, file=file, identifiers=[own for own in schema.identifiers if own in names])
+    if groups is not None and not isinstance(groups, str):
+        schema = _without_column(schema, str(spec.groups))  # new rows come without it
     if dataset.classes and (dataset.target not in names or isinstance(X, pd.DataFrame)):
-        own = X.iloc[:, names.index(dataset.target)] if dataset.target in names else y
-        schema = replace(schema, class_values=_own_class_values(table, np.ravel(own), schema))
+        labels = frame.iloc[:, names.index(dataset.target)] if dataset.target in names else y
+        schema = replace(schema, class_values=_own_class_values(table, np.ravel(labels), schema))
     return replace(dataset, title=name, origin="Python", is_own=True, schema=schema)
+
+
+def _checked_options(options: DataOptions) -> DatasetConfig:
+    """Returns a copy of the settings for reading, held to the rules of the command."""
+    spec = convert({key: getattr(options, key) for key in vars(DataOptions())}, DatasetConfig, "")
+    about_files = ("test", *FORMATS_OF, "image_size", "colour")
+    if unusable := [key for key in about_files if getattr(spec, key) is not None]:
+        raise UserError(f"{unusable[0]}= says how to read a file, but X is already in memory. Leave it out.")
+    return spec
+
+
+def _without_column(schema: InputSchema, column: str) -> InputSchema:
+    file = replace(schema.file, names=[name for name in schema.file.names if name != column])
+    return replace(schema, file=file, identifiers=[name for name in schema.identifiers if name != column])
 
 
 def _test_table(test: Any, training: Table, spec: DataOptions) -> Table:
     if isinstance(test, str | PathLike):
-        if not (path := expanded(fspath(test))).is_file():
+        if not is_one_table(path := expanded(fspath(test))):
             raise UserError(f"test={test}: there is no such file.")
         return read_table(path, spec, replace(training.schema, target=spec.target))
     is_pair = isinstance(test, tuple | list) and len(test) == 2
-    table = replace(table_from_frame(test[0] if is_pair else test), place="test")
+    table = replace(table_from_frame(test[0] if is_pair else test, training.schema), place="test")
     if is_pair:
         if spec.target is None or spec.target in table.names:
             raise UserError("test is a pair, which needs y to be given and its first part to lack the label.")
@@ -97,12 +110,20 @@ def _test_table(test: Any, training: Table, spec: DataOptions) -> Table:
             if len(names) != len(table.names):
                 raise UserError(f"The X of test has {len(table.names)} columns, but X has {len(names)}.")
             table.frame.columns = names
-        _append(table, test[1], "the y of test", spec.target)
+        _append(table, test[0], test[1], "the y of test", spec.target)
     return with_options(table, spec)
 
 
-def table_from_frame(X: Any) -> Table:
-    """Columns without names of their own are called x1, x2, …. A stack of images gives a row for each."""
+def table_from_frame(X: Any, like: Schema | None = None) -> Table:
+    """Columns without names of their own are called x1, x2, …. A stack of images gives a row for each.
+
+    `like` describes the training data, if these are later rows.
+    """
+    return _frame_and_table(X, like)[1]
+
+
+def _frame_and_table(X: Any, like: Schema | None = None) -> tuple[pd.DataFrame, Table]:
+    """Returns the columns with the user's own values, and the table of their cells."""
     if sparse.issparse(X):
         check_size(*X.shape)
         X = X.toarray()
@@ -112,17 +133,28 @@ def table_from_frame(X: Any) -> Table:
         raise UserError(f"X has the shape {np.shape(X)}. It needs a row per sample and a column per feature.")
     frame = X.to_pandas() if hasattr(X, "to_pandas") else pd.DataFrame(X)
     has_header = frame.columns.tolist() != list(range(frame.shape[1]))
-    cells = frame_of_cells(frame if has_header else frame.rename(columns=lambda index: f"x{index + 1}"))
+    frame = frame if has_header else frame.rename(columns=lambda index: f"x{index + 1}")
+    is_by_position = like and not (has_header and like.has_header)
+    frame = with_index(frame.reset_index(drop=True), _levels(frame.index, like if is_by_position else None))
+    cells = frame_of_cells(frame)
     nominal = {name for name, kind in zip(cells, frame.dtypes, strict=True) if kind == "category"}
     decimal = decimal_mark_of_frame(cells)
-    return Table(cells, nominal=nominal, decimal=decimal, images=images, has_header=has_header)
+    return frame, Table(cells, nominal=nominal, decimal=decimal, images=images, has_header=has_header)
 
 
-def _append(table: Table, values: Any, argument: str, name: str | None = None) -> str:
-    """Adds `y` or `groups` to the table as its last column, and returns the column's name."""
+def _levels(index: pd.Index, like: Schema | None) -> list[pd.Index]:
+    """Returns the index's levels. Where positions count, `like` leaves out those that training didn't have."""
+    levels = map(index.get_level_values, range(index.nlevels))
+    return [level for level in levels if not like or plain(str(level.name or "index")) in like.names]
+
+
+def _append(table: Table, X: Any, values: Any, argument: str, name: str | None = None) -> str:
+    """Adds `y` or `groups` to the table of `X` as its last column, and returns the column's name."""
     n_rows = len(table.frame)
     if np.shape(values) not in ((n_rows,), (n_rows, 1)):
         raise UserError(f"{argument} has the shape {np.shape(values)}, but X has {n_rows:,} rows.")
+    if problem := misaligned(X, values, argument):
+        raise UserError(problem)
     series = pd.DataFrame(values).iloc[:, 0]
     name = name or (plain(series.name) if isinstance(series.name, str) else argument)
     while name in table.frame:

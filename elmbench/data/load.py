@@ -10,7 +10,7 @@ from pathlib import Path
 
 from elmbench.data.assemble import assemble
 from elmbench.data.dataset import Dataset
-from elmbench.data.formats import FORMATS_OF, read_table
+from elmbench.data.formats import FORMATS_OF, is_one_table, read_table
 from elmbench.data.openml import OpenML
 from elmbench.data.paths import COMPRESSED, SUFFIXES, Source, find_sources
 from elmbench.data.schema import given_options
@@ -19,6 +19,9 @@ from elmbench.data.table import Table
 from elmbench.errors import Unavailable, UserError, check_known
 from elmbench.files import expanded, shipped
 from elmbench.settings.config import DATASET_OPTIONS, Config, DatasetConfig
+
+# A dataset is known by its path, by OpenML's ID, or by whether its suite is of UCI's sets and its name there.
+Readers = dict[Path | int | tuple[bool, str], Callable[[], Dataset | None]]
 
 
 def only_dataset(config: Config) -> Dataset:
@@ -53,22 +56,12 @@ class _Sources:
         if options and all(entry.lower().startswith("suite:") for entry in entries):
             raise UserError(f"{min(options)}= can't change a suite, whose sets are fixed. Leave it out.")
         spec = DatasetConfig(**options)
-        readers: dict[object, Callable[[], Dataset | None]] = {}  # an entry that is named twice runs once
-        reserved: set[str] = set()  # the sets of a suite keep their names
+        readers: Readers = {}  # an entry that is named twice runs once
         for entry in entries:
-            scheme, _, rest = entry.lower().partition(":")
-            if scheme == "suite":
-                members = suite_members(entry.partition(":")[2])
-                readers |= {(rest.startswith("uci"), name): members[name] for name in members}
-                reserved |= {name.lower() for name in members}
-            elif scheme in ("openml", "openml-suite"):
-                if not rest.isdecimal():
-                    raise UserError(f"data={entry}: OpenML's IDs are numbers, as in openml:61.")
-                numbers = [int(rest)] if scheme == "openml" else self.openml.suite(int(rest))
-                download = self._download if scheme == "openml" else self._download_member
-                readers |= {number: partial(download, number, spec) for number in numbers}
-            else:
-                readers |= {own.path.resolve(): partial(self._read, own, spec) for own in find_sources(entry)}
+            readers |= self._readers(entry, spec)
+        reserved = {
+            key[1].lower() for key in readers if isinstance(key, tuple)
+        }  # a suite's sets keep their names
         if spec.test and len(readers) > 1:
             raise UserError(f"test= holds the test rows of one dataset, but data= names {len(readers)}.")
 
@@ -81,6 +74,24 @@ class _Sources:
             reason = next(iter(self.unavailable.values()), "It is empty.")
             raise Unavailable(f"data={entries[0]} gave no dataset. {reason}")
         self._check_options_were_used(spec)
+
+    def _readers(self, entry: str, spec: DatasetConfig) -> Readers:
+        """Returns a function that reads each dataset of one entry of `data=`."""
+        scheme, _, rest = entry.lower().partition(":")
+        if scheme == "suite":
+            members = suite_members(entry.partition(":")[2])
+            return {(rest.startswith("uci"), name): read for name, read in members.items()}
+        if scheme not in ("openml", "openml-suite"):
+            return {
+                source.path.resolve(): partial(self._read, source, spec) for source in find_sources(entry)
+            }
+        if not rest.isdecimal():
+            raise UserError(f"data={entry}: OpenML's IDs are numbers, as in openml:61.")
+        if scheme == "openml":
+            return {int(rest): partial(self._download, int(rest), spec)}
+        return {
+            number: partial(self._download_member, number, spec) for number in self.openml.suite(int(rest))
+        }
 
     def named(self, required: bool) -> Iterator[Dataset]:
         for name, spec in self.config.dataset.items():
@@ -119,7 +130,7 @@ class _Sources:
         self.formats = set()
 
     def _read(self, source: Source, spec: DatasetConfig) -> Dataset:
-        if source.path.is_dir():
+        if source.path.is_dir() and not is_one_table(source.path):
             from elmbench.data.images.folders import read_folder
 
             dataset = read_folder(source.path, source.name, spec)
@@ -130,7 +141,7 @@ class _Sources:
     def _assemble(self, table: Table, source: Source, spec: DatasetConfig) -> Dataset:
         """Returns the table's dataset, with the rows of `test=`, or of the test file beside it, as a split."""
         path = self._here_or_in_data_dir(spec.test) if spec.test else source.test
-        if spec.test and not (path and path.is_file()):
+        if spec.test and not (path and is_one_table(path)):
             raise UserError(f"test={spec.test}: there is no such file. Paths start from {Path.cwd()}.")
         if path and path.samefile(source.path):
             raise UserError(f"test={spec.test} is the training file. Pass a file of other rows.")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from elmbench.data.cells import natural_order
-from elmbench.data.formats import NO_DATA
+from elmbench.data.formats import holds_no_data, is_one_table
 from elmbench.data.table import listed, plain
 from elmbench.errors import Unavailable, UserError
 from elmbench.files import expanded
@@ -37,13 +37,19 @@ def find_sources(entry: str) -> list[Source]:
     """Returns one source for a file or a folder of images, and one for each table of a folder or a pattern."""
     path = expanded(entry)
     if entry and path.exists():
-        tables = _tables_in(path) if path.is_dir() else []
+        tables = _tables_in(path) if path.is_dir() and not is_one_table(path) else []
         return _paired(tables, path) if tables else [Source(_name(path), path)]
+    return _matching(entry, path)
+
+
+def _matching(entry: str, path: Path) -> list[Source]:
+    """Returns the sources that a pattern such as `tables/*.csv` matches."""
     matches = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]  # noqa: PTH207
     matches = [match for match in matches if not match.name.startswith("~$")]  # Excel's lock files
     # A pattern that ends in a star doesn't say which kind of file is meant.
-    files = list(filter(_is_table if entry.endswith("*") else Path.is_file, matches))
-    folders = [source for match in matches if entry and match.is_dir() for source in find_sources(str(match))]
+    files = list(filter(_is_table if entry.endswith("*") else is_one_table, matches))
+    others = [match for match in matches if entry and match.is_dir() and match not in files]
+    folders = [source for folder in others for source in find_sources(str(folder))]
     if not files and not folders:
         problem = "nothing matches this pattern" if "*" in entry else "there is no such file or folder"
         raise UserError(f"data={entry}: {problem}. Paths start from {Path.cwd()}.")
@@ -53,25 +59,25 @@ def find_sources(entry: str) -> list[Source]:
 def _tables_in(folder: Path) -> list[Path]:
     """Returns the tables in a folder and its `train` and `test` folders, unless it has more images than those."""
     entries = sorted(folder.iterdir())
-    parts = [entry for entry in entries if entry.is_dir() and _without_part(Path(entry.name)) == "*"]
-    tables = list(filter(_is_table, [*entries, *(file for part in parts for file in sorted(part.iterdir()))]))
+    parts = [entry for entry in entries if _without_part(Path(entry.name)) == "*" and not is_one_table(entry)]
+    tables = list(filter(_is_table, [*entries, *(file for part in parts for file in sorted(part.glob("*")))]))
     pictures = (file for file in walk(folder) if IMAGE.search(file) and "outputs" not in file.split("/"))
     return [] if not tables or any(islice(pictures, len(tables), None)) else tables
 
 
 def _is_table(path: Path) -> bool:
     known = (*SUFFIXES, "", ".t", ".train", ".test", ".tra", ".tes", ".trn", ".tst")
-    return _unpacked(path).suffix.lower() in known and path.is_file() and not NO_DATA.fullmatch(path.name)
+    return _unpacked(path).suffix.lower() in known and not holds_no_data(path) and is_one_table(path)
 
 
 def _paired(files: list[Path], folder: Path | None) -> list[Source]:
     """Returns a source for each file, where `x_train.csv` and `x_test.csv` are one dataset with a given split."""
     base = Path(os.path.commonpath([file.absolute().parent for file in files])) if files else Path()
     relative = {file: file.absolute().relative_to(base) for file in files}
-    tests = {_without_part(own): file for file, own in relative.items() if _TEST.search(str(own))}
+    tests = {_without_part(below): file for file, below in relative.items() if _TEST.search(str(below))}
     sources = []
-    for file, own in relative.items():
-        if _TRAIN.search(str(own)) and (test := tests.get(_without_part(own))):
+    for file, below in relative.items():
+        if _TRAIN.search(str(below)) and (test := tests.get(_without_part(below))):
             name = _TRAIN.sub("", _name(file)).strip("-_. ")
             sources.append(Source(name or _name(folder or file.parent), file, test))
         else:
@@ -85,7 +91,7 @@ def _without_part(path: Path) -> str:
 
 
 def _name(path: Path) -> str:
-    return plain(path.resolve().name if path.is_dir() else _unpacked(path).stem)
+    return plain(path.resolve().name.removesuffix(".parquet") if path.is_dir() else _unpacked(path).stem)
 
 
 def _unpacked(path: Path) -> Path:

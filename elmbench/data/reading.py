@@ -11,8 +11,12 @@ import yaml
 from elmbench.data.dataset import Dataset
 from elmbench.data.encoder import Encoder
 from elmbench.data.load import only_dataset
+from elmbench.errors import check_known
 from elmbench.files import shipped
-from elmbench.settings.config import Config, DatasetConfig
+from elmbench.settings.config import Config, DataOptions
+from elmbench.settings.schema import convert
+
+_ABOUT_DOWNLOADS = ("cache_dir", "offline", "force_openml", "download_seconds")
 
 
 def read_dataset(
@@ -42,12 +46,13 @@ def read_dataset(
     >>> read_dataset(name="iris").features.shape
     (150, 4)
     """
-    if data is not None:
-        config = Config(data=str(data), data_dir=data_dir, **settings)
+    values: dict[str, Any] = {key: settings.pop(key) for key in _ABOUT_DOWNLOADS if key in settings}
+    if data is None:
+        values["dataset"] = {name: shipped_settings(name) | settings}
     else:
-        spec = DatasetConfig(**shipped_settings(name) | settings)
-        config = Config(dataset={name: spec}, data_dir=data_dir)
-    return only_dataset(config)
+        check_known("setting for reading", settings, [*vars(DataOptions()), "data_dir", *_ABOUT_DOWNLOADS])
+        values |= {"data": data, **settings}
+    return only_dataset(convert(values | {"data_dir": data_dir}, Config, ""))
 
 
 def load_dataset(data: str | PathLike[str], **settings: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """A data frame of cells, with what its file says about it, before the columns are given a meaning."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -91,6 +91,23 @@ def frame_of_cells(frame: pd.DataFrame, first_row: int = 1) -> pd.DataFrame:
     names = distinct([plain(str(name)) for name in frame.columns])
     frame = frame.set_axis(names, axis=1).set_axis(range(first_row, first_row + len(frame)))
     return pd.DataFrame({name: _as_cells(values) for name, values in frame.items()})
+
+
+def with_index(frame: pd.DataFrame, levels: Iterable[pd.Index]) -> pd.DataFrame:
+    """Puts before the columns each level of an index that has a name or holds dates, and isn't among them.
+
+    Dates without a name are called `index`, as pandas calls them.
+    """
+    named = {level.name: level for level in levels if level.name is not None or _holds_dates(level)}
+    columns = {"index" if name is None else name: named[name].array for name in named if name not in frame}
+    return pd.concat([pd.DataFrame(columns, frame.index), frame], axis=1) if columns else frame
+
+
+def _holds_dates(level: pd.Index) -> bool:
+    """Dates may also be text, as `read_csv` leaves them."""
+    if level.inferred_type == "string":
+        return bool(level.dropna().str.match(r"\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}\b").all())
+    return level.inferred_type in ("datetime64", "datetime", "date", "period")
 
 
 def _as_cells(values: pd.Series) -> pd.Series:

@@ -21,6 +21,7 @@ from elmbench.core.layers import Layer
 from elmbench.engine.fitted import Fitted
 from elmbench.engine.network import FEW_ROWS, Network
 from elmbench.engine.problem import BALANCED, ClassCoding, ClassWeight, MultilabelCoding, Problem, ValueCoding
+from elmbench.errors import misaligned
 
 # Any of these types is converted a block at a time, and never as a whole.
 FEATURES: dict[str, Any] = {
@@ -38,6 +39,13 @@ def checked_weights(weights: Any, n_rows: int, name: str = "sample_weight") -> V
     if weights.min() < 0:
         raise ValueError(f"Negative values in data passed to {name}: every weight must be 0 or more.")
     return weights
+
+
+def check_aligned(X: Any, **others: Any) -> None:
+    """Raises if pandas' indexes show that one of the other arguments has the rows of `X` in another order."""
+    for name, values in others.items():
+        if problem := misaligned(X, values, name):
+            raise ValueError(problem)
 
 
 Class = TypeVar("Class")
@@ -98,6 +106,7 @@ class Estimator(BaseEstimator):
     def _read(
         self, X: Any, y: Any, sample_weight: Any, reset: bool = True, classes: Any = None, groups: Any = None
     ) -> Problem:
+        check_aligned(X, y=y, sample_weight=sample_weight, groups=groups)
         X, y = validate_data(self, X, y, reset=reset, multi_output=True, **FEATURES)
         weights = checked_weights(sample_weight, X.shape[0])
         targets = self._targets(y if isinstance(y, np.ndarray) else y.toarray(), reset, classes)
@@ -206,6 +215,11 @@ class Classifier(ClassifierMixin, Estimator):
         decided = self._coding.decide(outputs)
         return self.classes_[decided] if decided.ndim == 1 else decided.astype(self._label_type)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Returns the share of the rows that are predicted rightly."""
+        check_aligned(X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
+
     def predict_proba(self, X: Any) -> Matrix:
         """Returns the probability of each class: a softmax of the outputs, calibrated on held-out rows."""
         outputs = self._outputs(X)
@@ -246,3 +260,8 @@ class Regressor(RegressorMixin, Estimator):
         """Returns the outputs plus `intercept_`, shaped as `y` was."""
         outputs = self._outputs(X)
         return outputs.ravel() if self._is_flat else outputs
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Returns the R² of the predictions."""
+        check_aligned(X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)

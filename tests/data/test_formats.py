@@ -1,8 +1,13 @@
-import h5py
+import struct
+import sys
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from openpyxl.styles import Font
+from pyarrow.parquet import write_table
 from scipy import sparse
 from scipy.io import savemat
 from scipy.ndimage import gaussian_filter
@@ -198,6 +203,7 @@ def test_arrays_in_each_convention(form, suffix, tmp_path, load):
 
 
 def test_matlab_7_3(tmp_path, load):
+    h5py = pytest.importorskip("h5py")
     with h5py.File(tmp_path / "new.mat", "w", userblock_size=512) as file:
         for name, array in {"fea": X, "gnd": Y[:, None]}.items():
             file.create_dataset(name, data=array.T).attrs["MATLAB_class"] = np.bytes_("double")
@@ -473,6 +479,7 @@ def test_lists_and_far_cells_count_before_they_are_unpacked(tmp_path, load, refu
 
 
 def test_the_fields_of_a_struct_count_before_they_are_unpacked(tmp_path, load, refusal, monkeypatch):
+    h5py = pytest.importorskip("h5py")
     large = np.zeros((12, 20_000))
     for name, array in {"small": X, "packed": large, "sparse": sparse.csc_array(large)}.items():
         savemat(tmp_path / f"{name}.mat", {"set": {"X": X, "y": Y, "spare": array}}, do_compression=True)
@@ -486,3 +493,63 @@ def test_the_fields_of_a_struct_count_before_they_are_unpacked(tmp_path, load, r
     assert "the limit for a MATLAB file" in refusal(load, tmp_path / "packed.mat")
     for name in ("sparse.mat", "new.mat"):
         assert "12 × 20,000 values; the limit is 1,000" in refusal(load, tmp_path / name)
+
+
+def test_only_matlab_7_3_needs_h5py(tmp_path, load, refusal, monkeypatch):
+    for library in ("h5py", "pymatreader"):
+        monkeypatch.setitem(sys.modules, library, None)
+    savemat(tmp_path / "old.mat", {"set": {"X": X, "y": Y}})
+    (tmp_path / "new.mat").write_bytes(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+    assert_array_equal(load(tmp_path / "old.mat").features, X)
+    assert 'pip install "elmbench[matlab]"' in refusal(load, tmp_path / "new.mat")
+
+
+def test_a_matlab_object_beside_the_samples_is_left_out(tmp_path, load):
+    def element(kind, content):
+        return struct.pack("<II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+    savemat(path := tmp_path / "a.mat", {"X": X, "y": Y})
+    flags, texts = element(6, struct.pack("<II", 17, 0)), (b"title", b"MCOS", b"string")
+    reference = [(6, struct.pack("<II", 13, 0)), (5, struct.pack("<ii", 6, 1)), (1, b"")]
+    reference.append((6, struct.pack("<6I", 0xDD000000, 2, 1, 1, 1, 1)))
+    names = b"".join(element(1, text) for text in texts)
+    string = element(14, flags + names + element(14, b"".join(element(*part) for part in reference)))
+    path.write_bytes(path.read_bytes() + string)
+    assert_array_equal(load(path).features, X)
+    assert load(path).notes[0].startswith("left out the arrays")
+
+
+def test_an_empty_cell_that_is_formatted_does_not_count_as_extent(tmp_path, load, load_text):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        MIXED.to_excel(book, sheet_name="Data", index=False)
+        book.sheets["Data"]["XFD1048576"].font = Font(bold=True)
+    assert load(tmp_path / "t.xlsx").digest == load_text(MIXED.to_csv(index=False)).digest
+
+
+def test_a_folder_of_parquet_parts_is_one_table(tmp_path, load, load_text, refusal):
+    (folder := tmp_path / "export").mkdir()
+    for number in range(12):
+        MIXED[number : number + 1].to_parquet(folder / f"part-{number}-c000.snappy.parquet", index=False)
+    for name in ("_SUCCESS", "._SUCCESS.crc"):
+        (folder / name).touch()
+    dataset = load(folder)
+    assert (dataset.name, dataset.digest) == ("export", load_text(MIXED.to_csv(index=False)).digest)
+    MIXED.drop(columns="size").to_parquet(folder / "part-12.parquet")
+    assert "differ in their columns" in refusal(load, folder)
+    (folder / "_delta_log").mkdir()
+    assert "Delta table" in refusal(load, folder)
+
+
+def test_the_subfolders_of_a_parquet_table_give_a_column(tmp_path, load):
+    frame = pd.DataFrame(X, columns=[*"abcd"]).assign(kind=np.repeat(["ant", "big bee"], 6))
+    for part, rows in {"train": frame[:10], "test": frame[10:]}.items():
+        rows.to_parquet(tmp_path / "set" / f"{part}.parquet", partition_cols=["kind"], index=False)
+    dataset = load(tmp_path / "set")
+    assert_array_equal(dataset.features, X)
+    assert (dataset.classes, dataset.test_rows.tolist()) == (("ant", "big bee"), [10, 11])
+
+
+def test_a_column_of_tensors_is_spread(tmp_path, load):
+    tensors = pa.FixedShapeTensorArray.from_numpy_ndarray(X.reshape(12, 2, 2))
+    write_table(pa.table({"embedding": tensors, "kind": Y}), tmp_path / "t.parquet")
+    assert_array_equal(load(tmp_path / "t.parquet").features, X)

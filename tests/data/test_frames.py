@@ -8,10 +8,10 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
-from elmbench import load_dataset
+from elmbench import ELMClassifier, ELMClassifierCV, ELMRegressor, load_dataset
 from elmbench.data.frames import dataset_from_arrays
 from elmbench.settings.config import DataOptions
-from elmbench.winner import refit
+from elmbench.winner import read_dataset, refit
 from tests.samples import messy_table
 
 
@@ -59,3 +59,98 @@ def test_load_dataset_gives_arrays_for_anything_that_names_one_dataset(tmp_path,
     assert_array_equal(X, [[1.5, 0, 1], [np.nan, 1, 0], [3, 0, 1]])
     assert y.tolist() == [2, 5, 5]
     assert "several datasets" in refusal(load_dataset, "suite:uci-small")
+
+
+def test_the_readers_check_their_settings_as_the_command_does(tmp_path, refusal):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 3)), columns=["a", "b", "ab"])
+    frame.assign(grade=np.resize([1, 2, 3], 12)).to_csv(path := tmp_path / "t.csv", index=False)
+    assert read_dataset(path, ignore="ab", target=4).dropped == ("ab",)
+    assert load_dataset("iris", offline=True)[0].shape == (150, 4)
+    for source in (path, "iris"):
+        assert "Did you mean 'regression'" in refusal(load_dataset, source, task="Regression")
+        assert "Did you mean 'target'" in refusal(load_dataset, source, traget="a")
+        assert "true or false" in refusal(load_dataset, source, header="no")
+        assert "'n_jobs'" in refusal(load_dataset, source, n_jobs=2)
+    assert "unknown task" in refusal(dataset_from_arrays, frame, "a", spec=DataOptions(task="Regression"))
+
+
+def visits(n_patients=20):
+    """Three rows for each patient, whose labels have nothing to do with the features."""
+    random = np.random.default_rng(0)
+    patients = pd.Index(np.repeat(np.arange(n_patients), 3) + 100, name="patient_id")
+    X = pd.DataFrame(random.normal(size=(len(patients), 2)), patients, ["a", "b"])
+    return X, pd.Series(np.repeat(random.integers(0, 2, n_patients), 3), patients, name="ill")
+
+
+MIXED_ORDER = np.random.default_rng(1).permutation(60)  # so that no date gives the label away
+INDEXES = {
+    "patient_id": visits()[0].index,
+    "day": pd.date_range("2024-01-01", periods=60, name="day")[MIXED_ORDER],
+    "index": pd.date_range("2024-01-01", periods=60)[MIXED_ORDER],
+    "index of months": pd.period_range("2020-01", periods=60, freq="M")[MIXED_ORDER],
+    "index of text": pd.date_range("2024-01-01", periods=60).astype(str)[MIXED_ORDER],
+    "row": pd.RangeIndex(5, 125, 2, name="row"),
+    "patient_id and visit": pd.MultiIndex.from_product([range(20), [*"abc"]], names=["patient_id", "visit"]),
+}
+
+
+@pytest.mark.parametrize("kind", INDEXES)
+def test_a_named_or_dated_index_is_a_column_in_a_frame_and_in_parquet(kind, tmp_path, load):
+    X, y = visits()
+    frame = X.assign(ill=y.to_numpy()).set_axis(INDEXES[kind])
+    frame.to_parquet(tmp_path / "t.parquet")
+    expected = dataset_from_arrays(frame.reset_index(), "ill")
+    assert expected.schema.file.names[0] == kind.split()[0]
+    for dataset in (dataset_from_arrays(frame, "ill"), load(tmp_path / "t.parquet", target="ill")):
+        assert (dataset.digest, dataset.schema.file.names) == (expected.digest, expected.schema.file.names)
+        assert dataset.schema.class_values == [0, 1]
+
+
+def test_patients_in_the_index_are_the_groups_even_without_column_names():
+    X, y = visits()
+    for frame in (X, X.set_axis([0, 1], axis=1), X.assign(patient_id=X.index)):
+        dataset = dataset_from_arrays(frame, y)
+        assert_array_equal(dataset.groups, np.arange(60) // 3)
+        assert_array_equal(dataset.features, X)
+
+
+@pytest.mark.parametrize("index", [np.arange(60)[::-1] * 7, [f"2024-{row:04}" for row in range(60)]])
+def test_an_index_without_a_name_or_dates_is_no_column(index):
+    X, y = visits()
+    assert dataset_from_arrays(X.set_axis(index), y.to_numpy()).schema.file.names == ["a", "b", "y"]
+
+
+def test_the_index_is_a_column_of_the_rows_to_predict():
+    X, y = visits()
+    dated = X.set_axis(INDEXES["day"])
+    model = refit(dataset_from_arrays(dated, y.to_numpy()), LogisticRegression())
+    assert_array_equal(model.predict_proba(dated), model.predict_proba(dated.reset_index()))
+    model = refit(dataset_from_arrays(X.to_numpy(), y), LogisticRegression())
+    assert_array_equal(model.predict_proba(dated), model.predict_proba(X.to_numpy()))
+
+
+@pytest.mark.parametrize("index", [pd.RangeIndex(60), *INDEXES.values()])
+def test_rows_in_another_order_than_their_labels_are_refused(index, refusal):
+    X, y = (values.set_axis(index) for values in visits())
+    other = X.sort_values("a")
+    assert "X and y have the same index labels" in refusal(dataset_from_arrays, other, y)
+    assert "X and groups have" in refusal(dataset_from_arrays, other, y.to_numpy(), y)
+    assert "X and the y of test have" in refusal(dataset_from_arrays, X, y, test=(other, y))
+
+
+def test_rows_match_by_position_where_the_indexes_agree_or_differ_in_their_labels():
+    X, y = (values.reset_index(drop=True) for values in visits())
+    X = X.sort_values("a")
+    y = y.loc[X.index]
+    for labels in (y, y.tolist(), y.set_axis(range(100, 160))):
+        assert_array_equal(dataset_from_arrays(X, labels).labels, y)
+
+
+@pytest.mark.parametrize("estimator", [ELMClassifier(), ELMClassifierCV(), ELMRegressor()], ids=repr)
+def test_estimators_refuse_rows_in_another_order_than_their_labels(estimator):
+    X, y = visits()
+    fitted = clone(estimator).fit(X, y)
+    assert fitted.score(X, y) == fitted.score(X, y.to_numpy())
+    for call in (fitted.fit, fitted.score):
+        with pytest.raises(ValueError, match="X and y have the same index labels"):
+            call(X.sort_values("a"), y)

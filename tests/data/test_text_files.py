@@ -265,3 +265,51 @@ def test_lines_without_quotes_are_read_as_the_parser_reads_quoted_ones(width, re
     plain = read_text("\n".join(",".join(row) for row in rows))
     assert len(plain) == 155 + (width > 1)
     assert plain.equals(read_text("\n".join(",".join(f'"{cell}"' for cell in row) for row in rows)))
+
+
+@pytest.mark.parametrize(
+    ("header", "target"), [("town,2021-01,2021-03", "2021-03"), ("town,2030,1990", "1990"), ("7,40,9", "40")]
+)
+@pytest.mark.parametrize("title", ["", "{},,\n"])
+def test_the_row_with_the_name_of_the_target_is_the_header(header, target, title, read_text):
+    text = title.format(target) + header + "\n" + "".join(f"town,{n + 50},{n * n + 50}\n" for n in range(9))
+    assert list(read_text(text, target=target)) == header.split(",")
+    assert "column1" in read_text(text, target=target, header=False)
+
+
+@pytest.mark.parametrize("target", ["3", "last", "0", "yes"])
+def test_a_position_or_a_value_as_the_target_makes_no_header(target, read_text):
+    text = "3,last,yes\n" + "".join(f"{n % 2},{kind},yes\n" for n, kind in enumerate(["last", "next"] * 5))
+    assert len(read_text(text, target=target)) == 11
+
+
+@pytest.mark.parametrize("word", ["Totale", "合計", ""])
+@pytest.mark.parametrize("spell", ["{:.0f}", "{:.2f}", '"${:,.2f}"'])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_last_row_of_sums_is_a_total_in_any_language(word, spell, seed, read_text):
+    values = np.random.default_rng(seed).uniform(-20, 900, (30, 3)).round(0 if ".0f" in spell else 5)
+    rows = [(f"zone{n}", row) for n, row in enumerate(values)]
+    rows.append((word, [*values.sum(axis=0)[:2], values[:, 2].mean()]))
+    lines = [",".join([name, *map(spell.format, row)]) for name, row in rows]
+    assert len(read_text("\n".join(["zone,a,b,rate", *lines]))) == 30
+    assert len(read_text("\n".join(["zone,a,b,rate", *lines[:-1]]))) == 30
+
+
+@pytest.mark.parametrize(
+    "column", [[0, 1, 2, 3], [0] * 9, [0, 0, 1, 0, 0, 0, 1], [2, -1, 1, -2, 1, 0, 1], 2 ** np.arange(20)]
+)
+def test_a_last_row_that_adds_up_by_chance_is_data(column, read_text):
+    assert len(read_text("kind,size\n" + "".join(f"a,{value}\n" for value in column))) == len(column)
+
+
+def test_a_nearly_empty_column_is_margin_only_if_it_has_no_name(read_text):
+    rows = "".join(f"{n},{n % 3},,{'check' if n in (3, 4) else ''}\n" for n in range(20))
+    assert list(read_text("a,b,,\n" + rows)) == ["a", "b"]
+    assert read_text("a,b,,\n" + rows, keep=["unnamed4"]).unnamed4.eq("check").sum() == 2
+    assert read_text("a,b,,remark\n" + rows).remark.eq("check").sum() == 2
+    assert read_text("a,,c,\n" + rows).unnamed2.ne("").all()
+
+
+def test_a_long_cell_is_read_whole(read_text):
+    essay = "word, " * 30_000
+    assert read_text(f'essay,grade\n"{essay}",1\nshort,2\nbrief,1\n').essay.iloc[0] == essay

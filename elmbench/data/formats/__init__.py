@@ -14,6 +14,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import IO, Any
@@ -23,13 +24,15 @@ import pandas as pd
 from charset_normalizer import from_bytes
 
 from elmbench.data.cells import decimal_mark_of_frame
-from elmbench.data.formats import arff, arrays, libsvm, parquet, text
+from elmbench.data.formats import arff, arrays, libsvm, parquet, text, workbook
+from elmbench.data.formats.header import SAMPLE_ROWS
+from elmbench.data.formats.margins import trimmed
+from elmbench.data.formats.text import MAX_LINE
 from elmbench.data.schema import Schema
 from elmbench.data.table import MAX_MEGABYTES, Request, Table, check_bytes, check_size, listed, plain
 from elmbench.errors import UserError
 from elmbench.settings.config import DataOptions
 
-MAX_LINE = 10_000_000  # characters
 FORMATS_OF = {  # the settings that serve only some formats
     "separator": ["delimited text"],
     "header": ["delimited text", "workbook"],
@@ -37,14 +40,24 @@ FORMATS_OF = {  # the settings that serve only some formats
     "encoding": ["delimited text", "ARFF", "LIBSVM"],
     "sheet": ["workbook"],
 }
-NO_DATA = re.compile(  # the names of files that come with data and hold none
-    r"(?i)([.~].*|.*\.(names|md|pdf|html?)|(sample|gender)_?submission\..*"
-    r"|(readme|licen[cs]e|copying|changelog|index|makefile|notes?|requirements)(\.txt)?)"
-)
+_NOTES = ("readme", "licence", "license", "copying", "changelog", "index", "makefile", "note", "notes")
+_NO_DATA = [
+    "[.~]*",
+    "_success",
+    "*.names",
+    "*.md",
+    "*.pdf",
+    "*.htm",
+    "*.html",
+    "requirements",
+    "requirements.txt",
+]
+_NO_DATA += [*_NOTES, *(f"{name}.txt" for name in _NOTES)]
+_NO_DATA += ["sample_submission.*", "samplesubmission.*", "gender_submission.*"]
 _BLOCK = 1 << 20
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, b"\xfd7zXZ": lzma.open}
 _SIGNATURES = {b"PAR1\x15": "Parquet", b"\x93NUMPY": "NumPy", b"\xd0\xcf\x11\xe0": "workbook"}
-_NO_TABLE = re.compile(r"(?is)%PDF|\s*(<(\?xml|!doctype|html|table)\b|\[?\s*\{\s*\")|(?:[^\0]*\0){5}")
+_DOCUMENTS = ("%pdf", "<?xml", "<!doctype", "<html", "<table", '{"', '[{"')  # how they start, without spaces
 # The first that fits is taken. Latin-1 fits any bytes, so another code page garbles names and no number.
 _ENCODINGS = ["utf_8", "cp1252", "latin_1"]
 _MARKS = {",": ",", "comma": ",", ".": ".", "point": ".", None: None}
@@ -60,6 +73,16 @@ def read_chunks(path: Path, spec: DataOptions, like: Schema) -> Iterator[Table]:
     """Yields the rows to predict in order, in pieces of bounded size."""
     for table in _read(path, Request(spec, like, is_predicting=True)):
         yield from [table, table.test] if table.test else [table]
+
+
+def holds_no_data(path: Path) -> bool:
+    """Tells whether the file is named as those are that come with data, such as a README."""
+    return any(fnmatchcase(path.name.lower(), pattern) for pattern in _NO_DATA)
+
+
+def is_one_table(path: Path) -> bool:
+    """Tells whether `read_table` takes the path: a file, or a folder with the parts of a Parquet table."""
+    return path.is_file() or parquet.is_folder_of_parts(path)
 
 
 def joined(pieces: Iterable[Table]) -> Table:
@@ -83,7 +106,9 @@ def with_options(table: Table, spec: DataOptions, like: Schema | None = None) ->
         words = pd.Series([plain(str(word)) for word in spec.missing], dtype="str")
         table = replace(table, frame=table.frame.apply(_emptied, words=words), gaps_declared=True)
     if spec.image_size:
-        table = arrays.resized(table, Request(spec, like))
+        from elmbench.data.images.rows import resized  # only here, since it loads Pillow
+
+        table = resized(table, Request(spec, like))
     test = table.test and with_options(replace(table.test, place=table.place), spec, table.schema)
     return replace(table, test=test)
 
@@ -105,12 +130,12 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
     request.options = replace(request.options, decimal=given)
     try:
         with ExitStack() as stack:
-            pieces = (piece for piece in _pieces(_unpacked(path, stack), path, request) if piece.frame.size)
+            pieces = (piece for piece in _pieces(path, request, stack) if piece.frame.size)
             first = joined(islice(pieces, 1 if request.is_predicting else None))
             mark = given or decimal_mark_of_frame(first.frame) or first.decimal
             for piece in chain([first], pieces):
                 table = replace(piece, place=path.name, decimal=mark, is_decimal_given=bool(given))
-                table = text.trimmed(table, request) if table.format in FORMATS_OF["header"] else table
+                table = trimmed(table, request) if table.format in FORMATS_OF["header"] else table
                 yield with_options(table, request.options, like)
     except UserError as error:
         raise UserError(f"{path.name}: {str(error).removeprefix(f'{path.name}: ')}") from None
@@ -130,7 +155,7 @@ def _unpacked(path: Path, stack: ExitStack) -> IO[bytes]:
     if _binary_format(file, path) != "zip":
         return file
     names = [name for name in ZipFile(file).namelist() if not name.endswith("/")]
-    if len(tables := [name for name in names if not NO_DATA.fullmatch(Path(name).name)]) != 1:
+    if len(tables := [name for name in names if not holds_no_data(Path(name))]) != 1:
         raise UserError(f"it holds {listed(names)}, not one table. Unpack it, and pass the table or folder.")
     return stack.enter_context(ZipFile(file).open(tables[0]))
 
@@ -153,7 +178,10 @@ def _binary_format(file: IO[bytes], path: Path) -> str:
     return next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), "text")
 
 
-def _pieces(file: IO[bytes], path: Path, request: Request) -> Iterable[Table]:
+def _pieces(path: Path, request: Request, stack: ExitStack) -> Iterable[Table]:
+    if path.is_dir():
+        return parquet.read_parts(path, request)
+    file = _unpacked(path, stack)
     kind = _binary_format(file, path).replace("zip", "text")
     if _first_bytes(file).startswith(b"PK\3\4"):  # workbooks and .npz files are archives
         check_bytes(sum(member.file_size for member in ZipFile(file).infolist()), kind)
@@ -164,10 +192,15 @@ def _pieces(file: IO[bytes], path: Path, request: Request) -> Iterable[Table]:
     if kind in ("MATLAB", "NumPy"):
         return [arrays.read_mat(file, request) if kind == "MATLAB" else arrays.read_numpy(file, request)]
     if kind != "text":
-        return (text.read_workbook if kind == "workbook" else parquet.read_parquet)(file, request)
+        return (workbook.read_workbook if kind == "workbook" else parquet.read_parquet)(file, request)
+    return _text_pieces(file, path, request)
+
+
+def _text_pieces(file: IO[bytes], path: Path, request: Request) -> Iterable[Table]:
     lines = _lines(file, request.options.encoding)
-    head = list(islice(lines, text.SAMPLE_ROWS))
-    if _NO_TABLE.match("\n".join(head)[:2000]):
+    head = list(islice(lines, SAMPLE_ROWS))
+    start = "".join("".join(head)[:2000].lower().split())
+    if start.startswith(_DOCUMENTS) or start.count("\0") >= 5:
         remedy = "Save it as CSV or, if it is text without a byte-order mark, pass encoding=utf-16-le."
         raise UserError(f"it is no table in a format that elmbench reads. {remedy}")
     if ".arff" in path.name.lower() or arff.is_arff(head):

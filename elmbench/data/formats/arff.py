@@ -16,6 +16,7 @@ _UP_TO_COMMA = re.compile(rf"{_QUOTED}|[^\s,](?:[^,]*[^\s,])?")
 # A comment starts at a % outside quotes, but values such as 50% and a%2Fb are often left unquoted.
 _COMMENT = re.compile(rf"({_QUOTED})|(?:(?<!\S)%|(?<!\d)%(?![0-9A-F]{{2}})).*")
 _ATTRIBUTE = re.compile(rf"(?im)^@attribute\s+({_QUOTED}|[^\s{{\[]+)[ \t]*(.*)")
+_KINDS = ("numeric", "real", "integer", "string", "date", "[", "{")  # how an attribute's type may start
 
 
 def is_arff(head: list[str]) -> bool:
@@ -29,25 +30,39 @@ def read_arff(lines: Iterator[str], request: Request, targets: list[str] | None 
     cleaned = ((_COMMENT.sub(r"\1", line) if "%" in line else line).strip() for line in lines)
     rows = ((number, line) for number, line in enumerate(cleaned, 1) if line)
     header = "\n".join(takewhile(lambda line: line[:5].lower() != "@data", (line for _, line in rows)))
+    kinds = _attributes(header)
+    table = _declared_table(header, kinds, request, targets)
+    # A sparse row leaves out the zeros, and the first value of each nominal attribute.
+    defaults = [
+        _UP_TO_COMMA.findall(f"{kind[1:-1]},?")[0] if kind[0] == "{" else "0" for kind in kinds.values()
+    ]
+    for chunk in map(dict, in_chunks(rows, len(kinds))):
+        cells = [_cells(number, line, defaults) for number, line in chunk.items()]
+        yield replace(table, frame=pd.DataFrame(cells, list(chunk), list(kinds), "str"))
+
+
+def _attributes(header: str) -> dict[str, str]:
+    """Returns each attribute's type by its name. A nominal type is a list of values in braces."""
     attributes = _ATTRIBUTE.findall(header)
-    names = distinct([plain(_unquoted(name)) for name, _ in attributes])
     kinds = [kind for _, kind in attributes]
-    if not kinds or not all(re.match(r"(?i)numeric|real|integer|string|date|[\[{]", kind) for kind in kinds):
+    if not kinds or not all(kind.lower().startswith(_KINDS) for kind in kinds):
         raise UserError("it is not valid ARFF. Declare each attribute as numeric, nominal, string or date.")
+    return dict(zip(distinct([plain(_unquoted(name)) for name, _ in attributes]), kinds, strict=True))
+
+
+def _declared_table(header: str, kinds: dict[str, str], request: Request, targets: list[str] | None) -> Table:
+    """Returns a table without rows, which holds what is declared about its label and its features."""
+    names = list(kinds)
     inputs, outputs = _declared("inputs?", header, names) or names, _declared("outputs?", header, names)
     targets = outputs or targets
     if targets is not None and len(targets) != 1 and not (request.like or request.options.target):
         problem = f"several targets: {listed(targets, 12)}" if targets else "no target"
         raise UserError(f"it declares {problem}. Pass one as target=NAME: {listed(targets or names, 30)}.")
-    table = Table(pd.DataFrame(), "ARFF", target=targets[0] if targets else None, gaps_declared=True)
-    table.nominal = {name for name, kind in zip(names, kinds, strict=True) if kind[0] in "{sS"}  # or string
+    table = Table(pd.DataFrame(), "ARFF", target=next(iter(targets or []), None), gaps_declared=True)
+    table.nominal = {name for name, kind in kinds.items() if kind.lower().startswith(("{", "string"))}
     # OpenML's only target is a feature once the user names another, as Abalone's rings are.
     table.unwanted = [*(set(names) - set(inputs)), *(targets if targets and len(targets) > 1 else outputs)]
-    # A sparse row leaves out the zeros, and the first value of each nominal attribute.
-    defaults = [_UP_TO_COMMA.findall(f"{kind[1:-1]},?")[0] if kind[0] == "{" else "0" for kind in kinds]
-    for chunk in map(dict, in_chunks(rows, len(names))):
-        cells = [_cells(number, line, defaults) for number, line in chunk.items()]
-        yield replace(table, frame=pd.DataFrame(cells, list(chunk), names, "str"))
+    return table
 
 
 def _declared(keyword: str, header: str, names: list[str]) -> list[str]:

@@ -1,30 +1,22 @@
-"""Arrays: the samples and labels of MATLAB and NumPy files, and images that any table holds as rows of pixels."""
+"""The samples and the labels among the arrays of a MATLAB or NumPy file."""
 
 import re
-import shutil
-import warnings
-import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
-from elmbench.data.cells import bare_numbers
+from elmbench.data.formats.matlab import read_variables
 from elmbench.data.identifiers import is_named_as_id
-from elmbench.data.label import find_label
 from elmbench.data.schema import Schema
-from elmbench.data.table import Request, Table, check_bytes, check_size, frame_of_cells, listed
+from elmbench.data.table import Request, Table, check_size, frame_of_cells, listed
 from elmbench.errors import UserError
-from elmbench.settings.config import DatasetConfig
 
 Arrays = dict[str, np.ndarray]
 
-_COMPRESSED = 15  # MATLAB's code for this type of variable
 _FEATURES = ("fea", "x", "data", "features", "images", "arr_0")
 _LABELS = ("gnd", "y", "labels", "label", "target", "targets", "class", "arr_1")
 # The word for a part of a split stands at the start or the end of a name, and its short form after X or Y.
@@ -36,37 +28,7 @@ _PARTS = {
 
 
 def read_mat(file: IO[bytes], request: Request) -> Table:
-    import h5py
-    from pymatreader import read_mat
-    from scipy.io.matlab import MatReadError, whosmat
-
-    # The library takes only a path. What it warns that it can't read is named later.
-    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        with (path := Path(folder, "content.mat")).open("wb") as copy:
-            shutil.copyfileobj(file, copy)
-        try:
-            if h5py.is_hdf5(path):
-                shapes: list[Any] = []
-                h5py.File(file).visititems(lambda _, item: shapes.append(getattr(item, "shape", ())))
-            else:
-                check_bytes(sum(_unpacked_sizes(file)), "MATLAB")
-                shapes = [shape for _, shape, _ in whosmat(path)]  # these leave out the fields of structs
-            for rows, *others in filter(None, shapes):  # they are checked before anything is unpacked
-                check_size(rows, np.prod(others, dtype=object))
-            stored = read_mat(path)
-        except (MatReadError, LookupError, TypeError, AttributeError, RuntimeError, AssertionError) as error:
-            raise ValueError(error) from error
-    return _with_split(_flattened(stored), request)
-
-
-def _unpacked_sizes(file: IO[bytes]) -> Iterator[int]:
-    """Yields the bytes of each compressed variable. A tag of eight bytes gives the type and size of what follows."""
-    file.seek(126)
-    order = {b"IM": "<u4", b"MI": ">u4"}.get(file.read(2))  # version 4 has no such mark, and no structs
-    while order and (tag := file.read(8)):
-        kind, size = np.frombuffer(tag, order).tolist()
-        if (content := file.read(size)) and kind == _COMPRESSED:
-            yield np.frombuffer(zlib.decompressobj().decompress(content, 8), order).tolist()[1]
+    return _with_split(_flattened(read_variables(file)), request)
 
 
 def read_numpy(file: IO[bytes], request: Request) -> Table:
@@ -87,15 +49,20 @@ def _flattened(stored: dict[str, Any]) -> Arrays:
             is_part = re.search("(?i)train|test|val", name) or fields.keys() & arrays.keys()
             arrays |= {f"{name}_{field}" if is_part else field: array for field, array in fields.items()}
         elif not name.startswith("__"):
-            if isinstance(value, list):  # a cell array, in which [] is an empty cell
-                value = ["" if isinstance(cell, np.ndarray) and not cell.size else cell for cell in value]
-            if hasattr(value, "toarray"):
-                check_size(*value.shape)
-            try:
-                arrays[name] = value.toarray() if hasattr(value, "toarray") else np.asarray(value)
-            except ValueError:  # its cells differ in shape
-                arrays[name] = np.full(len(value), None)
+            arrays[name] = _as_array(value)
     return arrays
+
+
+def _as_array(value: Any) -> np.ndarray:
+    if hasattr(value, "toarray"):
+        check_size(*value.shape)
+        return value.toarray()
+    if isinstance(value, list):  # a cell array, in which [] is an empty cell
+        value = ["" if isinstance(cell, np.ndarray) and not cell.size else cell for cell in value]
+    try:
+        return np.asarray(value)
+    except ValueError:  # its cells differ in shape
+        return np.full(len(value), None)
 
 
 def _with_split(arrays: Arrays, request: Request) -> Table:
@@ -122,44 +89,84 @@ def _is_matrix(array: np.ndarray) -> bool:
     return array.size > 1 and array.size not in array.shape
 
 
+class _Variables:
+    """The arrays of a file, or of one part of its split, sorted by what they could be."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+        self.unread = [name for name, array in arrays.items() if array.dtype == object]
+        self.usable = {
+            name: array for name, array in arrays.items() if array.size > 1 and array.dtype != object
+        }
+        self.vectors = {name: array.ravel() for name, array in self.usable.items() if not _is_matrix(array)}
+
+    def are_columns(self) -> bool:
+        """Tells whether all of them are vectors of one length."""
+        lengths = set(map(len, self.vectors.values()))
+        return len(self.vectors) == len(self.usable) > 1 and len(lengths) == 1 and not self.unread
+
+    def is_one_matrix(self) -> bool:
+        return [array.ndim for array in self.usable.values()] == [2] and not self.unread
+
+    def label_name(self, request: Request) -> str | None:
+        """Returns the array that was asked for, or one that is named as labels are, or the only vector."""
+        only = min(self.vectors) if len(self.vectors) == 1 and not request.like else None
+        return _first([_wanted_label(request).lower()], self.usable) or _first(_LABELS, self.arrays) or only
+
+    def samples_name(self, label: str | None) -> str | None:
+        """Returns the only matrix beside the labels, or the one that is named as samples are."""
+        candidates = self.usable.keys() - self.vectors.keys() if len(self.usable) > 1 else self.usable
+        others = [name for name in self.usable if name in candidates and name != label]
+        return others[0] if len(others) == 1 else _first(_FEATURES, others)
+
+
 def _table(arrays: Arrays, request: Request) -> Table:
-    like, options = request.like, request.options
-    usable = {name: array for name, array in arrays.items() if array.size > 1 and array.dtype != object}
-    unread = [name for name, array in arrays.items() if array.dtype == object]
-    vectors = {name: array.ravel() for name, array in usable.items() if not _is_matrix(array)}
-    if len(vectors) == len(usable) > 1 and len(set(map(len, vectors.values()))) == 1 and not unread:
-        return Table(frame_of_cells(pd.DataFrame(vectors)), "arrays", target=_first(_LABELS, vectors))
+    """Returns the table that the arrays make: as its columns, as a lone matrix, or as samples and labels."""
+    found = _Variables(arrays)
+    if found.are_columns():
+        frame = frame_of_cells(pd.DataFrame(found.vectors))
+        return Table(frame, "arrays", target=_first(_LABELS, found.vectors))
+    label = found.label_name(request)
+    samples = found.samples_name(label)
+    if samples and label in found.usable:
+        return _labelled(found, samples, label, request)
+    if samples and not label and (request.like or found.is_one_matrix()):
+        return _unlabelled(arrays[samples], request.like)
+    shapes = listed([f"{name} {array.shape}" for name, array in found.usable.items()] + found.unread, 12)
+    remedy = "Save plain matrices named X and y, and text labels with cellstr, or pass target=NAME."
+    raise UserError(f"can't tell the samples and their labels. Its arrays are: {shapes}. {remedy}")
 
-    wanted = str(like.target if like else options.target)
-    named = _first([wanted.lower()], usable)
-    target = named or _first(_LABELS, arrays) or (min(vectors) if len(vectors) == 1 and not like else None)
-    others = [name for name in usable if name != target and (name not in vectors or len(usable) == 1)]
-    samples = others[0] if len(others) == 1 else _first(_FEATURES, others)
-    if samples and not target and (like or (len(usable) == 1 and not unread and usable[samples].ndim == 2)):
-        return _unlabelled(usable[samples], like)
-    if not samples or target not in usable:
-        shapes = listed([f"{name} {usable[name].shape}" for name in usable] + unread, 12)
-        remedy = "Save plain matrices named X and y, and text labels with cellstr, or pass target=NAME."
-        raise UserError(f"can't tell the samples and their labels. Its arrays are: {shapes}. {remedy}")
 
-    labels = vectors[target] if target in vectors else _from_one_hot(target, arrays[target])
-    table = _of_samples(samples, usable[samples], len(labels))
-    beside = [name for name in vectors if name != target and len(vectors[name]) == len(labels)]
-    if not like and not options.groups and (name := _first(["groups", "group"], beside)):
-        raise UserError(f"{name} may say which rows belong together. Pass groups={name} or groups=none.")
-    # A vector of patients or subjects becomes the groups, as such a column of a table does.
-    settings = {str(name).lower() for name in (options.groups, options.order, *options.keep, *options.ignore)}
-    extra = {name: name.removesuffix("s") for name in beside if is_named_as_id(name.removesuffix("s"))}
-    extra |= {name: name for name in beside if name.lower() in settings}
+def _wanted_label(request: Request) -> str:
+    return str(request.like.target if request.like else request.options.target)
+
+
+def _labelled(found: _Variables, samples: str, label: str, request: Request) -> Table:
+    """Returns the samples, then the vectors that say more about them, and then the labels."""
+    like, vectors, wanted = request.like, found.vectors, _wanted_label(request)
+    labels = vectors[label] if label in vectors else _from_one_hot(label, found.arrays[label])
+    table = _of_samples(samples, found.arrays[samples], len(labels))
+    beside = [name for name in vectors if name != label and len(vectors[name]) == len(labels)]
+    extra = _extra_columns(beside, request)
     # Where the user wrote target=y for the array y_train, the column takes the user's name.
-    table.target = wanted if named else target
-    columns = pd.DataFrame({own: vectors[name] for name, own in extra.items()} | {table.target: labels})
-    table.frame = frame_of_cells(pd.concat([table.frame, columns], axis=1))
-    if unused := [name for name in [*usable, *unread] if name not in (samples, target, *extra)]:
+    table.target = wanted if _first([wanted.lower()], [label]) else label
+    columns = {column: vectors[name] for name, column in extra.items()} | {table.target: labels}
+    table.frame = frame_of_cells(pd.concat([table.frame, pd.DataFrame(columns)], axis=1))
+    if unused := [name for name in [*found.usable, *found.unread] if name not in (samples, label, *extra)]:
         table.notes.append(f"left out the arrays {listed(unused)}")
     if like and len(like.names) == len(table.names):
         table.frame.columns, table.target = like.names, like.target
     return table
+
+
+def _extra_columns(vectors: list[str], request: Request) -> dict[str, str]:
+    """Returns a column's name for each vector that a setting names, or that holds IDs such as `subjects`."""
+    options = request.options
+    if not request.like and not options.groups and (name := _first(["groups", "group"], vectors)):
+        raise UserError(f"{name} may say which rows belong together. Pass groups={name} or groups=none.")
+    settings = {str(name).lower() for name in (options.groups, options.order, *options.keep, *options.ignore)}
+    identifiers = {name: name.removesuffix("s") for name in vectors if is_named_as_id(name.removesuffix("s"))}
+    return identifiers | {name: name for name in vectors if name.lower() in settings}
 
 
 def _of_samples(name: str, array: np.ndarray, n_rows: int) -> Table:
@@ -205,52 +212,3 @@ def _are_pixels(rows: np.ndarray) -> bool:
         return False
     centred = sample - sample.mean(axis=0)
     return bool(np.sum(centred[:, 1:] * centred[:, :-1]) > 0.5 * np.sum(centred**2))
-
-
-def resized(table: Table, request: Request) -> Table:
-    """Returns the table with its pixels at `spec.image_size`. Its other columns stay as they are."""
-    from elmbench.data.images.pixels import resize_rows
-
-    table, spec, like = replace(table, images=True), request.options, request.like
-    rows, columns = spec.image_size or [0, 0]
-    named = table.own_names([name for name in (spec.groups, spec.order, *spec.ignore) if name])
-    others = {*named.values(), *table.unwanted, *filter(is_named_as_id, table.names)}
-    table.target = like.target if like else find_label(table, DatasetConfig(target=spec.target), others)
-    if not like or len(table.names) != np.prod(like.image_shape or ()):  # new rows may lack the label
-        others.add(str(table.target))
-    found = {name: bare_numbers(cells, table.decimal) for name, cells in table.frame.items()}
-    pixels = {name: values for name, values in found.items() if values is not None and name not in others}
-    if len(pixels) == rows * columns and table.image_shape in (None, (rows, columns)):
-        return table
-    values = np.array(list(pixels.values()), ndmin=2).T
-    shape = table.image_shape or (like.image_shape if like else None) or _likely_shape(values)
-    if not shape or np.prod(shape) != len(pixels) or not np.isfinite(values).all():
-        raise table.error("image_size= needs complete images", "Leave it out, or ignore= the other columns")
-    stack = values.reshape(len(values), *shape)
-    planes = stack[:, None] if len(shape) == 2 else stack if shape[-1] > 4 else np.moveaxis(stack, -1, 1)
-    height, width = planes.shape[-2:]
-    if not table.image_shape and (height - width) * (rows - columns) < 0:  # MATLAB stores images by column
-        rows, columns = columns, rows
-    values = resize_rows(planes.reshape(-1, height * width), (height, width), (rows, columns))
-    names = [f"pixel{position + 1}" for position in range(values.size // len(stack))]
-    smaller = pd.DataFrame(values.reshape(len(stack), -1), table.frame.index, names)
-    start, rest = table.names.index(next(iter(pixels))), table.frame.drop(columns=list(pixels))
-    frame = pd.concat([rest.iloc[:, :start], smaller, rest.iloc[:, start:]], axis=1)
-    notes = [*table.notes, f"resized the images from {height} × {width} to {rows} × {columns}"]
-    return replace(table, frame=frame, image_shape=tuple(shape), notes=notes)
-
-
-def _likely_shape(pixels: np.ndarray) -> tuple[int, ...] | None:
-    """Returns the shape in which each line of pixels is most like the next. A square wins a close contest."""
-    n_pixels, sample = pixels.shape[1], pixels[:: max(1, len(pixels) // 100)]
-    widths = [own for own in range(2, n_pixels) if n_pixels % own == 0 and 1 <= 3 * n_pixels / own**2 <= 9]
-
-    def difference(width: int) -> float:
-        return np.abs(sample[:, width:] - sample[:, :-width]).mean() * (0.9 if width**2 == n_pixels else 1)
-
-    if not (width := min(widths, key=difference, default=0)):
-        return None
-    height = n_pixels // width
-    if 3 in (height / width, width / height):  # squares in colour, stored by plane or by pixel
-        return (3, width, width) if height > width else (height, height, 3)
-    return height, width

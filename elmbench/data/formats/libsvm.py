@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,21 +27,12 @@ def is_libsvm(head: list[str]) -> bool:
 
 def read_libsvm(lines: Iterator[str], request: Request) -> Iterator[Table]:
     """The feature with index 7 is named `feature7`, so files of different widths agree."""
-    from sklearn.datasets import load_svmlight_file
-
     like = request.like
     split = (line.partition("#")[0].split(None, 1) for line in lines)
     rows = ((number, parts) for number, parts in enumerate(split, 1) if parts)
     # The width of a training file is known only at its end.
     for chunk in map(dict, in_chunks(rows, len(like.names)) if like else [list(rows)]):
-        labels = [parts[0] for parts in chunk.values()]  # the parser doesn't take words
-        try:
-            if odd := [label for label in labels if "," in label or ":" in label]:
-                raise ValueError(f"{odd[0]!r} is not one label")
-            pairs = "\n".join(" ".join(["0", *parts[1:]]) for parts in chunk.values())
-            features, _ = load_svmlight_file(io.BytesIO(pairs.encode()), zero_based=True)
-        except ValueError as error:
-            raise UserError(f"it is not valid LIBSVM, with one label and rising indices ({error}).") from None
+        labels, features = _parsed(list(chunk.values()))
         if like and all(re.fullmatch(r"feature\d+", name) for name in like.names[:-1]):
             indices = np.array([int(name.removeprefix("feature")) for name in like.names[:-1]])
         else:
@@ -49,3 +41,19 @@ def read_libsvm(lines: Iterator[str], request: Request) -> Iterator[Table]:
         features.resize(len(labels), indices.max(initial=0) + 1)
         frame = pd.DataFrame(features[:, indices].toarray(), list(chunk), indices).add_prefix("feature")
         yield Table(frame.assign(target=labels), "LIBSVM", target="target")
+
+
+def _parsed(rows: list[list[str]]) -> tuple[list[str], Any]:
+    """Returns the labels as text, and the features as a sparse matrix. Each row is a label, then its pairs."""
+    from sklearn.datasets import load_svmlight_file
+
+    labels = [label for label, *_ in rows]
+    try:
+        if odd := [label for label in labels if "," in label or ":" in label]:
+            raise ValueError(f"{odd[0]!r} is not one label")
+        lines = "\n".join(
+            " ".join(["0", *pairs]) for _, *pairs in rows
+        )  # the parser takes no word as a label
+        return labels, load_svmlight_file(io.BytesIO(lines.encode()), zero_based=True)[0]
+    except ValueError as error:
+        raise UserError(f"it is not valid LIBSVM, with one label and rising indices ({error}).") from None

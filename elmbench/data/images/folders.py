@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import dropwhile
 from pathlib import Path
@@ -37,39 +38,23 @@ _COHN_KANADE = re.compile(r"(?i)S\d{3}(?=_\d{3}_\d{8})")
 def read_folder(root: Path, name: str, spec: DatasetConfig) -> Dataset:
     _check_settings(root, spec)
     images, files = list_images(root)
-    parts = find_split(folders_of(images))
-    layout = spec.layout or (recognise(images) if len(parts) == 1 and not spec.test else None)
     notes: list[str] = []
-    if layout:
-        samples, tested = official_samples(root, images, layout, spec.options), set()
-    else:
-        train, test = _split(root, parts, spec, notes)
-        samples, tested = with_people(train | test, spec.groups), set(test)
+    layout, samples, tested = _samples(root, images, spec, notes)
     labels = categorise([sample.label for sample in samples], exact=True, gaps_declared=True)
     if len(labels.names) < 2:
         raise UserError(f"{root} holds images of a single class. It needs a subfolder for each class.")
 
     used = [sample.file for sample in samples]
     trained = [file for file in used if file not in tested]
-    size = spec.image_size or usual_size(root, trained)
-    wants_colour = not (layout or spec.images) if spec.colour is None else spec.colour
-    shape = [*size, 3 if wants_colour and has_colour(root, trained) else 1]
+    shape = _image_shape(root, trained, spec, is_official=bool(layout))
     check_size(len(used), int(np.prod(shape)), "Pass a smaller image_size.")
     pixels, white = read_pixels(root, used, shape, subsample=spec.layout is not None)
     if (pixels == pixels[0]).all():
         raise UserError(f"{root}: all its images are identical as read. It needs images that differ.")
 
-    look = f"{'colour' if shape[2] > 1 else 'grey'}, {size[0]} rows by {size[1]} columns"
-    notes.insert(0, look + (f", in the layout of {layout}" if layout else ""))
-    if unused := sorted(set(files) - set(used)):
-        notes.append(f"passed over {counted(len(unused), 'file')}: {listed(unused, 3)}")
-    if (expected := spec.options.get("count", len(used))) != len(used):
-        notes.append(f"the full set has {expected:,} images")
-    people = categorise([sample.person or "" for sample in samples], exact=True)
-    if (groups := numbered(people.codes) if people.names and spec.groups != NO_GROUPS else None) is not None:
+    notes = [_look(shape, layout), *notes, *_notes_on_files(files, used, spec)]
+    if (groups := _groups(root, samples, spec)) is not None:
         notes.append("the images of one person or subfolder stay in one fold (groups=none parts them)")
-    elif spec.groups == "folder":
-        raise UserError(f"{root}: groups=folder needs several subfolders inside a class. Leave it out.")
     label = Reading("class", "category", categories=list(labels.names), exact=True)
     schema = InputSchema(Schema([]), [], label, class_values(labels.names), options=given_options(spec))
     return Dataset(
@@ -84,6 +69,45 @@ def read_folder(root: Path, name: str, spec: DatasetConfig) -> Dataset:
         group_column="" if groups is None else "person",
         schema=replace(schema, image_shape=shape, subsample=bool(spec.layout), white=white),
     )
+
+
+def _samples(
+    root: Path, images: list[str], spec: DatasetConfig, notes: list[str]
+) -> tuple[str | None, list[Sample], set[str]]:
+    """Returns the official layout if the folder has one, the labelled images, and the files of the test part."""
+    parts = find_split(folders_of(images))
+    if layout := spec.layout or (recognise(images) if len(parts) == 1 and not spec.test else None):
+        return layout, official_samples(root, images, layout, spec.options), set()
+    train, test = _split(root, parts, spec, notes)
+    return None, with_people(train | test, spec.groups), set(test)
+
+
+def _image_shape(root: Path, trained: list[str], spec: DatasetConfig, is_official: bool) -> list[int]:
+    """Returns the rows, columns and channels to which every image is brought. The papers' sets are grey."""
+    size = spec.image_size or usual_size(root, trained)
+    wants_colour = not (is_official or spec.images) if spec.colour is None else spec.colour
+    return [*size, 3 if wants_colour and has_colour(root, trained) else 1]
+
+
+def _look(shape: list[int], layout: str | None) -> str:
+    rows, columns, channels = shape
+    look = f"{'colour' if channels > 1 else 'grey'}, {rows} rows by {columns} columns"
+    return f"{look}, in the layout of {layout}" if layout else look
+
+
+def _notes_on_files(files: list[str], used: list[str], spec: DatasetConfig) -> Iterator[str]:
+    if unused := sorted(set(files) - set(used)):
+        yield f"passed over {counted(len(unused), 'file')}: {listed(unused, 3)}"
+    if (expected := spec.options.get("count", len(used))) != len(used):
+        yield f"the full set has {expected:,} images"
+
+
+def _groups(root: Path, samples: list[Sample], spec: DatasetConfig) -> np.ndarray | None:
+    """Numbers the people, if the images show any."""
+    people = categorise([sample.person or "" for sample in samples], exact=True)
+    if not people.names and spec.groups == "folder":
+        raise UserError(f"{root}: groups=folder needs several subfolders inside a class. Leave it out.")
+    return numbered(people.codes) if people.names and spec.groups != NO_GROUPS else None
 
 
 def _split(root: Path, parts: Parts, spec: DatasetConfig, notes: list[str]) -> tuple[Folders, Folders]:
