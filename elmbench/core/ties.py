@@ -17,6 +17,7 @@ def with_exact_ties(outputs: Matrix, hidden: Matrix, weights: Matrix) -> Matrix:
 
     The margin shrinks with the row's hidden outputs, so that a row far from all the units keeps its small lead.
     """
-    margins = np.minimum(ROUNDING * np.abs(hidden) @ np.ptp(weights, axis=0), WIDEST_TIE)
+    # The 1 is the size of a target: a weight that should be equal for all classes is still off by its rounding.
+    margins = np.minimum(ROUNDING * (np.abs(hidden) @ (1 + np.ptp(weights, axis=0))), WIDEST_TIE)
     best = outputs.max(axis=1, keepdims=True)
     return np.where(outputs >= best - margins[:, None], best, outputs)

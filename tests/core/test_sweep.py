@@ -3,12 +3,11 @@ import itertools
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.linalg import lapack
 
 from elmbench.core.solvers import basis
 from elmbench.core.solvers.family import family_outputs
 from elmbench.core.solvers.low_rank import low_rank_outputs
-from elmbench.core.solvers.pencils import tridiagonalise
+from elmbench.core.solvers.pencils import Pencil
 from elmbench.core.solvers.sweep import choose_strategy, sweep, winners
 from elmbench.core.solvers.system import System, grid_points
 from elmbench.core.training import contrasts
@@ -147,11 +146,13 @@ def test_the_shared_family_on_a_large_layer_of_low_rank_factorises_no_point(monk
 
 @pytest.mark.parametrize("size", [2, 17, 200])
 @pytest.mark.parametrize("order", "CF")
-def test_the_tridiagonal_form_is_that_of_scipys_wrapper(size, order):
-    matrix = np.random.default_rng(size).normal(size=(size, size))
-    expected = lapack.dsytrd(matrix, lower=True)[:4]
-    for found, wanted in zip(tridiagonalise(matrix.copy(order)), expected, strict=True):
-        assert_allclose(found, wanted, atol=1e-8)
+def test_a_pencil_solves_each_shifted_system(size, order):
+    rng = np.random.default_rng(size)
+    hidden, right, penalty = rng.normal(size=(size, size)), rng.normal(size=(size, 2)), 1 + rng.random(size)
+    pencil = Pencil((hidden.T @ hidden).copy(order), penalty)
+    [solution] = pencil.solve(pencil.forward(right), np.array([0.3]))
+    expected = np.linalg.solve(hidden.T @ hidden + 0.3 * np.diag(penalty), right)
+    assert_allclose(pencil.backward(solution.T), expected, atol=1e-10)
 
 
 @pytest.mark.parametrize("spread", [1.0, 1e-9, 1e-15])

@@ -137,19 +137,16 @@ def dual_outputs(
                 yield points[found] * len(sizes) + place, outputs
 
 
-def plain_outputs(
-    factor: Factor, coding: Matrix, readout: Matrix | None, sizes: Indices, has_classes: bool = False
-) -> Solved:
-    """The minimum-norm least-squares solution for each size, from the QR factor of the largest."""
-    targets = factor.targets @ coding
-    for place, size in enumerate(sizes):
-        compressed = np.hstack([factor.hidden[:size, :size], targets[:size]])
-        weights = solve_compressed(compressed, size, factor.n_rows).T
-        if readout is None or not has_classes:
-            yield np.array([place]), read(weights[None], readout)
-            continue
-        # Contrasts have a column fewer than the classes: they leave out the first class's lead of zero.
-        n_omitted, hidden = len(coding) - len(weights), readout[:, :size]
-        weights = np.pad(weights, ((n_omitted, 0), (0, 0)))
-        outputs = with_exact_ties(hidden @ weights.T, hidden, weights)
-        yield np.array([place]), (outputs[:, n_omitted:] - n_omitted * outputs[:, :1]).T[None]
+def plain_weights(factor: Factor, coding: Matrix, size: int) -> Matrix:
+    """The minimum-norm least-squares solution for one size, from the QR factor of the largest."""
+    compressed = np.hstack([factor.hidden[:size, :size], (factor.targets @ coding)[:size]])
+    return solve_compressed(compressed, size, factor.n_rows)
+
+
+def read_with_ties(weights: Matrix, readout: Matrix, n_classes: int) -> Matrix:
+    """Like `read` for the weights of one fit to classes without a penalty, whose outputs may tie."""
+    # Contrasts have a row fewer than the classes: they leave out the first class's lead of zero.
+    n_omitted, hidden = n_classes - weights.shape[1], readout[:, : weights.shape[2]]
+    of_all_classes = np.pad(weights[0], ((n_omitted, 0), (0, 0)))
+    outputs = with_exact_ties(hidden @ of_all_classes.T, hidden, of_all_classes)
+    return (outputs[:, 1:] - outputs[:, :1] if n_omitted else outputs).T[None]

@@ -11,7 +11,14 @@ from elmbench.core.arrays import Indices, Matrix
 from elmbench.core.penalties.scatters import GRAPH_VARIANTS, SCATTERS
 from elmbench.core.solvers.basis import capacity
 from elmbench.core.solvers.family import FAMILY, POOLINGS, Member, family_outputs
-from elmbench.core.solvers.nested import Solved, dual_outputs, penalised_outputs, plain_outputs, read
+from elmbench.core.solvers.nested import (
+    Solved,
+    dual_outputs,
+    penalised_outputs,
+    plain_weights,
+    read,
+    read_with_ties,
+)
 from elmbench.core.solvers.sweep import winners
 from elmbench.core.solvers.system import RIDGES, Points, System, grid_points
 from elmbench.core.summary import Factor, Summary, weighted_factor
@@ -23,6 +30,7 @@ from elmbench.engine.fitters.reweighted import in_rounds
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import FROM_GRID, FROM_SETTINGS, Arguments, Size, layer_kind
+from elmbench.engine.network import Network
 from elmbench.engine.threads import SMALL_SYSTEM, solver_threads
 
 CLASS_VARIANTS = ("mcvelm", *GRAPH_VARIANTS)
@@ -122,23 +130,34 @@ class ClosedForm(LinearFitter):
                 scaled_back = outputs if (factors == 1).all() else outputs * factors
                 yield others[point] * len(sizes) + place, scaled_back
 
+    def network(self, design: Design, grid: Grid, weights: Matrix) -> Network:
+        may_tie = design.train.labels is not None and bool(self._is_plain(scalars(grid)).all())
+        return replace(super().network(design, grid, weights), may_tie=may_tie)
+
     def _is_plain(self, points: Points) -> NDArray[np.bool_]:
         """Returns which points have no penalty at all."""
         return (points.a == 0) & (self.penalty == "elm")
 
     def _unpenalised(self, design: Design, coding: Matrix, to_read: Matrix | None, sizes: Indices) -> Solved:
-        """Solves plain ELM from one triangular factor or, under `solver=direct`, by an SVD of `H` for each size."""
+        for place, size in enumerate(sizes):
+            weights = self._least_squares(design, coding, size).T[None]
+            if to_read is None or design.train.labels is None:
+                yield np.array([place]), read(weights, to_read)
+            else:
+                yield np.array([place]), read_with_ties(weights, to_read, len(coding))
+
+    def _least_squares(self, design: Design, coding: Matrix, size: int) -> Matrix:
+        """Solves plain ELM from the layer's triangular factor or, under `solver=direct`, by an SVD of `H`."""
         if design.fold.solver == "direct":
             train = design.train
-            rows = weighted_factor(design.hidden, train.columns(train.rows), train.weights[train.rows])
-            for place, size in enumerate(sizes):
-                weights = np.linalg.lstsq(rows.hidden[:, :size], rows.targets @ coding)[0]
-                yield np.array([place]), read(weights.T[None], to_read)
-            return
+            rows = weighted_factor(
+                design.hidden[:, :size], train.columns(train.rows), train.weights[train.rows]
+            )
+            return np.linalg.lstsq(rows.hidden, rows.targets @ coding)[0]
         factor = design.summary(keep_factor=True)
         if not isinstance(factor, Factor):
             raise ValueError("plain ELM can't go on from a fit that had a penalty. Call fit to start afresh.")
-        yield from plain_outputs(factor, coding, to_read, sizes)
+        return plain_weights(factor, coding, size)
 
     def _penalised(
         self,
