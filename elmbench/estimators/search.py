@@ -75,20 +75,16 @@ class SearchCV(Estimator):
         """
         if isinstance(self.scoring, list | tuple | set | dict):
             raise ValueError(f"scoring must be one name or function, but is {self.scoring!r}.")
-        own, rng = getattr(self, "params", None) or {}, seeds_of(self.random_state)
-        searching = ("cv", "scoring", *self.SINGLE.AXES)
-        fixed = {name: value for name, value in self.get_params(deep=False).items() if name not in searching}
-        single = self.SINGLE(**fixed | {"random_state": rng.seed})
+        rng = seeds_of(self.random_state)
+        single = self._single(rng.seed)
         problem = single._read(X, y, sample_weight, groups=groups)
-        given = self._given_axes(single.n_features_in_)
-        axes = {name: checked_values(name, as_list(values), optional=True) for name, values in given.items()}
-        points = Grid.of(**axes, **{name: as_list(values) for name, values in own.items()}).points()
+        points, reported = self._points(single.n_features_in_)
         candidates = [at_point(single, point) for point in points]
         searches, numbers = define_together([candidate._model() for candidate in candidates], {})
         check_targets(searches, problem)
 
-        X, y = indexable(X, y if hasattr(y, "iloc") or hasattr(y, "tocsr") else np.asarray(y))
-        splits = list_splits(self.cv, problem, y, groups, rng("splits"))
+        features, targets = indexable(X, y if hasattr(y, "iloc") or hasattr(y, "tocsr") else np.asarray(y))
+        splits = list_splits(self.cv, problem, targets, groups, rng("splits"))
         if groups is None and not isinstance(self.cv, int | np.integer | KFold | StratifiedKFold | None):
             problem = held_out_as(problem, splits)
         validation = CrossValidation(problem, single._class_weights(), splits, rng, self.cv is None)
@@ -97,7 +93,7 @@ class SearchCV(Estimator):
         else:
             scorer = check_scoring(single, self.scoring)
             by_number = dict(zip(numbers, candidates, strict=True))
-            scores = scorer_scores(scorer, validation, searches, by_number, X, y)[numbers]
+            scores = scorer_scores(scorer, validation, searches, by_number, features, targets)[numbers]
         if np.isnan(means := scores.mean(axis=1)).all():
             raise ValueError(
                 "No grid point has a score on every split. Check that the scorer is defined on each test "
@@ -107,18 +103,27 @@ class SearchCV(Estimator):
         winner = candidates[best := int(best_point(means))]
         search = winner._search(problem)
         [winner._fitted] = fit_points(problem, validation.class_weight, [search], rng, validation.whole)
-        self.__dict__.pop("feature_names_in_", None)
-        params = winner.get_params()
-        self.__dict__.update({name: value for name, value in vars(winner).items() if name not in params})
-        self.best_estimator_, self.best_index_, self.best_score_ = winner, best, float(means[best])
-        names = [
-            name for name, axis in (given | own).items() if name in self.ALWAYS_REPORTED or is_list(axis)
-        ]
-        names = [name for name in names if given.get(name, 0) is not None]
-        reported = [{name: point[name] for name in names} for point in points]
+        # The search predicts as its winner does, so it notes the same columns and classes.
+        self._read(X, y, sample_weight)
+        self._fitted, self.best_estimator_ = winner._fitted, winner
+        self.best_index_, self.best_score_, self.best_params_ = best, float(means[best]), reported[best]
         self.cv_results_, self.n_splits_ = results_table(reported, scores), len(splits)
-        self.best_params_ = reported[best]
         return self
+
+    def _single(self, seed: Any) -> Learner:
+        """Returns the estimator of one point, with the arguments that aren't searched."""
+        searching = ("cv", "scoring", *self.SINGLE.AXES)
+        fixed = {name: value for name, value in self.get_params(deep=False).items() if name not in searching}
+        return self.SINGLE(**fixed | {"random_state": seed})
+
+    def _points(self, n_features: int) -> tuple[list[Point], list[Point]]:
+        """Returns the grid's points, first whole and then with only the arguments that `best_params_` shows."""
+        given, own = self._given_axes(n_features), getattr(self, "params", None) or {}
+        axes = {name: checked_values(name, as_list(values), optional=True) for name, values in given.items()}
+        points = Grid.of(**axes, **{name: as_list(values) for name, values in own.items()}).points()
+        always = [name for name in self.ALWAYS_REPORTED if given.get(name) is not None]
+        names = [name for name, values in (given | own).items() if name in always or is_list(values)]
+        return points, [{name: point[name] for name in names} for point in points]
 
     def _given_axes(self, n_features: int) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.SINGLE.AXES if hasattr(self, name)}
@@ -127,9 +132,11 @@ class SearchCV(Estimator):
 def at_point(single: Learner, point: Point) -> Learner:
     """Returns a copy with these arguments, which keeps what it has read of `X` and `y`."""
     moved = copy(single)
-    moved.__dict__.update({name: value for name, value in point.items() if name in single.AXES})
-    if own := {name: value for name, value in point.items() if name not in single.AXES}:
-        moved.__dict__["params"] = own
+    own = {name: value for name, value in point.items() if name not in single.AXES}
+    changed = {name: value for name, value in point.items() if name not in own}
+    # `set_params` would inspect the constructor at every point, which takes as long as a small search.
+    for name, value in (changed | {"params": own} if own else changed).items():
+        setattr(moved, name, value)
     return moved
 
 
@@ -188,7 +195,8 @@ def scorer_scores(
     validation: CrossValidation,
     searches: Sequence[Search],
     candidates: dict[int, Learner],
-    *given: Any,
+    X: Any,
+    y: Any,
 ) -> Matrix:
     """Like `metric_scores`. The scorer gets a whole fitted model, and the test rows as the user passed them."""
     problem, splits, is_weighted = validation.problem, validation.splits, takes_weights(scorer)
@@ -204,8 +212,9 @@ def scorer_scores(
         candidate._fitted = Fitted(calibration(splits[position]), number, network)
         weights = problem.weights[test]
         weighting = {"sample_weight": weights} if is_weighted and np.ptp(weights) else {}
-        tested = [_safe_indexing(one, test) for one in given]
-        scores[number, position] = scorer(candidate, *tested, **weighting)
+        scores[number, position] = scorer(
+            candidate, _safe_indexing(X, test), _safe_indexing(y, test), **weighting
+        )
     return scores
 
 
