@@ -1,12 +1,12 @@
 """The `elmbench` command."""
 
 import gc
-import os
 import signal
 import sys
 from collections.abc import Sequence
 
 from elmbench.cli.messages import FAULTS, prepare_output, print_error
+from elmbench.engine.threads import shorten_spinning
 
 INTERRUPTED = 130
 
@@ -16,8 +16,7 @@ def main(words: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # joblib stops its workers on KeyboardInterrupt
     # Scanning the libraries' objects for garbage, during their import and at exit, took a second of each run.
     gc.set_threshold(50_000)
-    # By default OpenBLAS's idle threads spin for a tenth of a second, on the cores that the workers need.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
+    shorten_spinning()
     prepare_output()
     try:
         from elmbench.cli.arguments import dispatch  # here, so that Ctrl-C during the imports is caught too

@@ -1,21 +1,42 @@
-"""Sharing out the BLAS's threads. A fit uses no more of them than `threadpoolctl` or the environment allows."""
+"""The whole policy on threads. No other file sets a limit or starts a thread for computing.
 
+A study gives each fold one core, and runs folds in several processes. An estimator uses as many threads as the BLAS
+is allowed, by `threadpoolctl` or the environment: either the BLAS's own, or ours with the BLAS held to one.
+
+A limit on the BLAS may hold for the whole process or, with MKL and OpenMP, only for the thread that set it. So each
+of our threads sets it again. Where `threadpoolctl` sees no BLAS, as with macOS's Accelerate, nothing can hold the
+BLAS back, and we start no threads beside it.
+"""
+
+import os
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain, takewhile
 from math import inf
-from threading import Lock
+from threading import Event, Lock
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 SMALL_SYSTEM = 2000  # unknowns
+MOST_LAYERS_AT_ONCE = 4  # each thread holds a layer's outputs
+# The environment of a worker process. It also reaches libraries that load later, or that `threadpoolctl` can't see.
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS")}
+ONE_THREAD["VECLIB_MAXIMUM_THREADS"] = "1"
 
 Result = TypeVar("Result")
 
 _limiting = Lock()  # two overlapping limits could restore each other's setting for good
+
+
+@lru_cache(maxsize=1)
+def _find_pools(n_modules: int) -> ThreadpoolController:
+    """The search is slow, so it is repeated only after an import, which may have brought a new pool."""
+    return ThreadpoolController()
 
 
 @cache
@@ -25,6 +46,24 @@ def blas_pools() -> ThreadpoolController:
 
 def allowed_threads() -> int:
     return min((pool.num_threads for pool in blas_pools().lib_controllers), default=1)
+
+
+def on_cores(n_cores: int) -> AbstractContextManager[Any]:
+    """Gives every library's pool this many threads, from the call until the end of its `with` block, if any."""
+    return _find_pools(len(sys.modules)).limit(limits=n_cores)
+
+
+def on_cores_after_fork(n_cores: int) -> AbstractContextManager[Any]:
+    """Like `on_cores`, but only for a BLAS that runs on pthreads, since OpenMP's threads can hang a forked worker."""
+    return blas_pools().select(threading_layer="pthreads").limit(limits=n_cores)
+
+
+def shorten_spinning() -> None:
+    """Keeps OpenBLAS's idle threads from spinning for a tenth of a second, on the cores that the workers need.
+
+    It must be called before NumPy is imported.
+    """
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
 
 
 @contextmanager
@@ -49,25 +88,48 @@ def solver_threads(n_unknowns: int) -> AbstractContextManager[bool]:
     return one_thread(n_unknowns <= SMALL_SYSTEM and allowed_threads() > 1)
 
 
+def threads_for_layers(n_layers: int) -> int:
+    """Returns how many layers to search at once. If they are too few for the cores, the BLAS keeps its threads."""
+    n_threads = min(allowed_threads(), MOST_LAYERS_AT_ONCE)
+    return n_threads if n_threads <= n_layers else 1
+
+
 def map_blocks(
     work: Callable[[slice], Result], blocks: Sequence[slice], most_at_once: float = inf
 ) -> Generator[Result, None, None]:
-    """In order. Given enough blocks, each thread takes whole ones, so that the activations run in parallel too."""
+    """Yields the results in order. Given enough blocks, each thread takes whole ones, activations and all."""
     n_threads = allowed_threads() if len(blocks) > 3 else 1
-    return map_in_threads(work, blocks, n_threads if n_threads <= min(most_at_once, len(blocks) // 2) else 1)
+    return _map_in_threads(work, blocks, n_threads if n_threads <= min(most_at_once, len(blocks) // 2) else 1)
 
 
-def map_in_threads(
+def chain_in_threads(iterators: Sequence[Iterator[Result]]) -> Iterator[Result]:
+    """Runs each iterator in a thread of its own. After an error or Ctrl-C, each stops at its next item."""
+    is_over = Event()
+
+    def collect(items: Iterator[Result]) -> list[Result]:
+        return list(takewhile(lambda _: not is_over.is_set(), items))
+
+    try:
+        return chain(*_map_in_threads(collect, iterators, len(iterators)))
+    finally:
+        is_over.set()
+
+
+def _map_in_threads(
     work: Callable[[Any], Result], items: Sequence[Any], n_threads: int
 ) -> Generator[Result, None, None]:
     """Yields the results in order. Where there are several threads, the BLAS starts none of its own."""
-    with one_thread(n_threads > 1) as limited:
-        if not limited:
+    with one_thread(n_threads > 1) as is_limited:
+        if not is_limited:
             yield from map(work, items)
             return
-        with ThreadPoolExecutor(n_threads) as executor:
+        executor = ThreadPoolExecutor(n_threads, initializer=lambda: blas_pools().limit(limits=1))
+        try:
             running = deque(executor.submit(work, item) for item in items[:n_threads])
             for item in items[n_threads:]:
                 running.append(executor.submit(work, item))
                 yield running.popleft().result()
             yield from (future.result() for future in running)
+            executor.shutdown()
+        finally:  # an error or Ctrl-C doesn't wait for the work that is under way
+            executor.shutdown(wait=False, cancel_futures=True)

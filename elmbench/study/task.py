@@ -1,13 +1,10 @@
 """One task: every model's grid on one split."""
 
-import sys
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from elmbench.data.dataset import Dataset
 from elmbench.data.encoder import Encoder, prepare
@@ -19,17 +16,12 @@ from elmbench.engine.problem import ClassCoding, Problem, ValueCoding
 from elmbench.engine.search import search
 from elmbench.engine.seeds import Seeds
 from elmbench.engine.splits import Split
+from elmbench.engine.threads import on_cores
 from elmbench.study.models import definition_for, scale_for
 from elmbench.study.noise import noisy_labels, with_noisy_features
 from elmbench.study.records import FAILED, Fit, FitSettings
 
 UNSOLVED = "no grid point could be solved: the system is singular or not finite"
-
-
-@cache
-def thread_pools(n_modules: int = 0) -> ThreadpoolController:
-    """`n_modules` tells the calls apart, since a new import may bring a new pool."""
-    return ThreadpoolController()
 
 
 def open_fold(dataset: Dataset, split: Split, settings: FitSettings, scale: str | None = None) -> Fold:
@@ -75,7 +67,7 @@ def fit_split(
             outcome[name] = str(error)
             continue
         by_scale.setdefault(scale_for(model, settings), {})[name] = defined
-    with thread_pools(len(sys.modules)).limit(limits=1):
+    with on_cores(1):
         for scale, definitions in by_scale.items():
             outcome |= fit_fold(open_fold(dataset, split, settings, scale), definitions, wanted)
     for fit in outcome.values():

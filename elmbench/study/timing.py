@@ -6,12 +6,13 @@ from typing import Any
 
 from elmbench.core.arrays import Matrix
 from elmbench.engine.model import Model
+from elmbench.engine.threads import on_cores
 from elmbench.errors import UserError
 from elmbench.settings.config import TimingConfig
 from elmbench.study.models import definition_for
 from elmbench.study.progress import Progress
 from elmbench.study.records import Case
-from elmbench.study.task import open_fold, thread_pools
+from elmbench.study.task import open_fold
 
 
 def fit_once(case: Case, model: Model, timing: TimingConfig) -> Matrix:
@@ -37,7 +38,7 @@ def time_cases(cases: list[Case], timing: TimingConfig, progress: Progress) -> l
         seconds: dict[str, list[float]] = {name: [] for name in case.models}
         for _ in range(timing.repeats):
             for name, model in case.models.items():
-                with thread_pools().limit(limits=1):
+                with on_cores(1):
                     start = time.perf_counter()
                     n_hidden = fit_once(case, model, timing).shape[1]
                     seconds[name].append(time.perf_counter() - start)

@@ -19,18 +19,16 @@ import cloudpickle
 import psutil
 from joblib import parallel_config
 from joblib.externals.loky import ProcessPoolExecutor
-from threadpoolctl import threadpool_limits
 
 from elmbench.data.dataset import Dataset
 from elmbench.engine.model import Model
+from elmbench.engine.threads import ONE_THREAD, on_cores
 from elmbench.errors import UserError, one_line
 from elmbench.study.fingerprint import fingerprint, is_own
 from elmbench.study.records import Case, Fit, FitSettings, Split
 from elmbench.study.task import fit_split
 
 OTHER_CODE = "its worker has other code or library versions than this run started with"
-ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS")}
-ONE_THREAD["VECLIB_MAXIMUM_THREADS"] = "1"
 SPAWN_SECONDS = 1.0  # what it takes to start workers that are not forked
 SMALL_FOLD = 1000  # training rows
 WAIT_SECONDS = 0.2  # between two looks at the clock and at the cluster
@@ -215,7 +213,7 @@ def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     os.environ.setdefault("PYTHONFAULTHANDLER", "")  # or joblib prints the stack at each crash and each retry
     os.environ.update(ONE_THREAD)
-    threadpool_limits(1)
+    on_cores(1)
     gc.freeze()  # joblib collects garbage every second, and would scan all the libraries' objects each time
 
     def exit_with_parent() -> None:

@@ -22,6 +22,7 @@ from elmbench.core.penalties.scatters import GRAPH_VARIANTS
 from elmbench.core.solvers.system import VARIANTS
 from elmbench.engine import design
 from elmbench.engine.fitters.closed_form import ClosedForm
+from elmbench.engine.threads import allowed_threads
 from elmbench.settings.config import GridConfig
 from elmbench.study.records import FitSettings, Split
 from elmbench.study.task import fit_split, open_fold
@@ -138,12 +139,10 @@ def test_layers_that_are_searched_side_by_side_score_as_they_do_in_turn(
         ClosedForm, "outputs", lambda *given: threads.add(threading.get_ident()) or outputs(*given)
     )
     with threadpool_limits(2):
-        before = threadpool_info()
+        before, has_two_threads = threadpool_info(), allowed_threads() > 1
         assert_allclose(model.fit(X, y).cv_results_["mean_test_score"], expected, atol=1e-7)
         assert threadpool_info() == before
-    assert (threads != {threading.get_ident()}) == (
-        is_shared_out and min(pool["num_threads"] for pool in before) > 1
-    )
+    assert (threads != {threading.get_ident()}) == (is_shared_out and has_two_threads)
 
 
 @pytest.mark.parametrize(("width", "needs_qr"), [(0.2, False), (0.5, False), (1.5, True), (10.0, True)])

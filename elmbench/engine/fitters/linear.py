@@ -11,7 +11,7 @@ from elmbench.core.layers.rbf import RADIAL
 from elmbench.core.solvers.nested import Solved
 from elmbench.core.summary import Summary
 from elmbench.engine import design as designs
-from elmbench.engine.cross_validation import CellDesign, CellFold
+from elmbench.engine.cells import CellDesign, CellFold
 from elmbench.engine.design import Design, SinglePrecisionDesign
 from elmbench.engine.fitters import Answers, Fitter, Networks
 from elmbench.engine.fold import Fold
