@@ -1,9 +1,9 @@
-"""Numbers, dates and categories, as people and spreadsheets write them."""
+"""Numbers, dates, durations and categories, as people and spreadsheets write them."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,11 +33,24 @@ ISO, DAY_FIRST, MONTH_FIRST = "ISO 8601", "%d/%m/%Y", "%m/%d/%Y"
 _WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 PARTS = {"month": list(map(str, range(1, 13))), "weekday": _WEEKDAYS, "hour": list(map(str, range(24)))}
 DATE_SHAPE = r"\d{4}-\d\d|\d{8}T|\d+[-/.]\w+[-/.]\d|\d+ [A-Za-z]+ \d\d|[A-Za-z]+ \d+, \d|\d\d?:\d\d"
+_ISO_SHAPE = r"\d{4}-\d\d-\d\d|(19|20)\d\d-\d\d$|\d{8}(T|$)"
 # The marks between a day, a month and a year are all turned into slashes before these are tried.
 _DAYS = ["%Y/%m/%d", "%d/%b/%Y", "%d/%B/%Y", "%d/%b/%y", "%b/%d/%Y", "%B/%d/%Y"]
 _TIMES = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"]
 _NO_DAY = pd.Timestamp("1900-01-01")  # the day of a time that comes without one
 _ZONE = r"(:\d\d|T\d{6}|\.\d+) ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)$"
+_TIME_UNITS = {
+    **dict.fromkeys(["w", "week", "weeks"], "W"),
+    **dict.fromkeys(["d", "day", "days"], "days"),
+    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], "hours"),
+    **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], "minutes"),
+    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], "seconds"),
+    "ms": "milliseconds",
+}
+_AMOUNT_OF_TIME = rf"\d{{1,9}}(?:\.\d+)? ?(?:{'|'.join(_TIME_UNITS)})(?![a-z]),? ?"
+_CLOCK = r"\+?\d+:\d\d:\d\d(?:\.\d+)?"
+_DURATION = re.compile(rf"-?(?:(?:{_AMOUNT_OF_TIME})+(?:{_CLOCK})?|{_CLOCK})|0")
+_TIME_OF_DAY = re.compile(r"([01]\d|2[0-4])([0-5]\d){1,2}")  # 0930 or 093000
 TRUTH_WORDS = {"yes", "no", "y", "n", "true", "false", "t", "f", "0", "1"}
 _CODES_BESIDE = {"NA": "[A-Z][A-Z0-9]{1,5}", "Na": "[A-Z][a-z]?", "na": "[a-z]{2}"}  # as EU, Ca and eu
 _TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
@@ -91,29 +104,73 @@ def decimal_mark_of_frame(frame: pd.DataFrame) -> str | None:
     return decimal_mark(readings(plain(cell))[0] for cell in cells if isinstance(cell, str))
 
 
-def read_dates(cells: list[str], known: str = "") -> tuple[dict[str, Any], str]:
+def has_unit_of_time(cell: str) -> bool:
+    """Tells whether the cell starts as `12h 29m` or `1 days 02:30:00` does."""
+    return bool(re.match(f"-?{_AMOUNT_OF_TIME}", _duration_spelling(cell)))
+
+
+def read_durations(cells: list[str]) -> Vector:
+    """Returns the seconds in each cell. Only cells of the right form go to pandas, which would read `27,3` too."""
+    text = pd.Series(map(_duration_spelling, cells), dtype=object)
+    text = text.where(text.str.fullmatch(_DURATION), "")
+    text = text.str.replace("[a-z]+", lambda unit: _TIME_UNITS[unit[0]], regex=True)
+    return pd.to_timedelta(text, errors="coerce").dt.total_seconds().to_numpy(float)
+
+
+def _duration_spelling(cell: str) -> str:
+    """Turns ISO 8601's `PT1H30M` into `1h30m`. A lone capital, as in `3D` or `5M`, is no unit of time."""
+    return cell if re.fullmatch(r"[\d.]+ ?[A-Z]", cell) else re.sub(r"^P(\d+D)?T", r"\1", cell).lower()
+
+
+def are_padded_codes(cells: Iterable[str]) -> bool:
+    """Tells whether the whole numbers among the cells are padded with zeros to one width, and are no times of day."""
+    numbers = [cell for cell in cells if cell.isdecimal()]
+    if len(set(map(len, numbers))) != 1 or not re.match(r"0\d", min(numbers)):
+        return False
+    stay_in_first_hour = max(numbers).startswith("00")  # as the codes 0001 to 0040 do
+    return stay_in_first_hour or not all(map(_TIME_OF_DAY.fullmatch, numbers))
+
+
+def order_of(date_format: str) -> str:
+    """Returns DAY_FIRST or MONTH_FIRST, or ISO where the format says nothing on that. 0.2.0 stored other formats."""
+    orders = {"%d": DAY_FIRST, "%m": MONTH_FIRST}
+    return orders.get(date_format[:2], ISO) if "%m" in date_format else ISO
+
+
+def orders_shown(cells: list[str]) -> Counter[str]:
+    """Counts the cells that fit only DAY_FIRST, those that fit only MONTH_FIRST, and those that are ISO dates."""
+    text = pd.Series(cells, dtype="str").str.replace(_ZONE, r"\1", regex=True)
+    is_iso = text.str.match(_ISO_SHAPE)
+    day_first, month_first = (moments.notna() for moments in _in_each_order(text[~is_iso]).values())
+    shown = {ISO: is_iso, DAY_FIRST: day_first & ~month_first, MONTH_FIRST: month_first & ~day_first}
+    return Counter({order: int(fits.sum()) for order, fits in shown.items() if fits.any()})
+
+
+def read_dates(cells: list[str], known: str = "") -> tuple[dict[str, Vector], str]:
     """Returns the cells' seconds since 1970 under the key "", the codes of their PARTS, and their format.
 
     The format says whether the day comes first. It is empty if the cells leave that in doubt.
-    `known` is the format of an earlier file.
+    `known` is a format that was settled before.
     """
     text = pd.Series(cells, dtype="str")
     local = text.str.replace(_ZONE, r"\1", regex=True)
-    is_iso = local.str.match(r"\d{4}-\d\d-\d\d|(19|20)\d\d-\d\d$|\d{8}(T|$)")
+    is_iso = local.str.match(_ISO_SHAPE)
     moments, form = _parsed(local.where(is_iso), ["ISO8601"]), ISO
     shift = (_parsed(text[is_iso & (text != local)], ["ISO8601"]) - moments).fillna(pd.Timedelta(0))
     if moments.isna().any():
         by_order = _in_each_order(local[moments.isna()])
-        day_first, month_first = by_order.values()
-        form = next((order for order in by_order if known[:2] == order[:2] and "%m" in known), "")
-        if not form or not by_order[form].count():
-            form = DAY_FIRST if day_first.count() > month_first.count() else MONTH_FIRST
-            if day_first.count() == month_first.count():
-                form = ISO if day_first.equals(month_first) else ""
-        moments = moments.fillna(by_order.get(form, day_first))
+        form = order_of(known) if order_of(known) in by_order else _better_order(*by_order.values())
+        moments = moments.fillna(by_order.get(form, by_order[DAY_FIRST]))
     seconds = (moments + shift - pd.Timestamp(0, unit="s")).dt.total_seconds()
     parts = [seconds, moments.dt.month - 1, moments.dt.day_of_week, moments.dt.hour]
     return dict(zip(["", *PARTS], (part.to_numpy(float) for part in parts), strict=True)), form
+
+
+def _better_order(day_first: pd.Series, month_first: pd.Series) -> str:
+    """Returns the order that reads more cells, ISO if both read them alike, and nothing if it is in doubt."""
+    if day_first.count() == month_first.count():
+        return ISO if day_first.equals(month_first) else ""
+    return DAY_FIRST if day_first.count() > month_first.count() else MONTH_FIRST
 
 
 def _in_each_order(text: pd.Series) -> dict[str, pd.Series]:
@@ -173,7 +230,7 @@ def categorise(cells: pd.Series | list[str], exact: bool = False, gaps_declared:
 def known_codes(cells: pd.Series, names: list[str], exact: bool, gaps_declared: bool) -> Vector:
     """Returns each cell's position in `names`. A category that isn't among them gets `len(names)`."""
     code_of = {_folded(_spelling(name), exact): code for code, name in enumerate(names)}
-    if cells.dtype.kind == "f":  # as a number, the code 007 has lost its zeros
+    if cells.dtype.kind == "f" or are_padded_codes(names):  # as a number, or in a spreadsheet, 007 becomes 7
         numbers = {code: _value(name) for code, name in enumerate(names) if _NUMBER.fullmatch(name)}
         code_of = dict(zip(as_text(pd.Series(numbers, dtype=float)), numbers, strict=True)) | code_of
     blank = {""} if gaps_declared else {"", "?"} if exact else BLANK | {"-"}

@@ -1,9 +1,11 @@
-"""What one column holds: numbers, dates or categories. A later file's columns are read as the first's were."""
+"""What one column holds: numbers, dates, durations or categories. Later files are read as the first was."""
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,7 @@ FEW = 10  # distinct values: so many may be the levels of a scale
 MOST_LEVELS = 20  # a mix of numbers and words with at most so many values is a set of categories
 NEARLY_ALL = 0.9
 MAX_MAGNITUDE = 1e150  # beyond it a squared distance overflows
+ROUNDING = 1e-13  # of a number's size: a little more than is lost in the 15 digits that a spreadsheet keeps
 
 
 @dataclass
@@ -52,6 +55,15 @@ class Column:
         return bool((self.present == np.rint(self.present)).all())
 
     @property
+    def is_plain_whole(self) -> bool:
+        """Tells whether it holds whole numbers without a unit, which may be codes or counters."""
+        return self.reading.kind == "number" and not self.reading.unit and self.is_whole
+
+    @property
+    def never_repeats(self) -> bool:
+        return len(self.sizes) == len(self.present)
+
+    @property
     def hardly_repeats(self) -> bool:
         return len(self.sizes) >= NEARLY_ALL * len(self.present)
 
@@ -66,12 +78,42 @@ class Column:
         """Returns the share of the filled cells that fit the column's type."""
         return 1 - len(self.strays) / max(len(self.present) + len(self.strays), 1)
 
+    def far_values(self) -> Vector:
+        """Returns each end of many values whose gap to all the others is wider than the whole range of those."""
+        if self.is_category or len(self.sizes) <= FEW:
+            return np.empty(0)
+        values = np.unique(self.present)
+        ends, neighbours = values[[0, -1]], values[[1, -2]]
+        gaps = np.abs(ends - neighbours)
+        others = np.where(
+            gaps > np.ptp(neighbours), neighbours, ends
+        )  # so that two far ends don't hide each other
+        return ends[gaps > np.ptp(others)]
+
     def shown_strays(self) -> str:
         """Counts the stray cells, and quotes a few with their rows."""
         rows = pd.Series(self.strays).drop_duplicates().head(3)
         examples = ", ".join(f"{cell[:40]!r} in row {row}" for row, cell in rows.items())
         kind = self.reading.kind + (f" in {self.reading.unit}" if self.reading.unit else "")
         return f"{counted(len(self.strays), 'cell')} with no {kind} (such as {examples})"
+
+
+def is_rounding_noise(lowest: Any, highest: Any) -> Any:
+    """Tells of each range whether only rounding parts its ends, as it does 0.3 and 0.1 + 0.2. Whole units count."""
+    spread = highest - lowest
+    return (spread > 0) & (spread < np.minimum(ROUNDING * np.abs(highest), 1))
+
+
+def holds_padded_codes(table: Table, column: Column) -> bool:
+    """Tells whether a column that was read as whole numbers is written as 001, 002, … are."""
+    written = table.frame[column.name]
+    if not column.is_plain_whole or written.dtype.kind == "f":
+        return False
+    # The first cells clear most columns at little cost.
+    first_widths = {len(cell.strip()) for cell in written.array[:50] if cell.strip().isdecimal()}
+    if len(first_widths) > 1 or first_widths == {1}:
+        return False
+    return cells.are_padded_codes(map(str.strip, written.unique().tolist()))
 
 
 def parse_column(table: Table, name: str, is_kept: bool = False) -> Column:
@@ -104,24 +146,48 @@ def parse_categories(table: Table, name: str) -> Column:
 
 
 def parse_numbers(table: Table, name: str, like: Reading | None = None) -> Column:
-    """Reads the cells that are numbers, or those that are dates. `like` is the reading of an earlier file."""
-    written, is_date = table.frame[name], like is not None and like.kind == "date"
-    if not is_date and (values := cells.bare_numbers(written, table.decimal)) is not None:
+    """Reads the cells that are numbers, dates or durations. `like` is the reading of an earlier file."""
+    written, kind = table.frame[name], like.kind if like else "number"
+    are_seconds = kind == "duration" and written.dtype.kind == "f"  # a data frame's durations arrive so
+    if (kind == "number" or are_seconds) and (
+        values := cells.bare_numbers(written, table.decimal)
+    ) is not None:
         column = Column(Reading(name), values)
     else:
-        positions, text = distinct_cells(written)
-        is_filled = np.array([cell.lower() not in cells.NO_NUMBER for cell in text])
-        shapes = [bool(re.match(cells.DATE_SHAPE, text[at])) for at in positions[is_filled[positions]][:200]]
-        if is_date or (not like and 2 * sum(shapes) > len(shapes)):
-            column = _dates(name, text, positions, like)
-        else:
-            column = _quantities(table, name, text, positions, like)
-        strays = written[np.isnan(column.values) & is_filled[positions]]
-        column.strays = {row: plain(str(cell)) for row, cell in strays.items()}
+        column = _parse_text(table, name, like)
     if (is_huge := np.abs(column.values) > MAX_MAGNITUDE).any():
         size = "infinite" if np.isinf(column.values[is_huge.argmax()]) else "too large to square"
         column.problem = f"{name!r} is {size} in row {written.index[is_huge][0]}. Mend or empty the cell"
     return column
+
+
+def _parse_text(table: Table, name: str, like: Reading | None) -> Column:
+    """Reads cells that are more than bare numbers, and records those that don't fit."""
+    written = table.frame[name]
+    positions, text = distinct_cells(written)
+    is_filled = np.array([cell.lower() not in cells.NO_NUMBER for cell in text])[positions]
+    kind = like.kind if like else _likely_kind([text[position] for position in positions[is_filled][:200]])
+    is_date = kind == "date"
+    column = (
+        _dates(name, text, positions, like) if is_date else _quantities(table, name, text, positions, like)
+    )
+    if kind == "duration":
+        seconds = cells.read_durations(text)[positions]
+        # Where one unit does as well, it may be no time: 5 m and 12 m stay the numbers 5 and 12.
+        if like or np.count_nonzero(~np.isnan(seconds)) > len(column.present):
+            column = Column(Reading(name, "duration"), seconds, "read {} as durations, in seconds")
+    column.strays = {
+        row: plain(str(cell)) for row, cell in written[np.isnan(column.values) & is_filled].items()
+    }
+    return column
+
+
+def _likely_kind(sample: list[str]) -> str:
+    """Returns the kind whose shape most of the filled cells have."""
+    if 2 * sum(map(cells.has_unit_of_time, sample)) > len(sample):
+        return "duration"
+    n_dates = sum(bool(re.match(cells.DATE_SHAPE, cell)) for cell in sample)
+    return "date" if 2 * n_dates > len(sample) else "number"
 
 
 def _dates(name: str, text: list[str], positions: Indices, like: Reading | None) -> Column:
@@ -137,29 +203,80 @@ def _dates(name: str, text: list[str], positions: Indices, like: Reading | None)
 
 def _quantities(table: Table, name: str, text: list[str], positions: Indices, like: Reading | None) -> Column:
     """Reads numbers with marks between their thousands, and with the unit that most of them share."""
-    parsed, units = list(map(cells.readings, text)), Counter[str]()
-    for (values, own), count in zip(parsed, np.bincount(positions).tolist(), strict=True):
-        units[own] += count if values else 0
-    unit = like.unit if like else next((own for own in units if 2 * units[own] > units.total()), "")
-    numbers = [values if own in ("", unit) else {} for values, own in parsed]
+    parsed = list(map(cells.readings, text))
+    unit = like.unit if like else _usual_unit(parsed, positions)
+    numbers = [values if own_unit in ("", unit) else {} for values, own_unit in parsed]
     mark = table.decimal if table.is_decimal_given else cells.decimal_mark(numbers) or table.decimal
+    first, other = (",", ".") if mark == "," else (".", ",")
     # Unless the user named the mark, a cell that only the other mark fits is read by that one.
-    first, other = mark or ".", "" if table.is_decimal_given else "." if mark == "," else ","
-    values_read = np.array([values.get(first, values.get(other, np.nan)) for values in numbers])
+    fallback = first if table.is_decimal_given else other
+    values_read = np.array([values.get(first, values.get(fallback, np.nan)) for values in numbers])
     column = Column(Reading(name, unit=unit), values_read[positions])
     in_doubt = [cell for cell, values in zip(text, numbers, strict=True) if len(set(values.values())) > 1]
-    if not mark and (unclear := [cell for cell in in_doubt if "," in cell]):
-        remedy = "Pass decimal=comma or decimal=point" if table.format else "Turn the column into numbers"
-        column.problem = f"{unclear[0]!r} in {name!r} may have a decimal comma or a thousands comma. {remedy}"
-    if unit:
-        column.remark = f"read {{}} as numbers, without the {unit!r}"
-    elif any(first not in cell for cell in in_doubt):
-        column.remark = f"read {{}} with {'commas' if first == '.' else 'points'} between thousands"
+    column.remark = _remark_on_marks(unit, first, in_doubt)
+    if not mark:
+        column.problem = _unclear_comma(table, name, in_doubt)
     return column
 
 
-def read_features(table: Table, features: list[Reading]) -> Matrix:
-    """Reads a later file's columns by name, as training read them, into shape (n_rows, n_features)."""
+def _usual_unit(parsed: list[tuple[dict[str, float], str]], positions: Indices) -> str:
+    """Returns the unit of most of the cells that hold a number, if there is one."""
+    counts = Counter[str]()
+    for (values, unit), count in zip(parsed, np.bincount(positions).tolist(), strict=True):
+        counts[unit] += count if values else 0
+    return next((unit for unit in counts if 2 * counts[unit] > counts.total()), "")
+
+
+def _remark_on_marks(unit: str, decimal: str, in_doubt: list[str]) -> str:
+    """Says what was taken off the numbers. `in_doubt` has the cells whose value depends on the decimal mark."""
+    if unit:
+        return f"read {{}} as numbers, without the {unit!r}"
+    if any(decimal not in cell for cell in in_doubt):
+        return f"read {{}} with {'commas' if decimal == '.' else 'points'} between thousands"
+    return ""
+
+
+def _unclear_comma(table: Table, name: str, in_doubt: list[str]) -> str:
+    """Returns the problem of a column with a cell such as 1,234 where nothing shows the decimal mark."""
+    if not (unclear := [cell for cell in in_doubt if "," in cell]):
+        return ""
+    remedy = "Pass decimal=comma or decimal=point" if table.format else "Turn the column into numbers"
+    return f"{unclear[0]!r} in {name!r} may have a decimal comma or a thousands comma. {remedy}"
+
+
+def settle_dates(pieces: Iterable[Table], readings: list[Reading], notes: list[str]) -> list[Reading]:
+    """Returns the readings with the order of day and month that a later file shows, and notes each reversal.
+
+    One cell that fits only the training file's order keeps that order. `pieces` are read no further than needed.
+    """
+    known = {
+        reading.name: cells.order_of(reading.date_format) for reading in readings if reading.kind == "date"
+    }
+    shown = {name: Counter[str]() for name in known}
+    pieces = iter(pieces)
+    while (unsettled := [name for name in known if not shown[name][known[name]]]) and (
+        table := next(pieces, None)
+    ):
+        for name, own_name in table.own_names(unsettled).items():
+            shown[name] += cells.orders_shown(distinct_cells(table.frame[own_name])[1])
+    changed = {}
+    for name in unsettled:
+        del shown[name][cells.ISO]
+        for order, _ in shown[name].most_common(1):
+            changed[name] = order
+            first = "day" if order == cells.DAY_FIRST else "month"
+            notes.append(
+                f"read {name} with the {first} first, unlike in training, since its dates fit only that order"
+            )
+    return [replace(own, date_format=changed[own.name]) if own.name in changed else own for own in readings]
+
+
+def read_features(table: Table, features: list[Reading], is_piece: bool = False) -> Matrix:
+    """Reads a later file's columns by name, as training read them, into shape (n_rows, n_features).
+
+    For a piece of a file, `features` come from `settle_dates`, which has seen the whole file.
+    """
+    features = features if is_piece else settle_dates([table], features, table.notes)
     wanted = {reading.column: reading for reading in reversed(features)}  # a date comes before its parts
     own_names = table.own_names(list(wanted))
     if absent := listed([repr(name) for name in reversed(wanted) if name not in own_names], 30):

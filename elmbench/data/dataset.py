@@ -1,7 +1,7 @@
 """A dataset as every reader hands it on."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -60,12 +60,12 @@ class Dataset:
     def input_schema(self) -> InputSchema:
         """Says how to read new rows. Where no reader recorded it, the columns are x1, x2, … and hold numbers."""
         if self.schema:
-            return self.schema
+            return replace(self.schema, marks_gaps=self.is_own)
         features = [Reading(f"x{column + 1}") for column in range(self.features.shape[1])]
         kind: Any = "category" if self.classes else "number"
         label = Reading(self.target or "y", kind, categories=list(self.classes), exact=True)
         file = Schema([reading.name for reading in (*features, label)], False, target=label.name)
-        return InputSchema(file, features, label, class_values(self.classes))
+        return InputSchema(file, features, label, class_values(self.classes), marks_gaps=self.is_own)
 
     @property
     def is_regression(self) -> bool:
@@ -79,6 +79,8 @@ class Dataset:
         for column in (self.labels, self.groups, self.test_rows, self.order):
             if column is not None:
                 digest.update(column.astype("<f8" if column.dtype.kind == "f" else "<i8").data)
+        if self.is_own and np.delete(np.isnan(self.features).any(axis=0), self.categorical).any():
+            digest.update(b"the gaps are marked")  # the models get more columns than from a named set
         return digest.hexdigest()
 
     @cached_property

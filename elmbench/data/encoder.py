@@ -1,11 +1,13 @@
 """Encoding, imputing and scaling, fitted on training rows alone. The folds and the fitted models share it."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from elmbench.core.arrays import Indices, Matrix, Vector
+from elmbench.data.columns import is_rounding_noise
 from elmbench.data.dataset import Dataset
 from elmbench.engine.splits import Split
 
@@ -14,7 +16,11 @@ GAP = -1.0  # the code of a missing category
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """The numbers come first, imputed and scaled. Then each category is a 0/1 column, never standardised."""
+    """Turns the rows of a dataset into what the models get, in three blocks of columns.
+
+    First come the numbers, imputed and scaled. Then come a 0/1 column for each value of each category, and one for
+    the gaps of each number in `gapped`. The 0/1 columns are never standardised.
+    """
 
     scale: str
     categorical: Indices  # the columns that hold codes
@@ -22,36 +28,42 @@ class Encoder:
     medians: Vector  # these fill the gaps among the numbers; NaN where training has no value at all
     origin: Vector  # subtracted first, which is exact for a constant column and for a huge offset
     centre: Vector
-    spread: Vector
+    spread: Vector  # it is infinite for a column that training can't see vary, which silences that column
+    gapped: tuple[
+        int, ...
+    ] = ()  # the columns whose gaps are marked. Models saved before 0.4.0 get this default.
 
     @classmethod
-    def fit(cls, train: Matrix, categorical: tuple[int, ...], scale: str, has_gaps: Any = None) -> Self:
-        """Learns the encoding. `has_gaps` marks the columns that need a median, which by default all get."""
+    def fit(
+        cls,
+        train: Matrix,
+        categorical: tuple[int, ...],
+        scale: str,
+        needs_median: NDArray[np.bool_] | None = None,
+        marks_gaps: bool = False,
+    ) -> Self:
+        """Learns the encoding. `needs_median` saves time where the columns that will have gaps are known."""
+        numeric = np.delete(np.arange(train.shape[1]), categorical)
         numbers = np.delete(train, categorical, axis=1) if categorical else train.copy()
-        origin, centre, medians = np.zeros((3, numbers.shape[1]))
-        spread = np.ones(numbers.shape[1])
-        gapped = range(len(medians)) if has_gaps is None else np.flatnonzero(np.delete(has_gaps, categorical))
-        for column in gapped:
+        medians, gapped = np.zeros(len(numeric)), []
+        for column in range(len(numeric)) if needs_median is None else np.flatnonzero(needs_median[numeric]):
             known = numbers[~np.isnan(numbers[:, column]), column]
             medians[column] = np.median(known) if len(known) else np.nan
+            if marks_gaps and 0 < len(known) < len(train):
+                gapped.append(int(numeric[column]))
         _impute(numbers, medians)
-        if scale == "standard":
-            origin = numbers[0].copy()
-            numbers -= origin
-            centre = numbers.mean(axis=0)
-            numbers -= centre
-            spread = numbers.std(axis=0)
-            spread[spread == 0] = np.inf  # a column that training can't see vary is silenced
-        elif scale in ("range", "unit") and numbers.size:
-            origin[:], spread[:] = numbers.min(), np.ptp(numbers) or 1.0
+        origin, centre, spread = _scaling(numbers, scale)
         codes = [np.unique(np.nan_to_num(train[:, column], nan=GAP)) for column in categorical]
-        return cls(scale, np.array(categorical, np.intp), codes, medians, origin, centre, spread)
+        return cls(
+            scale, np.array(categorical, np.intp), codes, medians, origin, centre, spread, tuple(gapped)
+        )
 
     def sum_by_column(self, values: Vector) -> Vector:
         """Adds up a value for each encoded feature over the features that came from the same column."""
         numbers = np.delete(np.arange(len(self.spread) + len(self.codes)), self.categorical)
         categories = self.categorical.repeat([len(codes) for codes in self.codes])
-        return np.bincount(np.concatenate([numbers, categories]), values).astype(np.float64)
+        sources = np.concatenate([numbers, categories, np.array(self.gapped, np.intp)])
+        return np.bincount(sources, values).astype(np.float64)
 
     def transform(self, rows: Matrix) -> Matrix:
         features = np.delete(rows, self.categorical, axis=1) if self.codes else rows.copy()
@@ -59,10 +71,10 @@ class Encoder:
         features -= self.origin
         features -= self.centre
         features /= self.spread
-        if self.codes:
+        if self.codes or self.gapped:
             columns = np.nan_to_num(rows[:, self.categorical], nan=GAP).T
             encoded = [column[:, None] == codes for column, codes in zip(columns, self.codes, strict=True)]
-            features = np.hstack([features, *encoded])
+            features = np.hstack([features, *encoded, np.isnan(rows[:, self.gapped])])
         if self.scale == "unit":
             lengths = np.linalg.norm(features, axis=1, keepdims=True)
             features /= np.where(lengths > 0, lengths, 1.0)
@@ -78,10 +90,28 @@ def resolve_scale(scale: str, dataset: Dataset) -> str:
 def prepare(dataset: Dataset, split: Split, scale: str) -> tuple[Matrix, Matrix]:
     """Returns the encoded training and test features of a split."""
     rows, n_train = dataset.features[np.concatenate([split.train, split.test])], len(split.train)
-    has_gaps = np.isnan(rows).any(axis=0)
-    encoder = Encoder.fit(rows[:n_train], dataset.categorical, resolve_scale(scale, dataset), has_gaps)
+    has_gaps, scale = np.isnan(rows).any(axis=0), resolve_scale(scale, dataset)
+    encoder = Encoder.fit(rows[:n_train], dataset.categorical, scale, has_gaps, marks_gaps=dataset.is_own)
     features = encoder.transform(rows)
     return features[:n_train], features[n_train:]
+
+
+def _scaling(numbers: Matrix, scale: str) -> tuple[Vector, Vector, Vector]:
+    """Returns the origin, the centre and the spread of each column. It overwrites `numbers`."""
+    origin, centre = np.zeros((2, numbers.shape[1]))
+    spread = np.ones(numbers.shape[1])
+    lowest, highest = numbers.min(axis=0), numbers.max(axis=0)
+    if scale == "standard":
+        origin = numbers[0].copy()
+        numbers -= origin
+        centre = numbers.mean(axis=0)
+        numbers -= centre
+        spread = numbers.std(axis=0)
+        spread[spread == 0] = np.inf
+    elif scale in ("range", "unit") and numbers.size:
+        origin[:], spread[:] = lowest.min(), highest.max() - lowest.min() or 1.0
+    spread[is_rounding_noise(lowest, highest)] = np.inf
+    return origin, centre, spread
 
 
 def _impute(numbers: Matrix, medians: Vector) -> None:

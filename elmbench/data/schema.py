@@ -28,7 +28,7 @@ class Reading:
     """How the cells of one column become a feature or the label."""
 
     name: str
-    kind: Literal["number", "date", "category"] = "number"
+    kind: Literal["number", "date", "duration", "category"] = "number"
     unit: str = ""
     date_format: str = ""
     categories: list[str] = field(default_factory=list)  # in the order of their codes
@@ -55,6 +55,7 @@ class InputSchema:
     image_shape: list[int] | None = None  # rows, columns and channels, for a folder of images
     subsample: bool = False  # the images were reduced by the nearest pixel, and not by averaging
     white: float | None = None  # the pixel value of white, which depends on the bit depth
+    marks_gaps: bool = False  # a numeric column with gaps in training also gives a 0/1 column for them
 
     def __repr__(self) -> str:
         return f"<the columns for predicting {self.label.name}>"  # a pipeline shows this among its arguments

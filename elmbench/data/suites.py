@@ -56,5 +56,7 @@ def _read_regression(folder: Path, name: str) -> Dataset:
     """The target is the last column, and every other column is kept as a feature."""
     spec = DatasetConfig(target="last", task="regression", header=True)
     table = read_table(folder / f"{name}.csv", spec)
-    dataset = assemble(table, name, replace(spec, keep=table.names[:-1]))
+    dataset = assemble(
+        table, name, replace(spec, keep=table.names[:-1], options={"features": len(table.names) - 1})
+    )
     return replace(dataset, title=name, origin="suite:regression")

@@ -2,7 +2,8 @@
 
 A copy in the training part gives a test row's answer away, so copies must stay in one fold. In a table of a
 few categories, equal rows are separate samples, and holding them out together would hide a whole category
-from the model. A pattern here is a set of rows with equal features.
+from the model. A pattern here is a set of rows with equal features. Whole numbers that never repeat are not
+compared, since they may count the rows.
 """
 
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ UNEXPLAINED_SHARE = 0.25  # of the repeats, that shuffled columns may fail to re
 LARGE_PATTERN = 10  # rows
 MOST_TABLE_COPIES = 5  # a table that holds every row more often than this is taken for a balanced design
 MOST_CATEGORIES = 100  # of one column
+COUNTER_SAMPLE = 64  # rows that are looked at first, since they show of most columns that they count nothing
 
 Hashes = NDArray[np.uint64]
 
@@ -27,6 +29,7 @@ Hashes = NDArray[np.uint64]
 def first_copies(features: Features, labels: NDArray[Any] | None) -> Indices:
     """For each row, the first row that it is a copy of, or itself."""
     rows = np.arange(features.shape[0])
+    features = _without_counters(features)
     patterns = number_by_appearance(row_hashes(features))
     if patterns.max() == rows[-1]:
         return rows
@@ -48,6 +51,31 @@ def first_copies(features: Features, labels: NDArray[Any] | None) -> Indices:
         return originals
     is_chance = is_mixed & (sizes >= LARGE_PATTERN)
     return np.where(is_chance[patterns], originals, first[patterns])
+
+
+def _without_counters(features: Features) -> Features:
+    """Returns the features without the columns of whole numbers that never repeat, unless no others are left."""
+    n_rows, n_columns = features.shape
+    if isinstance(features, np.ndarray):
+        suspects = np.flatnonzero(_are_counters(features[:COUNTER_SAMPLE]))
+        counters = suspects[_are_counters(features[:, suspects])]
+    else:
+        features = sparse.csr_array(features)
+        suspects = np.flatnonzero(np.bincount(features.indices) >= n_rows - 1)
+        counters = suspects[_are_counters(features[:, suspects].toarray())]
+    return (
+        features[:, np.delete(np.arange(n_columns), counters)] if 0 < len(counters) < n_columns else features
+    )
+
+
+def _are_counters(columns: NDArray[Any]) -> NDArray[np.bool_]:
+    """Tells of each column whether it is mostly filled, with whole numbers that never repeat."""
+    ordered = np.sort(columns.astype(np.float64), axis=0)
+    repeats, has_fractions = (
+        (ordered[1:] == ordered[:-1]).any(axis=0),
+        (ordered > np.floor(ordered)).any(axis=0),
+    )
+    return ~(repeats | has_fractions | np.isnan(ordered[len(ordered) // 2]))
 
 
 def number_by_appearance(values: NDArray[Any]) -> Labels:

@@ -74,8 +74,8 @@ def test_a_clock_or_an_id_that_separates_the_classes_needs_a_choice(values, shuf
     assert load_frame(unrelated).dropped == ()
 
 
-def test_a_measurement_that_decides_the_class_is_kept_also_where_the_file_is_sorted_by_it(load_frame):
-    assert load_frame(beside("age", 20 + ROW // 3).sample(frac=1, random_state=0)).features.shape == (N, 2)
+def test_a_measurement_that_nearly_decides_the_class_is_kept_also_where_the_file_is_sorted_by_it(load_frame):
+    assert load_frame(beside("age", 20 + ROW // 4).sample(frac=1, random_state=0)).features.shape == (N, 2)
     income = beside("income", 15_000 + ROW**3).assign(label=(ROW + 12 * np.sin(2 * ROW) > 30))
     assert load_frame(income).features.shape == (N, 2)
 
@@ -109,7 +109,8 @@ def test_long_unnamed_serial_numbers_are_dropped(load_text):
     ],
 )
 def test_a_measurement_is_kept_exactly(name, values, load_frame):
-    assert_array_equal(load_frame(beside(name, values)).features[:, 0], values)
+    frame = beside(name, values).assign(label=np.where(ROW % 10, SORTED.label, "b"))
+    assert_array_equal(load_frame(frame).features[:, 0], values)
 
 
 @pytest.mark.parametrize(
@@ -263,7 +264,8 @@ def test_the_name_of_a_measurement_plays_no_part(name, load_frame, refusal):
     assert load_frame(frame, target="x").features.shape == (N, 2)
     assert f'"keep=[{name}]"' in refusal(load_frame, frame)
     assert f'"keep=[{name}]"' in refusal(load_frame, frame.assign(label=None, y=WALK), target="y")
-    assert load_frame(frame.assign(y=WALK).sample(frac=1, random_state=0), target="y").dropped == ()
+    sparse = beside(name, 100 + 3 * ROW).assign(y=WALK).sample(frac=1, random_state=0)
+    assert load_frame(sparse, target="y").dropped == ()
 
 
 @pytest.mark.parametrize("name", ["RatID", "file"])
@@ -271,6 +273,31 @@ def test_replicates_of_one_id_stay_together(name, load_frame):
     dataset = load_frame(beside(name, [f"{500 + row // 4}_{row % 4 + 1}" for row in ROW]))
     assert_array_equal(dataset.groups, ROW // 4)
     assert load_frame(beside(name, [f"scan_{row}" for row in ROW])).groups is None
+
+
+@pytest.mark.parametrize("name", ["sample_id", "file"])
+@pytest.mark.parametrize("stem", ["P{:03}", "P-{:03}"])
+@pytest.mark.parametrize(
+    "endings", [("-V1", "-V2", "-V10"), ("a", "b", "c"), ("", "b", " R2"), (".1", ".2", "_pre")]
+)
+def test_ids_with_one_stem_stay_together(name, stem, endings, load_frame):
+    dataset = load_frame(beside(name, [stem.format(row // 3) + endings[row % 3] for row in ROW]))
+    assert_array_equal(dataset.groups, ROW // 3)
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        [f"{7590 + row // 3}-VHVE{'GHK'[row % 3]}" for row in ROW],
+        [f"{2000 + row // 3}-{row:04}" for row in ROW],
+        [f"P{row // 10}-{row % 10}" for row in ROW],
+        [f"P{min(row, 55)}-{row}" for row in ROW],
+    ],
+    ids=["long rest", "year and number", "few stems", "few share a stem"],
+)
+def test_ids_that_only_start_alike_repeat_nothing(ids, load_frame):
+    dataset = load_frame(beside("sample_id", ids))
+    assert (dataset.dropped, dataset.groups) == (("sample_id",), None)
 
 
 @pytest.mark.parametrize("settings", [{}, {"ignore": ["patient"]}, {"groups": "patient"}])

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -30,3 +31,23 @@ def test_the_encoder_agrees_with_scikit_learn_and_with_the_folds(scale):
     dataset = Dataset("rows", rows, np.arange(40) % 2, ("a", "b"), categorical=(1,))
     split = SimpleNamespace(train=np.arange(30), test=np.arange(30, 40))
     assert_array_equal(np.vstack(prepare(dataset, split, scale)), encoded)
+
+
+def test_own_data_gets_a_column_for_the_gaps_of_each_number_that_has_some_in_training():
+    nan = np.nan
+    rows = np.array([[1, nan, 5, nan], [nan, 0, 6, nan], [1, 1, 7, nan], [nan, 0, nan, 2], [1, 1, 8, nan]])
+    split = SimpleNamespace(train=np.arange(3), test=np.arange(3, 5))
+    named = Dataset("rows", rows, np.arange(5) % 2, ("a", "b"), categorical=(1,))
+    own = replace(named, is_own=True)
+    plain, marked = (np.vstack(prepare(dataset, split, "standard")) for dataset in (named, own))
+    assert_array_equal(marked, np.column_stack([plain, [0, 1, 0, 1, 0]]))
+    assert own.digest != named.digest
+    encoder = Encoder.fit(rows[:3], (1,), "standard", marks_gaps=True)
+    assert_array_equal(encoder.sum_by_column(np.ones(7)), [2, 3, 1, 1])
+
+
+@pytest.mark.parametrize("scale", ["none", "standard", "range"])
+def test_a_column_that_varies_only_by_rounding_in_a_training_part_is_silenced(scale):
+    train = np.array([[0.3, 1e15, 1e-20], [0.1 + 0.2, 1e15 + 1, 2e-20]])
+    encoded = Encoder.fit(train, (), scale).transform(np.array([[0.31, 1e15, 1e-20], [5, 1e15 + 1, 2e-20]]))
+    assert_array_equal(encoded[0] != encoded[1], [False, True, True])
