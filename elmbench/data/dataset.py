@@ -72,6 +72,13 @@ class Dataset:
         return not self.classes
 
     @cached_property
+    def n_gap_columns(self) -> int:
+        """Counts the 0/1 columns that mark the gaps of numbers, which only the user's own data gets."""
+        return (
+            int(np.delete(np.isnan(self.features).any(axis=0), self.categorical).sum()) if self.is_own else 0
+        )
+
+    @cached_property
     def digest(self) -> str:
         """Returns a hash of all that a result depends on, whichever file it came from."""
         digest = hashlib.sha256(repr((self.features.shape, self.categorical, self.images)).encode())
@@ -79,7 +86,7 @@ class Dataset:
         for column in (self.labels, self.groups, self.test_rows, self.order):
             if column is not None:
                 digest.update(column.astype("<f8" if column.dtype.kind == "f" else "<i8").data)
-        if self.is_own and np.delete(np.isnan(self.features).any(axis=0), self.categorical).any():
+        if self.n_gap_columns:
             digest.update(b"the gaps are marked")  # the models get more columns than from a named set
         return digest.hexdigest()
 

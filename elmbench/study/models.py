@@ -80,7 +80,7 @@ def fold_size(dataset: Dataset, n_train: int, n_test: int) -> Size:
     """Returns the size of a fold, with the most inputs that it can have once its text columns are encoded."""
     codes = [dataset.features[:, column] for column in dataset.categorical]
     n_inputs = dataset.features.shape[1] + sum(len(pd.unique(column[column >= 0])) - 1 for column in codes)
-    return Size(n_train, n_test, n_inputs, max(len(dataset.classes), 1))
+    return Size(n_train, n_test, n_inputs + dataset.n_gap_columns, max(len(dataset.classes), 1))
 
 
 @contextmanager

@@ -72,7 +72,8 @@ def fit_split(
             outcome |= fit_fold(open_fold(dataset, split, settings, scale), definitions, wanted)
     for fit in outcome.values():
         if isinstance(fit, Fit) and (shares := fit.details.pop("relevance", None)) and not dataset.images:
-            encoder = Encoder.fit(dataset.features[split.train], dataset.categorical, "none")
+            train = dataset.features[split.train]
+            encoder = Encoder.fit(train, dataset.categorical, "none", marks_gaps=dataset.is_own)
             fit.details["relevance"] = encoder.sum_by_column(np.array(shares)).tolist()
     return {name: outcome[name] for name in models}
 
