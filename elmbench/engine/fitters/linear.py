@@ -32,6 +32,10 @@ class LinearFitter(Fitter):
     SOLVED_TOGETHER: ClassVar[tuple[str, ...]] = ()  # the axes whose points one call of `solve` covers
     takes_residuals: ClassVar[bool] = False  # its row weights may ask for the residuals of an earlier fit
 
+    def __post_init__(self) -> None:
+        if asks_for_residuals(self.weights) and not self.takes_residuals:
+            raise ValueError("weights can ask for the residuals only under the kinds closed_form and kernel.")
+
     @property
     def needs_classes(self) -> bool:
         return self.balances_classes or getattr(self.weights, "needs_classes", False)
@@ -68,8 +72,6 @@ class LinearFitter(Fitter):
         return layer_kind(self.layer).arguments | rounds
 
     def check(self, grid: Grid) -> None:
-        if asks_for_residuals(self.weights) and not self.takes_residuals:
-            raise ValueError("weights can ask for the residuals only under the kinds closed_form and kernel.")
         is_radial = self.layer in ("rbf", "kernel")
         for name in grid.axes.get("activation", ()):
             if is_radial and name not in RADIAL:

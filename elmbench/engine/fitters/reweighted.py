@@ -27,6 +27,7 @@ class Reweighted(LinearFitter):
 
     keeps_summary: ClassVar = False
     has_shortcuts: ClassVar = True
+    takes_residuals: ClassVar = True
 
     @property
     def needs_classes(self) -> bool:
