@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from elmbench.analysis.results import Results
-from elmbench.analysis.statistics import best_cases, rank_models
+from elmbench.analysis.statistics import best_cases, rank_models, usable_cases
 from elmbench.data.dataset import Dataset
 from elmbench.data.description import describe
 from elmbench.data.frames import dataset_from_arrays
 from elmbench.data.load import only_dataset
 from elmbench.driver import Study, completed_config, load_study, plan_study
-from elmbench.errors import UserError, check_known
+from elmbench.errors import UserError, check_known, one_line
 from elmbench.files import expanded
 from elmbench.outputs import write_outputs
 from elmbench.papers import with_papers
@@ -25,6 +25,7 @@ from elmbench.settings.config import Config
 from elmbench.settings.keywords import config_from_keywords
 from elmbench.study.folders import check_folder, new_folder
 from elmbench.study.models import scale_for
+from elmbench.study.portable import without_folders
 from elmbench.study.progress import Progress
 from elmbench.study.unused import refuse_unused
 
@@ -44,7 +45,8 @@ class Comparison:
     summary : DataFrame
         A row for each dataset and model, with the columns of `summary.csv`.
     best_model : str
-        The name of the model with the best corrected score or, on several datasets, the best mean rank.
+        The name of the model with the best corrected score or, on several datasets, the best mean rank. On one
+        dataset it is refitted to make sure of it, and a model whose refit fails is passed over.
     best_estimator : Pipeline
         That model, fitted on all rows. On several datasets, use `estimator`.
     results : Results
@@ -69,8 +71,11 @@ class Comparison:
 
     @property
     def best_model(self) -> str:
-        if not (cases := best_cases(self.results)):
-            raise UserError("no model has a score. The reasons are in results.failures.")
+        self._refit_winner()
+        if not (cases := usable_cases(self.results)):
+            raise UserError(
+                "no model has a score and could be refitted. The reasons are in results.failures."
+            )
         return next(iter(cases if len(self._study.datasets) == 1 else rank_models(self.results).ranks.index))
 
     @property
@@ -92,7 +97,7 @@ class Comparison:
         Pipeline
             The study's encoding and scaling, and then the model. It takes raw rows.
         """
-        from elmbench.winner.refitting import estimator_at, refit
+        from elmbench.winner.refitting import chosen_estimator, refit
 
         names, models = list(self._study.digests), self._study.config.model
         if dataset not in names and (dataset is not None or len(names) > 1):
@@ -107,8 +112,7 @@ class Comparison:
             )
         case, model = cases[best[name]], models[name]
         if (case.name, name) not in self._fitted:
-            point = self.results.parameters(case.name, name)
-            unfitted = estimator_at(model, point, case.settings, case.dataset)
+            unfitted = chosen_estimator(self.results, case, name)
             self._fitted[case.name, name] = refit(case.dataset, unfitted, scale_for(model, case.settings))
         return self._fitted[case.name, name]
 
@@ -119,15 +123,34 @@ class Comparison:
     def report(self, folder: str | PathLike[str] | None = None) -> Path:
         """Write what the command writes, by default into a new folder in `outputs/`, and return the page's path."""
         path = new_folder(NAME) if folder is None else expanded(fspath(folder))
-        _, remarks = write_outputs(self._study, self.results, path)
+        report, remarks = write_outputs(self._study, self.results, path)
+        self._update(report.view.results)
         for remark in remarks:
             warnings.warn(remark, stacklevel=2)
         return path / "report.html"
 
+    def _refit_winner(self) -> None:
+        """On one dataset, refits the best models in turn until one works, since no other may be recommended."""
+        for name, case in usable_cases(self.results).items() if len(self._study.datasets) == 1 else ():
+            try:
+                self.estimator(name)
+                return
+            except (Exception, SystemExit) as error:  # a user's model may raise anything
+                reason = without_folders(one_line(error), self._study.config)
+                self._update(self.results.with_failed_refit(case, name, reason))
+
+    def _update(self, results: Results) -> None:
+        """Takes over the results, and warns of the refits that have failed since."""
+        new_failures, self.results = results.failures[len(self.results.failures) :], results
+        for failure in new_failures:
+            warnings.warn(f"failed: {failure}", stacklevel=3)
+
     def __repr__(self) -> str:
+        self._refit_winner()
         return with_papers(Report(self.results)).terminal_summary()
 
     def _repr_html_(self) -> str:
+        self._refit_winner()
         return with_papers(Report(self.results)).table_html()
 
 

@@ -8,12 +8,16 @@ from elmbench.driver import Study
 from elmbench.papers import with_papers
 from elmbench.report.report import Report
 from elmbench.study.folders import claim
+from elmbench.study.portable import without_folders
 
 
 def write_outputs(
     study: Study, results: Results, folder: Path, command: str = ""
 ) -> tuple[Report, list[str]]:
-    """Returns the report, and a line for each thing that the user should know about the files."""
+    """Returns the report, and a line for each thing that the user should know about the files.
+
+    The results of the report also name the models whose refit failed.
+    """
     claim(folder, study.config, study.digests, command)
     if not (study.saves_models and (results.summary["status"] == "ok").any()):
         report, remarks = _write_report(results, folder)
@@ -24,11 +28,19 @@ def write_outputs(
     from elmbench.winner.saving import ModelSaver
 
     with closing(ModelSaver(study.cases, results, study.config)) as saver:
-        report, remarks = _write_report(saver.results_with_code(), folder)
-        problems = saver.save(folder)
-    if saver.winner in problems:  # the report must not promise a model that isn't there
-        report, remarks = _write_report(results, folder)
-    return report, [*remarks, *problems.values()]
+        report, remarks = _write_report(saver.results_with_code(results), folder)
+        failed = saver.finish()
+        saver.save(folder)
+    unsaved = []
+    for name, failure in failed.items():
+        if failure.was_fitted:
+            unsaved.append(failure.describe(name))
+        else:
+            reason = without_folders(failure.reason, study.config)
+            results = results.with_failed_refit(saver.cases[name].name, name, reason)
+    if failed:  # the report must not promise a model that isn't there
+        report, remarks = _write_report(saver.results_with_code(results), folder)
+    return report, [*remarks, *unsaved]
 
 
 def _write_report(results: Results, folder: Path) -> tuple[Report, list[str]]:

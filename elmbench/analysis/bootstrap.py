@@ -82,6 +82,14 @@ def winners(tally: Tally, draws: Draws) -> Indices:
     return contenders[best]
 
 
+def best_merits(tally: Tally, draws: Draws) -> Vector:
+    """Returns the merit of the best point on each resample."""
+    merits = np.empty(len(draws))
+    for block in blocks(*draws.shape):
+        merits[block] = np.fmax.reduce(tally.merit(draws[block].astype(np.float32)), axis=1)
+    return merits
+
+
 def out_of_bag(tally: Tally, draws: Draws, points: Indices, averages: bool) -> Estimate:
     """Scores `points[i]` on the rows that resample i left out.
 
@@ -105,8 +113,8 @@ def _left_out_sums(ratio: Ratio, draws: Draws, points: Indices) -> tuple[Vector,
     numerators, denominators = ratio.numerators.T.copy(), ratio.denominators.T.copy()
     above, below = np.empty((2, len(points)))
     for block in blocks(len(points), 16 * len(denominators.T)):
-        own = draws[block] if isinstance(ratio.rows, slice) else np.take(draws[block], ratio.rows, axis=1)
-        left_out = (own == 0).astype(np.float32)
+        counts = draws[block] if isinstance(ratio.rows, slice) else np.take(draws[block], ratio.rows, axis=1)
+        left_out = (counts == 0).astype(np.float32)
         above[block] = np.vecdot(left_out, numerators[points[block]])
         weights = (draws[block] == 0).astype(np.float32) if ratio.is_over_all_rows else left_out
         below[block] = np.vecdot(weights, denominators[points[block] if len(denominators) > 1 else 0])

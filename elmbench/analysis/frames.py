@@ -19,7 +19,7 @@ COLUMNS = {
         *("dataset", "model", "best_on_test", "std", "corrected", "low", "high", "nested"),
         *(*COMMON_PARAMETERS, "point", "on_edge", "balanced_accuracy", "majority_rate"),
         *("n_points", "n_failed_points", "seconds", "status", "case", "scale", "train_per_class"),
-        *("given_splits", "stored", "label_noise", "feature_noise"),
+        *("given_splits", "stored", "label_noise", "feature_noise", "expected"),
     ],
     # Each grid point's score on the splits that choose the best point.
     "points": ["case", "model", *COMMON_PARAMETERS, "score"],

@@ -9,14 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.analysis import bootstrap
-from elmbench.analysis.bootstrap import Draws, Estimate, held_out, out_of_bag, winners
+from elmbench.analysis.bootstrap import Draws, Estimate, best_merits, held_out, out_of_bag, winners
+from elmbench.analysis.choice import Contender
 from elmbench.core.arrays import Indices, Vector
+from elmbench.data.dataset import Dataset
 from elmbench.engine.metrics import METRICS, Tally, best_point, merit, score, tally
 from elmbench.engine.splits import Split
 from elmbench.study.noise import noisy_labels
 from elmbench.study.protocols import choosing_splits
 from elmbench.study.records import FAILED, Case, Fit
 
+LARGEST_PREDICTION = 1e151  # beyond it, a sum of squared errors can overflow
 SMALL_UNIT = 5  # rows
 RANKED_SHARE = 0.75  # of a sample, which a row is worth to ROC AUC when it is ranked within its own fold only
 
@@ -26,6 +29,11 @@ Choice = Mapping[Split, Indices]  # the grid points to take from each split
 def unit_of(metric: str) -> int:
     """Classification is scored in percent, and regression in the metric's own unit."""
     return 100 if METRICS[metric].task == "classification" else 1
+
+
+def clips_at_zero(dataset: Dataset) -> bool:
+    """Returns whether predictions below zero become zero. A benchmark set is scored as its published figures were."""
+    return dataset.is_own and dataset.is_regression and bool(dataset.labels.min() >= 0)
 
 
 def choose_on_tuning_split(case: Case, tuning_fit: Fit) -> int:
@@ -111,17 +119,26 @@ class ModelScores:
             return dict.fromkeys(self.case.scored_splits, np.array([self.best]))
         return self.chosen_without_test
 
-    def estimates(self, draws: Draws, metrics: Sequence[str]) -> list[Estimate]:
-        """Returns the corrected score by each of `metrics`. The first is the case's, and chooses the points for all."""
-        if not self.case.is_cross_validated:
+    def estimates(self, draws: Draws, metrics: Sequence[str]) -> tuple[list[Estimate], Contender]:
+        """Returns the corrected score by each of `metrics`, and what the choice among models needs.
+
+        The first metric is the case's, and chooses the points for all.
+        """
+        if self.case.is_cross_validated:
+            n_copies = len(self.chooser.truth[0]) // len(self.case.units)
+            in_bag = draws if n_copies == 1 else np.tile(draws, n_copies)
+            points, which = np.unique(winners(self.chooser.test_tally, in_bag), return_inverse=True)
+            chosen = dict.fromkeys(self.case.scored_splits, self.solved[points])
+            left_out = out_of_bag(self.test_tally.of(points), draws, which, self.averages)
+            others = [out_of_bag(self.tally(chosen, metric), draws, which, False) for metric in metrics[1:]]
+            estimates, merits = [left_out, *others], best_merits(self.chooser.test_tally.of(points), in_bag)
+        else:
             n_units = len(np.unique(self.case.units[self.case.tested_rows]))
-            return [held_out(self.tally(self.reported, metric), draws, n_units) for metric in metrics]
-        n_copies = len(self.chooser.truth[0]) // len(self.case.units)
-        in_bag = draws if n_copies == 1 else np.tile(draws, n_copies)
-        points, which = np.unique(winners(self.chooser.test_tally, in_bag), return_inverse=True)
-        chosen = dict.fromkeys(self.case.scored_splits, self.solved[points])
-        others = [out_of_bag(self.tally(chosen, metric), draws, which, False) for metric in metrics[1:]]
-        return [out_of_bag(self.test_tally.of(points), draws, which, self.averages), *others]
+            tallies = [self.tally(self.reported, metric) for metric in metrics]
+            left_out = out_of_bag(tallies[0], draws, np.zeros(len(draws), np.intp), False)
+            estimates = [held_out(counts, draws, n_units) for counts in tallies]
+            merits = best_merits(tallies[0], draws)
+        return estimates, Contender(merits, unit_of(self.case.metric) * left_out.resampled)
 
     def with_interval(self, estimate: Estimate) -> dict[str, float]:
         """Returns the corrected score and the ends of its 95% interval."""
@@ -190,5 +207,6 @@ class ModelScores:
     def _solved_on(self, splits: Sequence[Split]) -> Indices:
         predictions = [self.fits[split].predictions for split in splits]
         if self.case.dataset.is_regression:
-            return np.flatnonzero(np.all([np.isfinite(own).all(axis=1) for own in predictions], axis=0))
-        return np.flatnonzero(np.all([own[:, 0] != FAILED for own in predictions], axis=0))
+            is_solved = [(np.abs(values) < LARGEST_PREDICTION).all(axis=1) for values in predictions]
+            return np.flatnonzero(np.all(is_solved, axis=0))
+        return np.flatnonzero(np.all([classes[:, 0] != FAILED for classes in predictions], axis=0))

@@ -64,6 +64,7 @@ class CaseInfo:
     feature_noise: float = 0.0
     code: str = ""  # the Python that rebuilds the best model, if one was saved
     columns: list[str] = field(default_factory=list)  # the names of the features, in the user's own table
+    refit_failed: list[str] = field(default_factory=list)  # the models that couldn't be fitted on all rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,7 @@ class Results:
     cases : dict of CaseInfo
         The facts of each case, by its name.
     failures : list of str
-        A line for each model that failed on a split.
+        A line for each model that failed on a split, or in its refit on all rows.
     summary : DataFrame
         The scores and the best grid point of each model on each case.
     points : DataFrame
@@ -222,6 +223,18 @@ class Results:
             frames[name] = rows[is_kept & rows["case"].isin(cases)].reset_index(drop=True)
         config = self.config | {"model": {name: self.config["model"][name] for name in models}}
         return replace(self, config=config, cases=cases, **frames)
+
+    def with_failed_refit(self, case: str, model: str, reason: str) -> Self:
+        """Returns the results with a model that keeps its scores on the case's dataset, but is not to be used."""
+        if model in self.cases[case].refit_failed:
+            return self
+        cases = {
+            name: replace(info, refit_failed=[*info.refit_failed, model])
+            for name, info in self.cases.items()
+            if info.dataset == self.cases[case].dataset
+        }
+        failures = [*self.failures, f"{case}, {model}, refit on all rows: {reason}"]
+        return replace(self, cases=self.cases | cases, failures=failures)
 
     @cached_property
     def _best_points(self) -> dict[tuple[str, str], dict[str, Any]]:

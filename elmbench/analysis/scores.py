@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import combinations
 from typing import Any
 
@@ -10,8 +10,9 @@ import numpy as np
 
 from elmbench.analysis.baselines import signature, stored_rows
 from elmbench.analysis.bootstrap import Draws, Estimate, resample, usable
-from elmbench.analysis.frames import COLUMNS, GIVEN_SPLITS_ONLY, Rows, frame, is_number, parameter_cells
-from elmbench.analysis.model_scores import ModelScores, unit_of
+from elmbench.analysis.choice import add_expected_scores
+from elmbench.analysis.frames import COLUMNS, GIVEN_SPLITS_ONLY, Row, Rows, frame, is_number, parameter_cells
+from elmbench.analysis.model_scores import ModelScores, clips_at_zero, unit_of
 from elmbench.analysis.results import CaseInfo, Results
 from elmbench.core.arrays import Vector
 from elmbench.engine.grid import Point
@@ -50,21 +51,29 @@ def summarise(
         for name, more in ((scored or {}).get(case) or score_case(config, case, load)).items():
             rows[name] += more
 
+    contenders = {(row["case"], row["model"]): row["contender"] for row in rows["contenders"]}
+    settings = asdict(config) | {"metric": cases[0].metric if cases else resolve_metric(config, [])}
+    add_expected_scores(rows["summary"], contenders, settings["metric"])
+
+    lines = _failure_lines(failures, rows["summary"])
+    place = {name: position for position, name in enumerate(config.dataset)}
+    infos = dict(sorted(infos.items(), key=lambda item: place.get(item[1].dataset, len(place))))
+    rows["summary"].sort(key=lambda row: place.get(row["dataset"], len(place)))
+    return Results(settings, provenance, infos, lines, **{name: frame(name, rows[name]) for name in COLUMNS})
+
+
+def _failure_lines(failures: list[Failure], summary: list[Row]) -> list[str]:
+    """Returns a line for each fit that failed, and for each model whose fits leave it without a score."""
     lines = [
         f"{failure.case}, {failure.model}, repeat {failure.repeat}, fold {failure.fold}: {failure.reason}"
         for failure in failures
     ]
     explained = {(failure.case, failure.model) for failure in failures}
-    lines += [
+    return lines + [
         f"{row['case']}, {row['model']}: no grid point has every fold"
-        for row in rows["summary"]
+        for row in summary
         if row["status"] == "failed" and (row["case"], row["model"]) not in explained
     ]
-    place = {name: position for position, name in enumerate(config.dataset)}
-    infos = dict(sorted(infos.items(), key=lambda item: place.get(item[1].dataset, len(place))))
-    rows["summary"].sort(key=lambda row: place.get(row["dataset"], len(place)))
-    settings = asdict(config) | {"metric": cases[0].metric if cases else resolve_metric(config, [])}
-    return Results(settings, provenance, infos, lines, **{name: frame(name, rows[name]) for name in COLUMNS})
 
 
 def describe(case: Case) -> CaseInfo:
@@ -114,12 +123,12 @@ def baseline_score(case: Case, metric: str) -> float:
     else:
         answers = [(split.test, labels[split.train].mean()) for split in case.scored_splits]
     tests = [(rows, np.full((1, len(rows)), answer)) for rows, answer in answers]
-    counted = tally(metric, labels, tests, own_means=case.dataset.order is not None)
-    return unit_of(metric) * float(counted.score()[0, 0])
+    counts = tally(metric, labels, tests, own_means=case.dataset.order is not None)
+    return unit_of(metric) * float(counts.score()[0, 0])
 
 
 def score_case(config: Config, case: Case, load: Load) -> Rows:
-    """Returns the case's rows of every frame. Call it once all the folds of the case have been fitted."""
+    """Returns the case's rows of every frame, and its `contenders`. Call it once all its folds have been fitted."""
     stored = stored_rows(config, case)
     rows: Rows = defaultdict(list)
     shared = {
@@ -140,14 +149,13 @@ def score_case(config: Config, case: Case, load: Load) -> Rows:
             continue
         row = shared | {"model": name, "status": "failed", "stored": False}
         rows["summary"].append(row)
-        splits = case.splits_of(name)
-        model = ModelScores(case, {split: fit for split in splits if (fit := load(case, split, name))})
-        if len(model.fits) < len(splits):
+        model = ModelScores(case, _load_fits(case, name, load))
+        if len(model.fits) < len(case.splits_of(name)):
             continue
         if name in case.published_only:
             _add_published_score(row, rows, model, signature(config, case, name))
         elif len(model.solved):
-            estimates[name] = _add_scores(row, model, draws)
+            estimates[name] = _add_scores(row, rows, model, draws)
             _add_points(row, rows, model, signature(config, case, name))
             _add_predictions(rows, model, name)
 
@@ -160,6 +168,14 @@ def score_case(config: Config, case: Case, load: Load) -> Rows:
     return rows
 
 
+def _load_fits(case: Case, name: str, load: Load) -> dict[Split, Fit]:
+    """Returns the fits that the model has, with their predictions as its saved form would give them."""
+    fits = {split: fit for split in case.splits_of(name) if (fit := load(case, split, name))}
+    if clips_at_zero(case.dataset):
+        return {split: replace(fit, predictions=fit.predictions.clip(0)) for split, fit in fits.items()}
+    return fits
+
+
 def _draw_resamples(config: Config, case: Case) -> Draws:
     rng, tested = named_rng(config.seed, "bootstrap"), case.tested_rows
     if case.is_cross_validated:
@@ -170,10 +186,11 @@ def _draw_resamples(config: Config, case: Case) -> Draws:
     return draws
 
 
-def _add_scores(row: dict[str, Any], model: ModelScores, draws: Draws) -> Estimate:
+def _add_scores(row: Row, rows: Rows, model: ModelScores, draws: Draws) -> Estimate:
     metric, is_regression = model.case.metric, model.case.dataset.is_regression
     metrics = [metric] if is_regression or metric == "balanced_accuracy" else [metric, "balanced_accuracy"]
-    estimates = model.estimates(draws, metrics)
+    estimates, contender = model.estimates(draws, metrics)
+    rows["contenders"].append({"case": row["case"], "model": row["model"], "contender": contender})
     scores: dict[str, Any] = {
         "best_on_test": model.on_test[best_point(merit(model.case.metric, model.on_test))],
         "std": model.std(),
@@ -187,7 +204,7 @@ def _add_scores(row: dict[str, Any], model: ModelScores, draws: Draws) -> Estima
     return estimates[0]
 
 
-def _add_published_score(row: dict[str, Any], rows: Rows, model: ModelScores, signed: str) -> None:
+def _add_published_score(row: Row, rows: Rows, model: ModelScores, signed: str) -> None:
     """Fills in the row of a model that was fitted on the published splits alone."""
     case = model.case
     chosen = grid_points(case.models[row["model"]], case.settings.grid)[model.published_point[0]]
@@ -196,7 +213,7 @@ def _add_published_score(row: dict[str, Any], rows: Rows, model: ModelScores, si
     rows["choices"].append({"case": row["case"], "model": row["model"]} | choice)
 
 
-def _add_points(row: dict[str, Any], rows: Rows, model: ModelScores, signed: str) -> None:
+def _add_points(row: Row, rows: Rows, model: ModelScores, signed: str) -> None:
     case, key = model.case, {"case": row["case"], "model": row["model"]}
     points = grid_points(case.models[row["model"]], case.settings.grid)
     scores = np.full(len(points), np.nan)

@@ -122,6 +122,12 @@ def best_cases(results: Results) -> dict[str, str]:
     return best
 
 
+def usable_cases(results: Results) -> dict[str, str]:
+    """Returns `best_cases` without the models whose refit failed. The first is the one to recommend."""
+    cases = best_cases(results).items()
+    return {model: case for model, case in cases if model not in results.cases[case].refit_failed}
+
+
 @lru_cache(maxsize=16)
 def dataset_points(results: Results, score: str = "corrected") -> pd.DataFrame:
     """Returns a row per dataset and a column per model. A model that lacks any case of a dataset has NaN there."""
@@ -195,6 +201,17 @@ def mean_ranks(points: pd.DataFrame) -> pd.Series:
     if points.shape[1] > 1:
         ranks = 1 + (ranks - 1).mul((points.shape[1] - 1) / n_others, axis="index")
     return ranks.mean().round(9).dropna().sort_values(kind="stable")
+
+
+def points_of_chosen(points: pd.DataFrame) -> pd.Series:
+    """Returns, for each dataset, the points of the model that ranks first on the other datasets.
+
+    Unlike the first model's own points, these had no say in the choice. Ties go to the earlier column.
+    """
+    ranks = points.rank(axis="columns", ascending=False, pct=True)
+    on_others = ((ranks.sum() - ranks) / (ranks.count() - 1)).round(9).dropna(how="all")
+    chosen = on_others.idxmin(axis="columns").items()
+    return pd.Series({dataset: points[model][dataset] for dataset, model in chosen}, dtype=float)
 
 
 def friedman(points: pd.DataFrame) -> dict[str, float]:

@@ -50,7 +50,7 @@ def compute(config: Config) -> Results:
 
 
 def run_job(job: Job, folder: Path | None) -> bool:
-    """Runs the job and writes its report. Returns whether every model finished on every fold."""
+    """Runs the job and writes its report. Returns whether every model finished on every fold and was refitted."""
     config = completed_config(job.config)
     folder = folder or (expanded(config.output_dir) if config.output_dir else None)
     if folder:
@@ -75,7 +75,7 @@ def run_job(job: Job, folder: Path | None) -> bool:
     if any(case.code for case in report.view.cases.values()):
         print("To use the best model:", command_line("elmbench", "predict", folder.as_posix(), "new.csv"))
     print_skipped(study.unavailable)
-    return report_failures(results)
+    return report_failures(report.view.results)
 
 
 def _print_dataset(dataset: Dataset) -> None:

@@ -1,6 +1,9 @@
 """The recommendation: which model to use, how sure that is and what it costs."""
 
-from elmbench.analysis.statistics import best_cases, dataset_points, rank_models
+import math
+from dataclasses import replace
+
+from elmbench.analysis.statistics import dataset_points, points_of_chosen, rank_models, usable_cases
 from elmbench.report import method
 from elmbench.report.comparisons import gaps_in_ranks, too_few
 from elmbench.report.parts import Answer, Fact
@@ -8,6 +11,7 @@ from elmbench.report.view import SummaryRow, View, as_text
 from elmbench.report.wording import NumberFormat, counted, duration, naming, sentences
 
 WEIGHTED = "balanced class weights"
+ALLOWANCE = "The figure allows for the choice among models, without which it would be {}."
 
 
 def _with_settings(view: View, model: str, point: str = "") -> str:
@@ -35,7 +39,7 @@ def lacking_cases(view: View, model: str) -> str:
 def expected_score(view: View, row: SummaryRow) -> Fact:
     """Gives a model's score on one case, with its interval and the baseline."""
     baseline, bar = view.baseline(row.case)
-    number = view.number(row.case) if view.is_regression else NumberFormat(1)
+    number = _score_format(view, row.case)
     is_unbalanced = not view.is_regression and view.config["metric"] != "balanced_accuracy"
     is_held_out = view.cases[row.case].protocol in method.HELD_OUT_PROTOCOLS
     score = f"{view.metric} of {view.title(row.model)}"
@@ -50,41 +54,90 @@ def expected_score(view: View, row: SummaryRow) -> Fact:
     return Fact("What to expect", number(row.corrected) + ("" if view.is_regression else "%"), text)
 
 
-def _on_one_case(view: View, case: str) -> Answer:
-    best, *others = view.ranked[case]
-    info = view.cases[case]
-    paired = [row.model for row in others if (case, best.model, row.model) in view.pairs]
-    level = [model for model in paired if not view.is_ahead(case, best.model, model)]
-    facts = [expected_score(view, best), cost(view, best.model, level)]
-    if paired:
-        text = sentences(
-            "other models scored clearly worse on the same resamples.",
-            naming(f"The data can't tell {view.title(best.model)} from", view.titles(level), 4),
-            "Stored scores can't be compared in this way." if len(paired) < len(others) else "",
-            "The best of several scores is slightly optimistic.",
-        )
-        facts.insert(1, Fact("How sure that is", f"{len(paired) - len(level)} of {len(paired)}", text))
-    baseline = view.baseline(case)[0]
-    if not view.beats_baseline(case):
-        return Answer(f"No model clearly beats {baseline}.", facts, warning=True)
+def _score_format(view: View, case: str) -> NumberFormat:
+    return view.number(case) if view.is_regression else NumberFormat(1)
+
+
+def _as_chosen(view: View, row: SummaryRow) -> SummaryRow:
+    """Returns the row with its scores less the luck of being chosen. The better end of its interval stays."""
+    if math.isnan(row.expected):
+        return row
+    luck = row.corrected - row.expected
+    if view.sign < 0:
+        return row._replace(corrected=row.expected, high=row.high - luck)
+    return row._replace(
+        corrected=row.expected, low=row.low - luck if view.is_regression else max(row.low - luck, 0)
+    )
+
+
+def _allowance(view: View, best: SummaryRow, others: list[SummaryRow]) -> str:
+    """Says how far the figure of the best model allows for its being chosen."""
+    number = _score_format(view, best.case)
+    if any(math.isnan(row.expected) for row in (best, *others)):  # stored scores, and those of older releases
+        return "The best of several scores is slightly optimistic." if others else ""
+    if number(best.expected) == number(best.corrected):
+        return ""
+    return ALLOWANCE.format(number(best.corrected))
+
+
+def _how_sure(view: View, best: SummaryRow, paired: list[str], level: list[str]) -> Fact:
+    """`paired` are the models that were scored on the same resamples, and `level` those not clearly behind."""
+    n_others = len(view.usable(best.case)) - 1
+    text = sentences(
+        "other models scored clearly worse on the same resamples.",
+        naming(f"The data can't tell {view.title(best.model)} from", view.titles(level), 4),
+        "Stored scores can't be compared in this way." if len(paired) < n_others else "",
+    )
+    return Fact("How sure that is", f"{len(paired) - len(level)} of {len(paired)}", text)
+
+
+def _chosen_settings(view: View, row: SummaryRow) -> str:
+    """Returns the row's parameters, and its scale and split size where the run has them to choose from."""
+    info, scales = view.cases[row.case], {info.scale for info in view.cases.values()} - {""}
     settings = [
-        as_text(best.point),
-        f"scale={info.scale}" if len({other.scale for other in view.cases.values()} - {""}) > 1 else "",
+        as_text(row.point),
+        f"scale={info.scale}" if len(scales) > 1 else "",
         f"{info.train_per_class} training rows per class" if info.train_per_class else "",
     ]
-    model = _with_settings(view, best.model, ", ".join(filter(None, settings)))
-    return Answer(f"Use {model}." if others else f"{model} beats {baseline}.", facts)
+    return ", ".join(filter(None, settings))
+
+
+def _on_one_case(view: View, case: str) -> Answer:
+    best, *others = view.usable(case)
+    paired = [row.model for row in others if (case, best.model, row.model) in view.pairs]
+    level = [model for model in paired if not view.is_ahead(case, best.model, model)]
+    chosen = _as_chosen(view, best)
+    score = expected_score(view, chosen)
+    score = replace(score, text=sentences(score.text, _allowance(view, best, others)))
+    facts = [score, cost(view, best.model, level)]
+    if paired:
+        facts.insert(1, _how_sure(view, best, paired, level))
+    baseline = view.baseline(case)[0]
+    left_out = naming("The refit on all rows failed for", view.titles(view.cases[case].refit_failed))
+    if not view.is_above_baseline(case, chosen.low, chosen.high):
+        subject = "No model that could be refitted" if left_out else "No model"
+        return Answer(f"{subject} clearly beats {baseline}.", facts, explanation=left_out, warning=True)
+    model = _with_settings(view, best.model, _chosen_settings(view, best))
+    headline = f"Use {model}." if len(view.ranked[case]) > 1 else f"{model} beats {baseline}."
+    return Answer(headline, facts, explanation=left_out)
 
 
 def _mean_score(view: View, model: str) -> Fact:
-    own = dataset_points(view.results)[model].dropna()
-    mean = view.from_points(own.mean())
-    figure = NumberFormat(3)(mean) if view.is_regression and view.sign > 0 else f"{mean:.1f}%"
-    unit = "of the error of always predicting the mean" if view.sign < 0 else ""
-    text = f"is the mean corrected {view.metric} of {view.title(model)} over {counted(len(own), 'dataset')}."
+    """Gives the first model's mean over its datasets, less the luck of being chosen on them."""
+    number = NumberFormat(3 if view.is_regression and view.sign > 0 else 1)
+    table = dataset_points(view.results)
+    points = table[model].dropna()
+    luck = (points - points_of_chosen(table)).mean()
+    mean = number(view.from_points(points.mean()))
+    expected = number(view.from_points(points.mean() - luck)) if luck > 0 else mean
     weak = [view.label(case) for case in view.scored if not view.beats_baseline(case)]
-    caveat = naming("No model clearly beats the baseline on", weak, 4)
-    return Fact("What to expect", figure, sentences(unit, text, caveat))
+    text = sentences(
+        "of the error of always predicting the mean" if view.sign < 0 else "",
+        f"is the mean corrected {view.metric} of {view.title(model)} over {counted(len(points), 'dataset')}.",
+        "" if expected == mean else ALLOWANCE.format(mean),
+        naming("No model clearly beats the baseline on", weak, 4),
+    )
+    return Fact("What to expect", expected if view.is_regression and view.sign > 0 else f"{expected}%", text)
 
 
 def _across_datasets(view: View) -> Answer:
@@ -114,4 +167,6 @@ def recommendation(view: View) -> Answer:
         return Answer("No model has a score.", warning=True)
     if len({view.cases[case].dataset for case in view.scored}) > 1:
         return _across_datasets(view)
-    return _on_one_case(view, next(iter(best_cases(view.results).values())))
+    if not (cases := usable_cases(view.results)):
+        return Answer("No model could be refitted on all rows.", warning=True)
+    return _on_one_case(view, next(iter(cases.values())))

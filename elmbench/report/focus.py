@@ -44,7 +44,7 @@ def focus_table(view: View, model: str) -> Table | None:
     if not tests:
         return None
     caption = f"{differences_caption(view)} A verdict needs a Holm p below {ALPHA}."
-    remarks = comparison_remarks(view, tests) * (len(view.scored) > 1)
+    remarks = comparison_remarks(view, tests) if len(view.scored) > 1 else []
     if len(view.scored) == 1:
         caption = (
             f"{name} minus each rival. {method.measured(view)} The interval is that of the difference on the same "
@@ -72,7 +72,8 @@ def _against(view: View, heading: str, test: PairTest) -> Fact:
     record = _record(view, test)
     is_alone, planned = len(view.scored) == 1, planned_rivals(view.results, test.model)
     how = "" if test.rival in planned else ", with Holm's correction"
-    how += ", counting the control too" * (test.rival in planned[:-1] and test.favours_model)
+    if test.rival in planned[:-1] and test.favours_model:
+        how = ", counting the control too"
     text = sentences(
         f"{f'in {view.metric}' if is_alone else 'points on average'} against {record['Rival']}.",
         f"The 95% interval is {record['95% interval']}." if record["95% interval"] else "",
@@ -81,6 +82,47 @@ def _against(view: View, heading: str, test: PairTest) -> Fact:
         f"Verdict: {record['Verdict']}.",
     )
     return Fact(heading, str(record["Mean difference"]), text)
+
+
+def _headline(name: str, rivals: dict[str, list[str]], tests: list[PairTest]) -> str:
+    """`rivals` holds the titles of the rivals under each verdict."""
+    if len(rivals[UNTESTED]) == len(tests):
+        ahead = f"{sum(test.mean > 0 for test in tests)} of {counted(len(tests), 'rival')}"
+        return f"{name} scores better than {ahead}, but that can't be tested here."
+    clauses = [
+        f"{VERBS[verdict]} {titles[0] if len(titles) == 1 else counted(len(titles), 'rival')}"
+        for verdict, titles in rivals.items()
+        if titles
+    ]
+    return f"{name} {listed(clauses)}."
+
+
+def _comparisons(view: View, base: str | None, tests: list[PairTest], control: list[PairTest]) -> list[Fact]:
+    """Gives the comparisons with the base, the control and the best rival, where they share a dataset."""
+    met = [test for test in tests if test.n_datasets]
+    facts = [_against(view, "Against its base model", test) for test in met if test.rival == base]
+    facts += [_against(view, "Against its control", test) for test in control if test.n_datasets]
+    return facts + [_against(view, "Against its best rival", test) for test in met[:1] if test.rival != base]
+
+
+def _explanation(view: View, base: str | None, rivals: dict[str, list[str]], has_control: bool) -> str:
+    """Names the rivals that the headline only counts, and says what the verdicts rest on."""
+    lines = [
+        naming(f"It {VERBS[verdict]}", rivals[verdict], 8)
+        for verdict in (BETTER, WORSE)
+        if rivals[verdict][1:]
+    ]
+    if has_control:
+        lines.append("The control is the base with this model's values. To beat its base, it must beat both.")
+    if rivals[UNTESTED] and len(view.scored) > 1:
+        lines.append(too_few(sum(map(len, rivals.values()))))
+    elif rivals[UNTESTED] and method.stored_scores(view):
+        lines.append("A test on one dataset needs both models' predictions: pass stored_baselines=false.")
+    if base and base not in view.models:
+        lines.append(f"Its base model, {base}, is not in this run.")
+    if view.class_weights:
+        lines.append(f"The models were fitted with {WEIGHTED}.")
+    return sentences(*lines)
 
 
 def focus_answer(view: View, model: str) -> Answer | None:
@@ -93,28 +135,9 @@ def focus_answer(view: View, model: str) -> Answer | None:
         return None
     control = [test for test in tests if test.rival == control_name(model)]
     tests = [test for test in tests if test not in control] or control  # a control is no rival
-    rivals = {v: view.titles(t.rival for t in tests if _record(view, t)["Verdict"] == v) for v in VERBS}
-    clauses = [
-        f"{VERBS[verdict]} {titles[0] if len(titles) == 1 else counted(len(titles), 'rival')}"
-        for verdict, titles in rivals.items()
-        if titles
-    ]
-    headline = f"{name} {listed(clauses)}."
-    if len(rivals[UNTESTED]) == len(tests):
-        ahead = f"{sum(test.mean > 0 for test in tests)} of {counted(len(tests), 'rival')}"
-        headline = f"{name} scores better than {ahead}, but that can't be tested here."
-    met = [test for test in tests if test.n_datasets]
-    facts = [_against(view, "Against its base model", test) for test in met if test.rival == base]
-    facts += [_against(view, "Against its control", test) for test in control if test.n_datasets]
-    facts += [_against(view, "Against its best rival", test) for test in met[:1] if test.rival != base]
-    stored = "A test on one dataset needs both models' predictions: pass stored_baselines=false."
-    why_untested = too_few(len(tests)) if len(view.scored) > 1 else method.stored_scores(view) and stored
-    explanation = sentences(
-        *(naming(f"It {VERBS[v]}", rivals[v], 8) for v in (BETTER, WORSE) if len(rivals[v]) > 1),
-        "The control is the base with this model's values. To beat its base, it must beat both."
-        * len(control),
-        why_untested if rivals[UNTESTED] else "",
-        f"Its base model, {base}, is not in this run." if base and base not in view.models else "",
-        f"The models were fitted with {WEIGHTED}." if view.class_weights else "",
-    )
-    return Answer(headline, [_standing(view, model), *facts, cost(view, model, [])], explanation=explanation)
+    rivals: dict[str, list[str]] = {verdict: [] for verdict in VERBS}
+    for test in tests:
+        rivals[str(_record(view, test)["Verdict"])].append(view.title(test.rival))
+    facts = [_standing(view, model), *_comparisons(view, base, tests, control), cost(view, model, [])]
+    explanation = _explanation(view, base, rivals, has_control=bool(control))
+    return Answer(_headline(name, rivals, tests), facts, explanation=explanation)

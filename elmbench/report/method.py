@@ -20,7 +20,7 @@ def protocol(view: View, case: str | None = None) -> str:
     """Returns a phrase on how the rows of one case, or of them all, were split."""
     infos = [view.cases[case]] if case else view.datasets.values()
     repeats = {info.repeats for info in infos if info.protocol not in HELD_OUT_PROTOCOLS} or {1}
-    span = f"{min(repeats)} to " * (len(repeats) > 1)
+    span = f"{min(repeats)} to " if len(repeats) > 1 else ""
     phrases = {
         "given": "the given split into training and test rows",
         "order": "trained on the past and tested on what follows",
@@ -38,7 +38,7 @@ def measured(view: View, case: str | None = None) -> str:
 
 def corrected_meaning(view: View) -> str:
     held_out = {info.protocol in HELD_OUT_PROTOCOLS for info in view.datasets.values()}
-    return sentences(CORRECTED * (False in held_out), HELD_OUT * (True in held_out))
+    return sentences(CORRECTED if False in held_out else "", HELD_OUT if True in held_out else "")
 
 
 def spread_meaning(view: View) -> str:

@@ -21,6 +21,7 @@ MANY_REPEATED = 0.05  # of the rows
 ON_EDGE = "The score is still improving at an edge of the grid, so a wider grid might score better."
 SOME_POINTS_FAILED = "Some grid points could not be solved and were left out."
 MODEL_FAILED = "The model failed on at least one fold, so it has no score."
+REFIT_FAILED = "The model could not be refitted on all rows, so it is not recommended."
 CLIPPED = "Any score far worse than that of always predicting the mean is cut off."
 EXPLODED = (
     "This score is far worse than that of always predicting the mean, and it distorts the model's mean."
@@ -35,25 +36,38 @@ class View:
         self.title = results.model_title
         self.rows = {(row.case, row.model): row for row in results.summary.itertuples()}
         self.pairs = {(row.case, row.first, row.second): row for row in results.pairs.itertuples()}
-        run = {model for _, model in self.rows}
-        self.models = [model for model in self.config["model"] if model in run or not run]
-        self.scored = [case for case in self.cases if self.finished(case)]
-        self.only_case = self.scored[0] if self.scored and len(self.cases) == 1 else None
         self.datasets = {info.dataset: info for info in self.cases.values() if not info.unavailable}
+        self.class_weights = any(info.class_weights for info in self.datasets.values())
+
+        in_run = {model for _, model in self.rows} or self.config["model"]
+        self.models = [model for model in self.config["model"] if model in in_run]
+        self.focus = self.config["focus"] if self.config["focus"] in self.models else None
+
         metric = METRICS[self.config["metric"]]
         self.metric = METRIC_NAMES.get(self.config["metric"], self.config["metric"].replace("_", " "))
         self.is_regression = metric.task == "regression"
         self.sign = 1 if metric.higher_is_better else -1
         self.axis_label = self.metric if self.is_regression else f"{self.metric} (%)"
         self.clipping = CLIPPED if self.is_regression else ""  # what a caption says of `clipped` scores
-        self.class_weights = any(info.class_weights for info in self.datasets.values())
-        self.focus = self.config["focus"] if self.config["focus"] in self.models else None
+
         # The summary rows of each case that have a corrected score, the best first.
-        self.ranked = {case: by_merit(results, self.finished(case).values()) for case in self.scored}
+        self.ranked = {
+            case: by_merit(results, rows.values()) for case in self.cases if (rows := self.finished(case))
+        }
+        self.scored = list(self.ranked)
         self.models.sort(key=lambda model: model != self.focus)  # so that a wide table shows it
         # The models that have a score for each grid point, which stored baselines lack.
         self.fitted = sorted(results.points["model"].unique(), key=lambda model: model != self.focus)
         self._grid_rows = results.points.groupby(["case", "model"]).indices
+
+    @property
+    def only_case(self) -> str | None:
+        """Returns the case of a run that has just one, if any model has a score on it."""
+        return self.scored[0] if self.scored and len(self.cases) == 1 else None
+
+    def usable(self, case: str) -> list[SummaryRow]:
+        """Returns the rows of the models that may be recommended, the best first."""
+        return [row for row in self.ranked[case] if row.model not in self.cases[case].refit_failed]
 
     def titles(self, models: Iterable[str]) -> list[str]:
         return list(map(self.title, models))
@@ -91,8 +105,11 @@ class View:
 
     def beats_baseline(self, case: str) -> bool:
         """Returns whether the best model's whole interval is better than the baseline."""
-        best, bar = self.best(case), self.baseline(case)[1]
-        return all(self.sign * (end - bar) > 1e-9 * abs(bar) for end in (best.low, best.high))
+        return self.is_above_baseline(case, self.best(case).low, self.best(case).high)
+
+    def is_above_baseline(self, case: str, *scores: float) -> bool:
+        bar = self.baseline(case)[1]
+        return all(self.sign * (score - bar) > 1e-9 * abs(bar) for score in scores)
 
     def is_ahead(self, case: str, model: str, rival: str) -> bool:
         """Returns whether the whole paired interval favours `model`. A stored score has no such interval."""
@@ -147,12 +164,17 @@ class View:
         `spread` adds the standard deviation over repeats, where there is one, and the footnotes on the grid.
         """
         number, rows = self.number(case), self.finished(case)
-        best = leaders({m: self.sign * getattr(rows[m], score) for m in models if m in rows}, number)
+        best = leaders(
+            {name: self.sign * getattr(rows[name], score) for name in models if name in rows}, number
+        )
 
         def cell(row: SummaryRow) -> Cell:
             text = number(getattr(row, score))
             notes = self.grid_notes(row) if spread else ()
-            notes += (EXPLODED,) * (in_points(getattr(row, score), self.cases[case]) < LOWEST_POINTS)
+            if in_points(getattr(row, score), self.cases[case]) < LOWEST_POINTS:
+                notes += (EXPLODED,)
+            if row.model in self.cases[case].refit_failed:
+                notes += (REFIT_FAILED,)
             deviation = f" ± {number(row.std)}" if spread and not math.isnan(row.std) else ""
             return Cell(text + deviation, row.model in best, notes, plain=text)
 
@@ -161,16 +183,16 @@ class View:
     def grid(self, case: str, model: str) -> pd.DataFrame:
         """Returns the `score` of each of the model's grid points, beside the parameters that it has."""
         points = self.results.points
-        own = points.columns.isin([*self.results.axes(model), "score"])
-        return points.iloc[self._grid_rows.get((case, model), []), own]
+        is_wanted = points.columns.isin([*self.results.axes(model), "score"])
+        return points.iloc[self._grid_rows.get((case, model), []), is_wanted]
 
     def grid_notes(self, row: SummaryRow) -> tuple[str, ...]:
         """An edge gets a footnote only if the step to it gains over a standard error of the score."""
-        notes = [SOME_POINTS_FAILED] * int(row.n_failed_points > 0)
-        own = self._grid_rows.get((row.case, row.model))
-        for name in filter(None, as_text(row.on_edge).split(", ") if own is not None else ()):
-            values = self.results.points[parameter_column(name)].to_numpy()[own]
-            merits = self.sign * self.results.points["score"].to_numpy()[own]
+        notes = [SOME_POINTS_FAILED] if row.n_failed_points > 0 else []
+        positions = self._grid_rows.get((row.case, row.model))
+        for name in filter(None, as_text(row.on_edge).split(", ") if positions is not None else ()):
+            values = self.results.points[parameter_column(name)].to_numpy()[positions]
+            merits = self.sign * self.results.points["score"].to_numpy()[positions]
             merits[pd.isna(merits)] = -math.inf
             if merits.max() - merits[values != values[merits.argmax()]].max() > (row.high - row.low) / 4:
                 return (ON_EDGE, *notes)

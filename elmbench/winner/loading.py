@@ -6,6 +6,7 @@ import warnings
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -88,6 +89,7 @@ class SavedModel:
     pipeline: Pipeline
     schema: InputSchema
     metric: str
+    expected: float | None  # the score to expect on new rows. Versions before 0.4.0 stored none.
     n_rows: int  # that it was fitted on
     training_rows: list[int]  # the hashes of a few of them
     ranges: list[list[float]] | None  # as `training_ranges` gave them. Version 0.2.0 stored none.
@@ -104,7 +106,7 @@ def load_model(run: str | PathLike[str], model: str | None = None, trust: Sequen
     run : str or path-like
         The output folder of a run on one dataset, or the folder of a comparison's report.
     model : str, default=None
-        The name or the title of one of the run's models. By default it is the one with the best score.
+        The name or the title of one of the run's models. By default it is the best of those that were saved.
     trust : sequence of str, default=()
         The dotted names of your own classes and functions that the model may import.
 
@@ -124,7 +126,8 @@ def load_model(run: str | PathLike[str], model: str | None = None, trust: Sequen
     Warns
     -----
     UserWarning
-        If the model holds estimators that another version of scikit-learn fitted.
+        If the model holds estimators that another version of scikit-learn fitted, or if a better model
+        couldn't be saved.
 
     Examples
     --------
@@ -149,11 +152,18 @@ def load_model(run: str | PathLike[str], model: str | None = None, trust: Sequen
 
 
 def open_model(run: Path, name: str | None, trust: Sequence[str]) -> SavedModel:
-    """Returns the run's model of this name or title, or else its best."""
+    """Returns the run's model of this name or title, or else the best of those that it could save."""
     index = read_stored(run / FOLDER / INDEX, FORMAT, f"{run} holds no saved model. {WHERE_SAVED}")
-    models = index["models"]
+    models: dict[str, dict[str, Any]] = index["models"]  # the best comes first
+    passed_over = []
+    if not name:
+        passed_over = [
+            entry["problem"] for entry in takewhile(lambda entry: "problem" in entry, models.values())
+        ]
+        if len(passed_over) == len(models):
+            raise UserError(f"{run} holds no saved model. {passed_over[0]}")
+        name = list(models)[len(passed_over)]
     by_title = {entry.get("title"): key for key, entry in models.items()}
-    name = name or str(next(iter(models)))
     name = name if name in models else by_title.get(name, name)
     if not (entry := models.get(name)):
         raise UserError(f"{run} has no model {name!r}. Pass model= one of: {listed(list(models), 30)}.")
@@ -164,13 +174,14 @@ def open_model(run: Path, name: str | None, trust: Sequence[str]) -> SavedModel:
     schema = InputSchema.from_dict(index["schema"])
     return SavedModel(
         title=entry["title"],
-        pipeline=as_pipeline(schema, encoder, estimator),
+        pipeline=as_pipeline(schema, encoder, estimator, index.get("clips_at_zero", False)),
         schema=schema,
         metric=index["metric"],
+        expected=entry.get("expected"),
         n_rows=index["n_rows"],
         training_rows=index["training_rows"],
         ranges=index.get("ranges"),
-        remarks=remarks,
+        remarks=[*(f"{problem} It scored better than {name}." for problem in passed_over), *remarks],
     )
 
 
@@ -203,15 +214,7 @@ def _read_objects(
     remedy = f"Run its command again, or go back with: {command_line('pip', 'install', f'scikit-learn=={version}')}"
     try:
         types = skops.io.get_untrusted_types(data=content)
-        if foreign := [own for own in types if own not in TRUSTED and own not in trust]:
-            # skops knows the inner types of the installed scikit-learn only. In 1.6 some are in the module _loss.
-            if is_other_version and all(own.startswith(("sklearn.", "_loss.")) for own in foreign):
-                raise TypeError(f"{foreign[0]} is unknown")
-            setting = command_line(f"trust=[{','.join(foreign)}]")
-            raise UserError(
-                f"The model {name} is built from code that elmbench doesn't know, and loading it would import that "
-                f"code. If it is yours, pass {setting}."
-            )
+        _check_trust(name, [kind for kind in types if kind not in (*TRUSTED, *trust)], is_other_version)
         with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
             encoder, estimator = skops.io.loads(content, trusted=types)
         if is_other_version:
@@ -228,6 +231,20 @@ def _read_objects(
         raise unreadable(path, error) from None
     doubt = f"{mismatch} It works, but scikit-learn doesn't promise the same predictions. {remedy}"
     return encoder, estimator, [doubt] if is_other_version and stamped else []
+
+
+def _check_trust(name: str, unknown_types: list[str], is_other_version: bool) -> None:
+    """Raises if the model holds any type that neither we nor the user trust."""
+    if not unknown_types:
+        return
+    # skops knows the inner types of the installed scikit-learn only. In 1.6 some are in the module _loss.
+    if is_other_version and all(kind.startswith(("sklearn.", "_loss.")) for kind in unknown_types):
+        raise TypeError(f"{unknown_types[0]} is unknown")
+    setting = command_line(f"trust=[{','.join(unknown_types)}]")
+    raise UserError(
+        f"The model {name} is built from code that elmbench doesn't know, and loading it would import that "
+        f"code. If it is yours, pass {setting}."
+    )
 
 
 def _try_out(encoder: Any, estimator: Any) -> None:

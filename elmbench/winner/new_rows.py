@@ -75,7 +75,9 @@ def _with_file(rows: NewRows, schema: InputSchema, file: str) -> dict[str, list[
     """Every file gets all the ID columns of the training data, so that their rows fit under one header."""
     blank = [""] * len(rows.features)
     name = "input_file" if "file" in schema.identifiers else "file"
-    return {name: [file] * len(blank)} | {own: rows.identifiers.get(own, blank) for own in schema.identifiers}
+    return {name: [file] * len(blank)} | {
+        column: rows.identifiers.get(column, blank) for column in schema.identifiers
+    }
 
 
 def _read_table(table: Table, schema: InputSchema) -> NewRows:
@@ -89,14 +91,17 @@ def _read_table(table: Table, schema: InputSchema) -> NewRows:
     is_kept = np.any(~np.isnan(features), axis=1) | (not names)
     for row in np.flatnonzero(~is_kept).tolist():
         is_kept[row] = any(map(str.strip, as_text(table.frame.iloc[row].dropna().astype(str))))
-    identifiers = {name: as_text(table.frame[own][is_kept]) for name, own in names.items()}
-    return NewRows(identifiers, features[is_kept], labels[is_kept], table.notes)
+    identifiers = {name: as_text(table.frame[spelled][is_kept]) for name, spelled in names.items()}
+    lacking = [
+        f"{table.place} lacks the ID column {name!r}, so only their order ties the predictions to its rows."
+        for name in schema.identifiers
+        if name not in names
+    ]
+    return NewRows(identifiers, features[is_kept], labels[is_kept], [*table.notes, *lacking])
 
 
-def _read_images(paths: list[Path], schema: InputSchema, shape: list[int]) -> Iterator[NewRows]:
-    """An image's label is the first folder on its path that is named as a class is."""
-    from elmbench.data.images.pixels import read_pixels
-
+def _find_images(paths: list[Path]) -> tuple[Path, list[str]]:
+    """Returns the folder that holds all the named images and folders, and each image's path inside it."""
     paths = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100  (`resolve` would follow links)
     root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
     images = []
@@ -105,6 +110,14 @@ def _read_images(paths: list[Path], schema: InputSchema, shape: list[int]) -> It
             raise UserError(f"{path.name} is no image, but the model was fitted on images. Name some images.")
         files = [path / file for file in list_images(path)[0]] if path.is_dir() else [path]
         images += [file.relative_to(root).as_posix() for file in files]
+    return root, images
+
+
+def _read_images(paths: list[Path], schema: InputSchema, shape: list[int]) -> Iterator[NewRows]:
+    """An image's label is the first folder on its path that is named as a class is."""
+    from elmbench.data.images.pixels import read_pixels
+
+    root, images = _find_images(paths)
     classes = schema.label.categories
     code_of = {spelled(name): code for spelled in (str.casefold, str) for code, name in enumerate(classes)}
 

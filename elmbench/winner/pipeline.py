@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.metrics import r2_score
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
@@ -92,13 +93,31 @@ class PipelineOfFractions(Pipeline):
         return self[-1].classes_.astype(float)
 
 
+class NonNegativePipeline(Pipeline):
+    """Predicts nothing below zero, unless it is fitted again on a target that has a negative value."""
+
+    _lowest = 0.0
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Any:
+        self._lowest = 0.0 if np.asarray(y).min() >= 0 else -np.inf
+        return super().fit(X, y, **params)
+
+    def predict(self, X: Any, **params: Any) -> np.ndarray:
+        return np.maximum(super().predict(X, **params), self._lowest)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        return r2_score(y, self.predict(X), sample_weight=sample_weight)
+
+
 def fitted_classes(schema: InputSchema) -> list[Any]:
     """Returns the classes as a model is fitted on them."""
     return [str(value) if isinstance(value, float) else value for value in schema.class_values]
 
 
-def as_pipeline(schema: InputSchema, encoder: Encoder, fitted: Any) -> Pipeline:
+def as_pipeline(schema: InputSchema, encoder: Encoder, fitted: Any, clips_at_zero: bool) -> Pipeline:
     first = TableEncoder(schema, encoder.scale)
     first.encoder_ = encoder
-    kind = Pipeline if fitted_classes(schema) == schema.class_values else PipelineOfFractions
-    return kind([("encoder", first), ("model", fitted)])
+    steps = [("encoder", first), ("model", fitted)]
+    if clips_at_zero:
+        return NonNegativePipeline(steps)
+    return Pipeline(steps) if fitted_classes(schema) == schema.class_values else PipelineOfFractions(steps)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from elmbench.analysis.model_scores import unit_of
 from elmbench.core.arrays import Matrix
 from elmbench.data.encoder import Encoder
 from elmbench.engine.metrics import METRICS, score
@@ -17,7 +18,7 @@ from elmbench.errors import UserError
 from elmbench.files import CSV_ENCODING, WrittenFiles, apostrophe_notes, csv_text, replacing
 from elmbench.winner.loading import SavedModel, row_hashes
 from elmbench.winner.new_rows import NewRows
-from elmbench.winner.pipeline import fitted_classes
+from elmbench.winner.pipeline import NonNegativePipeline, fitted_classes
 
 ROWS_AT_ONCE = 2048
 HASHES = ".elmbench-predictions.json"  # apart from the report's, so that neither replaces the other's files
@@ -102,17 +103,21 @@ def _describe_score(model: SavedModel, outcome: Outcome) -> list[str]:
         metric, answers = "accuracy", answers.argmax(axis=1)
     elif metric == "r2" and np.ptp(truth) == 0:
         metric = "rmse"
-    value = score(metric, truth, answers[None])[0]
-    shown = f"{100 * value:.1f}%" if classes else f"{value:.4g}"
-    lines = [f"{metric} on the {len(truth):,} labelled row(s): {shown}"]
+    value = unit_of(metric) * score(metric, truth, answers[None])[0]
+    lines = [f"{metric} on the {len(truth):,} labelled row(s): {_shown(value, classes)}"]
     if classes and (n_unknown := np.count_nonzero(truth == len(classes))):
         lines.append(f"{n_unknown:,} of them have a class that training lacked, and count as wrong.")
     n_fitted = len(outcome.recognised) * model.n_rows / max(len(model.training_rows), 1)  # an estimate
     if n_fitted > len(truth) / 20:
-        lines.append(
-            "Some of these rows were fitted on, so this score is too good. The report has the honest one."
-        )
+        honest = "The report has the honest one."
+        if model.expected is not None and metric == model.metric:
+            honest = f"On new rows, expect {_shown(model.expected, classes)}."
+        lines.append(f"Some of these rows were fitted on, so this score is too good. {honest}")
     return lines
+
+
+def _shown(value: float, classes: list[str]) -> str:
+    return f"{value:.1f}%" if classes else f"{value:.4g}"
 
 
 def _predict(
@@ -121,7 +126,9 @@ def _predict(
     """Returns the columns to write. The labelled rows are entered in `outcome`."""
     encoder, estimator = model.pipeline["encoder"].encoder_, model.pipeline["model"]
     encoded = encoder.transform(features)
-    answers = estimator.predict(encoded)
+    answers = np.ravel(estimator.predict(encoded))  # some libraries give a column
+    if isinstance(model.pipeline, NonNegativePipeline):
+        answers = np.maximum(answers, 0.0)
     columns = {"prediction": answers.tolist()}
     if classes := model.schema.label.categories:
         code_of = {value: code for code, value in enumerate(fitted_classes(model.schema))}
@@ -129,8 +136,8 @@ def _predict(
         columns["prediction"] = [classes[code] for code in answers.tolist()]
         in_order = np.argsort([code_of[value] for value in estimator.classes_.tolist()])
         chances = estimator.predict_proba(encoded)[:, in_order]
-        for name, own in zip(classes, chances.T.round(8), strict=True):
-            columns[f"probability_{name}"] = own.tolist()
+        for name, column in zip(classes, chances.T.round(8), strict=True):
+            columns[f"probability_{name}"] = column.tolist()
         answers = chances if METRICS[model.metric].needs == "outputs" else answers
     names = [reading.name for reading in model.schema.features]
     columns["note"] = unfamiliar_notes(features, names, encoder, model.ranges)
@@ -166,7 +173,7 @@ def unfamiliar_notes(features: Matrix, names: list[str], encoder: Encoder, range
     reasons = {"far outside the training data": is_far, "unknown category": is_unknown}
     for row in np.flatnonzero((is_far | is_unknown).any(axis=1)):
         columns = {reason: ", ".join(compress(names, cells[row])) for reason, cells in reasons.items()}
-        notes[row] = "; ".join(f"{reason}: {own}" for reason, own in columns.items() if own)
+        notes[row] = "; ".join(f"{reason}: {named}" for reason, named in columns.items() if named)
     return notes
 
 
@@ -178,7 +185,8 @@ def training_ranges(features: Matrix) -> list[list[float]]:
 def _ranges_from_scaling(encoder: Encoder) -> Matrix:
     """Returns a stand-in for the ranges of the numeric columns, from what their scaling tells of them."""
     if encoder.scale != "standard":  # `range` and `unit` know the range over all columns, and `none` nothing
-        return np.array([encoder.origin, encoder.origin + encoder.spread * (encoder.scale != "none")])
+        width = 0 if encoder.scale == "none" else encoder.spread
+        return np.array([encoder.origin, encoder.origin + width])
     mean, deviation = encoder.origin + encoder.centre, encoder.spread
     reach = deviation * FAR_DEVIATIONS / 3  # a value is far at three times half the width from the middle
     is_binary = np.isclose(deviation**2, mean * (1 - mean))

@@ -8,6 +8,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from elmbench.analysis.model_scores import clips_at_zero
+from elmbench.analysis.results import Results
 from elmbench.data.dataset import Dataset
 from elmbench.data.encoder import Encoder, resolve_scale
 from elmbench.engine.definition import PARTS
@@ -20,7 +22,7 @@ from elmbench.engine.splits import sample_units
 from elmbench.estimators.any_model import ModelClassifier, ModelRegressor
 from elmbench.estimators.learner import Learner, fit_together
 from elmbench.study.models import definition_for
-from elmbench.study.records import FitSettings
+from elmbench.study.records import Case, FitSettings
 from elmbench.winner.pipeline import as_pipeline, fitted_classes
 
 
@@ -43,6 +45,11 @@ def estimator_at(model: Model, point: Point, settings: FitSettings, dataset: Dat
         return ModelRegressor(**parts, params=params, random_state=settings.seed)
     class_weight = BALANCED_DECISIONS if settings.balance_classes else None
     return ModelClassifier(**parts, params=params, class_weight=class_weight, random_state=settings.seed)
+
+
+def chosen_estimator(results: Results, case: Case, name: str) -> Any:
+    """Returns one of a case's models at its best grid point, unfitted."""
+    return estimator_at(case.models[name], results.parameters(case.name, name), case.settings, case.dataset)
 
 
 def are_independent(dataset: Dataset) -> bool:
@@ -91,4 +98,4 @@ def refit_together(dataset: Dataset, estimators: Sequence[Any], scale: str) -> l
     for other in (estimator for estimator in copies if not isinstance(estimator, Learner)):
         takes_groups = dataset.groups is not None and has_fit_parameter(other, "groups")
         other.fit(X, y, **{"groups": dataset.groups} if takes_groups else {})
-    return [as_pipeline(schema, encoder, estimator) for estimator in copies]
+    return [as_pipeline(schema, encoder, estimator, clips_at_zero(dataset)) for estimator in copies]

@@ -1,10 +1,11 @@
 """Refitting a run's models on all rows, and saving them in its folder."""
 
 import json
+import math
 import re
 import uuid
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -14,10 +15,12 @@ from typing import Any
 
 import sklearn
 from joblib import effective_n_jobs
+from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
+from elmbench.analysis.model_scores import clips_at_zero
 from elmbench.analysis.results import Results
-from elmbench.analysis.statistics import best_cases
+from elmbench.analysis.statistics import best_cases, usable_cases
 from elmbench.data.dataset import Dataset
 from elmbench.engine.threads import blas_pools
 from elmbench.errors import UserError, one_line
@@ -32,9 +35,24 @@ from elmbench.study.workers import LocalPool, PackedModel, can_fork
 from elmbench.winner.code import rebuild_code
 from elmbench.winner.loading import FOLDER, FORMAT, INDEX, sample_of_rows
 from elmbench.winner.predictions import training_ranges
-from elmbench.winner.refitting import estimator_at, refit_together
+from elmbench.winner.refitting import chosen_estimator, refit_together
 
+ANY_FAULT = (Exception, SystemExit)  # a user's model may raise anything
 ROWS_PER_WORKER = 500  # on fewer, a second worker's import of skops takes longer than its share of the fits
+
+
+@dataclass(frozen=True)
+class Failed:
+    """Says why a model has no file."""
+
+    reason: str
+    was_fitted: bool = False  # the model works, and only couldn't be stored
+
+    def describe(self, name: str) -> str:
+        return f"{name} couldn't be refitted and saved ({self.reason})."
+
+
+Contents = dict[str, bytes | Failed]  # of each model's file
 
 
 @dataclass(frozen=True)
@@ -46,28 +64,20 @@ class Refit:
     has_own_code: bool
     n_threads: int = 1  # of the BLAS
 
-    def run(self, dataset: Dataset) -> dict[str, bytes | str]:
-        """Returns the content of each model's file, or the reason why it has none."""
+    def each_alone(self) -> dict[str, "Refit"]:
+        return {name: replace(self, estimators={name: self.estimators[name]}) for name in self.estimators}
+
+    def run(self, dataset: Dataset) -> Contents:
+        """Fits the estimators together or, if any of them fails, each alone."""
         try:
             # Threads of OpenMP can hang a forked worker, so only a BLAS that runs on pthreads gets more.
             with blas_pools().select(threading_layer="pthreads").limit(limits=self.n_threads):
                 pipelines = refit_together(dataset, list(self.estimators.values()), self.scale)
-                return dict(zip(self.estimators, map(self._content, pipelines), strict=True))
-        except (Exception, SystemExit) as error:  # a user's model may raise anything
+                return dict(zip(self.estimators, map(_content, pipelines), strict=True))
+        except ANY_FAULT as error:
             if len(self.estimators) == 1:
-                return dict.fromkeys(self.estimators, one_line(error))
-        alone = {name: replace(self, estimators={name: one}) for name, one in self.estimators.items()}
-        return {name: refit.run(dataset)[name] for name, refit in alone.items()}
-
-    def _content(self, pipeline: Any) -> bytes:
-        import skops.io
-
-        estimator = pipeline["model"]
-        compact = _for_predicting(estimator) if isinstance(estimator, Estimator) else estimator
-        content: bytes = skops.io.dumps([pipeline["encoder"].encoder_, compact])
-        if self.has_own_code:  # skops writes a lambda without complaint, and then can't read it
-            skops.io.loads(content, trusted=skops.io.get_untrusted_types(data=content))
-        return content
+                return dict.fromkeys(self.estimators, Failed(one_line(error)))
+        return {name: refit.run(dataset)[name] for name, refit in self.each_alone().items()}
 
 
 class ModelSaver:
@@ -77,81 +87,137 @@ class ModelSaver:
         by_name = {case.name: case for case in cases}
         self.results, self.n_cores = results, effective_n_jobs(config.n_jobs)
         self.cases = {model: by_name[case] for model, case in best_cases(results).items()}
-        self.winner, self.dataset = next(iter(self.cases)), cases[0].dataset
-        self.estimators: dict[str, Any] = {}
+        self.dataset = cases[0].dataset
+        self.contents: Contents = {}
         refits = self._plan_refits()
-        self.pool: LocalPool | None = None
-        self.pending: list[tuple[Refit, Callable]] = [(one, partial(one.run, self.dataset)) for one in refits]
         packed = {name: PackedModel.of(name, case.models[name]) for name, case in self.cases.items()}
+        wanted = min(self.n_cores, 1 + len(self.dataset.labels) // ROWS_PER_WORKER)
+        n_workers = 0  # where memory is short, this process fits our own models after the report
         if self.n_cores > 1 and can_fork(packed):
-            wanted = min(self.n_cores, 1 + len(self.dataset.labels) // ROWS_PER_WORKER)
-            with suppress(UserError):  # where memory is short, this process fits them after the report
+            with suppress(UserError):
                 n_workers = workers_that_fit(cases, min(wanted, len(refits)), config)
-                self.pool = LocalPool(packed, lambda: None, n_workers)
                 refits = [replace(refit, n_threads=wanted // n_workers) for refit in refits]
-                self.pending = [(refit, self.pool.submit(refit, self.dataset).result) for refit in refits]
+        self.uses_workers, self.pool = n_workers > 0, LocalPool(packed, lambda: None, max(n_workers, 1))
+        self.pending = [(refit, self._start(refit)) for refit in refits]
 
     def _plan_refits(self) -> list[Refit]:
         """Returns a refit for each layer. The slowest come first, so that the workers end together."""
-        by_layer: dict[Any, dict[str, Any]] = defaultdict(dict)
+        by_layer: dict[tuple[str, bool, Hashable], dict[str, Any]] = defaultdict(dict)
         seconds = self.results.summary.groupby("model")["seconds"].max()
         for name in sorted(self.cases, key=lambda name: -seconds[name]):
             case, point = self.cases[name], self.results.parameters(self.cases[name].name, name)
             model = case.models[name]
-            self.estimators[name] = estimator_at(model, point, case.settings, self.dataset)
-            defined = definition_for(model, case.settings, self.dataset)
-            [(layer, _)] = defined.fitter.by_layer(defined.grid.at(defined.searched.number_of(point)))
-            by_layer[scale_for(model, case.settings), is_own(model), layer][name] = self.estimators[name]
-        return [Refit(group, scale, own, self.n_cores) for (scale, own, _), group in by_layer.items()]
+            try:
+                estimator = chosen_estimator(self.results, case, name)
+                defined = definition_for(model, case.settings, self.dataset)
+                [(layer, _)] = defined.fitter.by_layer(defined.grid.at(defined.searched.number_of(point)))
+                by_layer[scale_for(model, case.settings), is_own(model), layer][name] = estimator
+            except ANY_FAULT as error:
+                self.contents[name] = Failed(one_line(error))
+        return [
+            Refit(estimators, scale, has_own_code, self.n_cores)
+            for (scale, has_own_code, _), estimators in by_layer.items()
+        ]
 
-    def results_with_code(self) -> Results:
-        """Returns the results with the Python that rebuilds the winner."""
-        case, cases = self.cases[self.winner], self.results.cases
-        scale = scale_for(case.models[self.winner], case.settings)
-        code = rebuild_code(self.dataset, self.estimators[self.winner], scale, self.results.config)
-        return replace(self.results, cases=cases | {case.name: replace(cases[case.name], code=code)})
+    def _start(self, refit: Refit) -> Callable[[], Contents]:
+        """Returns a function that waits for the refit. The user's code always gets a worker, since it may crash."""
+        if self.uses_workers or refit.has_own_code:
+            return self.pool.submit(refit, self.dataset).result
+        return partial(refit.run, self.dataset)
 
-    def save(self, run: Path) -> dict[str, str]:
-        """Writes the models into the run's folder. Returns a line for each that couldn't be saved."""
-        folder = run / FOLDER
-        earlier = _saved_files(folder)
-        contents: dict[str, bytes | str] = {}
-        for refit, result in self.pending:
+    def results_with_code(self, results: Results) -> Results:
+        """Returns the results with the Python that rebuilds the model to use, unless that has no file."""
+        name = next(iter(usable_cases(results)), None)
+        cases = {key: replace(info, code="") for key, info in results.cases.items()}
+        if name is None or isinstance(self.contents.get(name), Failed):
+            return replace(results, cases=cases)
+        case, scale = self.cases[name], scale_for(self.cases[name].models[name], self.cases[name].settings)
+        try:
+            code = rebuild_code(self.dataset, chosen_estimator(results, case, name), scale, results.config)
+        except ANY_FAULT as error:
+            code = f"# The estimator can't be written as Python ({one_line(error)})."
+        return replace(results, cases=cases | {case.name: replace(cases[case.name], code=code)})
+
+    def finish(self) -> dict[str, Failed]:
+        """Waits for the refits, and returns the models that have no file."""
+        lost: dict[str, Refit] = {}
+        for refit, wait in self.pending:
             try:
                 with threadpool_limits(self.n_cores):
-                    contents |= result()
+                    contents = wait()
+                self.contents |= _if_readable(contents) if refit.has_own_code else contents
+            except ANY_FAULT:
+                lost |= refit.each_alone()
+        for name, refit in lost.items():  # a worker that dies takes the others' refits with it
+            self.pool.stop()
+            try:
+                self.contents |= _if_readable(self.pool.submit(refit, self.dataset).result())
             except BrokenExecutor:
-                contents |= dict.fromkeys(refit.estimators, "its worker died, perhaps for lack of memory")
-        saved = {name: self._save_one(folder, name, contents[name]) for name in self.cases}
+                self.contents[name] = Failed("its worker died, perhaps for lack of memory")
+            except ANY_FAULT as error:
+                self.contents[name] = Failed(one_line(error))
+        return {name: content for name, content in self.contents.items() if isinstance(content, Failed)}
+
+    def save(self, run: Path) -> None:
+        """Writes the models into the run's folder, once they are finished."""
+        folder = run / FOLDER
+        earlier = _saved_files(folder)
         schema = self.dataset.input_schema
         # The path in `test` may name a folder of this machine.
         options = {key: value for key, value in schema.options.items() if key != "test"}
         index = {
             "format": FORMAT,
-            "metric": self.cases[self.winner].metric,
-            "models": saved,
+            "metric": self.results.config["metric"],
+            "models": {name: self._save_model(folder, name) for name in self.cases},
             "schema": asdict(replace(schema, options=options)),
             "n_rows": len(self.dataset.labels),
             "training_rows": sample_of_rows(self.dataset),
             "ranges": training_ranges(self.dataset.features) if schema.features else None,
+            "clips_at_zero": clips_at_zero(self.dataset),
             "scikit-learn": sklearn.__version__,
         }
         write_atomically(folder / INDEX, json.dumps(index).encode())
         for path in earlier:
             path.unlink(missing_ok=True)
-        return {name: entry["problem"] for name, entry in saved.items() if "problem" in entry}
 
     def close(self) -> None:
-        if self.pool:
-            self.pool.stop()
+        self.pool.stop()
 
-    def _save_one(self, folder: Path, name: str, content: bytes | str) -> dict[str, str]:
+    def _save_model(self, folder: Path, name: str) -> dict[str, Any]:
         """Returns the model's entry in the index. Its file has a new name, so no index names another run's."""
-        if isinstance(content, str):
-            return {"problem": f"{name} couldn't be refitted and saved ({content})."}
+        content = self.contents[name]
+        if isinstance(content, Failed):
+            return {"problem": content.describe(name)}
         file = re.sub(r"\W", "_", name)[:40] + f".{uuid.uuid4().hex[:8]}.skops"
         write_atomically(folder / file, content)
-        return {"file": file, "title": self.results.model_title(name)}
+        expected = self.results.summary.set_index(["case", "model"])["expected"][self.cases[name].name, name]
+        entry = {"file": file, "title": self.results.model_title(name)}
+        return entry if math.isnan(expected) else entry | {"expected": expected}
+
+
+def _content(pipeline: Pipeline) -> bytes | Failed:
+    import skops.io
+
+    estimator = pipeline["model"]
+    compact = _for_predicting(estimator) if isinstance(estimator, Estimator) else estimator
+    try:
+        return bytes(skops.io.dumps([pipeline["encoder"].encoder_, compact]))
+    except ANY_FAULT as error:
+        return Failed(one_line(error), was_fitted=True)
+
+
+def _if_readable(contents: Contents) -> Contents:
+    """skops writes a lambda without complaint, and then can't read it. Only this process knows a script's classes."""
+    import skops.io
+
+    unreadable: Contents = {}
+    for name, content in contents.items():
+        try:
+            if isinstance(content, bytes):
+                skops.io.loads(content, trusted=skops.io.get_untrusted_types(data=content))
+        except ANY_FAULT as error:
+            unreadable[name] = Failed(one_line(error), was_fitted=True)
+    return contents | unreadable
 
 
 def _for_predicting(estimator: Estimator) -> Estimator:

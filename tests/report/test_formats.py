@@ -31,7 +31,7 @@ def csv_cells(table):
 def test_csv_keeps_names_and_writes_numbers_with_a_plain_minus():
     rows = csv_cells(NAMED)
     assert {"'=1+1", "@home", "-1+1", "a_b & 50%"} <= rows.keys()
-    assert rows["<b>"]["=1+1"] == "-0.50"
+    assert rows["<b>"]["'=1+1"] == "-0.50"
 
 
 def test_markdown_keeps_names_as_text():

@@ -291,3 +291,29 @@ def test_a_class_keeps_its_plus_sign(lab, small):
     assert_array_equal(
         load_model(lab.folder / "run").predict(table), labels.astype(int)
     )  # as pandas reads them
+
+
+def test_a_missing_id_column_is_named(runs):
+    assert "ID column" not in predicted(runs, NEW)[1]
+    written, printed = predicted(runs, NEW.drop(columns="customer_id"))
+    assert "new.csv lacks the ID column 'customer_id'" in printed
+    assert len(written) == len(NEW)
+
+
+@pytest.mark.parametrize("least", [0.0, -0.1])
+def test_predictions_and_scores_stop_at_zero_unless_a_target_is_negative(least, lab):
+    x = np.linspace(0, 5, 40)
+    table = pd.DataFrame({"x": x, "price": np.exp(x) - 1 + least})
+    table["x"] += np.random.default_rng(0).normal(0, 0.3, 40)
+    table.to_csv(lab.folder / "my.csv", index=False)
+    lab.run("data=my.csv", "target=price", "model=ridge", "output_dir=run", "cv.repeats=1", "n_jobs=1")
+    written, printed = predicted(lab, table, run="run")
+    model, results = load_model(lab.folder / "run"), load_results(lab.folder / "run")
+    assert_allclose(written.prediction, model.predict(table))
+    assert model.score(table, table.price) == pytest.approx(r2_score(table.price, written.prediction))
+    assert f"On new rows, expect {results.summary.expected[0]:.4g}." in printed
+    scored = results.predicted
+    assert results.summary.best_on_test[0] == pytest.approx(r2_score(scored.true, scored.predicted))
+    for values in (written.prediction, scored.predicted):
+        assert values.min() == 0 if least == 0 else values.min() < -10
+    assert model.fit(table, table.price - 1).predict(table).min() < -10

@@ -52,13 +52,19 @@ class EstimatorNetwork(Network):
 
     def classes(self, inputs: Features) -> Labels:
         """Returns a classifier's own predictions as a vector. CatBoost gives them as a column."""
-        return np.ravel(self.estimator.predict(inputs))
+        predicted = np.ravel(self.estimator.predict(inputs))
+        if len(predicted) != inputs.shape[0] or not np.isin(predicted, np.arange(len(self.intercept))).all():
+            raise ValueError("its predict must return one of the training classes for each row.")
+        return predicted.astype(np.intp)
 
     def read(self, inputs: Matrix) -> Matrix:
         """Returns a column for each output. A class that training lacked gets less than any other."""
         estimator = self.estimator
         if not self.has_classes:
-            return self.scale * estimator.predict(inputs).reshape(inputs.shape[0], -1) + self.intercept
+            values = np.asarray(estimator.predict(inputs), float).reshape(inputs.shape[0], -1)
+            if values.shape[1] != len(self.intercept):
+                raise ValueError(f"its predict must return {len(self.intercept)} value(s) for each row.")
+            return self.scale * values + self.intercept
         if hasattr(estimator, "predict_proba"):
             known = estimator.predict_proba(inputs)
         elif hasattr(estimator, "decision_function"):
