@@ -6,12 +6,14 @@ Those are compared to seven digits, so that equal ones tie however they were rou
 """
 
 from collections.abc import Iterator
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
 
-from elmbench.core.arrays import Indices, Labels, Matrix, Rows, Vector, blocks
+from elmbench.core.arrays import Indices, Labels, Rows, Vector, blocks
 from elmbench.core.distances import squared_distances, squared_lengths
+from elmbench.core.penalties.keys import NO_ROW, Keys, distances_of, keys_of, rows_of, smallest_keys
 from elmbench.core.penalties.sketch import LONG_SKETCH, PAIR_COST, MapParts, Singles, Sketch
 
 LEAF_ROWS = 256
@@ -19,10 +21,7 @@ BOX_AXES = 12  # the leading coordinates, on which leaves are split and boxed
 FIRST_LEAVES = 4  # that are searched to learn how far the neighbours can be
 BLOCK_COST = 3  # of an exact distance within a matrix product, in the unit of `PAIR_COST`
 MOST_KEPT = 2**25  # lower bounds that wait to be used transposed: 128 MB
-ROW_BITS = 2**32 - 1  # a key holds a distance in its upper half, and a row number in these bits
-NO_ROW = np.iinfo(np.int64).max  # the key that fills the list of a row with too few neighbours
 
-Keys = NDArray[np.int64]
 Kept = dict[int, dict[int, Singles]]  # for each leaf still to be searched, its known bounds to other leaves
 
 
@@ -37,16 +36,11 @@ def split_into_leaves(rows: Indices, labels: Labels, points: Singles, size: int)
         halves = [rows[lower], rows[~lower]]
     else:
         values = points[rows]
-        n_leaves = -(-len(rows) // size)
+        n_leaves = ceil(len(rows) / size)
         cut = len(rows) * (n_leaves // 2) // n_leaves
         halves = np.split(rows[np.argpartition(values[:, values.var(axis=0).argmax()], cut)], [cut])
     for half in halves:
         yield from split_into_leaves(half, labels, points, size)
-
-
-def smallest_keys(best: Keys, offered: Keys) -> Keys:
-    """The smallest of both in each row, as many as `best` holds."""
-    return np.partition(np.hstack([best, offered]), best.shape[1] - 1)[:, : best.shape[1]]
 
 
 class LowerBounds:
@@ -57,6 +51,16 @@ class LowerBounds:
         self.least = np.full(values.shape[1:], np.inf, dtype=np.float32)  # over the leaves
         self.n_visited = 0
 
+    def next_leaf(self, n_rows: int) -> Singles:
+        """Returns the room for the bounds to a leaf of this many rows. Its unused places can hold no neighbour."""
+        self.values[self.n_visited, :, n_rows:] = np.inf
+        return self.values[self.n_visited, :, :n_rows]
+
+    def finish_leaf(self, columns: Indices) -> None:
+        np.minimum(self.least, self.values[self.n_visited], out=self.least)
+        self.columns[self.n_visited] = columns
+        self.n_visited += 1
+
     def smallest(self, count: int) -> tuple[Singles, Indices]:
         """For each row, `count` different rows with about the smallest bounds: those bounds, and the rows."""
         left, rows = self.least.copy(), np.arange(len(self.least))
@@ -64,6 +68,7 @@ class LowerBounds:
         for rank in range(count):
             places[:, rank] = place = left.argmin(axis=1)
             lower[:, rank], left[rows, place] = left[rows, place], np.inf
+        # `least` tells only the place within a leaf, so the leaf that has that bound is looked up.
         leaves = self.values[: self.n_visited, rows[:, None], places].argmin(axis=0)
         return lower, self.columns[leaves, places]
 
@@ -73,6 +78,13 @@ class LowerBounds:
         rows, places = np.divmod(np.flatnonzero(self.least <= limits[:, None]), self.columns.shape[1])
         entries, leaves = np.nonzero((self.values[: self.n_visited, rows, places] <= limits[rows]).T)
         return rows[entries], self.columns[leaves, places[entries]]
+
+    def unsettled(self, reach: Vector, count: int) -> Indices:
+        """Returns the positions of the rows that don't have exactly `count` bounds within their `reach`."""
+        # `least` alone shows most of the crowded rows, whose many pairs then needn't be listed.
+        is_crowded = (self.least <= reach[:, None]).sum(axis=1) > count
+        n_within = np.bincount(self.within(np.where(is_crowded, -np.inf, reach))[0], minlength=len(reach))
+        return np.flatnonzero(n_within != count)
 
 
 class NeighbourSearch:
@@ -105,6 +117,7 @@ class NeighbourSearch:
                 found.append(self._decide(self.leaves[leaf], bounds, own_class))
             return np.concatenate(found)
 
+        # Each part takes every n-th leaf, so that the threads get like shares of dense and sparse regions.
         n_parts = int(np.clip(n_leaves // 8, 1, 8))
         parts = [slice(start, None, n_parts) for start in range(n_parts)]
         nearest = np.empty((len(self.labels), self.n_neighbours), dtype=np.intp)
@@ -112,40 +125,42 @@ class NeighbourSearch:
             nearest[np.concatenate(self.leaves[part])] = found
         return nearest
 
-    def _lower_bounds(self, leaf: int, own_class: bool, workspace: Singles, kept: Kept) -> LowerBounds:
-        """Visits every leaf that can hold a neighbour of this leaf's rows, the nearest first."""
-        ready = kept.pop(leaf, {})
-        room = MOST_KEPT // self.size**2 - sum(map(len, list(kept.values())))
-        rows, first, last = self.leaves[leaf], self.first_class[leaf], self.last_class[leaf]
+    def _candidate_leaves(self, leaf: int, own_class: bool) -> tuple[list[int], Vector]:
+        """Returns the leaves with rows of the wanted classes, the nearest first, and a lower bound to each."""
+        first, last = self.first_class[leaf], self.last_class[leaf]
         shares_class = (self.first_class <= last) & (self.last_class >= first)
         others = np.flatnonzero(shares_class if own_class else ~shares_class | (first < last))
         lows, highs = self.lows[others], self.highs[others]
+        # No two rows are nearer than the boxes around their leaves, apart from rounding.
         gaps = squared_lengths(np.maximum(np.maximum(lows - self.highs[leaf], self.lows[leaf] - highs), 0))
         gaps = gaps - self.sketch.margin * (self.longest[leaf] + self.longest[others])
-        order = np.argsort(squared_lengths(lows + highs - self.lows[leaf] - self.highs[leaf]))
-        others, gaps = others[order], gaps[order]
+        by_centre = np.argsort(squared_lengths(lows + highs - self.lows[leaf] - self.highs[leaf]))
+        return others[by_centre].tolist(), gaps[by_centre]
 
+    def _lower_bounds(self, leaf: int, own_class: bool, workspace: Singles, kept: Kept) -> LowerBounds:
+        """Visits every leaf that can hold a neighbour of this leaf's rows, the nearest first."""
+        rows, ready = self.leaves[leaf], kept.pop(leaf, {})
+        room = MOST_KEPT // self.size**2 - sum(map(len, list(kept.values())))
+        others, gaps = self._candidate_leaves(leaf, own_class)
         bounds = LowerBounds(workspace[:, : len(rows)], np.empty_like(self.columns))
         multipliers, reach = self.sketch.multipliers(rows), np.inf
-        for position, (other, gap) in enumerate(zip(others.tolist(), gaps, strict=True)):
+        for position, (other, gap) in enumerate(zip(others, gaps, strict=True)):
+            # The first few leaves show how far away a neighbour can be, which rules out the distant ones.
             if position == FIRST_LEAVES and gaps.max() > 0:
                 reach = self._reach(rows, *bounds.smallest(self.n_neighbours)).max()
             if gap > reach:
                 continue
-            values, n_others = bounds.values[bounds.n_visited], len(self.leaves[other])
+            values = bounds.next_leaf(len(self.leaves[other]))
             if other in ready:
-                values[:, :n_others] = ready[other]
+                values[:] = ready[other]
             else:
-                np.matmul(multipliers, self.sketches[other].T, out=values[:, :n_others])
-                if room > 0 and other in kept:
-                    kept.get(other, {})[leaf] = values[:, :n_others].copy().T
-                    room -= 1
-            values[:, n_others:] = np.inf
-            if other == leaf:
-                values[:, :n_others][~self._allowed(rows, rows, own_class)] = np.inf
-            np.minimum(bounds.least, values, out=bounds.least)
-            bounds.columns[bounds.n_visited] = self.columns[other]
-            bounds.n_visited += 1
+                np.matmul(multipliers, self.sketches[other].T, out=values)
+                # The other leaf will need the same bounds transposed. A second thread may take it up meanwhile.
+                if room > 0 and (waiting := kept.get(other)) is not None:
+                    waiting[leaf], room = values.copy().T, room - 1
+            if other == leaf:  # only here can a row meet itself, or rows of both wanted and unwanted classes
+                values[~self._allowed(rows, rows, own_class)] = np.inf
+            bounds.finish_leaf(self.columns[other])
         return bounds
 
     def _allowed(self, rows: Indices, others: Indices, own_class: bool) -> NDArray[np.bool_]:
@@ -162,11 +177,7 @@ class NeighbourSearch:
             return np.full((len(rows), count), -1)
         lower, nearest = bounds.smallest(count)
         reach = self._reach(rows, lower, nearest)
-        # A row is settled when no other bound is within the reach of those with the smallest bounds.
-        crowded = (bounds.least <= reach[:, None]).sum(axis=1) > count
-        n_within = np.bincount(bounds.within(np.where(crowded, -np.inf, reach))[0], minlength=len(rows))
-        unsettled = np.flatnonzero(crowded | (n_within != count))
-        if not len(unsettled):
+        if not len(unsettled := bounds.unsettled(reach, count)):
             return nearest
 
         # The exact distances of those first candidates shorten the reach. A settled row needs none.
@@ -174,13 +185,15 @@ class NeighbourSearch:
         keys = self._pair_keys(rows[unsettled].repeat(count), nearest[unsettled].ravel())
         best[unsettled] = keys.reshape(-1, count)
         best[np.isinf(lower)] = NO_ROW
-        furthest = (best[unsettled].max(axis=1) >> 32).astype(np.int32).view(np.float32)  # NaN for `NO_ROW`
+        furthest = distances_of(best[unsettled].max(axis=1))
         shorter = np.full(len(rows), -np.inf)
         shorter[unsettled] = np.fmin(reach[unsettled], np.maximum(furthest, self.noise))
+
+        # Any other row whose bound is within that reach may still displace a candidate.
         positions, others = bounds.within(shorter)
         is_new = ((nearest[positions] != others[:, None]) | np.isinf(lower[positions])).all(axis=1)
-        best = self._improve(best, rows, positions[is_new], others[is_new], own_class)[unsettled]
-        nearest[unsettled] = np.where(best == NO_ROW, -1, best & ROW_BITS)
+        best = self._improve(best, rows, positions[is_new], others[is_new], own_class)
+        nearest[unsettled] = rows_of(best[unsettled])
         return nearest
 
     def _improve(
@@ -191,21 +204,16 @@ class NeighbourSearch:
         counts = np.bincount(positions, minlength=len(rows))
         is_busy = counts * PAIR_COST > BLOCK_COST * np.count_nonzero(np.bincount(others))
         in_block = is_busy[positions]
-        known = best[is_busy]
-        involved = np.union1d(others[in_block], known[known != NO_ROW] & ROW_BITS)
+        known = rows_of(best[is_busy])
+        involved = np.union1d(others[in_block], known[known >= 0])
         if in_block.sum() * PAIR_COST > (2 * PAIR_COST + BLOCK_COST * is_busy.sum()) * len(involved):
             best[is_busy] = self._block_keys(rows[is_busy], involved, own_class)
             positions, others = positions[~in_block], others[~in_block]
+        # The remaining pairs are laid out with a line for each row, so that one partition ranks them all.
         ranks = np.arange(len(positions)) - np.searchsorted(positions, positions)
         keys = np.full((len(rows), ranks.max(initial=0) + 1), NO_ROW)
         keys[positions, ranks] = self._pair_keys(rows[positions], others)
         return smallest_keys(best, keys)
-
-    def _keys(self, distances: Matrix, others: Indices) -> Keys:
-        """Integers that sort by the distance rounded to float32, and then by the row number."""
-        rounded = distances.astype(np.float32)
-        rounded[rounded < self.noise] = 0.0
-        return rounded.view(np.int32).astype(np.int64) << 32 | others
 
     def _pair_keys(self, rows: Indices, others: Indices) -> Keys:
         """The key of each pair, from the rows' difference. The pieces are small enough to stay in the cache."""
@@ -217,7 +225,7 @@ class NeighbourSearch:
             differences = np.asarray(self.hidden[others[piece]], dtype=np.float64)
             differences -= left[positions[piece]]
             distances[piece] = np.vecdot(differences, differences)
-        return self._keys(distances, others)
+        return keys_of(distances, others, self.noise)
 
     def _block_keys(self, rows: Indices, others: Indices, own_class: bool) -> Keys:
         """Each row's smallest keys among all of `others`, by matrix products: for bounds that prune little."""
@@ -225,7 +233,7 @@ class NeighbourSearch:
         best = np.full((len(rows), self.n_neighbours), NO_ROW)
         for block in blocks(len(others), max(left.shape)):
             distances = squared_distances(left, self.hidden[others[block]] - self.sketch.origin)
-            keys = self._keys(distances, others[block])
+            keys = keys_of(distances, others[block], self.noise)
             keys[~self._allowed(rows, others[block], own_class)] = NO_ROW
             best = smallest_keys(best, keys)
         return best

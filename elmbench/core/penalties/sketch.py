@@ -7,6 +7,7 @@ most that rounding can move them, so the components decide only how tight they a
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,8 @@ class Sketch:
     def multipliers(self, rows: Indices | slice) -> Singles:
         """The matrix whose product with `self.rows.T` holds the lower bounds from these rows to all."""
         chosen = self.rows[rows]
-        return np.hstack([-2 * chosen[:, :-2], chosen[:, :-3:-1]])
+        # The last two columns change places, so that each row's squared length meets the other's 1.
+        return np.hstack([-2 * chosen[:, :-2], chosen[:, [-1, -2]]])
 
     def widths(self, rows: Indices, others: Indices) -> Matrix:
         """How far the upper bounds lie above the lower ones. The arguments broadcast."""
@@ -79,16 +81,18 @@ def cheapest_sketch(hidden: Rows, gram: Matrix, n_neighbours: int, map_parts: Ma
     float32 multiplications for each row.
     """
     n_rows, n_hidden = len(hidden), len(gram)
-    sample = hidden[:: -(-n_rows // SAMPLE_ROWS)]
+    sample = hidden[:: ceil(n_rows / SAMPLE_ROWS)]
     origin = sample.mean(axis=0, dtype=np.float64)
 
     def products(count: int) -> float:
         return count * n_rows * (0.65 if count >= LONG_SKETCH else 1.0)
 
+    # The cost to beat is that of a sketch on all the units, if that fits in memory.
     least, best = products(n_hidden) if n_rows * n_hidden <= MOST_ENTRIES else np.inf, None
     if n_rows <= SAMPLE_ROWS // 2:
         return sketch(hidden, origin, best)
 
+    # Some rows of the sample serve as probes. A pair needs its exact distance if its bound is within their reach.
     centred = sample - origin
     probes = slice(0, None, max(8, 2**17 // n_rows))  # more of them where a wrong choice costs more
     share = len(sample) / n_rows

@@ -7,6 +7,7 @@ residual `ρ` bounds the error: `‖e‖²_A ≤ ρᵀΔ⁻¹ρ`. A point is acc
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from math import comb
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -29,6 +30,11 @@ Uses = Callable[[Indices, Matrix], tuple[Matrix, Matrix]]
 def derivative_order(n_hidden: int, n_outputs: int) -> int:
     """Derivatives are cheap beside a factorisation while the layer is large and the right-hand sides are few."""
     return 2 + (n_outputs <= 3) + (n_outputs <= 12 and n_hidden >= 900)
+
+
+def vectors_per_anchor(n_hidden: int, n_outputs: int) -> int:
+    """Counts an anchor's solution and all its derivatives in (a, b), up to `derivative_order`."""
+    return comb(derivative_order(n_hidden, n_outputs) + 2, 2)
 
 
 def capacity(n_hidden: int, n_outputs: int) -> int:
@@ -55,6 +61,7 @@ def orthonormalise(added: Matrix, earlier: Matrix) -> Matrix:
         scales = np.maximum(products.diagonal(), np.finfo(float).tiny) ** -0.5
         values, mixing = np.linalg.eigh(scales[:, None] * products * scales)
         added = (mixing * scales[:, None] / np.sqrt(np.maximum(values, 1e-15))).T @ added
+        # A later pass ends it, if it found the rows independent and still far from zero.
         if number and values[0] > 1e-3 and scales.max() < 30:
             break
     return added
@@ -69,76 +76,88 @@ class Basis:
         self.diagonal = np.tile(system.diagonal, self.n_outputs)
         most = capacity(*cross.shape)
         self.size = 0
+        # The images are each vector's products with `G` and `S`, of which every residual is a combination.
         self.vectors, self.gram_images, self.scatter_images = np.empty((3, most, cross.size))
         self.cross_images = np.empty((most, self.n_outputs, self.n_outputs))  # BᵀV
         self.projected = np.empty((3, 0, 0))  # G, D and S̃
 
     def extend(self, a: Vector, b: Vector) -> bool:
         """Adds the solutions at these anchors and their derivatives. Returns whether it had room for any."""
-        old, order = self.size, derivative_order(*self.cross.shape)
-        room = (len(self.vectors) - old) // ((order + 1) * (order + 2) // 2)
+        room = (len(self.vectors) - self.size) // vectors_per_anchor(*self.cross.shape)
         terms = []
         for anchor in zip(a[:room], b[:room], strict=True):
             with suppress(np.linalg.LinAlgError):
-                terms += self._taylor_terms(*anchor, order)
-        if not terms:
-            return bool(room and old)
-        added = orthonormalise(np.concatenate(terms).reshape(-1, self.cross.size), self.vectors[:old])
-        new = old + len(added)
-        rows = added.reshape(-1, self.n_hidden)
-        self.vectors[old:new] = added
-        np.matmul(rows, self.system.gram, out=self.gram_images[old:new].reshape(rows.shape))
-        self.cross_images[old:new] = (rows @ self.cross).reshape(len(added), self.n_outputs, -1).mT
-        vectors = self.vectors[:new].T
-        border = np.zeros((3, len(added), new))
-        border[0], border[1] = self.gram_images[old:new] @ vectors, (added * self.diagonal) @ vectors
-        border[2, :, old:] = self.system.ridge * np.eye(len(added))
-        if self.system.scatter is not None:
-            np.matmul(rows, self.system.scatter, out=self.scatter_images[old:new].reshape(rows.shape))
-            border[2] += self.scatter_images[old:new] @ vectors
-        projected = np.empty((3, new, new))
-        projected[:, :old, :old] = self.projected
-        projected[:, old:], projected[:, :, old:] = border, border.mT
-        self.projected, self.size = projected, new
-        return True
+                terms += self._taylor_terms(*anchor)
+        if terms:
+            added = orthonormalise(
+                np.concatenate(terms).reshape(-1, self.cross.size), self.vectors[: self.size]
+            )
+            self._project(self._append(added))
+        return bool(room and self.size)
 
-    def _taylor_terms(self, a: float, b: float, order: int) -> list[Matrix]:
+    def _taylor_terms(self, a: float, b: float) -> list[Matrix]:
+        """Returns the solution at one point and then, for each order, its derivatives up to a factor.
+
+        `A·W' = B` gives `A·∂W'/∂a = −D·W'` and `A·∂W'/∂b = −S̃·W'`, so one factorisation serves them all.
+        """
         solve = self.system.factorise(a, b)
         shape = (-1, self.n_outputs, self.n_hidden)
-        levels = [solve(self.cross).T.reshape(shape)]
-        for _ in range(order):
-            last = levels[-1]
-            right = np.zeros((len(last) + 1, *last.shape[1:]))
-            right[:-1] = last * self.system.diagonal
-            right[1:] += self.system.penalise(last.reshape(-1, self.n_hidden)).reshape(shape)
-            levels.append(solve(right.reshape(-1, self.n_hidden).T).T.reshape(shape))
-        return levels
+        orders = [solve(self.cross).T.reshape(shape)]
+        for _ in range(derivative_order(*self.cross.shape)):
+            lower = orders[-1]
+            right = np.zeros((len(lower) + 1, *lower.shape[1:]))
+            right[:-1] = lower * self.system.diagonal
+            right[1:] += self.system.penalise(lower.reshape(-1, self.n_hidden)).reshape(shape)
+            orders.append(solve(right.reshape(-1, self.n_hidden).T).T.reshape(shape))
+        return orders
+
+    def _append(self, added: Matrix) -> slice:
+        """Stores new vectors with their images, and returns where they are."""
+        new, rows = slice(self.size, self.size + len(added)), added.reshape(-1, self.n_hidden)
+        self.vectors[new], self.size = added, new.stop
+        np.matmul(rows, self.system.gram, out=self.gram_images[new].reshape(rows.shape))
+        if self.system.scatter is not None:
+            np.matmul(rows, self.system.scatter, out=self.scatter_images[new].reshape(rows.shape))
+        self.cross_images[new] = (rows @ self.cross).reshape(len(added), self.n_outputs, -1).mT
+        return new
+
+    def _project(self, new: slice) -> None:
+        """Gives the projections of `G`, `D` and `S̃` a row and a column for each new vector."""
+        vectors, n_new = self.vectors[: self.size].T, new.stop - new.start
+        of_penalty = self.system.ridge * np.eye(n_new, self.size, new.start)
+        if self.system.scatter is not None:
+            of_penalty += self.scatter_images[new] @ vectors
+        of_gram, of_diagonal = self.gram_images[new] @ vectors, (self.vectors[new] * self.diagonal) @ vectors
+        border = np.stack([of_gram, of_diagonal, of_penalty])
+        self.projected = np.pad(self.projected, ((0, 0), (0, n_new), (0, n_new)))
+        self.projected[:, new], self.projected[:, :, new] = border, border.mT
 
     def solve(self, a: Vector, b: Vector) -> Matrix:
         """Each point's coordinates in the basis, or zeros where its small system can't be factorised."""
         right = np.trace(self.cross_images[: self.size], axis1=1, axis2=2)
-        terms = self.projected.reshape(3, -1)
         coordinates = np.zeros((len(a), self.size))
         for points in pencils(a, b):
             if len(points) >= PENCIL_POINTS:
-                shifts = a[points] + b[points]
-                penalty = np.tensordot([a[points[0]], b[points[0]]] / shifts[0], self.projected[1:], 1)
                 with suppress(np.linalg.LinAlgError):
-                    pencil = Pencil(self.projected[0], penalty)
-                    solutions = pencil.solve(pencil.forward(right[:, None]), shifts)[:, 0]
-                    coordinates[points] = pencil.backward(np.nan_to_num(solutions).T).T
+                    coordinates[points] = self._solve_pencil(right, a[points], b[points])
                 continue
             for point in points:
-                matrix = ([1.0, a[point], b[point]] @ terms).reshape(self.size, self.size).T
-                _, solution, failed = lapack.dposv(matrix, right, lower=True, overwrite_a=True)
-                if not failed:
-                    coordinates[point] = solution
+                matrix = ([1.0, a[point], b[point]] @ self.projected.reshape(3, -1)).reshape(self.size, -1)
+                _, solution, failed = lapack.dposv(matrix.T, right, lower=True, overwrite_a=True)
+                coordinates[point] = 0.0 if failed else solution
         return coordinates
+
+    def _solve_pencil(self, right: Vector, a: Vector, b: Vector) -> Matrix:
+        shifts = a + b
+        pencil = Pencil(self.projected[0], np.tensordot([a[0], b[0]] / shifts[0], self.projected[1:], 1))
+        solutions = pencil.solve(pencil.forward(right[:, None]), shifts)[:, 0]
+        return pencil.backward(np.nan_to_num(solutions).T).T
 
     def residuals(self, coordinates: Matrix, a: Vector, b: Vector) -> Matrix:
         """`Δ^(−1/2)·ρ` for each point, shape (n_points, C, L)."""
         shape = (len(a), self.n_outputs, self.n_hidden)
         floor = (a[:, None] * self.system.diagonal + b[:, None] * self.system.ridge)[:, None]
+        # `flat` and `residuals` share their memory, in which `Δ·W' + G·W' + b·S·W' − B` is summed.
         flat = coordinates @ self.vectors[: self.size]
         residuals = flat.reshape(shape)
         residuals *= floor
@@ -153,6 +172,23 @@ class Basis:
         """The bound on each point's relative error."""
         explained = np.tensordot(coordinates, self.cross_images[: self.size], 1)
         return relative_errors(points, self.residuals(coordinates, a, b), explained, uses)
+
+    def outputs(
+        self, points: Indices, coordinates: Matrix, readout: Matrix
+    ) -> Iterator[tuple[Indices, Matrix]]:
+        """Yields these points with their `(readout·W')ᵀ`, given the coordinates of all the grid's points."""
+        vectors = self.vectors[: self.size]
+        # With more points than vectors, it is cheaper to read the vectors and combine their outputs.
+        reads_first = (
+            len(points) > self.size and self.size * self.n_outputs * len(readout) <= 8 * BLOCK_ENTRIES
+        )
+        if reads_first:
+            vectors = (vectors.reshape(-1, self.n_hidden) @ readout.T).reshape(self.size, -1)
+        for block in blocks(len(points), self.n_outputs * max(len(readout), self.n_hidden)):
+            outputs = coordinates[points[block], : self.size] @ vectors
+            if not reads_first:
+                outputs = outputs.reshape(-1, self.n_hidden) @ readout.T
+            yield points[block], outputs.reshape(-1, self.n_outputs, len(readout))
 
 
 def relative_errors(points: Indices, residuals: Matrix, explained: Matrix, uses: Uses | None) -> Vector:
@@ -171,6 +207,7 @@ def spaced_anchors(system: System, a: Vector, b: Vector, errors: Vector) -> list
     """The worst point, and each next worst that is too far from those before it to gain much from them."""
     floor = a * system.diagonal.mean() + b * system.ridge
     scatter = 0.0 if system.scatter is None else abs(system.scatter.diagonal().mean())
+    # A point's place is the typical size of its penalty in decades, without the scatter and with it.
     places = np.log10(np.maximum([floor, floor + b * scatter], np.finfo(float).tiny)).T
     anchors, left = [], np.argsort(-errors)
     while len(left):
@@ -179,16 +216,14 @@ def spaced_anchors(system: System, a: Vector, b: Vector, errors: Vector) -> list
     return anchors
 
 
-def basis_outputs(
-    system: System, cross: Matrix, readout: Matrix, a: Vector, b: Vector, uses: Uses | None = None
-) -> Iterator[tuple[Indices, Matrix]]:
-    """Yields point numbers with their `(readout·W')ᵀ`. A point that the bound doesn't accept is left out."""
-    basis = Basis(system, cross)
+def grow(basis: Basis, a: Vector, b: Vector, uses: Uses | None) -> tuple[Indices, Matrix]:
+    """Extends the basis until it serves the grid or is full. Returns the accepted points, and all coordinates."""
     coordinates = np.zeros((len(a), len(basis.vectors)))
     accepted = np.zeros(len(a), dtype=bool)
-    # A scattered order, so that every batch speaks for the whole grid.
+    # Steps of the golden ratio scatter the points, so that every batch speaks for the whole grid.
     waiting = np.argsort(np.arange(len(a)) * (5**0.5 - 1) / 2 % 1)
-    anchors = np.argmin(a * system.diagonal.mean() + b * system.ridge, keepdims=True)
+    # The first anchor is the point with the weakest penalty, whose solution has the most detail.
+    anchors = np.argmin(a * basis.system.diagonal.mean() + b * basis.system.ridge, keepdims=True)
     failing = waiting[:0]
     while len(waiting) or len(failing):
         if len(anchors) and not basis.extend(a[anchors], b[anchors]):
@@ -196,27 +231,24 @@ def basis_outputs(
         # Once the basis needs no extension for a batch, it is likely to serve most of the grid.
         room = max(0, BATCH - len(failing)) if len(anchors) else len(waiting)
         batch, waiting = np.concatenate([failing, waiting[:room]]), waiting[room:]
-        solved = basis.solve(a[batch], b[batch])
-        errors = np.empty(len(batch))
-        for block in blocks(len(batch), cross.size // 2):
+        solved, errors = basis.solve(a[batch], b[batch]), np.empty(len(batch))
+        for block in blocks(len(batch), basis.cross.size // 2):
             errors[block] = basis.errors(batch[block], solved[block], a[batch[block]], b[batch[block]], uses)
-        coordinates[batch, : basis.size] = solved
-        accepted[batch] = errors <= TOLERANCE
-        retry = ~accepted[batch] & ~np.isin(batch, anchors)  # an anchor can get no better
-        failing, errors = batch[retry], errors[retry]
-        anchors = failing[spaced_anchors(system, a[failing], b[failing], errors)]
-        if len(failing) > BATCH:
-            worst = np.isin(failing, anchors) | (errors >= np.sort(errors)[-BATCH])
-            failing, waiting = failing[worst], np.concatenate([waiting, failing[~worst]])
+        coordinates[batch, : basis.size], accepted[batch] = solved, errors <= TOLERANCE
 
-    points = np.flatnonzero(accepted)
-    vectors = basis.vectors[: basis.size]
-    n_hidden, n_outputs = cross.shape
-    read_first = basis.size * n_outputs * len(readout) <= 8 * BLOCK_ENTRIES and len(points) > basis.size
-    if read_first:
-        vectors = (vectors.reshape(-1, n_hidden) @ readout.T).reshape(basis.size, -1)
-    for block in blocks(len(points), n_outputs * max(len(readout), n_hidden)):
-        outputs = coordinates[points[block], : basis.size] @ vectors
-        if not read_first:
-            outputs = outputs.reshape(-1, n_hidden) @ readout.T
-        yield points[block], outputs.reshape(-1, n_outputs, len(readout))
+        # The worst points become the next anchors. One that failed as an anchor can get no better.
+        is_retried = ~accepted[batch] & ~np.isin(batch, anchors)
+        failing, errors = batch[is_retried], errors[is_retried]
+        anchors = failing[spaced_anchors(basis.system, a[failing], b[failing], errors)]
+        if len(failing) > BATCH:  # the milder failures wait, since the new anchors may well mend them
+            is_worst = np.isin(failing, anchors) | (errors >= np.sort(errors)[-BATCH])
+            failing, waiting = failing[is_worst], np.concatenate([waiting, failing[~is_worst]])
+    return np.flatnonzero(accepted), coordinates
+
+
+def basis_outputs(
+    system: System, cross: Matrix, readout: Matrix, a: Vector, b: Vector, uses: Uses | None = None
+) -> Iterator[tuple[Indices, Matrix]]:
+    """Yields point numbers with their `(readout·W')ᵀ`. A point that the bound doesn't accept is left out."""
+    basis = Basis(system, cross)
+    return basis.outputs(*grow(basis, a, b, uses), readout)

@@ -47,6 +47,7 @@ def family_outputs(
     dropping = np.flatnonzero(a > 0)
     _, distinct, copies = np.unique(np.log(a[dropping]).round(11), return_index=True, return_inverse=True)
     alone = a[dropping[distinct]]
+    # One sweep takes the (α, β, pull) of DropELM, then of RELM, then of MVELM and MCVELM at each `r`.
     groups = [(alone, 0 * alone, 0 * alone), (a, b, 0 * b)]
     groups += [(a / (1 + b), b * r / (1 + b), b / (1 + b)) for r in ridges]
     alpha, beta, pull = np.hstack(groups)
@@ -63,6 +64,7 @@ def family_outputs(
         mixed[:, pulled] = np.linalg.solve(matrices, targets[None, None])
         return mixed, targets
 
+    # The first rows of the readout give `MᵀZ`, and the others give the test rows' outputs.
     readout = np.vstack([moments.class_sums.T, test_hidden])
     if wide is None:
         system = System(moments.gram, None, 1.0)
@@ -80,6 +82,6 @@ def family_outputs(
                     yield (variant, ridges[group - 2]), where, mixing.mT @ tested
             elif group == 1:
                 yield ("relm", None), where, tested[:, 1:] - tested[:, :1]
-            else:
+            else:  # each distinct point of DropELM answers for all the points that equal it
                 same, source = np.nonzero(copies[:, None] == where)
                 yield ("elm", None), dropping[same], (tested[:, 1:] - tested[:, :1])[source]

@@ -37,32 +37,55 @@ def spanning_columns(system: System, cross: Matrix, least_penalty: float) -> Mat
     return linalg.qr(columns, mode="economic", check_finite=False)[0]
 
 
+class Span:
+    """The system projected on the columns `Q`."""
+
+    def __init__(self, system: System, cross: Matrix, columns: Matrix) -> None:
+        self.system, self.columns = system, columns
+        self.unscaled = columns / np.sqrt(system.diagonal)[:, None]  # `Q` for the units at their own scale
+        self.gram, self.cross = self.unscaled.T @ system.gram @ self.unscaled, self.unscaled.T @ cross
+        self.scatter = None if system.scatter is None else self.unscaled.T @ system.scatter @ self.unscaled
+
+    def solve(self, a: Vector, b: Vector) -> Iterator[tuple[Indices, Matrix]]:
+        """Yields the numbers of points that lie on one pencil, with their `W'ᵀ` stacked as rows."""
+        shifts = a + b
+        inverse_penalty = shifts[0] / (a[0] + b[0] * self.system.ridge / self.system.diagonal)  # `E⁻¹`
+        whitened = self.columns * np.sqrt(inverse_penalty)[:, None]
+        factor = lapack.dpotrf((whitened.T @ whitened).T, lower=True)[0]  # `F`
+        # Between `Fᵀ` and `F`, the diagonal penalty becomes `s·I`, so the small systems form one pencil too.
+        scatter = None if self.scatter is None else b[0] / shifts[0] * congruent(self.scatter, factor)
+        small = System(congruent(self.gram, factor), scatter, 1.0)
+        # With `F⁻ᵀ` as the readout, the pencil gives each solution's coordinates in `E⁻¹Q`.
+        readout = lapack.dtrtri(factor, lower=True)[0].T
+        for solved, coordinates in pencil_outputs(small, factor.T @ self.cross, readout, 0 * shifts, shifts):
+            yield solved, coordinates.reshape(-1, len(factor)) @ self.unscaled.T * inverse_penalty
+
+
+def congruent(matrix: Matrix, factor: Matrix) -> Matrix:
+    """Returns `Fᵀ·matrix·F` for a lower triangular `F`. Only its upper triangle is computed."""
+    return lapack.dsygst(matrix.T, factor, itype=2, lower=True)[0].T
+
+
 def low_rank_outputs(
     system: System, cross: Matrix, readout: Matrix, a: Vector, b: Vector, uses: Uses | None = None
 ) -> Iterator[tuple[Indices, Matrix]]:
     """Yields point numbers with their `(readout·W')ᵀ`. A point whose residual is too long is left out."""
-    diagonal, scatter = system.diagonal, system.scatter
-    floors = a + b * system.ridge / diagonal.max()
-    if (span := spanning_columns(system, cross, floors.min())) is None:
+    least_penalties = a + b * system.ridge / system.diagonal.max()
+    if (columns := spanning_columns(system, cross, least_penalties.min())) is None:
         return
-    unscaled = span / np.sqrt(diagonal)[:, None]
-    projected = [unscaled.T @ matrix @ unscaled for matrix in (system.gram, scatter) if matrix is not None]
-    probes = np.random.default_rng(0).standard_normal((N_PROBES, len(cross))) / np.sqrt(N_PROBES * diagonal)
-    reading = np.vstack([probes @ system.gram, probes * diagonal, system.penalise(probes), cross.T, readout])
-    ends = [N_PROBES, 2 * N_PROBES, 3 * N_PROBES, 3 * N_PROBES + cross.shape[1]]
+    span, (n_hidden, n_outputs) = Span(system, cross, columns), cross.shape
+    # Along these directions, a residual has its true squared length on average.
+    probes = np.random.default_rng(0).standard_normal((N_PROBES, n_hidden))
+    probes /= np.sqrt(N_PROBES * system.diagonal)
+    # One product with the weights gives the three terms of the residual, `BᵀW'` and the outputs.
+    readouts = [probes @ system.gram, probes * system.diagonal, system.penalise(probes), cross.T, readout]
+    stacked, ends = np.vstack(readouts), np.cumsum([len(rows) for rows in readouts[:-1]])
     for points in pencils(a, b):
-        shifts, first = a[points] + b[points], points[0]
-        inverse = shifts[0] / (a[first] + b[first] * system.ridge / diagonal)
-        whitened = span * np.sqrt(inverse)[:, None]
-        factor = lapack.dpotrf((whitened.T @ whitened).T, lower=True)[0]
-        gram, *dense = (lapack.dsygst(matrix.T, factor, itype=2, lower=True)[0].T for matrix in projected)
-        small = System(gram, b[first] / shifts[0] * dense[0] if dense else None, 1.0)
-        right, back = factor.T @ (unscaled.T @ cross), lapack.dtrtri(factor, lower=True)[0].T
-        for solved, mixing in pencil_outputs(small, right, back, 0 * shifts, shifts):
-            found, weights = points[solved], mixing.reshape(-1, len(back)) @ unscaled.T * inverse
-            read = (weights @ reading.T).reshape(len(found), cross.shape[1], len(reading))
-            on_gram, on_diagonal, on_scatter, explained, outputs = np.split(read, ends, axis=2)
-            residuals = on_gram + a[found, None, None] * on_diagonal + b[found, None, None] * on_scatter
-            residuals = (residuals - cross.T @ probes.T) / np.sqrt(floors[found, None, None])
+        for solved, weights in span.solve(a[points], b[points]):
+            found = points[solved]
+            products = (weights @ stacked.T).reshape(len(found), n_outputs, len(stacked))
+            on_gram, on_diagonal, on_scatter, explained, outputs = np.split(products, ends, axis=2)
+            left_side = on_gram + a[found, None, None] * on_diagonal + b[found, None, None] * on_scatter
+            residuals = (left_side - cross.T @ probes.T) / np.sqrt(least_penalties[found, None, None])
             accepted = relative_errors(found, residuals, explained.mT, uses) <= TOLERANCE
             yield found[accepted], outputs[accepted]

@@ -51,6 +51,7 @@ def penalised_outputs(
     system: System, cross: Matrix, readout: Matrix | None, a: Vector, b: Vector, sizes: Indices, strategy: str
 ) -> Solved:
     """Solves `(G + a·D + b·S̃) W' = B` on the leading block of each size. Several sizes need a readout."""
+    # Few points take one factorisation each for all the sizes. Many take a sweep for each size.
     cubes = sizes.astype(float) ** 3
     if len(sizes) > 1 and strategy == "auto" and len(a) * cubes[-1] <= POINTS_PER_SWEEP * 2 * cubes.sum():
         assert readout is not None
@@ -85,10 +86,12 @@ def _factorised_once(
             factor, failed = lapack.dpotrf(matrix.T, lower=True, clean=False, overwrite_a=True)
             if failed:  # the sizes before the failing column can still be solved
                 if len(smaller := sizes[sizes < failed]):
-                    one = slice(point, point + 1)
-                    for places, outputs in _factorised_once(system, cross, readout, a[one], b[one], smaller):
+                    for places, outputs in _factorised_once(
+                        system, cross, readout, a[[point]], b[[point]], smaller
+                    ):
                         yield point * len(sizes) + places, outputs
                 continue
+            # Each size gets a copy of the forward solution with zeros beyond it, and one back-substitution serves all.
             np.multiply(blas.dtrsm(1.0, factor, right, lower=True).T, within, out=weights[row])
             columns = weights[row].reshape(-1, largest).T
             columns[:] = blas.dtrsm(1.0, factor, columns, lower=True, trans_a=True, overwrite_b=True)
@@ -116,6 +119,7 @@ def dual_outputs(
     """
     for points in pencils(a, b):
         shifts = a[points] + b[points]
+        # Columns scaled by `E^(−1/2)` turn this pencil's penalty into a plain ridge.
         whitened, scale = hidden, np.ones(hidden.shape[1])
         if a[points[0]]:
             diagonal = (a[points[0]] * squared_lengths(hidden.T) + b[points[0]]) / shifts[0]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.core.arrays import Indices, Matrix, Vector, blocks
-from elmbench.core.solvers.basis import Uses, basis_outputs, capacity, derivative_order
+from elmbench.core.solvers.basis import Uses, basis_outputs, capacity, vectors_per_anchor
 from elmbench.core.solvers.low_rank import low_rank_outputs
 from elmbench.core.solvers.pencils import pencil_outputs, pencils
 from elmbench.core.solvers.system import System
@@ -24,10 +24,12 @@ def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b
     size, n_points = len(system.gram), len(a)
     if not system.is_symmetric or size < 16:
         return "direct"
+    # The direct route factorises, solves and reads every point.
     factorisation = size**3 / 3 + 150 * size**2
     reading = 2 * n_outputs * size * n_readout
     direct = n_points * (factorisation + 3 * n_outputs * size**2 + reading)
 
+    # A pencil is reduced once, and vectors are turned into or out of its coordinates. Each point is then cheap.
     dense = system.scatter is not None  # a dense penalty about doubles the work on each vector
     n_pencils = len(pencils(a, b))
     reduction = 1.4 * size**3 + 500 * size**2 + dense * (factorisation + 1.5 * size**3)
@@ -36,8 +38,8 @@ def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b
     by_pencils = n_pencils * reduction + n_turned * (2.5 + dense) * size**2
     by_pencils += n_points * (250 * size * n_outputs + reading)
 
-    order = derivative_order(size, n_outputs)
-    n_terms = (order + 1) * (order + 2) // 2
+    # A basis pays for its anchors and the images of its vectors, and then for each point's small system and residual.
+    n_terms = vectors_per_anchor(size, n_outputs)
     n_anchors = min(n_points, TYPICAL_VECTORS // n_terms)
     n_vectors, length = n_anchors * n_terms, n_outputs * size
     building = n_anchors * (factorisation + 3e7) + 14 * n_vectors**2 * length
@@ -89,7 +91,8 @@ def sweep(
         rest = np.flatnonzero(left)
         if route == "auto":
             route = choose_strategy(system, cross.shape[1], len(readout), a[rest], b[rest])
-        own_uses = uses and (lambda points, explained: uses(rest[points], explained))
+        # The route numbers its points from zero, while `uses` knows them by their numbers in the grid.
+        own_uses = None if uses is None else lambda points, explained: uses(rest[points], explained)
         problem = system, cross, readout, a[rest], b[rest]
         solved = EXACT[route](*problem) if route in EXACT else CHECKED[route](*problem, own_uses)
         for points, outputs in solved:
@@ -98,7 +101,8 @@ def sweep(
             yield rest[points[finite]], outputs if finite.all() else outputs[finite]
 
     may_shrink = strategy == "auto" and len(cross) >= LARGE_SIZE and a.all() and system.is_symmetric
-    for route in ["low rank"] * bool(may_shrink) + [strategy, "direct"]:
+    # Each route gets the points that the routes before it left out.
+    for route in ["low rank", strategy, "direct"] if may_shrink else [strategy, "direct"]:
         if left.any():
             yield from solve_the_rest(route)
 
@@ -107,7 +111,7 @@ def winners(contrasts: Matrix) -> NDArray[np.int16]:
     """The arg-max class, from each later class's output minus the first's, shape (n, C − 1, n_test)."""
     best = contrasts.max(axis=1, initial=0.0)
     classes = np.zeros(best.shape, dtype=np.int16)
-    for later in range(contrasts.shape[1], 0, -1):
+    for later in range(contrasts.shape[1], 0, -1):  # backwards, so that the earliest of tied classes remains
         np.copyto(classes, later, where=contrasts[:, later - 1] == best)
-    classes *= best > 0
+    classes *= best > 0  # where no later class leads, the first wins
     return classes
