@@ -14,8 +14,9 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar, copy_context
 from functools import cache, lru_cache
-from itertools import chain, takewhile
+from itertools import chain
 from math import inf
 from threading import Event, Lock
 from typing import Any, TypeVar
@@ -31,6 +32,7 @@ ONE_THREAD["VECLIB_MAXIMUM_THREADS"] = "1"
 Result = TypeVar("Result")
 
 _limiting = Lock()  # two overlapping limits could restore each other's setting for good
+_is_abandoned: ContextVar[Event | None] = ContextVar("is_abandoned", default=None)  # each thread has its own
 
 
 @lru_cache(maxsize=1)
@@ -103,16 +105,26 @@ def map_blocks(
 
 
 def chain_in_threads(iterators: Sequence[Iterator[Result]]) -> Iterator[Result]:
-    """Runs each iterator in a thread of its own. After an error or Ctrl-C, each stops at its next item."""
-    is_over = Event()
+    """Runs each iterator in a thread of its own. After an error or Ctrl-C, each stops at its next item or block."""
+    is_abandoned = Event()
 
     def collect(items: Iterator[Result]) -> list[Result]:
-        return list(takewhile(lambda _: not is_over.is_set(), items))
+        context = copy_context()  # this may be the caller's own thread, which must not keep the event
+        context.run(_is_abandoned.set, is_abandoned)
+        return context.run(list, _until_abandoned(items))
 
     try:
         return chain(*_map_in_threads(collect, iterators, len(iterators)))
     finally:
-        is_over.set()
+        is_abandoned.set()
+
+
+def _until_abandoned(results: Iterator[Result]) -> Iterator[Result]:
+    """Only the main thread gets Ctrl-C, so the others ask between their steps whether it still waits for them."""
+    for result in results:
+        if (is_abandoned := _is_abandoned.get()) and is_abandoned.is_set():
+            raise KeyboardInterrupt
+        yield result
 
 
 def _map_in_threads(
@@ -121,7 +133,7 @@ def _map_in_threads(
     """Yields the results in order. Where there are several threads, the BLAS starts none of its own."""
     with one_thread(n_threads > 1) as is_limited:
         if not is_limited:
-            yield from map(work, items)
+            yield from _until_abandoned(map(work, items))
             return
         executor = ThreadPoolExecutor(n_threads, initializer=lambda: blas_pools().limit(limits=1))
         try:

@@ -62,7 +62,8 @@ def test_beside_a_blas_that_cannot_be_limited_no_thread_starts_and_the_scores_ar
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows can't send a signal to a thread")
-def test_ctrl_c_returns_during_a_step_and_the_threads_take_no_further_one(per_thread_blas):
+@pytest.mark.parametrize("map_steps", [map, lambda *given: list(threads.map_blocks(*given))])
+def test_ctrl_c_returns_during_a_step_and_the_threads_take_no_further_one(per_thread_blas, map_steps):
     may_go_on, all_started, finished, workers = threading.Event(), threading.Barrier(2), [], []
 
     def steps():
@@ -70,10 +71,7 @@ def test_ctrl_c_returns_during_a_step_and_the_threads_take_no_further_one(per_th
         if all_started.wait(10) == 0:
             time.sleep(0.05)
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        for step in range(3):
-            may_go_on.wait(10)
-            finished.append(step)
-            yield step
+        yield from map_steps(lambda block: may_go_on.wait(10) and finished.append(block.start), BLOCKS)
 
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
@@ -85,3 +83,9 @@ def test_ctrl_c_returns_during_a_step_and_the_threads_take_no_further_one(per_th
         worker.join()
     assert finished == [0, 0]
     assert per_thread_blas.num_threads == 2
+
+
+def test_iterators_run_in_turn_while_another_fit_holds_the_limit_and_later_work_goes_on(per_thread_blas):
+    with threads.one_thread(True):
+        assert list(threads.chain_in_threads([iter("ab"), iter("cd")])) == list("abcd")
+    assert list(threads.map_blocks(lambda block: block.start, BLOCKS[:2])) == [0, 1]
