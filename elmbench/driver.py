@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
-from elmbench.analysis.baselines import check_earlier_runs, stored_rows
+from elmbench.analysis.baselines import check_earlier_runs, models_on_trial, stored_rows
 from elmbench.analysis.frames import Rows
 from elmbench.analysis.model_scores import choose_on_tuning_split
 from elmbench.analysis.results import Results
@@ -24,7 +24,7 @@ from elmbench.study.portable import portable_settings, without_folders
 from elmbench.study.progress import Progress
 from elmbench.study.provenance import provenance
 from elmbench.study.records import Case
-from elmbench.study.runner import run_cases, time_points
+from elmbench.study.runner import discard_stale_folds, fit_trial_folds, run_cases, time_points
 from elmbench.study.store import Store, open_store
 from elmbench.study.timing import time_cases
 
@@ -81,7 +81,9 @@ class Study:
         for note, datasets in datasets_of.items():
             if len(datasets) == len(self.datasets):
                 lines.append(note)
-            elif named := [name for name, one in datasets.items() if not one.origin.startswith("suite:")]:
+            elif named := [
+                name for name, dataset in datasets.items() if not dataset.origin.startswith("suite:")
+            ]:
                 lines.append(f"{', '.join(named)}: {note}")
         return lines
 
@@ -89,7 +91,7 @@ class Study:
         config = self.config
         failures, timings, scored = [], [], {}
         if config.timing is None:
-            wanted = self._to_fit(progress)
+            wanted = self._to_fit(store, progress)
             with closing(run_cases(wanted, config, store, progress, choose_on_tuning_split)) as finished:
                 for case, of_case in finished:
                     scored[case] = score_case(config, case, store.load)
@@ -97,7 +99,7 @@ class Study:
                     store.release(case)
             if config.focus:  # A new model's paper needs these times. They would add a quarter to other runs.
                 chosen = {case: _chosen_points(case, scored[case], wanted[case]) for case in self.cases}
-                timings = time_points(chosen, config, store, Progress())
+                timings = time_points(chosen, config, store)
         else:
             workers_that_fit(self.cases, 1, config)
             timings = time_cases(self.cases, config.timing, progress)
@@ -107,14 +109,23 @@ class Study:
         origin = provenance(without_folders(command, config))
         return summarise(config, self.cases, store.load, self.unavailable, failures, origin, timings, scored)
 
-    def _to_fit(self, progress: Progress) -> dict[Case, list[str]]:
-        """Returns each case's models, without those whose scores are stored."""
-        check_earlier_runs(self.config, self.cases)
-        shipped = {case: stored_rows(self.config, case) for case in self.cases}
-        if n_shipped := sum(map(len, shipped.values())):
+    def _to_fit(self, store: Store, progress: Progress) -> dict[Case, list[str]]:
+        """Returns each case's models, without those whose scores are stored and still hold."""
+        config = self.config
+        check_earlier_runs(config, self.cases)
+        if config.resume:
+            discard_stale_folds(self.cases, config, store, progress)
+        on_trial = {case: models_on_trial(config, case) for case in self.cases}
+        fit_trial_folds(on_trial, config, store)
+        stored = {case: stored_rows(config, case, store.load) for case in self.cases}
+        for name in sorted(
+            {name for case in self.cases for name in on_trial[case] if name not in stored[case]}
+        ):
+            progress.say(f"A fresh fold of {name} doesn't confirm its stored scores, so it is fitted again.")
+        if n_stored := sum(map(len, stored.values())):
             n_scores = sum(len(case.models) for case in self.cases)
-            progress.say(f"{n_shipped:,} of {n_scores:,} scores are stored, and are not fitted again.")
-        return {case: [name for name in case.models if name not in shipped[case]] for case in self.cases}
+            progress.say(f"{n_stored:,} of {n_scores:,} scores are stored, and are not fitted again.")
+        return {case: [name for name in case.models if name not in stored[case]] for case in self.cases}
 
     def _portable(self, results: Results) -> Results:
         cases = {}

@@ -2,7 +2,8 @@
 
 A stored score stands in for a fit only where its signature is the run's: a hash of the data, the splits, the
 settings and the model with all its grid points. The user's own code is part of it. Ours is not, and `elmbench check`
-guards that.
+guards that. No hash can cover all that the user's code reads, so its signature ends with a hash of the predictions on
+one fold, which every run fits afresh.
 """
 
 import hashlib
@@ -20,7 +21,7 @@ from elmbench.files import expanded, shipped
 from elmbench.settings.config import Config
 from elmbench.study.fingerprint import is_own, own_code
 from elmbench.study.models import grid_points
-from elmbench.study.records import Case
+from elmbench.study.records import Case, Load
 
 # In results/, by the data's origin.
 FOLDERS = {"suite:uci": ("field", "delgado", "noise"), "suite:regression": ("field_regression",)}
@@ -28,46 +29,80 @@ FOLDERS = {"suite:uci": ("field", "delgado", "noise"), "suite:regression": ("fie
 WITHOUT_EFFECT = ("title", "base", "only_on", "grid")
 
 
-def stored_rows(config: Config, case: Case) -> dict[str, Rows]:
-    """Returns the rows of the results for each model of the case that needn't be fitted."""
-    if config.stored_baselines is False or config.timing is not None:
-        return {}
-    folders = [shipped("results") / folder for folder in FOLDERS.get(case.dataset.origin, ())]
-    folders = [folder for folder in folders if (folder / FILE_NAME).exists()]
-    folders += map(expanded, config.earlier_runs)
-    signatures = {name: signature(config, case, name) for name in case.models if folders}
+def stored_rows(config: Config, case: Case, load: Load = lambda case, split, name: None) -> dict[str, Rows]:
+    """Returns the rows of the results for each model of the case that needn't be fitted.
+
+    `load` gives this run's fits. Until it has the trial fold of one of the user's own models, that model is left out.
+    """
+    shelves = _shelves(config, case)
+    signatures = {name: signature(config, case, name, load) for name in case.models if shelves}
+    stored: dict[str, Rows] = {}
+    for shelf in shelves:
+        found = {name: shelf[signed] for name, signed in signatures.items() if signed in shelf}
+        stored |= _as_rows_of(case, {name: rows for name, rows in found.items() if name not in stored})
+    return stored
+
+
+def _as_rows_of(case: Case, found: dict[str, Rows]) -> dict[str, Rows]:
+    """Returns the rows from one stored run under the names that this run gives to the case and the models."""
     fixed = {"dataset": case.dataset.name, "stored": True}
     fixed |= {"label_noise": case.settings.label_noise, "feature_noise": case.settings.feature_noise}
-    stored: dict[str, Rows] = {}
-    for shelf in map(shelf_of, folders):
-        wanted = (name for name in signatures if name not in stored)
-        found = {name: shelf[signatures[name]] for name in wanted if signatures[name] in shelf}
-        names = {rows["summary"][0]["model"]: name for name, rows in found.items()}
-        for name, rows in found.items():
-            key = {"case": case.name, "model": name}
-            stored[name] = {frame: [row | key for row in rows[frame]] for frame in rows}
-            stored[name]["summary"][0] |= fixed
-            stored[name]["pairs"] = [
-                row | {"case": case.name, "first": name, "second": names[row["second"]]}
-                for row in rows.get("pairs", ())
-                if row["second"] in names
-            ]
-    return stored
+    names = {rows["summary"][0]["model"]: name for name, rows in found.items()}
+    renamed = {}
+    for name, rows in found.items():
+        key = {"case": case.name, "model": name}
+        renamed[name] = {frame: [row | key for row in rows[frame]] for frame in rows}
+        renamed[name]["summary"][0] |= fixed
+        renamed[name]["pairs"] = [
+            row | {"case": case.name, "first": name, "second": names[row["second"]]}
+            for row in rows.get("pairs", ())
+            if row["second"] in names
+        ]
+    return renamed
+
+
+def _shelves(config: Config, case: Case) -> list[dict[str, Rows]]:
+    """Returns the stored runs that may have scores for the case, the shipped ones first."""
+    if config.stored_baselines is False or config.timing is not None:
+        return []
+    folders = [shipped("results") / folder for folder in FOLDERS.get(case.dataset.origin, ())]
+    folders = [folder for folder in folders if (folder / FILE_NAME).exists()]
+    return list(map(shelf_of, [*folders, *map(expanded, config.earlier_runs)]))
+
+
+def models_on_trial(config: Config, case: Case) -> list[str]:
+    """Returns the user's own models that have stored scores, which count if the trial fold agrees."""
+    own = [name for name, model in case.models.items() if is_own(model)]
+    known = _descriptions(_shelves(config, case)) if own else set()
+    return [name for name in own if _description(config, case, name) in known]
 
 
 def check_earlier_runs(config: Config, cases: list[Case]) -> None:
     """Raises for a run in `stored_baselines` that has no score for this one."""
     for run in config.earlier_runs:
-        shelf = shelf_of(expanded(run))
-        if not any(signature(config, case, name) in shelf for case in cases for name in case.models):
+        known = _descriptions([shelf_of(expanded(run))])
+        if not any(_description(config, case, name) in known for case in cases for name in case.models):
             raise UserError(
                 f"stored_baselines={run} would have no effect, because that run has none of these models with the "
                 "same data, splits, settings and code. Leave it out, or repeat its settings."
             )
 
 
-def signature(config: Config, case: Case, name: str) -> str:
-    """Returns a hash of all that decides the model's scores on the case, but for the code."""
+def signature(config: Config, case: Case, name: str, load: Load) -> str:
+    """Returns the hash by which the model's scores on the case are stored and found."""
+    description = _description(config, case, name)
+    if not is_own(case.models[name]):
+        return description
+    trial = load(case, case.trial_split(name), name)
+    return f"{description}-{trial.digest if trial else 'untried'}"
+
+
+def _descriptions(shelves: list[dict[str, Rows]]) -> set[str]:
+    return {signed.partition("-")[0] for shelf in shelves for signed in shelf}
+
+
+def _description(config: Config, case: Case, name: str) -> str:
+    """Returns a hash of the data, the splits, the settings and the model, with the user's own modules."""
     model = case.models[name]
     facts = [_data_and_splits(case), case.metric, config.cv.resamples, _stated(case.settings), _stated(model)]
     if name in case.published_only:

@@ -1,7 +1,7 @@
 """From the fits of a run to its results. Nothing is fitted here."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import combinations
 from typing import Any
@@ -22,9 +22,7 @@ from elmbench.engine.splits import Split
 from elmbench.settings.config import Config
 from elmbench.study.models import grid_points
 from elmbench.study.plan import resolve_metric
-from elmbench.study.records import Case, Failure, Fit
-
-Load = Callable[[Case, Split, str], Fit | None]
+from elmbench.study.records import Case, Failure, Fit, Load
 
 MOST_PREDICTED = 500  # rows of a numeric target whose predictions are kept for the plots
 
@@ -129,7 +127,7 @@ def baseline_score(case: Case, metric: str) -> float:
 
 def score_case(config: Config, case: Case, load: Load) -> Rows:
     """Returns the case's rows of every frame, and its `contenders`. Call it once all its folds have been fitted."""
-    stored = stored_rows(config, case)
+    stored = stored_rows(config, case, load)
     rows: Rows = defaultdict(list)
     shared = {
         "dataset": case.dataset.name,
@@ -153,10 +151,10 @@ def score_case(config: Config, case: Case, load: Load) -> Rows:
         if len(model.fits) < len(case.splits_of(name)):
             continue
         if name in case.published_only:
-            _add_published_score(row, rows, model, signature(config, case, name))
+            _add_published_score(row, rows, model, signature(config, case, name, load))
         elif len(model.solved):
             estimates[name] = _add_scores(row, rows, model, draws)
-            _add_points(row, rows, model, signature(config, case, name))
+            _add_points(row, rows, model, signature(config, case, name, load))
             _add_predictions(rows, model, name)
 
     unit = unit_of(case.metric)

@@ -1,5 +1,7 @@
 """What the runner hands to a worker, and what comes back."""
 
+import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -52,6 +54,10 @@ class Case:
     def splits_of(self, model: str) -> list[Split]:
         return [split for split in self.splits if split.is_published or model not in self.published_only]
 
+    def trial_split(self, model: str) -> Split:
+        """Returns the split that is fitted again to tell whether the model's stored scores still hold."""
+        return next(split for split in self.splits_of(model) if not split.is_published_test)
+
     @property
     def protocol(self) -> str:
         """How the rows are split, as `study.protocols` names the ways."""
@@ -88,6 +94,15 @@ class Fit:
     seconds: float = 0.0  # what this grid costs when run alone, shared work included
     details: dict[str, list[float]] = field(default_factory=dict)  # a solver's own measurements
     outputs: NDArray[np.float32] | None = None  # shape (n_points, n_classes, n_test), under `keep_outputs`
+
+    @property
+    def digest(self) -> str:
+        """A hash of every grid point's answers."""
+        answers = self.predictions if self.outputs is None else self.outputs
+        return hashlib.sha256(answers.tobytes()).hexdigest()[:20]
+
+
+Load = Callable[[Case, Split, str], Fit | None]  # gives a model's fit on a split, if there is one
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
+from operator import attrgetter
 from typing import Any
 
 from joblib import effective_n_jobs
@@ -14,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from elmbench.engine.splits import TIMED
 from elmbench.errors import UserError
 from elmbench.settings.config import Config
+from elmbench.study.fingerprint import is_own
 from elmbench.study.memory import workers_that_fit
 from elmbench.study.progress import Progress
 from elmbench.study.records import Case, Failure, Fit
@@ -67,17 +69,42 @@ def _fit_and_store(
     progress.close()
 
 
-def time_points(
-    chosen: Mapping[Case, dict[str, int]], config: Config, store: Store, progress: Progress
-) -> list[dict[str, Any]]:
+def discard_stale_folds(cases: list[Case], config: Config, store: Store, progress: Progress) -> None:
+    """Fits one stored fold of each of the user's own models again, and discards its folds unless that agrees."""
+    digests = {}
+    for case in cases:
+        for name in (name for name, model in case.models.items() if is_own(model)):
+            for split in case.splits:
+                if not split.is_published_test and (fit := store.load(case, split, name)):
+                    digests[Task(case, split, (name,))] = fit.digest
+                    break
+    for task, outcome in _fit(list(digests), config, Progress()):
+        [name] = task.models
+        if not (isinstance(fresh := outcome.fits.get(name), Fit) and fresh.digest == digests[task]):
+            progress.say(f"{name} no longer gives its stored fold on {task.case.name}, so it starts afresh.")
+            store.discard(task.case, name)
+
+
+def fit_trial_folds(on_trial: Wanted, config: Config, store: Store) -> None:
+    """Stores each of these models' fit on its trial split. One that fails here is named when it is fitted in full."""
+    tasks = [Task(case, case.trial_split(name), (name,)) for case in on_trial for name in on_trial[case]]
+    _fit_quietly(tasks, config, store)
+
+
+def _fit_quietly(tasks: list[Task], config: Config, store: Store) -> None:
+    """Fits those of these tasks, each of one model, that the store lacks."""
+    missing = [task for task in tasks if store.load(task.case, task.split, *task.models) is None]
+    list(_fit_and_store(missing, config, store, Progress(), defaultdict(list)))
+
+
+def time_points(chosen: Mapping[Case, dict[str, int]], config: Config, store: Store) -> list[dict[str, Any]]:
     """Times one fit of each model at its chosen point, with its predictions, on the case's first split."""
     tasks = [
         Task(case, replace(case.scored_splits[0], repeat=TIMED, fold=point), (name,), {name: point})
         for case, points in chosen.items()
         for name, point in points.items()
     ]
-    missing = [task for task in tasks if store.load(task.case, task.split, *task.models) is None]
-    list(_fit_and_store(missing, config, store, progress, defaultdict(list)))
+    _fit_quietly(tasks, config, store)
     rows = []
     for task in tasks:
         if fit := store.load(task.case, task.split, *task.models):
@@ -118,7 +145,7 @@ def _published_test_tasks(wanted: Wanted, store: Store, choose: Choose) -> list[
 
 
 def _in_order(failures: list[Failure]) -> list[Failure]:
-    return sorted(set(failures), key=lambda one: (one.model, one.repeat, one.fold, one.reason))
+    return sorted(set(failures), key=attrgetter("model", "repeat", "fold", "reason"))
 
 
 def _fit(

@@ -4,7 +4,7 @@ A file is a NumPy `.npz` archive of `predictions`, perhaps `outputs`, and `about
 format's version, the key, the seconds and the solver's details. The archive's checksums reveal damage.
 
 No hash can cover all that the user's own code depends on. Its folds are kept only until their run finishes, and
-another run takes them only under `resume=true`.
+another run takes them only under `resume=true`, once it has fitted one of them again with the same result.
 """
 
 import hashlib
@@ -91,6 +91,13 @@ class Store:
     def release(self, case: Case) -> None:
         """Free the memory that a scored case holds."""
         self._own_files.pop(case, None)
+
+    def discard(self, case: Case, model: str) -> None:
+        """Deletes all of the model's folds on the case."""
+        keys = {self._key(case, split, model) for split in case.splits}
+        for key in keys:
+            self._own_files.get(case, {}).pop(key, None)
+        self.delete(keys)
 
     def delete(self, keys: set[str]) -> None:
         """Deletes these folds, and empties the set."""

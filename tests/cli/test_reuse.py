@@ -23,7 +23,7 @@ def lab(tmp_path_factory):
 def test_an_earlier_run_lends_the_scores_whose_data_splits_and_code_match(lab):
     words = [*RUN[1:], "model=[probe,relm,mvelm]", "stored_baselines=[first run]"]
     later, first = lab.compute(*words), load_results(lab.folder / "first run")
-    assert not lab.take_calls()
+    assert len(lab.take_calls()) == 2  # one fold of each dataset
     assert later.summary.groupby("model").stored.all().to_dict() == {
         "mvelm": False,
         "probe": True,

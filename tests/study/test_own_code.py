@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from elmbench import Model
+from elmbench.analysis.results import save_results
 from elmbench.cli.compose import compose_config
 from elmbench.cli.study import compute
 from elmbench.driver import load_study
@@ -49,13 +50,37 @@ def interrupted(config):
 def test_an_interrupted_run_is_resumed_only_when_asked_and_says_so(lab, config, capsys):
     before = interrupted(config)
     assert "add resume=true" in capsys.readouterr().err
-    lab.write("mine/factor.txt", "0\n")  # no hash covers this file, so only fresh folds can notice it
     assert interrupted(replace(config, resume=True)) == before
-    assert "resume=true" not in capsys.readouterr().err
+    assert "6 of 6 folds were stored already" in (said := capsys.readouterr().err)
+    assert "resume=true" not in said
+    lab.write("mine/factor.txt", "0\n")  # no hash covers this file, so only fresh folds can notice it
     after = interrupted(config)
     assert "An unfinished run left folds" in capsys.readouterr().err
     assert after != before
     assert scores(compute(replace(config, resume=True))) == after
+
+
+def test_a_resumed_run_notices_a_change_in_a_file_that_the_code_reads(lab, config, capsys):
+    before = interrupted(config)
+    lab.write("mine/factor.txt", "1000\n")
+    resumed = interrupted(replace(config, resume=True))
+    assert "starts afresh" in capsys.readouterr().err
+    assert before != resumed == scores(compute(config))
+
+
+def test_stored_scores_count_only_while_a_fresh_fold_agrees(lab, config):
+    def rerun():
+        return compute(replace(config, stored_baselines=["earlier"]))
+
+    save_results(earlier := compute(config), lab.folder / "earlier")
+    assert rerun().summary.stored.all()
+    lab.write("mine/factor.txt", "1000\n")
+    assert not (later := rerun()).summary.stored.any()
+    assert scores(earlier) != scores(later) == scores(compute(config))
+
+    earlier.choices["signature"] = earlier.choices.signature.str.partition("-")[0]  # as 0.3.0 signed it
+    save_results(earlier, lab.folder / "earlier")
+    assert scores(rerun()) == scores(later)
 
 
 def test_even_a_resumed_run_notices_an_edit_to_the_code(lab, config):

@@ -45,7 +45,7 @@ def test_a_killed_run_leaves_no_worker_and_goes_on_to_the_same_scores(lab, undis
 
     (lab.mine / "hold").unlink()
     assert scores(lab.compute(*RUN, "resume=true")) == scores(undisturbed)
-    assert 0 < len(lab.take_calls()) == N_FITS - n_finished < N_FITS
+    assert 1 < len(lab.take_calls()) == N_FITS - n_finished + 1 < N_FITS  # one fold is fitted again
 
 
 @needs_posix
@@ -72,7 +72,7 @@ def test_a_failed_write_is_one_line_and_the_run_goes_on_afterwards(lab, undistur
     assert not list(lab.folder.rglob("*.partial"))
     assert "add resume=true" in stopped.stderr
     lab.run(MINE, *RUN, "output_dir=out", "resume=true")
-    assert len(lab.take_calls()) == N_FITS
+    assert len(lab.take_calls()) == N_FITS + 1
     assert scores(load_results(lab.folder / "out")) == scores(undisturbed)
 
 
