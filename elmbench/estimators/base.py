@@ -19,10 +19,12 @@ from elmbench.core.arrays import Matrix, Vector
 from elmbench.core.distances import dense
 from elmbench.core.layers import Layer
 from elmbench.engine.fitted import Fitted
+from elmbench.engine.free_memory import GB, address_limit, class_bytes, free_bytes
 from elmbench.engine.network import FEW_ROWS, Network
 from elmbench.engine.problem import BALANCED, ClassCoding, ClassWeight, MultilabelCoding, Problem, ValueCoding
 from elmbench.errors import misaligned
 
+FEW_CLASSES = 1000  # their arrays are small, and asking for the free memory would slow a small fit
 # Any of these types is converted a block at a time, and never as a whole.
 FEATURES: dict[str, Any] = {
     "accept_sparse": "csr",
@@ -46,6 +48,16 @@ def check_aligned(X: Any, **others: Any) -> None:
     for name, values in others.items():
         if problem := misaligned(X, values, name):
             raise ValueError(problem)
+
+
+def check_room_for_classes(n_classes: int) -> None:
+    """The rows may come in blocks, but each class has at least one, and the coding has a row for each class."""
+    need = class_bytes(n_classes, n_classes)
+    if n_classes > FEW_CLASSES and need > (free := min(free_bytes(), address_limit())):
+        raise ValueError(
+            f"y has {n_classes:,} classes, which need about {need / GB:.1f} GB, and {free / GB:.1f} GB are free. "
+            "Merge some, or use a regressor if they are amounts."
+        )
 
 
 Class = TypeVar("Class")
@@ -166,6 +178,7 @@ class Classifier(ClassifierMixin, Estimator):
                 raise ValueError(
                     f"y has only one class, {self.classes_.tolist()}. A classifier needs two or more."
                 )
+            check_room_for_classes(len(self.classes_))
             self._coding = ClassCoding(len(self.classes_))
         elif not isinstance(self._coding, ClassCoding):
             raise ValueError("y has one column, but had several in the first call.")

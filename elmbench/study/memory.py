@@ -1,49 +1,61 @@
 """The memory that a run needs, and how many workers fit in what it may use."""
 
-import math
-import sys
 from collections import defaultdict
 from collections.abc import Hashable
-from pathlib import Path
 
 import psutil
 
+from elmbench.data.dataset import Dataset
+from elmbench.engine.free_memory import FLOAT, GB, address_limit, class_bytes, free_bytes
 from elmbench.errors import UserError
 from elmbench.settings.config import Config, CrossValidationConfig
 from elmbench.study.models import definition_for, fold_size
 from elmbench.study.records import Case
 
-GB, FLOAT = 2**30, 8
 IDLE_WORKER = 0.08 * GB  # Python, NumPy and SciPy
 REPORT, REPORT_ADDRESSES = 0.12 * GB, 0.45 * GB  # pandas, Matplotlib and the figures
 BLAS_BUFFERS = 0.07 * GB  # addresses that are reserved on first use, and mostly never touched
-# For versions 2 and 1 of Linux's control groups: the controller, and the names of the limit,
-# the usage and the part of the usage that the kernel can take back.
-CONTROL_GROUPS = (
-    ("", "memory.max", "memory.current", "inactive_file"),
-    ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
-)
 
 Needs = dict[str, float]  # bytes, under the advice that would lower them
 
 
-def workers_that_fit(cases: list[Case], wanted: int, config: Config) -> int:
-    """Returns `wanted`, or fewer if that makes the largest case fit. Raises if not even one worker would."""
+def check_classes(dataset: Dataset, config: Config) -> None:
+    """Raises if the classes alone need too much memory. Even the folds are planned with a column for each."""
+    needs = _class_needs(dataset)
+    if sum(needs.values()) > REPORT:  # otherwise the full estimate comes soon enough, and has better advice
+        for left, which, _ in _limits(config):
+            _refuse_above(left, which, dataset.name, needs)
+
+
+def _class_needs(dataset: Dataset) -> Needs:
+    n_classes = len(dataset.classes)
+    advice = f"Merge some of its {n_classes:,} classes, pass task=regression if they are amounts"
+    return {advice: class_bytes(len(dataset.labels), n_classes)}
+
+
+def _limits(config: Config) -> list[tuple[float, str, float]]:
+    """Returns the bytes left under each limit, the words for that, and what the report takes of them."""
     used = psutil.Process().memory_info()
     if config.memory_gb is None:
-        room, limit = min(psutil.virtual_memory().available, control_group_room()), "are free"
+        room, which = free_bytes(), "are free"
     else:
-        room, limit = config.memory_gb * GB - used.rss, f"are left of memory_gb={config.memory_gb:g}"
-    addresses = _address_limit() - used.vms - BLAS_BUFFERS  # for each process, so fewer workers don't help
+        room, which = config.memory_gb * GB - used.rss, f"are left of memory_gb={config.memory_gb:g}"
+    addresses = address_limit() - used.vms - BLAS_BUFFERS  # for each process, so fewer workers don't help
+    return [(room, which, REPORT), (addresses, "are left under ulimit -v", REPORT_ADDRESSES)]
+
+
+def workers_that_fit(cases: list[Case], wanted: int, config: Config) -> int:
+    """Returns `wanted`, or fewer if that makes the largest case fit. Raises if not even one worker would."""
     fitting = {case: task_bytes(case) for case in cases}
     scoring = {case: scoring_bytes(case, config.cv) for case in cases}
-    limits = (room, limit, REPORT), (addresses, "are left under ulimit -v", REPORT_ADDRESSES)
+    limits = _limits(config)
     for left, which, report in limits:
         for case, needs in fitting.items():
             _refuse_above(left, which, case.name, needs)
         _refuse_above(left, which, "the report", {"": report})
         for case, needs in scoring.items():
             _refuse_above(left, which, f"scoring {case.name}", needs, report)
+    room = limits[0][0]
     largest = max((sum(needs.values()) for needs in fitting.values()), default=0)
     if len(cases) > 1:  # one case is scored while the others are fitted
         room -= max(sum(needs.values()) for needs in scoring.values())
@@ -59,12 +71,14 @@ def task_bytes(case: Case) -> Needs:
         defined = definition_for(model, case.settings, case.dataset)
         n_points += len(defined.grid)
         for key, part in defined.fitter.by_layer(defined.grid):
-            by_layer[key][name] = defined.fitter.entries(size, part)
+            # A sweep holds the outputs of every `c` at once, and some copies of them.
+            outputs = 4 * len(part.axes.get("c", [1])) * size.n_outputs * n_test
+            by_layer[key][name] = defined.fitter.entries(size, part) + outputs
     key, largest = max(by_layer.items(), key=lambda item: max(item[1].values()), default=(None, {"": 0.0}))
     fewer_inputs = "Lower image_size" if case.dataset.images else "Leave columns out with ignore="
     advice = {"rbf": f"Lower n_hidden from {case.settings.n_hidden}", "oelm": fewer_inputs}
     source = key[0] if isinstance(key, tuple) else ""
-    needs: Needs = defaultdict(float)
+    needs: Needs = defaultdict(float, _class_needs(case.dataset))
     needs[advice.get(source, f"Take {' and '.join(largest)} out of model=")] += FLOAT * max(largest.values())
     needs[fewer_inputs] += 2 * FLOAT * (case.dataset.features.size + (n_train + n_test) * size.n_features)
     needs["Give the models' grids fewer values"] = n_points * n_test * 2 * _answer_bytes(case)
@@ -76,7 +90,7 @@ def scoring_bytes(case: Case, cv: CrossValidationConfig) -> Needs:
     grids = (definition_for(model, case.settings, case.dataset).grid for model in case.models.values())
     n_rows, n_points = len(case.dataset.labels), max(map(len, grids), default=0)
     each = 12 + _answer_bytes(case) * len({split.repeat for split in case.splits})
-    return {
+    return _class_needs(case.dataset) | {
         "Lower cv.repeats, or give the grid fewer values": n_points * n_rows * each,
         f"Lower cv.resamples from {cv.resamples}": 3 * cv.resamples * n_rows,
     }
@@ -95,32 +109,3 @@ def _refuse_above(left: float, which: str, what: str, needs: Needs, besides: flo
             f"{what} needs about {need / GB:.2f} GB, and {max(left, 0) / GB:.2f} GB {which}. "
             f"{f'{advice}, or give' if advice else 'Give'} the run more memory."
         )
-
-
-def control_group_room(root: Path = Path("/")) -> float:
-    """Returns the bytes left under the tightest limit of a container or batch job around this process."""
-    listing = root / "proc/self/cgroup"
-    rooms = [math.inf]
-    for line in listing.read_text().splitlines() if listing.exists() else []:
-        _, controllers, path = line.split(":", 2)
-        for controller, *files in CONTROL_GROUPS:
-            top, own = root / "sys/fs/cgroup" / controller, Path(path.lstrip("/"))
-            if controller in controllers.split(","):
-                rooms += [_room_in(top / group, *files) for group in (own, *own.parents)]
-    return min(rooms)
-
-
-def _room_in(group: Path, limit: str, usage: str, reclaimable: str) -> float:
-    try:
-        statistics = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())
-        used = int((group / usage).read_text()) - int(statistics.get(reclaimable, 0))
-        return int((group / limit).read_text()) - used
-    except (OSError, ValueError):  # this group isn't visible from here, or its limit reads "max"
-        return math.inf
-
-
-def _address_limit() -> float:
-    if sys.platform != "linux":
-        return math.inf
-    limit, _ = psutil.Process().rlimit(psutil.RLIMIT_AS)
-    return math.inf if limit == psutil.RLIM_INFINITY else limit

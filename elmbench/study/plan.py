@@ -12,6 +12,7 @@ from elmbench.engine.metrics import METRICS
 from elmbench.engine.model import Model
 from elmbench.errors import UserError
 from elmbench.settings.config import Config
+from elmbench.study.memory import check_classes
 from elmbench.study.models import runs_on
 from elmbench.study.protocols import checked_splits, small_class_notes, units_of
 from elmbench.study.records import Case, FitSettings
@@ -27,7 +28,9 @@ def plan_cases(config: Config, datasets: list[Dataset]) -> list[Case]:
 
 def resolve_metric(config: Config, datasets: list[Dataset]) -> str:
     """Returns the one metric of a run, so that its scores can be ranked and averaged across datasets."""
-    examples = {"regression" if one.is_regression else "classification": one.name for one in datasets}
+    examples = {
+        "regression" if dataset.is_regression else "classification": dataset.name for dataset in datasets
+    }
     if len(examples) > 1:
         raise UserError(
             f"{examples['regression']} has a numeric target and {examples['classification']} has classes, "
@@ -55,20 +58,9 @@ def is_imbalanced(dataset: Dataset) -> bool:
 def dataset_cases(config: Config, dataset: Dataset, metric: str) -> Iterator[Case]:
     """Yields a case for each scale, size of the training part and level of noise."""
     refuse_unused_on(dataset, config)
-    weighs_classes = config.class_weight == "balanced"
-    if config.class_weight == "auto":
-        weighs_classes = metric != "accuracy" and not dataset.is_regression
+    check_classes(dataset, config)
     scales = list(dict.fromkeys(resolve_scale(scale, dataset) for scale in config.scales))
-    settings = FitSettings(
-        grid=config.grid,
-        scale=scales[0],
-        balance_classes=weighs_classes,
-        n_hidden=config.n_hidden,
-        neighbours=config.neighbours,
-        solver=config.solver,
-        seed=config.seed,
-        keep_outputs=METRICS[metric].needs == "outputs",
-    )
+    settings = fit_settings(config, dataset, metric, scales[0])
     notes = [] if config.cv.train_per_class else small_class_notes(dataset, config.cv.folds)
     models = models_for(dataset, config, settings, notes)
     if config.metric == "auto" and metric == "balanced_accuracy" and is_imbalanced(dataset):
@@ -89,10 +81,27 @@ def dataset_cases(config: Config, dataset: Dataset, metric: str) -> Iterator[Cas
         yield Case(name, dataset, own, models, splits[size], units, size, metric, notes, published_only)
 
 
+def fit_settings(config: Config, dataset: Dataset, metric: str, scale: str) -> FitSettings:
+    """Returns the settings of the dataset's fits, without noise."""
+    suits_weights = metric != "accuracy" and not dataset.is_regression
+    return FitSettings(
+        grid=config.grid,
+        scale=scale,
+        balance_classes=suits_weights if config.class_weight == "auto" else config.class_weight == "balanced",
+        n_hidden=config.n_hidden,
+        neighbours=config.neighbours,
+        solver=config.solver,
+        seed=config.seed,
+        keep_outputs=METRICS[metric].needs == "outputs",
+    )
+
+
 def models_for(dataset: Dataset, config: Config, settings: FitSettings, notes: list[str]) -> dict[str, Model]:
     """Returns the models that run on the dataset, and adds a note on those that can't."""
     models = config.model
-    wanted = [name for name, one in models.items() if one.only_on is None or dataset.name in one.only_on]
+    wanted = [
+        name for name, model in models.items() if model.only_on is None or dataset.name in model.only_on
+    ]
     if left_out := [name for name in wanted if not runs_on(name, models[name], dataset, settings)]:
         names = ", ".join(left_out)
         if len(left_out) == len(models):

@@ -29,6 +29,7 @@ from elmbench.settings.config import Config
 from elmbench.shell import command_line
 
 N_PUBLISHED_SPLITS = 4
+MOST_NAMED_CLASSES = 20  # in a note
 
 
 def units_of(dataset: Dataset, config: Config) -> Labels:
@@ -210,5 +211,7 @@ def small_class_notes(dataset: Dataset, n_folds: int) -> list[str]:
         return []
     sizes = np.bincount(dataset.labels[_parts(dataset)[0]], minlength=len(dataset.classes))
     small = [f"'{dataset.classes[code]}' ({size})" for code, size in enumerate(sizes) if size < n_folds]
+    if len(small) > MOST_NAMED_CLASSES:
+        small[MOST_NAMED_CLASSES:] = [f"and {len(small) - MOST_NAMED_CLASSES:,} more"]
     rows = "rows" if dataset.test_rows is None else "training rows"
     return [f"classes with fewer {rows} than the {n_folds} folds: {', '.join(small)}"] if small else []

@@ -3,13 +3,16 @@ import sys
 import tracemalloc
 from dataclasses import replace
 
+import numpy as np
 import psutil
 import pytest
 
+from elmbench import ELMClassifier
 from elmbench.cli.compose import compose_job
 from elmbench.driver import load_study
+from elmbench.engine.free_memory import GB, control_group_room
 from elmbench.errors import UserError
-from elmbench.study.memory import GB, IDLE_WORKER, control_group_room, task_bytes, workers_that_fit
+from elmbench.study.memory import IDLE_WORKER, task_bytes, workers_that_fit
 from elmbench.study.task import fit_split
 from tests.lab import finish
 
@@ -28,14 +31,52 @@ def plan(*overrides):
     ],
 )
 def test_the_estimate_covers_the_measured_peak_without_gross_excess(overrides):
-    _, [case] = plan(*overrides)
+    assert_estimate_is_close(*plan(*overrides)[1])
+
+
+def assert_estimate_is_close(case):
+    peak = peak_of(lambda: fit_split(case.dataset, case.splits[0], case.settings, case.models))
+    assert peak < sum(task_bytes(case).values()) < 4 * peak
+
+
+def peak_of(action):
     tracemalloc.start()
     try:
-        fit_split(case.dataset, case.splits[0], case.settings, case.models)
-        _, peak = tracemalloc.get_traced_memory()
+        action()
+        return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < sum(task_bytes(case).values()) < 4 * peak
+
+
+def many_classes(folder, n_classes):
+    labels = np.random.default_rng(0).permutation(3 * n_classes) % n_classes
+    features = np.random.default_rng(1).normal(size=(len(labels), 2))
+    lines = [f"{a:.4f},{b:.4f},kind{label}" for (a, b), label in zip(features, labels, strict=True)]
+    (folder / "many.csv").write_text("\n".join(["a,b,kind", *lines]))
+    return f"data={folder / 'many.csv'}", "target=kind", "n_hidden=50", "grid.width=1"
+
+
+@pytest.mark.parametrize("model", ["relm", "kernel_elm"])
+@pytest.mark.parametrize("n_classes", [100, 300])
+def test_the_estimate_counts_the_classes(tmp_path, model, n_classes):
+    assert_estimate_is_close(*plan(*many_classes(tmp_path, n_classes), f"model={model}")[1])
+
+
+def test_too_many_classes_are_refused_before_anything_large_is_allocated(tmp_path):
+    def refused():
+        with pytest.raises(UserError, match="Merge some of its 4,000 classes"):
+            plan(*words, "model=relm", f"memory_gb={memory_gb}")
+
+    words, memory_gb = many_classes(tmp_path, 4000), psutil.Process().memory_info().rss / GB + 0.6
+    assert peak_of(refused) < 4000**2
+
+
+def test_an_estimator_refuses_classes_that_do_not_fit_and_takes_those_that_do(monkeypatch):
+    monkeypatch.setattr("elmbench.estimators.base.free_bytes", lambda: 0.1 * GB)
+    X = np.random.default_rng(0).normal(size=(6000, 2))
+    with pytest.raises(ValueError, match="y has 2,000 classes"):
+        ELMClassifier(n_hidden=10).fit(X, np.arange(6000) % 2000)
+    assert len(ELMClassifier(n_hidden=10).fit(X, np.arange(6000) % 1001).classes_) == 1001
 
 
 def test_less_memory_means_fewer_workers_and_then_a_refusal():

@@ -33,6 +33,7 @@ from elmbench.engine.layers import FROM_GRID, FROM_SETTINGS, Arguments, Size, la
 from elmbench.engine.network import Network
 from elmbench.engine.threads import SMALL_SYSTEM, solver_threads
 
+MOST_FAMILY_CLASSES = 128  # the shared sweep solves a system of classes × classes for each point and member
 CLASS_VARIANTS = ("mcvelm", *GRAPH_VARIANTS)
 SMALL_LAYER = 300  # columns, up to which nested sizes are cheaper than N×N systems however few the rows are
 
@@ -101,8 +102,12 @@ class ClosedForm(LinearFitter):
         n_columns, most = self.n_columns(size, grid), min(SMALL_SYSTEM, MOST_HELD / 2 / size.n_train)
         return is_ours and min(n_columns, size.n_train) > SMALL_LAYER and n_columns <= most
 
+    def _can_share_sweep(self, grid: Grid, n_classes: int) -> bool:
+        is_member = bool(self.family_ridges) and self.penalty in FAMILY
+        return is_member and len(grid) > 1 and 1 < n_classes <= MOST_FAMILY_CLASSES
+
     def outputs(self, fold: Fold, grid: Grid) -> Answers:
-        shares_sweep = self.family_ridges and self.penalty in FAMILY and fold.wants_classes and len(grid) > 1
+        shares_sweep = fold.wants_classes and self._can_share_sweep(grid, fold.train.coding.n_groups)
         if not shares_sweep or fold.solver != "auto" or self._is_plain(points := scalars(grid)).any():
             yield from super().outputs(fold, grid)
             return
@@ -223,6 +228,9 @@ class ClosedForm(LinearFitter):
             entries += min(size.n_train * (n_columns + size.n_train), 2**27)
         if self.penalty not in (*FAMILY, *GRAPH_VARIANTS):  # the user's penalty gets `H` as an array
             entries += size.n_train * n_columns
+        if self._can_share_sweep(grid, size.n_outputs):  # it solves every `r`, and reads the class sums too
+            n_points = len(grid.axes.get("c", [1])) * (2 + len(self.family_ridges))
+            entries += 2 * n_points * size.n_outputs * (size.n_test + 2 * size.n_outputs)
         if self.drop:
             entries += 3 * capacity(unknowns, n_outputs) * unknowns * n_outputs
         return entries

@@ -48,4 +48,5 @@ class KernelELM(LinearFitter):
             yield found, outputs * roots if to_read is None and is_weighted else outputs
 
     def entries(self, size: Size, grid: Grid) -> float:
-        return size.n_train * (3 * size.n_train + size.n_test)
+        """Counts the kernel's copies, and the weights of every `c`."""
+        return size.n_train * (3 * size.n_train + size.n_test + 3 * len(grid.axes["c"]) * size.n_outputs)
