@@ -206,16 +206,10 @@ def compare(
     """
     sources = _sources(X, y)
     on_disk = [fspath(source) for source in (sources or {}).values() if isinstance(source, str | PathLike)]
-    for key in settings:
-        if key.partition(".")[0] in ("data", "dataset", *(() if on_disk else ABOUT_DATA_ON_DISK)):
-            raise UserError(f"{key}= is about other data than the first argument of compare. Leave it out.")
-    given = {"target": y, "groups": groups, "test": test} if sources else {}
-    for key, value in given.items():
-        if value is not None and not isinstance(value, str | PathLike):
-            raise UserError(f"these datasets hold their own rows, so {key} can only be a name or a path.")
-        settings |= {} if value is None else {key: value}
-    is_suite = sources and sum(source.startswith("suite:") for source in on_disk) == len(sources)
-    settings = {"experiment": "field" if is_suite else "choose"} | settings
+    _refuse_other_data(settings, on_disk)
+    if sources:
+        settings |= _named_roles(target=y, groups=groups, test=test)
+    settings = {"experiment": "field" if _are_suites(sources) else "choose"} | settings
     config, keys, aliases = config_from_keywords(models, settings, config_dir, on_disk or [NAME])
     refuse_unused([(config, keys)])
     config = completed_config(config)
@@ -230,15 +224,41 @@ def compare(
         study = load_study(config)
     if "focus" in settings:
         study.check_focus()
-    progress = Progress(shown=verbose)
-    for line in (*(describe(one) for one in study.datasets if one.is_own), *study.notes()):
-        progress.say(line)
-    comparison = Comparison(study, study.run(progress=progress), aliases)
-    if failures := comparison.results.failures:
-        warnings.warn(f"{len(failures)} fits failed. The first was: {failures[0]}", stacklevel=2)
+    comparison = Comparison(study, _run(study, Progress(shown=verbose)), aliases)
     if config.output_dir:
         comparison.report(config.output_dir)
     return comparison
+
+
+def _run(study: Study, progress: Progress) -> Results:
+    """Says what was read and planned, runs the study, and warns of its failures."""
+    for line in (*(describe(dataset) for dataset in study.datasets if dataset.is_own), *study.notes()):
+        progress.say(line)
+    results = study.run(progress=progress)
+    if failures := results.failures:
+        warnings.warn(f"{len(failures)} fits failed. The first was: {failures[0]}", stacklevel=3)
+    return results
+
+
+def _refuse_other_data(settings: dict[str, Any], on_disk: list[str]) -> None:
+    for key in settings:
+        if key.partition(".")[0] in ("data", "dataset", *(() if on_disk else ABOUT_DATA_ON_DISK)):
+            raise UserError(f"{key}= is about other data than the first argument of compare. Leave it out.")
+
+
+def _named_roles(**roles: Any) -> dict[str, Any]:
+    """Returns those of the target, the groups and the test rows that are given, as settings for whole datasets."""
+    for key, value in roles.items():
+        if not isinstance(value, str | PathLike | None):
+            raise UserError(f"these datasets hold their own rows, so {key} can only be a name or a path.")
+    return {key: value for key, value in roles.items() if value is not None}
+
+
+def _are_suites(sources: dict[str, Any] | None) -> bool:
+    return bool(
+        sources
+        and all(isinstance(source, str) and source.startswith("suite:") for source in sources.values())
+    )
 
 
 def _sources(X: Any, y: Any) -> dict[str, Any] | None:

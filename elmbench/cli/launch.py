@@ -29,8 +29,8 @@ def launch(arguments: Namespace, parser: ArgumentParser) -> bool:
     if arguments.cfg or arguments.info or arguments.hydra_help:
         _show(arguments, parser, compose_job(expand(overrides)[0], arguments.config_dir))
         return True
-    shared = [one for one in overrides if len(expand([one])) == 1]
-    about_hydra = [one for one in shared if re.match("experiment$|hydra[./]", key_of(one))]
+    shared = [override for override in overrides if len(expand([override])) == 1]
+    about_hydra = [override for override in shared if re.match("experiment$|hydra[./]", key_of(override))]
     composed = compose(about_hydra if arguments.multirun else shared, catalogue)
     if arguments.multirun or composed.hydra.mode == RunMode.MULTIRUN:
         return _sweep(arguments.words, composed.hydra, catalogue)
@@ -76,7 +76,7 @@ def _sweep(typed: list[str], settings: DictConfig, catalogue: Catalogue) -> bool
         raise UserError("a study has no single score for a sweeper to optimise. Use hydra/sweeper=basic.")
     from_file = [f"{key}={value}" for key, value in (settings.sweeper.params or {}).items()]
     overrides = prepare(from_file + typed, catalogue, sweep=True)
-    jobs = [_sweep_job(one, number, settings, catalogue) for number, one in enumerate(expand(overrides))]
+    jobs = [_sweep_job(words, number, settings, catalogue) for number, words in enumerate(expand(overrides))]
     refuse_unused([(job.config, job.typed_keys) for job in jobs])
     names = _folder_names(jobs)
     root = _sweep_folder(names, jobs)
@@ -137,8 +137,8 @@ def _folder_names(jobs: list[Job]) -> list[str]:
     """Names each job's folder for the values that set it apart, such as `dropelm_uci` or `iris_seed-1`."""
     names = []
     for job in jobs:
-        own = [one for one in job.overrides if not all(one in other.overrides for other in jobs)]
-        shown = [re.sub("^(experiment|dataset|model)=", "", map_paths(one, portable_path)) for one in own]
+        own = [word for word in job.overrides if not all(word in other.overrides for other in jobs)]
+        shown = [re.sub("^(experiment|dataset|model)=", "", map_paths(word, portable_path)) for word in own]
         names.append(re.sub(r"[^\w.-]+", "-", "_".join(shown) or job.config.name)[-60:].strip("-.") or "job")
     if len({name.lower() for name in names}) < len(names):
         return [f"{number}_{name}" for number, name in enumerate(names)]

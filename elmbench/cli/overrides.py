@@ -93,32 +93,54 @@ def _prepare(override: str, catalogue: Catalogue, sweep: bool) -> str:
             f"'{override}' is neither KEY=VALUE nor one of the subcommands predict, report and check. "
             "Pass a file as data=PATH, and put double quotes around an override that holds spaces."
         )
-    kind = None if key in (*GROUPS, "scale") else type_of(key)
-    if key == "stored_baselines" and value.lower() not in ("true", "false"):
-        kind = list[str]
+    kind = _type_of_value(key, value)
     if head.startswith("~"):
         return override
     if not value:
         raise UserError(f"{key} has no value. Write {key}=VALUE, with no space after the sign.")
-    text = partial(_text, key.rpartition(".")[2])
-    if key in GROUPS:
-        head = head if key in NESTED else key
-        alternatives = map(unquoted_items, re.findall(ALTERNATIVE, value))
-        value = ",".join(choice(key, names, catalogue) for names in alternatives)
-    elif kind is str and not (key == "data" and is_list(value) and not exists(value)):
-        is_one = not sweep or key.rpartition(".")[2] in NEVER_SWEPT or exists(value)
-        value = text(value) if is_one else ",".join(map(text, _split(value)))
-    elif kind in (str, list[str]):
-        lists = re.split(r"(?<=\]),(?=\[)", value) if sweep else [value]
-        value = ",".join(f"[{','.join(map(text, list_items(one)))}]" for one in lists)
-    elif key.startswith("cv.given_splits_only_above"):  # any model may be named, in the experiment or not
-        head = f"++{key}"
-    prepared = f"{head}={value}"
+    value = _names(key, value, catalogue) if key in GROUPS else _value(key, value, kind, sweep)
+    prepared = f"{_head(head)}={value}"
     if _parse(prepared).is_sweep_override() and not sweep:
         takes_list = key in (*NESTED, "scale") or get_origin(kind) is list
         remedy = f"Write {command_line(f'{key}=[{value}]')} for a list" if takes_list else "Give one"
         raise UserError(f"{override} has several values. {remedy}, or add -m to sweep.")
     return prepared
+
+
+def _type_of_value(key: str, value: str) -> Any:
+    """Returns the type that the value is read as, or None for names to choose from. Raises for an unknown key."""
+    if key in (*GROUPS, "scale"):
+        return None
+    lists_runs = key == "stored_baselines" and value.lower() not in ("true", "false")
+    lists_data = key == "data" and is_list(value) and not exists(value)
+    return list[str] if lists_runs or lists_data else type_of(key)
+
+
+def _head(typed: str) -> str:
+    """Returns the key with the plus signs that Hydra needs for it."""
+    key = key_of(typed)
+    if key.startswith("cv.given_splits_only_above"):  # any model may be named, in the experiment or not
+        return f"++{key}"
+    return key if key in GROUPS and key not in NESTED else typed
+
+
+def _names(group: str, value: str, catalogue: Catalogue) -> str:
+    """Returns the checked names of a group's files, for each alternative of a sweep."""
+    alternatives = map(unquoted_items, re.findall(ALTERNATIVE, value))
+    return ",".join(choice(group, names, catalogue) for names in alternatives)
+
+
+def _value(key: str, value: str, kind: Any, sweep: bool) -> str:
+    """Returns the value with its text quoted, for each alternative of a sweep. Hydra reads the other types."""
+    name = key.rpartition(".")[2]
+    text = partial(_text, name)
+    if kind is str:
+        is_single = not sweep or name in NEVER_SWEPT or exists(value)
+        return text(value) if is_single else ",".join(map(text, _split(value)))
+    if kind == list[str]:
+        alternatives = re.split(r"(?<=\]),(?=\[)", value) if sweep else [value]
+        return ",".join(f"[{','.join(map(text, list_items(items)))}]" for items in alternatives)
+    return value
 
 
 def _text(key: str, typed: str) -> str:
@@ -162,6 +184,7 @@ def unquoted_items(text: str) -> list[str]:
 
 def _joined(first: str, second: str) -> str:
     """Returns the first override with the names of both. In a sweep each pair of alternatives gives a list."""
-    pairs = itertools.product(*(re.findall(ALTERNATIVE, one.partition("=")[2]) for one in (first, second)))
-    lists = [",".join(dict.fromkeys(list_items(one) + list_items(other))) for one, other in pairs]
+    alternatives = [re.findall(ALTERNATIVE, override.partition("=")[2]) for override in (first, second)]
+    pairs = itertools.product(*alternatives)
+    lists = [",".join(dict.fromkeys(list_items(earlier) + list_items(added))) for earlier, added in pairs]
     return f"{first.partition('=')[0]}=[{'],['.join(lists)}]"

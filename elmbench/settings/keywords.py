@@ -24,27 +24,41 @@ def config_from_keywords(
     catalogue, entries = read_catalogue(None if config_dir is None else fspath(config_dir)), _entries(models)
     titles = {model: title for title, (model, _) in reversed(entries.items()) if isinstance(model, str)}
     # A base that `models` leaves out joins the run, since the verdict on a model rests on it.
-    bases = [model.base for model, _ in entries.values() if isinstance(model, Model) and model.base]
-    added = [base for base in bases if base not in entries and base not in titles]
-    entries |= {base: (base, {}) for base in added}
+    bases = _absent_bases(entries)
+    entries |= {base: (base, {}) for base in bases}
 
-    chosen = {key: [settings[key]] for key in ("experiment", "grid") if isinstance(settings.get(key), str)}
-    given = _flattened({key: value for key, value in settings.items() if key not in chosen})
-    if titles or added:
-        chosen["model"] = [*titles, *added]
+    chosen = _chosen_files(settings, [*titles, *bases])
+    given = _flattened({key: value for key, value in settings.items() if key not in chosen or key == "model"})
     overrides = [f"{group}={choice(group, names, catalogue)}" for group, names in chosen.items()]
     values = resolve(compose(overrides, catalogue)) | {"data": data[0] if len(data) == 1 else data}
     config = to_config(values, overrides, catalogue)
     if entries:
         config = _with_models(config, entries, titles, is_focus_given=values["focus"] is not None)
+    _assign_all(config, given, titles)
+    aliases = {model.title: name for name, model in config.model.items() if model.title}
+    return checked(config), [*given, *chosen], aliases | titles
 
+
+def _absent_bases(entries: Entries) -> list[str]:
+    """Returns the bases that are among the entries under neither a title nor a built-in name."""
+    present = [*entries, *(model for model, _ in entries.values() if isinstance(model, str))]
+    bases = [model.base for model, _ in entries.values() if isinstance(model, Model)]
+    return [base for base in bases if base and base not in present]
+
+
+def _chosen_files(settings: dict[str, Any], models: list[str]) -> dict[str, list[str]]:
+    """Returns the names of the config files to compose, by their group."""
+    chosen = {key: [settings[key]] for key in ("experiment", "grid") if isinstance(settings.get(key), str)}
+    return chosen | {"model": models} if models else chosen
+
+
+def _assign_all(config: Config, given: dict[str, Any], titles: dict[str, str]) -> None:
+    """Sets each dotted key. `focus` may be the built-in name of a model that runs under another title."""
     if isinstance(focus := given.get("focus"), str) and focus not in config.model:
-        given["focus"] = titles.get(focus, focus)
+        given = given | {"focus": titles.get(focus, focus)}
     for key, value in given.items():
         _assign(config, key, value)
     honour_repeats(config, given)
-    aliases = {model.title: name for name, model in config.model.items() if model.title}
-    return checked(config), [*given, *chosen], aliases | titles
 
 
 def _entries(models: Any) -> Entries:

@@ -88,6 +88,11 @@ def convert(value: Any, kind: Any, place: str, rule: Rule | tuple[str, ...] | No
         return [convert(item, get_args(kind)[0], place, rule) for item in items]
     if kind in TYPE_NAMES:
         return _scalar(value, kind, place, rule)
+    return _converted_members(value, kind, place)
+
+
+def _converted_members(value: Any, kind: Any, place: str) -> Any:
+    """Returns a dataclass or a dictionary of settings, with each member converted."""
     if is_dataclass(value):
         value = {name: item for name, item in vars(value).items() if name != "composed"}
     if not isinstance(value, dict):

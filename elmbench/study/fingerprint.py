@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import invalidate_caches
-from importlib.machinery import all_suffixes
+from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -102,17 +102,22 @@ def _sources(package: str, seen: set[str]) -> Iterator[tuple[str, Path]]:
     if package in (*seen, *KNOWN, "__main__") or package in sys.stdlib_module_names:
         return
     seen.add(package)
+    for path in _code_files(package):
+        yield package, path
+        if path.suffix == ".py" and not is_installed(path):
+            for imported in _imports(path):
+                yield from _sources(imported.partition(".")[0], seen)
+
+
+def _code_files(package: str) -> Iterator[Path]:
+    """Yields the Python files of a top-level module and, unless it is installed, its compiled extensions."""
     if (spec := find_spec(package)) is None:
         return
     files = [path for folder in spec.submodule_search_locations or () for path in Path(folder).rglob("*")]
     for path in sorted(files) or [Path(spec.origin or "")]:
-        is_local = not is_installed(path)
         # An installed package's Python files hold its version, and its binaries can run to gigabytes.
-        if path.suffix == ".py" or (path.suffix != ".pyc" and path.suffix in all_suffixes() and is_local):
-            yield package, path
-        if path.suffix == ".py" and is_local:
-            for imported in _imports(path):
-                yield from _sources(imported.partition(".")[0], seen)
+        if path.suffix == ".py" or (path.suffix in EXTENSION_SUFFIXES and not is_installed(path)):
+            yield path
 
 
 def _imports(path: Path) -> Iterator[str]:
