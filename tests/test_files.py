@@ -79,5 +79,6 @@ def test_any_word_arrives_unchanged():
     rng = random.Random(0)
     words = ["".join(rng.choices("aé1 ,[]{}()~=:\\/'\"*?#$`!%", k=rng.randrange(6))) for _ in range(2000)]
     assert shlex.split(command_line(*words)) == words
-    printed = subprocess.check_output(["sh", "-c", command_line("printf", "%s\\n", *words)], encoding="utf-8")
-    assert printed.splitlines() == words
+    # The script goes by standard input, since Git's sh on Windows cuts its arguments at 8,186 characters.
+    script = command_line("printf", "%s\\n", *words).encode()
+    assert subprocess.check_output(["sh"], input=script).decode().splitlines() == words

@@ -16,7 +16,10 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          # The last is the default. The first is the newest that pyproject.toml declares.
+          python-version: |
+            3.15
+            3.11
       - run: bash .ci/run
 
   # The README's lines for a machine without make, in each system's own shell.

@@ -9,7 +9,7 @@ import pytest
 
 from elmbench.analysis.results import load_results
 from elmbench.errors import UserError
-from tests.lab import MINE, N_FOLDS, PROBED, TINY, scores, wait_until
+from tests.lab import MINE, N_FOLDS, PROBED, TINY, needs_posix, scores, wait_until
 
 distributed = pytest.importorskip("distributed")
 
@@ -98,6 +98,7 @@ def test_an_unreachable_scheduler_is_one_line(lab, monkeypatch):
     assert line.startswith(f"error: no Dask scheduler answers at {address}")
 
 
+@needs_posix  # submitit does
 def test_a_launcher_in_an_experiment_file_runs_the_job_and_keeps_its_log(lab):
     pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
     launcher = "defaults:\n  - override /hydra/launcher: submitit_local\n  - override /model: [relm]\n"
