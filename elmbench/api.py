@@ -50,7 +50,7 @@ class Comparison:
     best_estimator : Pipeline
         That model, fitted on all rows. On several datasets, use `estimator`.
     results : Results
-        Everything else, such as the score of each grid point.
+        Everything else, such as the score of each candidate.
 
     Examples
     --------
@@ -83,7 +83,7 @@ class Comparison:
         return self.estimator(self.best_model)
 
     def estimator(self, name: str, dataset: str | None = None) -> "Pipeline":
-        """Refit a model at its chosen grid point on all rows.
+        """Refit a model at its chosen candidate on all rows.
 
         Parameters
         ----------
@@ -108,7 +108,7 @@ class Comparison:
         own = replace(self.results, summary=self.summary[self.summary["case"].isin(list(cases))])
         if name not in (best := best_cases(own)):
             raise UserError(
-                f"{name} has no score, so it has no chosen point. Choose from: {', '.join(best)}."
+                f"{name} has no score, so it has no chosen candidate. Choose from: {', '.join(best)}."
             )
         case, model = cases[best[name]], models[name]
         if (case.name, name) not in self._fitted:

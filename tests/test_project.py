@@ -38,6 +38,7 @@ LAYERS = [
     "core",
     "files",
     "shell",
+    "wording",
     "errors",
 ]
 

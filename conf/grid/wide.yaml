@@ -1,4 +1,4 @@
-# `tuned`, widened so that the best point seldom lies on an edge.
+# `tuned`, widened so that the best candidate seldom lies on an edge.
 c: [0.0001, 0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0, 100000.0, 1000000.0]
 lam: [0.00001, 0.001, 0.1, 10.0, 1000.0]
 p: [0.5]

@@ -1,4 +1,4 @@
-# A quarter of the points of `rvfl`, since each takes three fits of its own.
+# A quarter of the candidates of `rvfl`, since each takes three fits of its own.
 robust_rvfl:
   title: Robust RVFL
   layer: rvfl

@@ -1,4 +1,4 @@
-# The 726 points of the papers. The layer adds 3, 23 … 203 units and six activations.
+# The 726 candidates of the papers. The layer adds 3, 23 … 203 units and six activations.
 rvfl_classic:
   title: Classic RVFL
   layer: rvfl

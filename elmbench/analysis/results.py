@@ -58,7 +58,7 @@ class CaseInfo:
     protocol: str = "folds"  # or "per_class", "given" or "order"
     repeats: int = 1
     n_test: int = 0  # the rows that were tested
-    n_predictions: int = 0  # of one grid point, over all scored splits
+    n_predictions: int = 0  # of one candidate, over all scored splits
     target_std: float = 0.0  # of a numeric target
     label_noise: float = 0.0  # the share of the rows whose label was flipped for training
     feature_noise: float = 0.0
@@ -85,11 +85,11 @@ class Results:
     failures : list of str
         A line for each model that failed on a split, or in its refit on all rows.
     summary : DataFrame
-        The scores and the best grid point of each model on each case.
+        The scores and the best candidate of each model on each case.
     points : DataFrame
-        The score of each grid point.
+        The score of each candidate.
     choices : DataFrame
-        Each model's best grid point as a dictionary, and the typical score of its grid.
+        Each model's best candidate as a dictionary, and the typical score of its grid.
     pairs : DataFrame
         The difference between each two models' corrected scores, with its 95% interval.
     confusion : DataFrame
@@ -128,7 +128,7 @@ class Results:
         return self.config["model"][model]["title"] or model
 
     def parameters(self, case: str, model: str) -> dict[str, Any]:
-        """Returns the model's best grid point on the case.
+        """Returns the model's best candidate on the case.
 
         Parameters
         ----------
@@ -177,7 +177,7 @@ class Results:
         return list(dict.fromkeys(parameter_column(axis) for point in points for axis in point))
 
     def class_scores(self, case: str, model: str) -> pd.DataFrame:
-        """Returns each class's precision and recall, from the test predictions at the best grid point.
+        """Returns each class's precision and recall, from the test predictions at the best candidate.
 
         Parameters
         ----------

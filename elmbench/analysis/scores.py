@@ -68,7 +68,7 @@ def _failure_lines(failures: list[Failure], summary: list[Row]) -> list[str]:
     ]
     explained = {(failure.case, failure.model) for failure in failures}
     return lines + [
-        f"{row['case']}, {row['model']}: no grid point has every fold"
+        f"{row['case']}, {row['model']}: no candidate has every fold"
         for row in summary
         if row["status"] == "failed" and (row["case"], row["model"]) not in explained
     ]

@@ -19,7 +19,7 @@ def print_error(error: BaseException) -> None:
     if isinstance(error, OSError):
         text += ". Mend that and run the same command to go on."
     elif isinstance(error, MemoryError):
-        text = f"out of memory ({text or 'no details'}). Lower n_hidden or n_jobs, or use fewer grid points."
+        text = f"out of memory ({text or 'no details'}). Lower n_hidden or n_jobs, or use fewer candidates."
     print("error:", " ".join(line.strip() for line in text.splitlines()), file=sys.stderr)
 
 

@@ -24,8 +24,9 @@ from elmbench.data.identifiers import NO_GROUPS, Role, is_named_as_id
 from elmbench.data.label import find_label, is_known_table, read_label, read_test_labels
 from elmbench.data.leaks import LeakCheck
 from elmbench.data.schema import InputSchema, Reading, class_values, given_options
-from elmbench.data.table import Table, as_text, counted, listed
+from elmbench.data.table import Table, as_text
 from elmbench.settings.config import DatasetConfig
+from elmbench.wording import counted, listed
 
 MAX_CATEGORIES = 100  # of a feature; the rarer ones share the last code
 _IDS = (Role.PERSON, Role.ID, Role.INDEX)

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elmbench.core.arrays import Vector
-from elmbench.data.table import as_text, distinct_cells, listed, plain
+from elmbench.data.table import as_text, distinct_cells, plain
+from elmbench.wording import listed
 
 _SPREADSHEET_ERRORS = {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"}
 BLANK = frozenset({"", "?", "na", "n/a", "<na>", "nan", "nat", "null", "\\n", *_SPREADSHEET_ERRORS})

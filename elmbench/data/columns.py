@@ -13,7 +13,8 @@ import pandas as pd
 from elmbench.core.arrays import Indices, Matrix, Vector
 from elmbench.data import cells
 from elmbench.data.schema import Reading
-from elmbench.data.table import Table, counted, distinct_cells, listed, plain
+from elmbench.data.table import Table, distinct_cells, plain
+from elmbench.wording import counted, listed
 
 FEW = 10  # distinct values: so many may be the levels of a scale
 MOST_LEVELS = 20  # a mix of numbers and words with at most so many values is a set of categories

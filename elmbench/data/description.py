@@ -3,7 +3,7 @@
 import numpy as np
 
 from elmbench.data.dataset import Dataset
-from elmbench.data.table import counted, listed
+from elmbench.wording import counted, listed
 
 
 def describe(dataset: Dataset) -> str:

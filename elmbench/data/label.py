@@ -10,9 +10,10 @@ from elmbench.data.cells import are_numbers, categorise
 from elmbench.data.columns import FEW, MOST_LEVELS, NEARLY_ALL, Column
 from elmbench.data.identifiers import Role, role_of, words
 from elmbench.data.schema import Reading
-from elmbench.data.table import Table, as_text, counted, distinct_cells, listed
+from elmbench.data.table import Table, as_text, distinct_cells
 from elmbench.errors import UserError
 from elmbench.settings.config import DatasetConfig
+from elmbench.wording import counted, listed
 
 ROWS_PER_CLASS = (
     4  # on average. With fewer, a label whose name says classes may hold amounts that meet by chance.

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from elmbench.data.cells import natural_order
 from elmbench.data.formats import holds_no_data, is_one_table
-from elmbench.data.table import listed, plain
+from elmbench.data.table import plain
 from elmbench.errors import Unavailable, UserError
 from elmbench.files import expanded
+from elmbench.wording import listed
 
 # The extensions by which a table is recognised in a folder, in order of preference.
 SUFFIXES = [".csv", ".mat", ".tsv", ".tab", ".txt", ".data", ".dat", ".arff", ".libsvm", ".svm"]

@@ -1,5 +1,6 @@
 """A data frame of cells, with what its file says about it, before the columns are given a meaning."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from elmbench.data.schema import Schema
 from elmbench.errors import UserError
 from elmbench.settings.config import DataOptions
 from elmbench.shell import command_line
+from elmbench.wording import listed
 
 MAX_VALUES = 250_000_000  # rows times columns: 2 GB in float64
 MAX_MEGABYTES = {"text": 500, "workbook": 250, "MATLAB": 2000, "NumPy": 2000, "Parquet": 2000}
@@ -58,10 +60,14 @@ class Table:
         return name if name in found else found[0]
 
     def own_names(self, names: Sequence[str]) -> dict[str, str]:
-        """Returns the table's own spelling of each of `names` that it has, in any letter case."""
-        others = {own.casefold(): own for own in set(self.names) - set(names)}
-        found = {name: name if name in self.frame else others.pop(name.casefold(), "") for name in names}
-        return {name: own for name, own in found.items() if own}
+        """Returns the table's own spelling of each of `names` that it has, whatever its case and word breaks."""
+        found = {name: name for name in names if name in self.frame}
+        for key in (str.casefold, _without_breaks):  # the closer match comes first
+            taken = set(found.values())
+            others = {key(column): column for column in self.names if column not in taken}
+            lacking = [name for name in names if name not in found]
+            found |= {name: others.pop(key(name)) for name in lacking if key(name) in others}
+        return {name: found[name] for name in names if name in found}
 
     def setting(self, key: str, values: list[str]) -> str:
         """Spells a list setting as the user has to type it, in a shell or in Python."""
@@ -153,18 +159,14 @@ def distinct(names: Sequence[str]) -> list[str]:
     return distinct(renamed) if earlier.any() else renamed
 
 
-def listed(names: Sequence[str], most: int = 6) -> str:
-    """Joins names for a message, and leaves out the middle of a long list."""
-    return ", ".join(names if len(names) <= most else [*names[: most - 1], "…", names[-1]])
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def plain(text: str) -> str:
     """Gives accents, full-width letters and runs of white space one spelling."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").split())
+
+
+def _without_breaks(name: str) -> str:
+    """Gives `Customer Id` and `customer_id` one spelling. Signs stay, since `CD4+` and `CD4-` are two columns."""
+    return re.sub(r"[ _]|(?<=[a-z])[-.](?=[a-z])", "", name.casefold())
 
 
 def _letters(name: str) -> str:

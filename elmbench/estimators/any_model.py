@@ -30,7 +30,7 @@ class AnyModel(Learner):
 
 @arguments
 class ModelClassifier(Classifier, AnyModel):
-    """Any model of the benchmark at one grid point, for classes.
+    """Any model of the benchmark at one candidate, for classes.
 
     The parts are those of `Model`: names, objects or import paths. A study returns its models as this class.
 
@@ -87,7 +87,7 @@ class ModelClassifier(Classifier, AnyModel):
 
 @arguments
 class ModelRegressor(Regressor, AnyModel):
-    """Any model of the benchmark at one grid point, for a numeric target.
+    """Any model of the benchmark at one candidate, for a numeric target.
 
     The parts are those of `Model`: names, objects or import paths. A study returns its models as this class.
 

@@ -1,4 +1,4 @@
-"""The DropELM family, at one grid point or with its arguments chosen by cross-validation."""
+"""The DropELM family, at one candidate or with its arguments chosen by cross-validation."""
 
 from dataclasses import field, replace
 from typing import Any, Self
@@ -71,7 +71,7 @@ class ELM(Learner, ELMArguments):
     def _model(self) -> Model:
         layer, params = layer_of(self, "random")
         model = Model(layer=layer, penalty=self.variant, weights=self.row_weights, drop=True)
-        names = ["c", "lam", "p", *["r"] * (self.variant not in RIDGES)]
+        names = ["c", "lam", "p", *([] if self.variant in RIDGES else ["r"])]
         params |= {name: getattr(self, name) for name in names}
         if self.variant not in FAMILY:
             params["n_neighbors"] = getattr(self, "n_neighbors", 5)
@@ -307,15 +307,15 @@ class ELMClassifierCV(Classifier, ELMSearch):
     Attributes
     ----------
     best_estimator_ : estimator
-        The model at the best point, fitted to all rows.
+        The model at the best candidate, fitted to all rows.
     best_params_ : dict
-        The best point. A tie goes to the smallest `c`.
+        The best candidate. A tie goes to the smallest `c`.
     best_score_ : float
         Its mean score. It is the best of many, and so it is optimistic.
     best_index_ : int
         Its position in `cv_results_`.
     cv_results_ : dict
-        Every point's scores, as in `GridSearchCV`.
+        Every candidate's scores, as in `GridSearchCV`.
     n_splits_ : int
         The number of splits.
     hidden_ : layer
@@ -395,15 +395,15 @@ class ELMRegressorCV(Regressor, ELMSearch):
     Attributes
     ----------
     best_estimator_ : estimator
-        The model at the best point, fitted to all rows.
+        The model at the best candidate, fitted to all rows.
     best_params_ : dict
-        The best point. A tie goes to the smallest `c`.
+        The best candidate. A tie goes to the smallest `c`.
     best_score_ : float
         Its mean score. It is the best of many, and so it is optimistic.
     best_index_ : int
         Its position in `cv_results_`.
     cv_results_ : dict
-        Every point's scores, as in `GridSearchCV`.
+        Every candidate's scores, as in `GridSearchCV`.
     n_splits_ : int
         The number of splits.
     hidden_ : layer

@@ -1,4 +1,4 @@
-"""Estimators that fit one grid point, from a batch or from a stream."""
+"""Estimators that fit one candidate, from a batch or from a stream."""
 
 from collections.abc import Sequence
 from copy import deepcopy

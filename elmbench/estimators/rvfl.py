@@ -224,15 +224,15 @@ class RVFLClassifierCV(Classifier, RVFLSearch):
     Attributes
     ----------
     best_estimator_ : estimator
-        The model at the best point, fitted to all rows.
+        The model at the best candidate, fitted to all rows.
     best_params_ : dict
-        The best point. A tie goes to the smallest `c`.
+        The best candidate. A tie goes to the smallest `c`.
     best_score_ : float
         Its mean score. It is the best of many, and so it is optimistic.
     best_index_ : int
         Its position in `cv_results_`.
     cv_results_ : dict
-        Every point's scores, as in `GridSearchCV`.
+        Every candidate's scores, as in `GridSearchCV`.
     n_splits_ : int
         The number of splits.
     hidden_ : layer
@@ -305,15 +305,15 @@ class RVFLRegressorCV(Regressor, RVFLSearch):
     Attributes
     ----------
     best_estimator_ : estimator
-        The model at the best point, fitted to all rows.
+        The model at the best candidate, fitted to all rows.
     best_params_ : dict
-        The best point. A tie goes to the smallest `c`.
+        The best candidate. A tie goes to the smallest `c`.
     best_score_ : float
         Its mean score. It is the best of many, and so it is optimistic.
     best_index_ : int
         Its position in `cv_results_`.
     cv_results_ : dict
-        Every point's scores, as in `GridSearchCV`.
+        Every candidate's scores, as in `GridSearchCV`.
     n_splits_ : int
         The number of splits.
     hidden_ : layer

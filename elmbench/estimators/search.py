@@ -56,7 +56,7 @@ class SearchCV(Estimator):
     ALWAYS_REPORTED: ClassVar[tuple[str, ...]]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Score every grid point by cross-validation, and fit the best to all rows.
+        """Score every candidate by cross-validation, and fit the best to all rows.
 
         Parameters
         ----------
@@ -96,7 +96,7 @@ class SearchCV(Estimator):
             scores = scorer_scores(scorer, validation, searches, by_number, features, targets)[numbers]
         if np.isnan(means := scores.mean(axis=1)).all():
             raise ValueError(
-                "No grid point has a score on every split. Check that the scorer is defined on each test "
+                "No candidate has a score on every split. Check that the scorer is defined on each test "
                 "part, standardise the features, or try a smaller c."
             )
 

@@ -7,7 +7,8 @@ from elmbench.analysis.statistics import FEWEST_FOR_INTERVAL, Pair, PairTest, co
 from elmbench.report.comparisons import TOO_FEW, pair_record, pair_title
 from elmbench.report.parts import Record, Ruling, Table, filled
 from elmbench.report.view import View
-from elmbench.report.wording import counted, naming, sentences
+from elmbench.report.wording import naming, sentences
+from elmbench.wording import counted
 
 SMALLEST_GAIN = 0.1  # points; a mean gain known to be smaller is no improvement
 NO_RESULT = "The run has no result for"

@@ -10,7 +10,8 @@ from elmbench.report.canvas import Picture, draw_against_diagonal
 from elmbench.report.parts import Answer, Fact, Section, Table, filled
 from elmbench.report.report import Report
 from elmbench.report.view import View
-from elmbench.report.wording import CORRECTED, NumberFormat, counted, listed, naming, two_places
+from elmbench.report.wording import CORRECTED, NumberFormat, in_prose, naming, two_places
+from elmbench.wording import counted
 
 PUBLISHED_COLUMNS = {  # the classifier of the study that each of our models repeats
     "delgado_elm": "elm_matlab",
@@ -20,7 +21,7 @@ PUBLISHED_COLUMNS = {  # the classifier of the study that each of our models rep
     "lda": "lda_R",
 }
 PROTOCOL = (
-    "The study chooses the grid point on one split of each dataset and scores it on four others. The choice has "
+    "The study chooses the candidate on one split of each dataset and scores it on four others. The choice has "
     "seen the rows that are then tested, which makes its scores optimistic."
 )
 OUR_PROTOCOL = (
@@ -127,7 +128,7 @@ def _answer(rerun: Rerun) -> Answer:
         headline = f"{title(placed)} takes place {rerun.places[placed]} beside the published classifiers."
         return Answer(headline, facts, explanation=explanation)
     close = f"{(gaps.mean().abs() <= 1).sum()} of {counted(gaps.shape[1], 'model')}"
-    means = listed([f"{title(model)} {two_places.signed(gap)}" for model, gap in gaps.mean().items()])
+    means = in_prose([f"{title(model)} {two_places.signed(gap)}" for model, gap in gaps.mean().items()])
     text = "points separate our score from the published one on an average dataset."
     groups = {title(model): list(zip(rerun.theirs[model], rerun.ours[model], strict=True)) for model in gaps}
     draw = partial(draw_against_diagonal, groups, "published accuracy (%)", "ours, by the same protocol (%)")

@@ -12,7 +12,8 @@ from elmbench.report.fit_figures import sensitivity
 from elmbench.report.parts import Answer, Fact, Ruling, Section
 from elmbench.report.report import Report
 from elmbench.report.view import View
-from elmbench.report.wording import counted, naming, sentences
+from elmbench.report.wording import naming, sentences
+from elmbench.wording import counted
 
 STATEMENTS = {  # by the experiments that judge the claim
     "dropelm_uci": "Drop improves each variant, under the paper's protocol",
@@ -23,9 +24,9 @@ STATEMENTS = {  # by the experiments that judge the claim
 PAPER_DATA = {"dropelm_uci": "the UCI sets", "dropelm_faces": "faces"}
 FAIR_NOT_RUN = Ruling(STATEMENTS["fair"], "not run", "“make fair” gives this verdict.")
 WHY_SCORES_DISAGREE = (
-    "Drop can win by one score and lose by the other. The paper reports the grid point that did best on the test "
+    "Drop can win by one score and lose by the other. The paper reports the candidate that did best on the test "
     "folds. Drop adds two parameters to search, λ and p, so it has many more tries at a lucky score. The corrected "
-    "score picks the point on some samples and scores it on others, where that luck doesn't carry over."
+    "score picks the candidate on some samples and scores it on others, where that luck doesn't carry over."
 )
 
 
@@ -79,10 +80,11 @@ def agreement(views: list[View]) -> Answer | None:
     text = f"cells lie within one point of the paper's. The largest difference is {largest:.1f} points."
     facts = [Fact("How close", f"{n_close} of {len(distances)}", text)]
     for score, name in {"best_on_test": "best on test", "corrected": "corrected score"}.items():
-        tests = [t for view in views for t in claims.compare_planned(view, _planned_pairs(view), score)]
+        tests = [test for view in views for test in claims.compare_planned(view, _planned_pairs(view), score)]
         wins, losses, total = _totals(tests)
         text = f"comparisons with a base model go to Drop by {name}, and {losses} go against it."
-        facts += [Fact(f"Drop, {name}", f"{wins} of {total}", text)] * bool(total)
+        if total:
+            facts.append(Fact(f"Drop, {name}", f"{wins} of {total}", text))
     groups: dict[str, list[tuple[float, float]]] = {}
     for model, ours, theirs in cells:
         groups.setdefault("plain ELM" if model == "elm" else "the other models", []).append((theirs, ours))
@@ -92,7 +94,7 @@ def agreement(views: list[View]) -> Answer | None:
     return Answer(
         f"Our tables differ from the DropELM paper's by {fmean(distances):.2f} points on average, without plain ELM.",
         facts,
-        explanation=sentences(WHY_SCORES_DISAGREE * (len(facts) > 1), *departures),
+        explanation=sentences(WHY_SCORES_DISAGREE if len(facts) > 1 else "", *departures),
         picture=Picture("ours_against_published", caption, draw),
     )
 

@@ -13,7 +13,8 @@ from elmbench.files import shipped
 from elmbench.report import method
 from elmbench.report.parts import Cell, Cells, Table
 from elmbench.report.view import View
-from elmbench.report.wording import BEST_ON_TEST, CORRECTED, counted, listed, sentences, two_places
+from elmbench.report.wording import BEST_ON_TEST, CORRECTED, in_prose, sentences, two_places
+from elmbench.wording import counted
 
 VARIANTS = ("elm", "relm", "mvelm", "mcvelm", "drelm", "geelm")
 FIRST_TABLE = {"dropelm_uci": 2, "dropelm_faces": 6}  # each experiment has three, of two variants each
@@ -78,7 +79,7 @@ def _layout(view: View) -> dict[int, list[list[str]]]:
         return {}
     pairs = [[model for model in (base, f"drop_{base}") if model in view.models] for base in VARIANTS]
     tables = enumerate([pairs[:2], pairs[2:4], pairs[4:]], FIRST_TABLE[view.config["name"]])
-    return {number: own for number, own in tables if any(own)}
+    return {number: models for number, models in tables if any(models)}
 
 
 def _paper_cells(view: View, case: str, pairs: list[list[str]]) -> Iterator[Cell]:
@@ -99,7 +100,7 @@ def accuracy_tables(view: View) -> Iterator[Table]:
     for number, pairs in _layout(view).items():
         titles = view.titles(model for pair in pairs for model in pair)
         rows = [[view.case_cell(case), *_paper_cells(view, case, pairs)] for case in view.cases]
-        title, bold = f"Table {number}. {listed(titles)}", "the higher of a pair"
+        title, bold = f"Table {number}. {in_prose(titles)}", "the higher of a pair"
         yield Table(f"table{number}", title, caption, ["Dataset", *titles], rows, [departures(view)], bold)
 
 
@@ -117,7 +118,7 @@ def published_tables(view: View) -> Iterator[Table]:
                 row.append(view.cell(case, model, lambda row: two_places(row.best_on_test)))
                 row += [two_places(theirs), two_places.signed(ours - theirs)]
             rows.append(row)
-        remarks = [PLAIN_ELM * ("elm" in models), departures(view)]
+        remarks = [PLAIN_ELM if "elm" in models else "", departures(view)]
         if sizes := distances(beside_ours(view, models)):
             mean = f"{fmean(sizes):.2f} points over {counted(len(sizes), 'cell')}"
             remarks.insert(0, f"The mean absolute difference from the paper is {mean}.")

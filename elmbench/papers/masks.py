@@ -43,7 +43,10 @@ def _by_number_of_masks(view: View) -> dict[str, dict[int, str]]:
         for name, model in view.config["model"].items()
         if model["kind"] == "masks" and model["params"].keys() >= {"method", "n_masks"}
     ]
-    return {kind: {n: name for own, n, name in sorted(found) if own == kind} for kind in METHODS}
+    return {
+        wanted: {n_masks: name for kind, n_masks, name in sorted(found) if kind == wanted}
+        for wanted in METHODS
+    }
 
 
 def _rulings(view: View) -> list[Ruling]:
@@ -63,7 +66,7 @@ def _tables(view: View, masked: list[str], errors: Errors) -> list[Table]:
         rows = [[Cell(view.title(m)), *(view.cell(case, m, text) for case in view.cases)] for m in models]
         return Table(name, title, caption, ["Model", *map(view.label, view.cases)], rows)
 
-    everyone = masked + [CLOSED_FORM] * (CLOSED_FORM in view.models)
+    everyone = [*masked, CLOSED_FORM] if CLOSED_FORM in view.models else masked
     title = "Finite masks and iterative training beside the closed form"
     caption = f"{method.measured(view)} {method.corrected_meaning(view)}"
     scores = table("masks", title, caption, everyone, lambda row: view.number(row.case)(row.corrected))
@@ -71,7 +74,7 @@ def _tables(view: View, masked: list[str], errors: Errors) -> list[Table]:
         "masks_penalty",
         "Distance of the sampled penalty from the closed form",
         "The Frobenius norm of the difference, in percent of the closed form's, as a mean over folds and p.",
-        [model for model in masked if any(model == own for _, own in errors)],
+        [model for model in masked if any(model == measured for _, measured in errors)],
         lambda row: f"{errors.get((row.case, row.model), math.nan):.3f}",
     )
     title = "Time with finite masks and iterative training"

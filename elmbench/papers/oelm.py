@@ -54,7 +54,9 @@ def _certificate_table(view: View) -> Table | None:
     rows: list[Cells] = []
     worst = details[details["model"] == "oelm"].groupby(["case", "name"])["value"].max().to_dict()
     for case in (case for case in view.cases if (case, "gap") in worst):
-        gap = Cell(f"{worst[case, 'gap']:.0e}", notes=(GAP_OPEN,) * (worst[case, "gap"] > CERTIFIED_GAP))
+        gap = Cell(
+            f"{worst[case, 'gap']:.0e}", notes=(GAP_OPEN,) if worst[case, "gap"] > CERTIFIED_GAP else ()
+        )
         rows.append([view.label(case), gap, f"{worst[case, 'orthonormality']:.0e}"])
     caption = (
         "The worst split of each row. The gap is the loss less a proved lower bound, over the squared norm "
@@ -108,8 +110,10 @@ def _convergence_picture(view: View) -> Picture | None:
     if details.empty:
         return None
     case = details.groupby("case", sort=False)["model"].nunique().idxmax()
-    _, own = next(iter(details[details["case"] == case].groupby(["repeat", "fold"])))
-    histories = {model: rows.pivot_table("value", "step", "name") for model, rows in own.groupby("model")}
+    _, first_split = next(iter(details[details["case"] == case].groupby(["repeat", "fold"])))
+    histories = {
+        model: rows.pivot_table("value", "step", "name") for model, rows in first_split.groupby("model")
+    }
     caption = f"The training loss of OELM's solvers on the first split of {view.label(case)}."
     return Picture("oelm_convergence", caption, partial(_draw_convergence, view, histories))
 

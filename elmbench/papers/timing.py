@@ -7,7 +7,8 @@ from elmbench.papers.dropelm_tables import VARIANTS, published
 from elmbench.report.parts import Cell, Cells, Ruling, Section, Table
 from elmbench.report.report import Report
 from elmbench.report.view import View
-from elmbench.report.wording import NumberFormat, counted, naming
+from elmbench.report.wording import NumberFormat, naming
+from elmbench.wording import counted
 
 SMALL_OVERHEAD = 10  # percent of the base model's time
 IS_CHEAP = Claim(
@@ -28,8 +29,8 @@ def _percent(overhead: float) -> str:
 
 
 def _time_and_overhead(seconds: dict[tuple[str, str], float], data: str, model: str, base: str) -> list[str]:
-    own = seconds.get((data, model), math.nan)
-    return [NumberFormat(4)(own), _percent(100 * (own / seconds.get((data, base), math.nan) - 1))]
+    taken = seconds.get((data, model), math.nan)
+    return [NumberFormat(4)(taken), _percent(100 * (taken / seconds.get((data, base), math.nan) - 1))]
 
 
 def _timing_table(view: View) -> Table:

@@ -8,7 +8,8 @@ from elmbench.report import method
 from elmbench.report.comparisons import gaps_in_ranks, too_few
 from elmbench.report.parts import Answer, Fact
 from elmbench.report.view import SummaryRow, View, as_text
-from elmbench.report.wording import NumberFormat, counted, duration, naming, sentences
+from elmbench.report.wording import NumberFormat, duration, naming, sentences
+from elmbench.wording import counted
 
 WEIGHTED = "balanced class weights"
 ALLOWANCE = "The figure allows for the choice among models, without which it would be {}."

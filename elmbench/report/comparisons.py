@@ -8,7 +8,8 @@ from elmbench.engine.model import control_name
 from elmbench.report import method
 from elmbench.report.parts import Cell, Cells, Table, filled
 from elmbench.report.view import View
-from elmbench.report.wording import counted, duration, naming, p_value, sentences, two_places
+from elmbench.report.wording import duration, naming, p_value, sentences, two_places
+from elmbench.wording import counted
 
 TOO_FEW = "Too few datasets to conclude anything"
 WILCOXON = "Wilcoxon's test"
@@ -40,7 +41,7 @@ def too_few(n_pairs: int) -> str:
 
 
 def comparison_remarks(view: View, tests: list[PairTest]) -> list[str]:
-    remarks = [too_few(len(tests))] * any(not test.is_tested for test in tests)
+    remarks = [] if all(test.is_tested for test in tests) else [too_few(len(tests))]
     if any(test.rival == control_name(test.model) for test in tests):
         remarks.append("A control is the base with the variant's values. The base's Holm p counts it too.")
     if len(view.scored) > len(view.datasets):

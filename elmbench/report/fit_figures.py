@@ -17,7 +17,7 @@ MOST_LABELLED_VALUES = 9  # along an axis of a grid
 MOST_NAMED_CLASSES = 20
 MOST_COUNTED_CLASSES = 12
 MOST_COLUMNS = 20
-ACROSS_DATASETS = "A dot is the datasets' median loss against the best point, and its bar the quartiles."
+ACROSS_DATASETS = "A dot is the datasets' median loss against the best candidate, and its bar the quartiles."
 OPTIMISTIC = "The best of these scores is optimistic."
 
 Grids = dict[str, pd.DataFrame]  # one model's, by case
@@ -111,7 +111,7 @@ def surface(view: View, model: str) -> Picture | None:
     grid = next(iter(grids.values()), pd.DataFrame({"score": []}))
     names = sorted(_searched(grid), key=lambda name: -grid[name].astype(str).nunique())
     caption = f"{view.title(model)} over two parameters, with any others at their best."
-    caption = sentences(caption, "A cell is the datasets' median." * (len(grids) > 1), OPTIMISTIC)
+    caption = sentences(caption, "A cell is the datasets' median." if len(grids) > 1 else "", OPTIMISTIC)
     draw = partial(_draw_surface, view, grids, *names[:2])
     return Picture(f"surface-{slug(model)}", caption, draw) if len(names) > 1 else None
 
@@ -122,7 +122,7 @@ def heat_map(view: View, case: str) -> Picture | None:
         grid = view.grid(case, row.model)
         if {"c", "lam"} <= set(names := _searched(grid)) and not np.isnan(row.c * row.lam):
             caption = sentences(
-                f"{view.title(row.model)} on {view.label(case)} over c and λ, with a star on the best grid point.",
+                f"{view.title(row.model)} on {view.label(case)} over c and λ, with a star on the best candidate.",
                 f"Parameters that are not shown are at their best. {OPTIMISTIC}",
                 view.clipping,
             )
@@ -135,7 +135,7 @@ def _draw_confusion(counts: np.ndarray, classes: list[str]) -> Canvas:
     names = [short(name, 16) for name in classes]
     shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     side = np.clip(0.3 * len(classes), 1.5, 3.6) + 0.5 + 0.05 * max(map(len, names))
-    figure, (axes,) = panels(width=side + 0.7 * (len(classes) > MOST_COUNTED_CLASSES), height=side)
+    figure, (axes,) = panels(width=side + 0.7 if len(classes) > MOST_COUNTED_CLASSES else side, height=side)
     image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=100, interpolation="none", aspect="auto")
     for axis in (axes.xaxis, axes.yaxis):
         _label_ticks(axis, names, MOST_NAMED_CLASSES)
@@ -165,7 +165,7 @@ def _draw_predicted(values: pd.DataFrame, label: str) -> Canvas:
 def predictions(view: View, case: str) -> Picture | None:
     """Shows the best model's confusion matrix or, unless its score is a stored one, its predicted values."""
     model, info = view.best(case).model, view.cases[case]
-    caption = f"Test predictions of {view.title(model)} on {view.label(case)} at the chosen grid point"
+    caption = f"Test predictions of {view.title(model)} on {view.label(case)} at the chosen candidate"
     if not view.is_regression:
         draw = partial(_draw_confusion, view.results.confusion_matrix(case, model), info.classes)
         return Picture(f"confusion-{slug(case)}", f"{caption}, in percent of each true class.", draw)

@@ -7,7 +7,8 @@ from elmbench.report.answer import WEIGHTED, cost, expected_score, lacking_cases
 from elmbench.report.comparisons import comparison_remarks, differences_caption, pair_record, too_few
 from elmbench.report.parts import Answer, Fact, Record, Table
 from elmbench.report.view import View
-from elmbench.report.wording import counted, listed, naming, p_value, sentences
+from elmbench.report.wording import in_prose, naming, p_value, sentences
+from elmbench.wording import counted
 
 BETTER, WORSE, UNCLEAR, UNTESTED = "better", "worse", "no clear difference", "not tested"
 VERBS = {BETTER: "beats", WORSE: "loses to", UNCLEAR: "can't be told from", UNTESTED: "is not tested against"}
@@ -94,7 +95,7 @@ def _headline(name: str, rivals: dict[str, list[str]], tests: list[PairTest]) ->
         for verdict, titles in rivals.items()
         if titles
     ]
-    return f"{name} {listed(clauses)}."
+    return f"{name} {in_prose(clauses)}."
 
 
 def _comparisons(view: View, base: str | None, tests: list[PairTest], control: list[PairTest]) -> list[Fact]:

@@ -2,11 +2,12 @@
 
 from elmbench.analysis.results import CaseInfo
 from elmbench.report.view import View
-from elmbench.report.wording import CORRECTED, counted, naming, sentences
+from elmbench.report.wording import CORRECTED, naming, sentences
+from elmbench.wording import counted
 
 HELD_OUT_PROTOCOLS = ("given", "order")
 HELD_OUT = (
-    "Under a given split or a time order, the corrected score is the score on the test rows, of a grid point "
+    "Under a given split or a time order, the corrected score is the score on the test rows, of a candidate "
     "that was chosen without them."
 )
 UNITS = {
@@ -43,7 +44,7 @@ def corrected_meaning(view: View) -> str:
 
 def spread_meaning(view: View) -> str:
     """Says what follows ±. With a single repeat there is no spread, and nothing is said of one."""
-    text = "After ± stands the standard deviation of the best grid point's score over repeats."
+    text = "After ± stands the standard deviation of the best candidate's score over repeats."
     return text if view.results.summary["std"].notna().any() else ""
 
 

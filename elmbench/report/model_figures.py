@@ -12,7 +12,8 @@ from elmbench.report import canvas, method
 from elmbench.report.canvas import COLOURS, COLUMN, GREY, INK, Canvas, Picture, panels, short
 from elmbench.report.comparisons import WILCOXON, too_few
 from elmbench.report.view import LOWEST_POINTS, View
-from elmbench.report.wording import counted, sentences
+from elmbench.report.wording import sentences
+from elmbench.wording import counted
 
 LINE = 0.15  # inches between two labels
 N_NAMED_OUTLIERS = 4
@@ -32,7 +33,10 @@ def _draw_intervals(view: View, case: str) -> Canvas:
     if abs(baseline - (start + end) / 2) < end - start:
         axes.axvline(baseline, color=GREY, linestyle="--", gid=name)
     axes.set_yticks(places, [short(view.title(row.model)) for row in rows])
-    axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=view.axis_label + ", lower is better" * (view.sign < 0))
+    axes.set(
+        ylim=(len(rows) - 0.4, -0.6),
+        xlabel=f"{view.axis_label}, lower is better" if view.sign < 0 else view.axis_label,
+    )
     return figure
 
 
@@ -98,7 +102,7 @@ def against(view: View, model: str, rival: str | None, name: str) -> Picture | N
     if rival not in view.models or len(scores := dataset_points(view.results)[[rival, model]].dropna()) < 2:
         return None
     scores, unit, note = _readable(view, scores)
-    labels = [f"{short(view.title(one), 30)} ({unit})" for one in scores]
+    labels = [f"{short(view.title(name), 30)} ({unit})" for name in scores]
     caption = f"Corrected {view.metric} on each dataset. Above the line, {view.title(model)} is better."
     return Picture(name, sentences(caption, note), partial(_draw_against, scores, labels))
 

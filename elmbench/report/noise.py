@@ -9,7 +9,8 @@ from elmbench.report import method
 from elmbench.report.canvas import COLUMN, Canvas, Picture, panels, series
 from elmbench.report.parts import Cell, Cells, Item, Table
 from elmbench.report.view import View, leaders
-from elmbench.report.wording import counted, sentences, two_places
+from elmbench.report.wording import sentences, two_places
+from elmbench.wording import counted
 
 
 def under_noise(view: View) -> list[Item]:
@@ -27,8 +28,11 @@ def under_noise(view: View) -> list[Item]:
     means = means.loc[means.mean(axis="columns").sort_values(ascending=False, kind="stable").index]
     best = {level: leaders(means[level].to_dict(), two_places) for level in means}
     cells: list[Cells] = [
-        [view.title(model), *(Cell(two_places(score), model in best[level]) for level, score in own.items())]
-        for model, own in means.iterrows()
+        [
+            view.title(model),
+            *(Cell(two_places(score), model in best[level]) for level, score in scores.items()),
+        ]
+        for model, scores in means.iterrows()
     ]
     caption = f"Mean corrected {view.metric} on clean test rows, over {counted(len(complete), 'dataset')}."
     caption = sentences(caption, method.point_meaning(view))

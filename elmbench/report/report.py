@@ -21,7 +21,8 @@ from elmbench.report.noise import under_noise
 from elmbench.report.parts import Answer, Item, Ruling, Section, Table
 from elmbench.report.plain_text import paragraph, to_csv, to_markdown, to_terminal
 from elmbench.report.view import View
-from elmbench.report.wording import counted, listed, sentences, slug
+from elmbench.report.wording import in_prose, sentences, slug
+from elmbench.wording import counted
 
 MOST_NAMED_DATASETS = 2  # under the page's title
 MOST_DRAWN_DATASETS = 3  # on more, single datasets get no figures, which take most of the drawing time
@@ -53,7 +54,11 @@ class Report:
         if self.verdict and len(view.datasets) > 1 and not (self.verdict.warning or self.advice.warning):
             self.advice = None
         self.rulings: list[Ruling] = []
-        self.sections = [] if view.config["timing"] else [s for s in _sections(view) if s.items or s.parts]
+        self.sections = (
+            []
+            if view.config["timing"]
+            else [section for section in _sections(view) if section.items or section.parts]
+        )
         self.main_table = _main_table(view, self.sections)  # the one that a terminal or a notebook shows
         self.notices = list(filter(None, [method.stored_scores(view), method.left_out(view)]))
         self.unavailable = {info.title: info.unavailable for info in view.cases.values() if info.unavailable}
@@ -67,7 +72,7 @@ class Report:
     def scope(self) -> str:
         """Names the models, the data and the protocol in one line."""
         titles = [info.title for info in self.view.datasets.values()]
-        data = listed(titles) if 0 < len(titles) <= MOST_NAMED_DATASETS else counted(len(titles), "dataset")
+        data = in_prose(titles) if 0 < len(titles) <= MOST_NAMED_DATASETS else counted(len(titles), "dataset")
         protocol = "" if self.view.config["timing"] else method.protocol(self.view)
         return ", ".join(filter(None, [f"{counted(len(self.view.models), 'model')} on {data}", protocol]))
 
@@ -85,7 +90,10 @@ class Report:
     def terminal_summary(self) -> str:
         """Returns what a run prints when it ends. The answers come last, so that they stay on the screen."""
         blocks = [[notice] for notice in self.notices]
-        blocks += [[f"{r.statement}: {r.verdict.upper()}.", f"  {r.summary}"] for r in self.rulings]
+        blocks += [
+            [f"{ruling.statement}: {ruling.verdict.upper()}.", f"  {ruling.summary}"]
+            for ruling in self.rulings
+        ]
         for answer in self.answers:
             facts = [f"  {fact.figure} {fact.text}" for fact in answer.facts]
             blocks.append([answer.headline, *facts, f"  {answer.explanation}"])
@@ -110,7 +118,8 @@ class Report:
         summary = view.results.summary.astype(whole)
         rows = [summary.columns, *summary.to_numpy(object, na_value=None)]
         files = {"summary.csv": csv_text(rows).encode(CSV_ENCODING)}
-        opening = Section("", "", *(a.picture for a in self.answers), *(r.evidence for r in self.rulings))
+        pictures = (answer.picture for answer in self.answers)
+        opening = Section("", "", *pictures, *(ruling.evidence for ruling in self.rulings))
         for item in (item for section in (opening, *self.sections) for item in section.files()):
             if isinstance(item, Picture):
                 files |= {f"figures/{item.name}.{suffix}": content for suffix, content in item.files.items()}
@@ -147,8 +156,8 @@ def _main_table(view: View, sections: list[Section]) -> Table:
     score = view.config["headline"]
     case = view.only_case if score == "corrected" else None
     table = score_tables.case_table(view, case, True) if case else score_tables.overview_table(view, score)
-    optimistic = "Best on test picks the grid point on the test rows, which is optimistic."
-    table.caption = sentences(method.measured(view), optimistic * (bool(case) or score != "corrected"))
+    optimistic = "Best on test picks the candidate on the test rows, which is optimistic."
+    table.caption = sentences(method.measured(view), optimistic if case or score != "corrected" else "")
     return table
 
 
@@ -157,7 +166,8 @@ def _score_section(view: View) -> Section:
         items: list[Item] = [score_tables.case_table(view, view.only_case)]
     else:
         has_balanced = view.config["metric"] != "balanced_accuracy" and not view.is_regression
-        scores = ["corrected"] + ["nested"] * view.config["nested"] + ["balanced_accuracy"] * has_balanced
+        is_shown = {"corrected": True, "nested": view.config["nested"], "balanced_accuracy": has_balanced}
+        scores = [score for score in is_shown if is_shown[score]]
         items = [score_tables.overview_table(view, score, spread=score == "corrected") for score in scores]
     if len(view.scored) == 1:
         items.append(model_figures.intervals(view, view.scored[0]))
@@ -243,10 +253,10 @@ def write_unless_edited(folder: Path, files: dict[str, bytes]) -> list[str]:
         written.add(*done)
     if kept:
         lines.append(
-            f"Not replaced, since you may have edited it: {listed(list(kept))}. This run's version is beside it: "
-            f"{listed(list(kept.values()))}. Delete your file to have it written again."
+            f"Not replaced, since you may have edited it: {in_prose(list(kept))}. This run's version is beside it: "
+            f"{in_prose(list(kept.values()))}. Delete your file to have it written again."
         )
     older = [name for name in written.hashes.keys() - files if (folder / name).exists()]
     if stems := sorted({name.rpartition(".")[0] for name in older if ".new." not in name}):
-        lines.append(f"Left from an earlier run, and no part of this one: {listed(stems)}.")
+        lines.append(f"Left from an earlier run, and no part of this one: {in_prose(stems)}.")
     return lines

@@ -12,7 +12,7 @@ from elmbench.report.parts import Cell, Cells, Table, filled
 from elmbench.report.view import SummaryRow, View, as_text, leaders
 from elmbench.report.wording import BEST_ON_TEST, NOTHING, NumberFormat, duration, sentences, slug, two_places
 
-NESTED = "The nested score picks the grid point on inner folds of each training part."
+NESTED = "The nested score picks the candidate on inner folds of each training part."
 BALANCED = "It is the mean recall over the classes."
 OTHER_SCORES = {
     "nested": "Nested",
@@ -39,13 +39,17 @@ def case_table(view: View, case: str, brief: bool = False) -> Table:
         if not brief:
             best = rows[0].model
             record["Against the best"], record["Paired interval"] = view.difference(case, row.model, best)
-            record["Best grid point"], record["On an edge in"] = as_text(row.point), as_text(row.on_edge)
+            record["Best candidate"], record["On an edge in"] = as_text(row.point), as_text(row.on_edge)
         records.append(record)
-    unscored = [m for m in view.models if (case, m) in view.rows and m not in view.finished(case)]
+    unscored = [
+        model for model in view.models if (case, model) in view.rows and model not in view.finished(case)
+    ]
     records += [{"Model": view.title(model), "Corrected": view.cell(case, model)} for model in unscored]
     baseline, bar = view.baseline(case)
     largest = f"The largest class holds {rows[0].majority_rate:.2f}% of the tested rows."
-    trivial = sentences(largest * (not view.is_regression), f"{baseline.capitalize()} scores {number(bar)}.")
+    trivial = sentences(
+        "" if view.is_regression else largest, f"{baseline.capitalize()} scores {number(bar)}."
+    )
     remarks = [trivial, *view.case_cell(case).notes]
     caption = sentences(
         method.measured(view, case),
@@ -72,12 +76,12 @@ def _summary_rows(view: View, score: str) -> list[Cells]:
         for model, value in values.reindex(view.models).items():
             notes = () if model in whole or math.isnan(value) else (FEWER_DATASETS,)
             cells.append(Cell(number(value), model in best, notes))
-        return [title, *cells, *[""] * (score != "balanced_accuracy")]
+        return [title, *cells] if score == "balanced_accuracy" else [title, *cells, ""]  # under the baseline
 
     number, unit = (two_places, ", % of the baseline") if view.sign < 0 else (view.number(view.scored[0]), "")
     averages = {f"Mean{unit}": points.mean(), f"Median{unit}": points.median()}
     rows = [row(title, view.from_points(values), number, view.sign) for title, values in averages.items()]
-    return rows + [row("Mean rank", ranking.ranks, two_places, -1)] * (score == "corrected")
+    return [*rows, row("Mean rank", ranking.ranks, two_places, -1)] if score == "corrected" else rows
 
 
 def overview_table(view: View, score: str, spread: bool = False) -> Table:
@@ -100,7 +104,8 @@ def overview_table(view: View, score: str, spread: bool = False) -> Table:
             row.append(Cell(NOTHING if info.unavailable else view.number(case)(view.baseline(case)[1])))
         ways = " or ".join(dict.fromkeys(view.baseline(case)[0] for case in view.scored))
         baseline = ways and f"The baseline is {ways}."
-        caption = sentences(method.measured(view), meaning, method.spread_meaning(view) * spread, baseline)
+        deviation = method.spread_meaning(view) if spread else ""
+        caption = sentences(method.measured(view), meaning, deviation, baseline)
     name = "scores" if score == "corrected" else score
     summary = _summary_rows(view, score)
     return Table(name, title, caption, columns, rows + summary, [], "the best of a row", len(summary))
@@ -117,7 +122,7 @@ def class_table(view: View, case: str) -> Table | None:
     model = view.best(case).model
     scores = view.results.class_scores(case, model)
     caption = (
-        f"In percent, from the test predictions on {view.label(case)} at the chosen grid point. Precision "
+        f"In percent, from the test predictions on {view.label(case)} at the chosen candidate. Precision "
         "is the share of a class's predictions that are right, and recall the share of its rows that are found."
     )
     classes = zip(scores.index, view.cases[case].class_counts, scores.to_numpy(), strict=True)
@@ -128,7 +133,7 @@ def class_table(view: View, case: str) -> Table | None:
 
 def cost_table(view: View) -> Table | None:
     sizes = {row.model: f"{row.n_points:,.0f}" for row in view.rows.values() if row.status == "ok"}
-    rows: list[Cells] = [["Grid points", *(sizes.get(model, NOTHING) for model in view.models)]]
+    rows: list[Cells] = [["Candidates", *(sizes.get(model, NOTHING) for model in view.models)]]
     for case in view.scored:
         times = [view.cell(case, model, lambda row: duration(row.seconds)) for model in view.models]
         rows.append([view.label(case), *times])
@@ -141,7 +146,7 @@ def cost_table(view: View) -> Table | None:
 
 
 def parameter_table(view: View, models: list[str]) -> Table | None:
-    """Returns the grid point that each of these models chose on each case."""
+    """Returns the candidate that each of these models chose on each case."""
     axes = [(model, name) for model in models for name in view.results.axes(model)]
 
     def value(name: str, row: SummaryRow) -> str:
@@ -153,7 +158,7 @@ def parameter_table(view: View, models: list[str]) -> Table | None:
         for case in view.scored
     ]
     columns: list[str | tuple[str, str]] = ["Dataset", *((view.title(model), name) for model, name in axes)]
-    caption = "The best grid point on each dataset."
+    caption = "The best candidate on each dataset."
     return Table("parameters", "Chosen parameters", caption, columns, rows) if axes else None
 
 
@@ -163,7 +168,7 @@ def fit_time_table(view: View) -> Table | None:
     cases = [case for case in view.scored if case in times.index]
     rows = [[view.label(case), *map(duration, times.loc[case, models])] for case in cases]
     rows.append(["Mean", *map(duration, times[models].mean())])
-    caption = "One fit at the chosen grid point, with its predictions, on one split and one core."
+    caption = "One fit at the chosen candidate, with its predictions, on one split and one core."
     columns = ["Dataset", *view.titles(models)]
     return Table("fit_times", "Time of one fit", caption, columns, rows, n_summary_rows=1) if models else None
 

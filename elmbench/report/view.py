@@ -19,7 +19,7 @@ CellText = Callable[[SummaryRow], Cell | str]
 
 MANY_REPEATED = 0.05  # of the rows
 ON_EDGE = "The score is still improving at an edge of the grid, so a wider grid might score better."
-SOME_POINTS_FAILED = "Some grid points could not be solved and were left out."
+SOME_POINTS_FAILED = "Some candidates could not be solved and were left out."
 MODEL_FAILED = "The model failed on at least one fold, so it has no score."
 REFIT_FAILED = "The model could not be refitted on all rows, so it is not recommended."
 CLIPPED = "Any score far worse than that of always predicting the mean is cut off."
@@ -56,7 +56,7 @@ class View:
         }
         self.scored = list(self.ranked)
         self.models.sort(key=lambda model: model != self.focus)  # so that a wide table shows it
-        # The models that have a score for each grid point, which stored baselines lack.
+        # The models that have a score for each candidate, which stored baselines lack.
         self.fitted = sorted(results.points["model"].unique(), key=lambda model: model != self.focus)
         self._grid_rows = results.points.groupby(["case", "model"]).indices
 
@@ -181,7 +181,7 @@ class View:
         return [self.cell(case, model, cell) for model in models]
 
     def grid(self, case: str, model: str) -> pd.DataFrame:
-        """Returns the `score` of each of the model's grid points, beside the parameters that it has."""
+        """Returns the `score` of each of the model's candidates, beside the parameters that it has."""
         points = self.results.points
         is_wanted = points.columns.isin([*self.results.axes(model), "score"])
         return points.iloc[self._grid_rows.get((case, model), []), is_wanted]

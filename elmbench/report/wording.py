@@ -18,11 +18,11 @@ METRIC_NAMES = {  # where the name is more than the setting's value with spaces
 SCALES = {"none": "unscaled", "standard": "standardised", "range": "range 0 to 1", "unit": "unit norm"}
 
 BEST_ON_TEST = (
-    "Best on test is the score of the grid point that did best on the test rows themselves. It is optimistic, "
+    "Best on test is the score of the candidate that did best on the test rows themselves. It is optimistic, "
     "the more so the larger a model's grid."
 )
 CORRECTED = (
-    "The corrected score picks the grid point on a bootstrap resample and scores it on the samples left "
+    "The corrected score picks the candidate on a bootstrap resample and scores it on the samples left "
     "out, so it estimates what tuning delivers on new data."
 )
 
@@ -68,11 +68,7 @@ def duration(seconds: float) -> str:
     return f"{value:,.0f} {unit}" if value >= 10 else f"{value:.1f} {unit}"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
-
-
-def listed(names: Sequence[str], most: int = 6) -> str:
+def in_prose(names: Sequence[str], most: int = 6) -> str:
     """Returns `a, b and c`, or the first few names and a count of the rest."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
@@ -82,7 +78,7 @@ def listed(names: Sequence[str], most: int = 6) -> str:
 
 def naming(opening: str, names: Sequence[str], most: int = 6) -> str:
     """Returns a sentence that ends in the names, or nothing if there are none."""
-    return f"{opening} {listed(names, most)}." if names else ""
+    return f"{opening} {in_prose(names, most)}." if names else ""
 
 
 def sentences(*parts: str) -> str:

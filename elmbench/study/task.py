@@ -21,7 +21,7 @@ from elmbench.study.models import definition_for, scale_for
 from elmbench.study.noise import noisy_labels, with_noisy_features
 from elmbench.study.records import FAILED, Fit, FitSettings
 
-UNSOLVED = "no grid point could be solved: the system is singular or not finite"
+UNSOLVED = "no candidate could be solved: the system is singular or not finite"
 
 
 def open_fold(dataset: Dataset, split: Split, settings: FitSettings, scale: str | None = None) -> Fold:

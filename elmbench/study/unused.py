@@ -72,10 +72,10 @@ def _rules_for_splits(dataset: Dataset, config: Config) -> list[Verdict]:
     is_fixed, is_few = is_split or has_order, bool(cv.train_per_class)
     groups = dataset.schema.options.get("groups") if dataset.schema else config.groups
     not_nested = (
-        f"{how}, and cv.folds sets the folds that choose its point" if is_fixed else "nested is false"
+        f"{how}, and cv.folds sets the folds that choose its candidate" if is_fixed else "nested is false"
     )
     return [
-        ("nested", config.nested and is_fixed, f"{how}, and its point is chosen without the test rows"),
+        ("nested", config.nested and is_fixed, f"{how}, and its candidate is chosen without the test rows"),
         ("cv.train_per_class", is_few and is_fixed, how),
         ("cv.given_splits", cv.given_splits and is_fixed, how),
         ("cv.keep_identical_together", not (cv.keep_identical_together or is_split) and has_order, how),

@@ -223,7 +223,7 @@ def test_a_point_that_cannot_be_solved_scores_nan_and_never_wins():
     search = ELMClassifierCV(c=[1.0, 1e30], lam=0, width=1, random_state=0).fit(X, y)
     assert np.isnan(search.cv_results_["mean_test_score"][1])
     assert search.best_params_["c"] == 1
-    with pytest.raises(ValueError, match="No grid point"):
+    with pytest.raises(ValueError, match="No candidate"):
         search.set_params(c=1e30).fit(X, y)
 
 

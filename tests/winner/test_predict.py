@@ -219,7 +219,7 @@ def test_labels_are_written_exactly_and_excel_is_told_the_encoding(lab, small):
     level = np.arange(60) % 4 + np.random.default_rng(0).normal(0, 0.02, 60)
     table = pd.DataFrame({"level": level, "result": labels})
     table.to_csv(lab.folder / "my.csv", index=False)
-    lab.run("data=my.csv", "target=result", "model=relm", "output_dir=run", *small)
+    lab.run("data=my.csv", "target=result", "keep=[level]", "model=relm", "output_dir=run", *small)
     written, printed = predicted(lab, table, run="run")
     assert_array_equal(written.prediction, labels)
     assert "apostrophe" not in printed
@@ -291,6 +291,18 @@ def test_a_class_keeps_its_plus_sign(lab, small):
     assert_array_equal(
         load_model(lab.folder / "run").predict(table), labels.astype(int)
     )  # as pandas reads them
+
+
+@pytest.mark.parametrize("spelling", ["Customer Id", "CustomerID", "customer-id"])
+def test_ids_are_matched_as_features_are(spelling, runs):
+    written, printed = predicted(runs, NEW.rename(columns={"customer_id": spelling, "usage": "Us age"}))
+    assert_array_equal(written.customer_id, NEW.customer_id)
+    assert "ID column" not in printed
+
+
+def test_names_that_differ_in_a_sign_are_other_columns():
+    rows = table.Table(pd.DataFrame(columns=["CD4-", "a b", "A_B", "x1.5"]))
+    assert rows.own_names(["CD4+", "CD4", "ab", "a_b", "x15"]) == {"ab": "a b", "a_b": "A_B"}
 
 
 def test_a_missing_id_column_is_named(runs):

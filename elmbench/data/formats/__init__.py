@@ -29,9 +29,10 @@ from elmbench.data.formats.header import SAMPLE_ROWS
 from elmbench.data.formats.margins import trimmed
 from elmbench.data.formats.text import MAX_LINE
 from elmbench.data.schema import Schema
-from elmbench.data.table import MAX_MEGABYTES, Request, Table, check_bytes, check_size, listed, plain
+from elmbench.data.table import MAX_MEGABYTES, Request, Table, check_bytes, check_size, plain
 from elmbench.errors import UserError
 from elmbench.settings.config import DataOptions
+from elmbench.wording import listed
 
 FORMATS_OF = {  # the settings that serve only some formats
     "separator": ["delimited text"],

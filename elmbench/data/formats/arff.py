@@ -7,8 +7,9 @@ from itertools import takewhile
 
 import pandas as pd
 
-from elmbench.data.table import Request, Table, distinct, in_chunks, listed, plain
+from elmbench.data.table import Request, Table, distinct, in_chunks, plain
 from elmbench.errors import UserError
+from elmbench.wording import listed
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _UP_TO_SPACE = re.compile(rf"{_QUOTED}|[^\s,]+")

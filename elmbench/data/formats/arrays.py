@@ -12,8 +12,9 @@ import pandas as pd
 from elmbench.data.formats.matlab import read_variables
 from elmbench.data.identifiers import is_named_as_id
 from elmbench.data.schema import Schema
-from elmbench.data.table import Request, Table, check_size, frame_of_cells, listed
+from elmbench.data.table import Request, Table, check_size, frame_of_cells
 from elmbench.errors import UserError
+from elmbench.wording import listed
 
 Arrays = dict[str, np.ndarray]
 

@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 
 from elmbench.data.cells import are_numbers, cast_to_floats
 from elmbench.data.formats.header import SAMPLE_ROWS, Row, Sample, column_names, is_remark, n_filled
-from elmbench.data.table import Request, Table, in_chunks, listed, plain
+from elmbench.data.table import Request, Table, in_chunks, plain
 from elmbench.errors import UserError
+from elmbench.wording import listed
 
 Line = Row | str  # a line without quotes or spaces stays whole, since Arrow splits many at once far faster
 

@@ -8,8 +8,9 @@ from zipfile import ZipFile, is_zipfile
 import pandas as pd
 
 from elmbench.data.formats.rows import read_rows
-from elmbench.data.table import Request, Table, check_size, listed
+from elmbench.data.table import Request, Table, check_size
 from elmbench.errors import UserError
+from elmbench.wording import listed
 
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>(?!\s*</c>)')

@@ -17,10 +17,11 @@ from elmbench.data.images.layouts import LAYOUTS, Sample, official_samples, reco
 from elmbench.data.images.pixels import has_colour, read_pixels, usual_size
 from elmbench.data.paths import list_images
 from elmbench.data.schema import InputSchema, Reading, Schema, class_values, given_options
-from elmbench.data.table import check_size, counted, listed, plain
+from elmbench.data.table import check_size, plain
 from elmbench.errors import UserError
 from elmbench.files import expanded
 from elmbench.settings.config import DatasetConfig
+from elmbench.wording import counted, listed
 
 Folders = dict[str, list[str]]  # for each file, the folders on its path that are still to be explained
 Parts = dict[str, Folders]  # the files of each part of a split
