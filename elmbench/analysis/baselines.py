@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from elmbench.analysis.frames import COLUMNS, GIVEN_SPLITS_ONLY, Rows, rows_of
+from elmbench.analysis.model_scores import clips_at_zero
 from elmbench.analysis.results import FILE_NAME, read_content
 from elmbench.errors import UserError
 from elmbench.files import expanded, shipped
@@ -107,6 +108,8 @@ def _description(config: Config, case: Case, name: str) -> str:
     facts = [_data_and_splits(case), case.metric, config.cv.resamples, _stated(case.settings), _stated(model)]
     if name in case.published_only:
         facts.append(GIVEN_SPLITS_ONLY)
+    if clips_at_zero(case.dataset):
+        facts.append("clipped at zero")
     if is_own(model):
         facts.append(own_code(model))
     text = json.dumps([*facts, grid_points(model, case.settings.grid)], default=repr, skipkeys=True)
