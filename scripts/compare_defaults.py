@@ -30,7 +30,8 @@ from elmbench import (
 from elmbench.cli.compose import compose_config
 from elmbench.data.encoder import prepare
 from elmbench.driver import load_study
-from elmbench.engine.problem import ClassCoding, Problem
+from elmbench.engine.coding import ClassCoding
+from elmbench.engine.problem import Problem
 from elmbench.engine.splits import assign_folds, default_splits
 from elmbench.estimators.learner import seeds_of
 

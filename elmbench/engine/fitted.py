@@ -9,11 +9,12 @@ from scipy.special import expit, softmax
 
 from elmbench.core.arrays import Matrix, Vector
 from elmbench.engine.calibration import Calibration
+from elmbench.engine.coding import ValueCoding
 from elmbench.engine.fitters import Search
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
 from elmbench.engine.network import Network
-from elmbench.engine.problem import ClassWeight, Problem, ValueCoding
+from elmbench.engine.problem import ClassWeight, Problem
 from elmbench.engine.search import search
 from elmbench.engine.seeds import Seeds
 

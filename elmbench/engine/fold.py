@@ -16,7 +16,8 @@ from elmbench.core.distinct import Features
 from elmbench.core.solvers.sweep import winners
 from elmbench.core.summary import Summary
 from elmbench.core.training import contrasts
-from elmbench.engine.problem import ClassCoding, Problem
+from elmbench.engine.coding import ClassCoding
+from elmbench.engine.problem import Problem
 
 Value = TypeVar("Value")
 # A thread's processor time doesn't depend on other programs, but Windows counts it only in steps of 16 ms.

@@ -18,10 +18,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from elmbench.core.arrays import Matrix, Vector
 from elmbench.core.distances import dense
 from elmbench.core.layers import Layer
+from elmbench.engine.coding import ClassCoding, MultilabelCoding, ValueCoding
 from elmbench.engine.fitted import Fitted
 from elmbench.engine.free_memory import GB, address_limit, class_bytes, free_bytes
 from elmbench.engine.network import FEW_ROWS, Network
-from elmbench.engine.problem import BALANCED, ClassCoding, ClassWeight, MultilabelCoding, Problem, ValueCoding
+from elmbench.engine.problem import BALANCED, ClassWeight, Problem
 from elmbench.errors import misaligned
 
 FEW_CLASSES = 1000  # their arrays are small, and asking for the free memory would slow a small fit

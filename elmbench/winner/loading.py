@@ -48,14 +48,14 @@ TRUSTED = (
     "elmbench.core.layers.rbf.LaplaceLayer",
     "elmbench.core.layers.rbf.RadialLayer",
     "elmbench.data.encoder.Encoder",
+    "elmbench.engine.coding.ClassCoding",
+    "elmbench.engine.coding.ValueCoding",
     "elmbench.engine.fitted.Fitted",
     "elmbench.engine.layers.TransformerLayer",
     "elmbench.engine.fitters.adaptive.LogarithmicNetwork",
     "elmbench.engine.fitters.ensemble.EnsembleNetwork",
     "elmbench.engine.fitters.scikit_learn.EstimatorNetwork",
     "elmbench.engine.network.Network",
-    "elmbench.engine.problem.ClassCoding",
-    "elmbench.engine.problem.ValueCoding",
     "elmbench.estimators.any_model.ModelClassifier",
     "elmbench.estimators.any_model.ModelRegressor",
     "elmbench.estimators.elm.ELMClassifier",
@@ -78,6 +78,8 @@ TRUSTED = (
 MOVED = {
     "elmbench.engine.models.ensemble.EnsembleNetwork": "elmbench.engine.fitters.ensemble.EnsembleNetwork",
     "elmbench.engine.models.sklearn_model.EstimatorNetwork": "elmbench.engine.fitters.scikit_learn.EstimatorNetwork",
+    "elmbench.engine.problem.ClassCoding": "elmbench.engine.coding.ClassCoding",
+    "elmbench.engine.problem.ValueCoding": "elmbench.engine.coding.ValueCoding",
 }
 
 
@@ -211,7 +213,7 @@ def _read_objects(
     version = version or stamped  # elmbench 0.2.0 recorded none
     is_other_version = version not in (None, sklearn.__version__)
     mismatch = f"The model {name} was saved with scikit-learn {version}, and this is {sklearn.__version__}."
-    remedy = f"Run its command again, or go back with: {command_line('pip', 'install', f'scikit-learn=={version}')}"
+    remedy = f"Run its command again, or open it under scikit-learn {version}, which may need another Python."
     try:
         types = skops.io.get_untrusted_types(data=content)
         _check_trust(name, [kind for kind in types if kind not in (*TRUSTED, *trust)], is_other_version)

@@ -13,7 +13,6 @@ from elmbench.analysis.results import Results
 from elmbench.data.dataset import Dataset
 from elmbench.data.encoder import Encoder, resolve_scale
 from elmbench.engine.definition import PARTS
-from elmbench.engine.fitters.scikit_learn import ScikitLearn
 from elmbench.engine.grid import Point
 from elmbench.engine.model import Model
 from elmbench.engine.problem import BALANCED_DECISIONS
@@ -34,8 +33,8 @@ def estimator_at(model: Model, point: Point, settings: FitSettings, dataset: Dat
     defined = definition_for(model, settings, dataset)
     grid = defined.grid.at(defined.searched.number_of(point))
     parts = {name: getattr(model, name) for name in ("kind", *PARTS)}
-    if isinstance(defined.fitter, ScikitLearn) and not defined.fitter.takes_kernel:
-        estimator = defined.fitter.build(grid.arguments_of("estimator"), Seeds(settings.seed))
+    labels = None if dataset.is_regression else dataset.labels
+    if (estimator := defined.fitter.plain_estimator(grid, Seeds(settings.seed), labels)) is not None:
         has_probabilities = hasattr(estimator, "predict_proba") and not settings.balance_classes
         if dataset.is_regression or (has_probabilities and are_independent(dataset)):
             return estimator

@@ -221,9 +221,13 @@ def _if_readable(contents: Contents) -> Contents:
 
 
 def _for_predicting(estimator: Estimator) -> Estimator:
-    """Returns a compact copy. A user's penalty and row weights serve only the fit, so just their names are kept."""
-    parts = {name: getattr(estimator, name, None) for name in ("penalty", "weights")}
-    names = {name: getattr(part, "__name__", "your own") for name, part in parts.items() if callable(part)}
+    """Returns a compact copy. A user's penalty, weights and readout serve only the fit, so just their names stay."""
+    parts = {name: getattr(estimator, name, None) for name in ("penalty", "weights", "readout")}
+    names = {
+        name: getattr(part, "__name__", type(part).__name__)
+        for name, part in parts.items()
+        if not isinstance(part, str | None)
+    }
     compact: Estimator = estimator.compact().set_params(**names)
     return compact
 

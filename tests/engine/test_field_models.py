@@ -8,10 +8,11 @@ from scipy.special import expit, softmax
 from elmbench import Model
 from elmbench.core.solvers.nested import penalised_outputs
 from elmbench.core.solvers.system import System
+from elmbench.engine.coding import ClassCoding, ValueCoding
 from elmbench.engine.definition import define
 from elmbench.engine.fitters import closed_form
 from elmbench.engine.fold import Fold
-from elmbench.engine.problem import ClassCoding, Problem, ValueCoding
+from elmbench.engine.problem import Problem
 from elmbench.engine.search import search
 from tests import literal
 from tests.samples import blobs

@@ -26,6 +26,7 @@ def test_boosting_stops_early_only_where_every_class_can_be_split(n_rare):
     assert (
         fit_split(data, split, SETTINGS, {"trees": model})["trees"].predictions == y[10_050:]
     ).mean() > 0.9
+    assert estimator_at(model, {}, SETTINGS, data).fit(X, y).do_early_stopping_ == (n_rare > 1)
 
 
 @pytest.mark.filterwarnings("error::FutureWarning")

@@ -12,9 +12,10 @@ from sklearn.cluster import KMeans
 from elmbench import ELMClassifierCV, ELMRegressor, Model
 from elmbench.cli.compose import compose_config
 from elmbench.core import arrays
+from elmbench.engine.coding import ClassCoding, ValueCoding
 from elmbench.engine.definition import define
 from elmbench.engine.fold import Fold
-from elmbench.engine.problem import ClassCoding, Problem, ValueCoding
+from elmbench.engine.problem import Problem
 from elmbench.engine.search import search
 from elmbench.rivals import NeuroFuzzyLayer, correntropy, intuitionistic_fuzzy
 from elmbench.study.models import completed_models

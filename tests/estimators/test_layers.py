@@ -13,10 +13,11 @@ from elmbench import ELMClassifier
 from elmbench.core import layers
 from elmbench.core.distinct import distinct_rows
 from elmbench.core.layers.activations import ACTIVATIONS
+from elmbench.engine.coding import ClassCoding
 from elmbench.engine.design import Design
 from elmbench.engine.fold import Fold
 from elmbench.engine.layers import LayerSpec
-from elmbench.engine.problem import ClassCoding, Problem
+from elmbench.engine.problem import Problem
 from elmbench.estimators.learner import seeds_of
 from tests import literal
 from tests.samples import blobs

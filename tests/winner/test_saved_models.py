@@ -10,7 +10,7 @@ import skops.io
 import yaml
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -109,9 +109,16 @@ def test_own_code_loads_only_if_trusted_and_a_lambda_is_named(lab, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "part", [{"penalty": "gram"}, {"penalty": "gram", "layer": "rvfl"}, {"weights": "rising"}]
+    "part",
+    [
+        {"penalty": "gram"},
+        {"penalty": "gram", "layer": "rvfl"},
+        {"weights": "rising"},
+        {"readout": "class_means"},
+        {"readout": "OWN_RIDGE"},
+    ],
 )
-def test_a_penalty_or_row_weights_of_ones_own_are_not_needed_for_predicting(part):
+def test_a_penalty_row_weights_or_a_readout_of_ones_own_are_not_needed_for_predicting(part):
     model = Model(**part | {key: globals()[name] for key, name in part.items() if key != "layer"})
     dataset = dataset_from_arrays(X, TABLE.churn)
     settings = FitSettings(GridConfig(), "standard", False, 20, 3, "auto", 0)
@@ -122,12 +129,23 @@ def test_a_penalty_or_row_weights_of_ones_own_are_not_needed_for_predicting(part
     _, saved = skops.io.loads(content, trusted=list(TRUSTED))
     features = pipeline[0].transform(X)
     assert_allclose(saved.predict_proba(features), pipeline.predict_proba(X))
-    with pytest.raises(ValueError, match=r"gram|rising"):
+    with pytest.raises(ValueError, match=r"gram|rising|class_means|OwnRidge"):
         saved.fit(features, TABLE.churn)
 
 
 def gram(train, r):
     return train.moments.gram
+
+
+def class_means(train):
+    return train.cross / len(train.targets)
+
+
+class OwnRidge(Ridge):
+    pass
+
+
+OWN_RIDGE = OwnRidge()
 
 
 def rising(X, y):
@@ -173,7 +191,7 @@ def test_under_another_scikit_learn_a_model_works_with_a_warning_or_is_refused_i
     with pytest.warns(UserWarning, match=f"saved with scikit-learn {version}, and this is 9.0. It works"):
         assert_array_equal(load_model(lab.folder / "run").predict(X), expected)
     monkeypatch.setattr(LogisticRegression, "predict_proba", lambda model, X: model.added_in_9_)
-    with pytest.raises(UserError, match=f"can't be used here.*pip install scikit-learn=={version}$"):
+    with pytest.raises(UserError, match=f"can't be used here.*under scikit-learn {version}, which may need"):
         load_model(lab.folder / "run")
 
 

@@ -17,6 +17,7 @@ from elmbench.core.layers import Columns
 from elmbench.core.layers.deep import DeepLayer, Stage, stage_inputs
 from elmbench.core.layers.random import with_direct_links
 from elmbench.core.summary import Summary
+from elmbench.engine.coding import ClassCoding
 from elmbench.engine.fitters import Answers, Networks
 from elmbench.engine.fitters.closed_form import ClosedForm
 from elmbench.engine.fitters.linear import LinearFitter
@@ -24,7 +25,7 @@ from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import Size, stages
 from elmbench.engine.network import Network, mean_leverage
-from elmbench.engine.problem import ClassCoding, Problem
+from elmbench.engine.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)
