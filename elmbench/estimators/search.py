@@ -17,6 +17,7 @@ from elmbench.core.arrays import Matrix
 from elmbench.engine import metrics
 from elmbench.engine.arguments import checked_values
 from elmbench.engine.calibration import Calibration
+from elmbench.engine.coding import MultilabelCoding, ValueCoding
 from elmbench.engine.cross_validation import CrossValidation
 from elmbench.engine.definition import define_together
 from elmbench.engine.fitted import Fitted, fit_points
@@ -24,7 +25,7 @@ from elmbench.engine.fitters import Search
 from elmbench.engine.grid import Grid, Point
 from elmbench.engine.metrics import best_point
 from elmbench.engine.model import as_list, is_list
-from elmbench.engine.problem import MultilabelCoding, Problem, ValueCoding
+from elmbench.engine.problem import Problem
 from elmbench.engine.splits import Split, default_splits
 from elmbench.estimators.base import Estimator, arguments
 from elmbench.estimators.learner import Learner, check_targets, seeds_of

@@ -32,7 +32,8 @@ from elmbench import (
 from elmbench.core.penalties import training_set
 from elmbench.core.solvers.system import VARIANTS
 from elmbench.engine import design
-from elmbench.engine.problem import ClassCoding, Problem
+from elmbench.engine.coding import ClassCoding
+from elmbench.engine.problem import Problem
 from elmbench.engine.splits import default_splits
 from elmbench.estimators.learner import seeds_of
 from tests.samples import blobs
