@@ -14,7 +14,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import copy_context
 from functools import cache, lru_cache
 from itertools import chain
 from math import inf
@@ -22,6 +22,8 @@ from threading import Event, Lock
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+from elmbench.core.interrupts import IS_ABANDONED, stop_if_abandoned
 
 SMALL_SYSTEM = 2000  # unknowns
 MOST_LAYERS_AT_ONCE = 4  # each thread holds a layer's outputs
@@ -32,7 +34,6 @@ ONE_THREAD["VECLIB_MAXIMUM_THREADS"] = "1"
 Result = TypeVar("Result")
 
 _limiting = Lock()  # two overlapping limits could restore each other's setting for good
-_is_abandoned: ContextVar[Event | None] = ContextVar("is_abandoned", default=None)  # each thread has its own
 
 
 @lru_cache(maxsize=1)
@@ -105,12 +106,12 @@ def map_blocks(
 
 
 def chain_in_threads(iterators: Sequence[Iterator[Result]]) -> Iterator[Result]:
-    """Runs each iterator in a thread of its own. After an error or Ctrl-C, each stops at its next item or block."""
+    """Runs each iterator in a thread of its own. After an error or Ctrl-C, each stops at its next step."""
     is_abandoned = Event()
 
     def collect(items: Iterator[Result]) -> list[Result]:
         context = copy_context()  # this may be the caller's own thread, which must not keep the event
-        context.run(_is_abandoned.set, is_abandoned)
+        context.run(IS_ABANDONED.set, is_abandoned)
         return context.run(list, _until_abandoned(items))
 
     try:
@@ -120,10 +121,8 @@ def chain_in_threads(iterators: Sequence[Iterator[Result]]) -> Iterator[Result]:
 
 
 def _until_abandoned(results: Iterator[Result]) -> Iterator[Result]:
-    """Only the main thread gets Ctrl-C, so the others ask between their steps whether it still waits for them."""
     for result in results:
-        if (is_abandoned := _is_abandoned.get()) and is_abandoned.is_set():
-            raise KeyboardInterrupt
+        stop_if_abandoned()
         yield result
 
 

@@ -34,7 +34,7 @@ def joined(parts: dict[Task, Outcome]) -> Outcome:
     left_out = {name for task, part in parts.items() for name in task.models if name not in part.fits}
     names = [name for name in first.fits if name not in left_out]
     fits = {
-        name: _joined_fit([one.fits[name] for one in parts.values() if name in one.fits]) for name in names
+        name: _joined_fit([part.fits[name] for part in parts.values() if name in part.fits]) for name in names
     }
     return Outcome(fits, sum(part.seconds for part in parts.values()))
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from elmbench.core.arrays import Indices, Matrix, Vector
+from elmbench.core.interrupts import stop_if_abandoned
 from elmbench.core.solvers.system import System
 
 
@@ -34,6 +35,7 @@ class Pencil:
             if failed:
                 raise np.linalg.LinAlgError("the penalty isn't positive definite")
             whitened = lapack.dsygst(gram.T, self.factor, lower=True)[0]
+        stop_if_abandoned()
         # With SciPy's default workspace, LAPACK would work column by column and take far longer.
         reduced, self.diagonal, self.off_diagonal, self.scales, _ = lapack.dsytrd(
             whitened, lower=True, lwork=32 * len(whitened), overwrite_a=True

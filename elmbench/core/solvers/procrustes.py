@@ -112,6 +112,7 @@ def _nonconvex_steps(spectrum: Spectrum, accuracy: float) -> Iterator[tuple[Matr
     values = np.pad(spectrum.values, (nullity, 0))
     cross = np.pad(spectrum.cross, ((nullity, 0), (0, 0)))
 
+    # The two shifts each give a lower bound and a place to start from.
     starts = []
     for shift in values[[0, n_classes - 1]]:
         convex, concave = np.maximum(values - shift, 0), np.maximum(shift - values, 0)
@@ -119,6 +120,7 @@ def _nonconvex_steps(spectrum: Spectrum, accuracy: float) -> Iterator[tuple[Matr
         starts.append(_fill(relaxed, cross))
         yield starts[-1][nullity:], point.bound + shift * n_classes - concave.sum()
 
+    # From the better start, each step minimises the upper bound, with Nesterov's momentum while that helps.
     weights = previous = min(starts, key=lambda start: quadratic(values, cross, start))
     run = 0  # steps since the momentum was last dropped
     while True:

@@ -45,7 +45,7 @@ def ascend(
     damping = 0.01
     for _ in range(MAX_NEWTON_STEPS):
         yield point
-        while True:
+        while True:  # the damping grows until the step no longer lowers the bound
             multipliers, turn = np.linalg.eigh(_newton_step(values, floor, point, damping))
             trial = _best_in_basis(values, cross, floor, multipliers, point.basis @ turn)
             # The last steps gain less than rounding.
@@ -114,6 +114,7 @@ def _newton_step(values: Vector, floor: float, point: DualPoint, damping: float)
     diagonal = (weights**2).T @ inverse
     preconditioner = free / np.where(free, diagonal + diagonal.T + bend, 1)
 
+    # The Hessian is never formed: each round applies it to the search direction by two products with the weights.
     step = np.diag(point.multipliers)
     search = preconditioner * residual
     size = np.vdot(residual, search)

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import blas, lapack
 
 from elmbench.core.arrays import Matrix, Vector
+from elmbench.core.interrupts import stop_if_abandoned
 from elmbench.core.penalties.scatters import SCATTERS
 
 RIDGES = {"elm": 0.0, "relm": 1.0}  # the variants whose penalty is a multiple of the identity
@@ -73,6 +74,7 @@ class System:
 
     def matrix(self, a: float, b: float) -> Matrix:
         """One point's matrix, which the next call overwrites."""
+        stop_if_abandoned()
         matrix = self._workspace
         np.copyto(matrix, self.gram)
         if self.scatter is not None:
