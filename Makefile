@@ -47,6 +47,7 @@ bench: .venv/.bench
 	$(BIN)/python scripts/bench_oelm.py --data-dir '$(data_dir)'
 	$(BIN)/python scripts/bench_estimators.py
 	$(BIN)/python scripts/bench_rvfl.py
+	$(BIN)/python scripts/bench_shortcuts.py
 	$(BIN)/python scripts/compare_defaults.py
 
 $(BIN)/python:
