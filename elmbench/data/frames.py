@@ -13,6 +13,7 @@ from elmbench.data.cells import decimal_mark_of_frame
 from elmbench.data.columns import read_features
 from elmbench.data.dataset import Dataset
 from elmbench.data.formats import FORMATS_OF, is_one_table, read_table, with_options
+from elmbench.data.formats.margins import without_scribbles, without_totals
 from elmbench.data.schema import InputSchema, Schema
 from elmbench.data.table import Table, check_size, frame_of_cells, plain, with_index
 from elmbench.errors import UserError, misaligned
@@ -70,14 +71,16 @@ def dataset_from_arrays(
         if getattr(spec, setting):
             raise UserError(f"{argument} and the setting {setting} are both given. Leave one out.")
         setattr(spec, setting, values if isinstance(values, str) else _append(table, X, values, argument))
-    table = with_options(table, spec)
+    table = with_options(_without_margins(table, spec), spec)
     dataset = assemble(table, name, spec, None if test is None else _test_table(test, table, spec))
     schema = dataset.input_schema
     if groups is not None and not isinstance(groups, str):
         schema = _without_column(schema, str(spec.groups))  # new rows come without it
     if dataset.classes and (dataset.target not in names or isinstance(X, pd.DataFrame)):
         labels = frame.iloc[:, names.index(dataset.target)] if dataset.target in names else y
-        schema = replace(schema, class_values=_own_class_values(table, np.ravel(labels), schema))
+        schema = replace(
+            schema, class_values=_own_class_values(table, np.ravel(labels)[: len(table.frame)], schema)
+        )
     return replace(dataset, title=name, origin="Python", is_own=True, schema=schema)
 
 
@@ -88,6 +91,11 @@ def _checked_options(options: DataOptions) -> DatasetConfig:
     if unusable := [key for key in about_files if getattr(spec, key) is not None]:
         raise UserError(f"{unusable[0]}= says how to read a file, but X is already in memory. Leave it out.")
     return spec
+
+
+def _without_margins(table: Table, spec: DataOptions) -> Table:
+    """A frame with names may come from a spreadsheet, and still hold its totals and the notes beside it."""
+    return without_totals(without_scribbles(table, spec)) if table.has_header else table
 
 
 def _without_column(schema: InputSchema, column: str) -> InputSchema:

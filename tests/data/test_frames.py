@@ -26,6 +26,14 @@ def test_a_frame_gives_the_dataset_of_its_file(target, load_text):
     assert dataset_from_arrays(plain, target).digest == digest
 
 
+def test_a_frame_loses_the_totals_and_the_margin_that_its_file_loses(load_text):
+    rows = "".join(f"{n % 7},{n % 5},{'ab'[n % 2]},{9 if n == 3 else ''}\n" for n in range(35))
+    text = f"shops,farms,kind,\n{rows}105,70,Totale,\n"
+    dataset = dataset_from_arrays(pd.read_csv(io.StringIO(text)), "kind")
+    assert (dataset.features.shape, dataset.schema.class_values) == ((35, 2), ["a", "b"])
+    assert dataset.digest == load_text(text, target="kind").digest
+
+
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, np.ndarray.tolist])
 @pytest.mark.parametrize("classes", [[2, 10], ["10", "9"], [False, True], ["a", "b"]])
 def test_arrays_keep_their_values_and_their_classes(form, classes):

@@ -1,4 +1,4 @@
-"""What stands around the table of a text file or a worksheet: totals below it, and margins beside it."""
+"""What stands around the table of a spreadsheet: totals below it, and margins beside it."""
 
 import re
 from dataclasses import replace
@@ -11,8 +11,12 @@ from elmbench.data.cells import readings
 from elmbench.data.columns import parse_numbers
 from elmbench.data.formats.header import is_word
 from elmbench.data.table import Request, Table, as_text, distinct, listed, plain
+from elmbench.settings.config import DataOptions
 
 _SUMMARY = re.compile(r"(?i)\s*(grand |sub)?(totals?|sum|summe|gesamt|mean|average):?\s*")
+_NO_NAME = re.compile(
+    r"(unnamed|Unnamed: )\d+"
+)  # as this reader and pandas call a column with a blank heading
 _NEARLY_EMPTY = 0.2  # the largest share of a margin's cells that may be filled
 _FEWEST_SUMMED = 5  # rows. With fewer, a row number such as 3 is the sum of those above.
 _MOST_SUMS = 10  # the columns that are added up to tell a total
@@ -22,18 +26,30 @@ _ROUNDING = 0.005  # the share by which a total may differ from the sum of round
 def trimmed(table: Table, request: Request) -> Table:
     """Removes margins and closing totals, and names a later file's columns by position if need be."""
     if not request.like:
-        table = _without_scribbles(table, request)
-    while not request.is_predicting and len(table.frame) > 1 and (_says_total(table) or _holds_sums(table)):
-        note = f"skipped the totals in row {table.frame.index[-1]}"
-        table = replace(table, frame=table.frame.iloc[:-1], notes=[*table.notes, note])
+        table = without_scribbles(table, request.options)
+    if not request.is_predicting:
+        table = without_totals(table)
     return replace(table, frame=_without_padding(table, request))
 
 
-def _without_scribbles(table: Table, request: Request) -> Table:
-    """Empties each column that has no name and few values, unless a setting asks for it."""
-    options = request.options
-    wanted = {options.target, options.groups, options.order, *options.keep, *options.categorical}
-    unnamed = [name for name in table.names if re.fullmatch(r"unnamed\d+", name) and name not in wanted]
+def without_totals(table: Table) -> Table:
+    while len(table.frame) > 1 and (_says_total(table) or _holds_sums(table)):
+        note = f"skipped the totals in row {table.frame.index[-1]}"
+        table = replace(table, frame=table.frame.iloc[:-1], notes=[*table.notes, note])
+    return table
+
+
+def without_scribbles(table: Table, options: DataOptions) -> Table:
+    """Empties each column that has no name and few values, unless a setting names it."""
+    wanted = {
+        options.target,
+        options.groups,
+        options.order,
+        *options.keep,
+        *options.ignore,
+        *options.categorical,
+    }
+    unnamed = [name for name in table.names if _NO_NAME.fullmatch(name) and name not in wanted]
     margins = [name for name in unnamed if 0 < _share_filled(table.frame[name]) <= _NEARLY_EMPTY]
     if not margins:
         return table
