@@ -302,6 +302,10 @@ def test_a_last_row_that_adds_up_by_chance_is_data(column, read_text):
     assert len(read_text("kind,size\n" + "".join(f"a,{value}\n" for value in column))) == len(column)
 
 
+def test_a_total_may_be_the_only_number_with_a_mark_between_thousands(read_text):
+    assert len(read_text("zone\tsize\n" + "a\t200\n" * 6 + "Totale\t1.200\n")) == 6
+
+
 def test_a_nearly_empty_column_is_margin_only_if_it_has_no_name(read_text):
     rows = "".join(f"{n},{n % 3},,{'check' if n in (3, 4) else ''}\n" for n in range(20))
     assert list(read_text("a,b,,\n" + rows)) == ["a", "b"]

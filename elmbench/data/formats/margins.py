@@ -69,21 +69,22 @@ def _says_total(table: Table) -> bool:
 
 def _holds_sums(table: Table) -> bool:
     """Tells whether half the last row's numbers or more are the sums of those above. The rest may be means."""
-    last = table.frame.iloc[-1].items()
-    numeric = (name for name, cell in last if any(readings(plain(str(cell)))[0].values()))
-    names = list(islice(numeric, _MOST_SUMS))
     if len(table.frame) <= _FEWEST_SUMMED:
         return False
-    columns = [np.nan_to_num(parse_numbers(table, name).values, posinf=0, neginf=0) for name in names]
-    summed = list(filter(_ends_in_its_sum, columns))
+    # A total may be the only cell with a mark between thousands, so 1.731 counts in both its readings.
+    cells = ((name, readings(plain(str(cell)))[0].values()) for name, cell in table.frame.iloc[-1].items())
+    last = dict(islice(((name, list(values)) for name, values in cells if any(values)), _MOST_SUMS))
+    above = replace(table, frame=table.frame.iloc[:-1])
+    columns = {name: np.nan_to_num(parse_numbers(above, name).values, posinf=0, neginf=0) for name in last}
+    summed = [values for name, values in columns.items() if _adds_up_to(values, last[name])]
     # Small numbers of both signs can add up by chance, but then their sum is like any other value.
-    stands_out = any(abs(values[-1]) > np.abs(values[:-1]).max() for values in summed)
+    stands_out = any(abs(values.sum()) > np.abs(values).max() for values in summed)
     return stands_out and 2 * len(summed) >= len(columns)
 
 
-def _ends_in_its_sum(values: np.ndarray) -> bool:
+def _adds_up_to(values: np.ndarray, totals: list[float]) -> bool:
     tolerance = _ROUNDING if (values % 1).any() else 0
-    return bool(np.isclose(values[:-1].sum(), values[-1], rtol=tolerance, atol=0))
+    return bool(np.isclose(values.sum(), totals, rtol=tolerance, atol=0).any())
 
 
 def _without_padding(table: Table, request: Request) -> pd.DataFrame:
