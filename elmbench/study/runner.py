@@ -10,9 +10,9 @@ from operator import attrgetter
 from typing import Any
 
 from joblib import effective_n_jobs
-from threadpoolctl import threadpool_limits
 
 from elmbench.engine.splits import TIMED
+from elmbench.engine.threads import on_cores
 from elmbench.errors import UserError
 from elmbench.settings.config import Config
 from elmbench.study.fingerprint import is_own
@@ -47,7 +47,7 @@ def run_cases(
         for case in ended:
             unfinished[case] -= 1
             if not unfinished[case] and unfinished.total():  # the last case waits until the workers have gone
-                with threadpool_limits(1):  # the workers have the other cores
+                with on_cores(1):  # the workers have the other cores
                     yield case, _in_order(failures.pop(case))
     for case, of_case in failures.items():
         yield case, _in_order(of_case)

@@ -16,13 +16,12 @@ from typing import Any
 import sklearn
 from joblib import effective_n_jobs
 from sklearn.pipeline import Pipeline
-from threadpoolctl import threadpool_limits
 
 from elmbench.analysis.model_scores import clips_at_zero
 from elmbench.analysis.results import Results
 from elmbench.analysis.statistics import best_cases, usable_cases
 from elmbench.data.dataset import Dataset
-from elmbench.engine.threads import blas_pools
+from elmbench.engine.threads import on_cores, on_cores_after_fork
 from elmbench.errors import UserError, one_line
 from elmbench.estimators.base import Estimator
 from elmbench.files import write_atomically
@@ -70,8 +69,7 @@ class Refit:
     def run(self, dataset: Dataset) -> Contents:
         """Fits the estimators together or, if any of them fails, each alone."""
         try:
-            # Threads of OpenMP can hang a forked worker, so only a BLAS that runs on pthreads gets more.
-            with blas_pools().select(threading_layer="pthreads").limit(limits=self.n_threads):
+            with on_cores_after_fork(self.n_threads):
                 pipelines = refit_together(dataset, list(self.estimators.values()), self.scale)
                 return dict(zip(self.estimators, map(_content, pipelines), strict=True))
         except ANY_FAULT as error:
@@ -143,7 +141,7 @@ class ModelSaver:
         lost: dict[str, Refit] = {}
         for refit, wait in self.pending:
             try:
-                with threadpool_limits(self.n_cores):
+                with on_cores(self.n_cores):
                     contents = wait()
                 self.contents |= _if_readable(contents) if refit.has_own_code else contents
             except ANY_FAULT:
