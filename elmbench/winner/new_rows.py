@@ -11,7 +11,7 @@ import numpy as np
 
 from elmbench.core.arrays import Matrix, Vector
 from elmbench.data.columns import read_features
-from elmbench.data.formats import FORMATS_OF, read_chunks, with_options
+from elmbench.data.formats import FORMATS_OF, is_one_table, read_chunks, with_options
 from elmbench.data.frames import table_from_frame
 from elmbench.data.paths import IMAGE, list_images
 from elmbench.data.schema import InputSchema
@@ -46,7 +46,7 @@ def read_new_rows(paths: list[Path], schema: InputSchema, options: dict[str, Any
     if "missing" in kept:
         options["missing"] = [*kept["missing"], *options["missing"]]
     for path in paths:
-        if path.is_dir() or IMAGE.search(path.name):
+        if (path.is_dir() and not is_one_table(path)) or IMAGE.search(path.name):
             raise UserError(f"{path} holds no table, but the model was fitted on one. Name table files.")
         for table in read_chunks(path, DataOptions(**options), schema.file):
             unused -= {key for key in unused if table.format in FORMATS_OF[key]}
@@ -61,7 +61,7 @@ def read_new_rows(paths: list[Path], schema: InputSchema, options: dict[str, Any
 
 def table_like(X: Any, schema: InputSchema) -> Table:
     """Makes a table of new rows. If they or the training data have no column names, positions count."""
-    table = with_options(table_from_frame(X), DataOptions(missing=schema.options.get("missing")))
+    table = with_options(table_from_frame(X, schema.file), DataOptions(missing=schema.options.get("missing")))
     if table.has_header and schema.file.has_header:
         return table
     width, features = len(table.names), list(dict.fromkeys(reading.column for reading in schema.features))

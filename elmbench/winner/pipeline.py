@@ -13,6 +13,7 @@ from elmbench.data.columns import read_features
 from elmbench.data.encoder import GAP, Encoder
 from elmbench.data.schema import InputSchema
 from elmbench.errors import UserError
+from elmbench.estimators.base import check_aligned
 from elmbench.winner.new_rows import table_like
 
 
@@ -46,6 +47,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learns the medians, the scaling and which categories occur. How a column is read stays as it is."""
+        check_aligned(X, y=y)
         self.encoder_ = Encoder.fit(self._read(X), self.schema.categorical, self.scale)
         return self
 
@@ -80,12 +82,14 @@ class PipelineOfFractions(Pipeline):
     """Takes and gives classes such as 0.5 as numbers. Its model knows them by name, as scikit-learn demands."""
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Any:
+        check_aligned(X, y=y)
         return super().fit(X, np.asarray(y, float).astype(str), **params)
 
     def predict(self, X: Any, **params: Any) -> np.ndarray:
         return super().predict(X, **params).astype(float)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        check_aligned(X, y=y)
         return super().score(X, np.asarray(y, float).astype(str), sample_weight)
 
     @property
@@ -106,6 +110,7 @@ class NonNegativePipeline(Pipeline):
         return np.maximum(super().predict(X, **params), self._lowest)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        check_aligned(X, y=y)
         return r2_score(y, self.predict(X), sample_weight=sample_weight)
 
 

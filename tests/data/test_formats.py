@@ -16,6 +16,7 @@ from elmbench.data import formats, table
 from elmbench.data.formats import read_table
 from elmbench.data.schema import Schema
 from elmbench.settings.config import DataOptions
+from elmbench.winner.new_rows import read_new_rows
 from tests.lab import set_home
 
 RANDOM = np.random.default_rng(0)
@@ -534,6 +535,8 @@ def test_a_folder_of_parquet_parts_is_one_table(tmp_path, load, load_text, refus
         (folder / name).touch()
     dataset = load(folder)
     assert (dataset.name, dataset.digest) == ("export", load_text(MIXED.to_csv(index=False)).digest)
+    pieces = read_new_rows([folder], dataset.input_schema, {})
+    assert_array_equal(np.vstack([rows.features for rows in pieces]), dataset.features)
     MIXED.drop(columns="size").to_parquet(folder / "part-12.parquet")
     assert "differ in their columns" in refusal(load, folder)
     (folder / "_delta_log").mkdir()

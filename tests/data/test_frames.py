@@ -162,3 +162,10 @@ def test_estimators_refuse_rows_in_another_order_than_their_labels(estimator):
     for call in (fitted.fit, fitted.score):
         with pytest.raises(ValueError, match="X and y have the same index labels"):
             call(X.sort_values("a"), y)
+
+
+def test_a_refitted_pipeline_refuses_rows_in_another_order_than_their_labels():
+    X, y = visits()
+    model = refit(dataset_from_arrays(X, y), LogisticRegression())
+    with pytest.raises(ValueError, match="X and y have the same index labels"):
+        clone(model).fit(X.sort_values("a"), y)
