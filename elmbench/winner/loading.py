@@ -22,11 +22,11 @@ from sklearn.pipeline import Pipeline
 from elmbench.core.arrays import Matrix
 from elmbench.data.dataset import Dataset
 from elmbench.data.schema import InputSchema
-from elmbench.data.table import listed
 from elmbench.errors import UserError
 from elmbench.files import expanded, read_stored, unreadable
 from elmbench.shell import command_line
 from elmbench.winner.pipeline import as_pipeline
+from elmbench.wording import listed
 
 FORMAT = 1
 FOLDER, INDEX = "saved_models", "index.json"

@@ -84,7 +84,8 @@ class ModelSaver:
     def __init__(self, cases: list[Case], results: Results, config: Config) -> None:
         by_name = {case.name: case for case in cases}
         self.results, self.n_cores = results, effective_n_jobs(config.n_jobs)
-        self.cases = {model: by_name[case] for model, case in best_cases(results).items()}
+        ranked = usable_cases(results) | best_cases(results)  # a refit that failed before goes last
+        self.cases = {model: by_name[case] for model, case in ranked.items()}
         self.dataset = cases[0].dataset
         self.contents: Contents = {}
         refits = self._plan_refits()
@@ -119,9 +120,13 @@ class ModelSaver:
 
     def _start(self, refit: Refit) -> Callable[[], Contents]:
         """Returns a function that waits for the refit. The user's code always gets a worker, since it may crash."""
-        if self.uses_workers or refit.has_own_code:
+        if not (self.uses_workers or refit.has_own_code):
+            return partial(refit.run, self.dataset)
+        try:
             return self.pool.submit(refit, self.dataset).result
-        return partial(refit.run, self.dataset)
+        except BrokenExecutor:  # an earlier refit has ended the workers already
+            self.pool.stop()
+            return self._start(refit)
 
     def results_with_code(self, results: Results) -> Results:
         """Returns the results with the Python that rebuilds the model to use, unless that has no file."""

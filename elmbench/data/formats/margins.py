@@ -10,8 +10,9 @@ import pandas as pd
 from elmbench.data.cells import readings
 from elmbench.data.columns import parse_numbers
 from elmbench.data.formats.header import is_word
-from elmbench.data.table import Request, Table, as_text, distinct, listed, plain
+from elmbench.data.table import Request, Table, as_text, distinct, plain
 from elmbench.settings.config import DataOptions
+from elmbench.wording import listed
 
 _SUMMARY = re.compile(r"(?i)\s*(grand |sub)?(totals?|sum|summe|gesamt|mean|average):?\s*")
 _NO_NAME = re.compile(
