@@ -18,7 +18,7 @@ from elmbench.files import expanded
 from elmbench.settings.catalogue import GROUPS, allow_imports
 from elmbench.settings.config import Config
 from elmbench.settings.presets import key_of
-from elmbench.settings.trust import UntrustedCode, code_in_folder, refuse_code
+from elmbench.settings.trust import UntrustedCode, foreign_files, refuse_code
 from elmbench.study.folders import CONFIG_COPY, HOW_IT_RUNS, claimed_command
 from elmbench.study.progress import Progress
 
@@ -95,9 +95,12 @@ def _settings(folder: Path, run: Results, request: Request) -> Config:
     try:
         config = _composed(words, folder, request)
     except UntrustedCode as code:
+        modules = [
+            path.relative_to(folder).as_posix() for path in sorted((folder / CONFIG_COPY).rglob("*.py"))
+        ]
         raise UserError(
-            f"checking {folder} would run code: {code}. Read it, and add trust=true if you trust it. "
-            "Or pass your own files with --config-dir."
+            f"checking {folder} would run code: {', '.join([str(code), *modules])}. Add trust=true if you trust "
+            "all of that, or pass your own files with --config-dir."
         ) from None
     except UserError as error:
         if had_config_dir and request.config_dir is None:
@@ -121,8 +124,8 @@ def _composed(words: list[str], folder: Path, request: Request) -> Config:
     copy, config_dir = folder / CONFIG_COPY, request.config_dir
     if config_dir is None and any((copy / group).is_dir() for group in GROUPS):
         config_dir = str(copy)
-    if not request.allows_code:
-        refuse_code(code_in_folder(copy))
+    if not request.allows_code and (files := list(foreign_files(copy))):
+        refuse_code([*map(str, files), *(word for word in words if key_of(word).startswith("model."))])
     with _modules_of(folder, request):
         return compose_job([*words, *request.overrides, *AFRESH], config_dir, request.allows_code).config
 

@@ -27,15 +27,13 @@ def refuse_code(names: Iterable[str]) -> None:
         raise UntrustedCode(listed)
 
 
-def code_in_folder(folder: Path) -> Iterator[str]:
-    """Yields each file that is more than plain settings. Such a file is not even given to Hydra."""
-    for path in sorted(folder.rglob("*")):
-        name = path.relative_to(folder)
-        if path.name.startswith(".") or ("__pycache__" in name.parts[-2:] and path.suffix in ("", ".pyc")):
-            continue
-        is_config = str(name.parent) in GROUPS and path.suffix == ".yaml"
-        if path.is_symlink() or (path.is_file() and not (is_config and _holds_plain_settings(path))):
-            yield f"{folder.name}/{name.as_posix()}"
+def foreign_files(folder: Path) -> Iterator[Path]:
+    """Yields the links, and the YAML files that are more than plain settings. Hydra is never given these."""
+    for path in sorted(folder.rglob("[!.]*")):
+        is_in_group = str(path.parent.relative_to(folder)) in GROUPS
+        is_yaml = path.suffix.lower() in (".yaml", ".yml")
+        if path.is_symlink() or (is_yaml and not (is_in_group and _holds_plain_settings(path))):
+            yield path
 
 
 def _holds_plain_settings(path: Path) -> bool:

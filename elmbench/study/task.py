@@ -29,7 +29,9 @@ def open_fold(dataset: Dataset, split: Split, settings: FitSettings, scale: str 
     targets = noisy_labels(dataset, settings, split.repeat)[split.train]
     is_numeric = dataset.is_regression
     coding = ValueCoding(np.median(targets)[None]) if is_numeric else ClassCoding(len(dataset.classes))
-    groups, times = (None if one is None else one[split.train] for one in (dataset.groups, dataset.order))
+    groups, times = (
+        None if column is None else column[split.train] for column in (dataset.groups, dataset.order)
+    )
     targets = targets[:, None] if is_numeric else targets
     problem = Problem(train, targets, coding, np.ones(len(train)), groups, times)
     problem = problem.class_weighted("balanced" if settings.balance_classes else None)
@@ -82,8 +84,8 @@ def fit_fold(
     fold: Fold, definitions: dict[str, Definition], wanted: Callable[[str, Grid], Grid] = lambda _, grid: grid
 ) -> dict[str, Fit | str]:
     """Collects each model's answers. `wanted` gives the part of a model's grid that is to be fitted."""
-    searches = [(one.fitter, wanted(name, one.grid)) for name, one in definitions.items()]
-    answers = [unanswered(fold, len(one.grid)) for one in definitions.values()]
+    searches = [(defined.fitter, wanted(name, defined.grid)) for name, defined in definitions.items()]
+    answers = [unanswered(fold, len(defined.grid)) for defined in definitions.values()]
     details: list[dict[str, list[float]]] = [{} for _ in searches]
     errors: dict[int, str] = {}
     for _, position, numbers, found in search([fold], searches, errors=errors):

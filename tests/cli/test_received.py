@@ -91,8 +91,6 @@ def test_a_stored_command_calls_nothing_unasked(reader, named):
 @pytest.mark.parametrize(
     ("name", "text", "named"),
     [
-        ("marker.py", LEAVES_A_MARK, "marker.py"),
-        ("hydra_plugins/marker.py", LEAVES_A_MARK, "marker.py"),
         ("model/near.yaml", "near:\n  estimator: os.mkdir\n  params: {path: ran}\n", "os.mkdir"),
         ("model/knn.yaml", "knn:\n  estimator: ${oc.select:absent,os}.mkdir\n", "os.mkdir"),
         ("model/knn.yaml", f"# @package hydra.callbacks\n{KNN}", "knn.yaml"),
@@ -129,7 +127,9 @@ def test_a_run_chooses_no_cluster_no_cache_and_no_key_of_hydra(reader, monkeypat
 def test_code_runs_once_the_reader_says_so(reader, consent, folder):
     reader.write(f"{folder}/marker.py", LEAVES_A_MARK)
     store_command(reader, "model=[ridge,relm]", "model.relm.penalty=marker.scatter", *ONE_POINT)
-    refusal(reader)
+    line = refusal(reader)
+    assert "marker.scatter" in line
+    assert ("config_copy/marker.py" in line) == (consent != MINE)
     assert "none moved" in reader.run("check", "run", consent, "n_jobs=1").stdout
     assert (reader.folder / "ran").exists()
 
@@ -137,6 +137,7 @@ def test_code_runs_once_the_reader_says_so(reader, consent, folder):
 def test_a_check_from_inside_the_run_imports_nothing_from_it(reader):
     for name in ("yaml", "joblib", "numexpr", "hydra_plugins/marker"):
         reader.write(f"run/{name}.py", LEAVES_A_MARK)
+        reader.write(f"run/config_copy/{name}.py", LEAVES_A_MARK)
     reader.folder /= "run"
     assert "none moved" in finish(reader.start("check", ".", "n_jobs=2")).stdout
     assert not (reader.folder / "ran").exists()
