@@ -9,7 +9,7 @@ import pandas as pd
 
 from elmbench.data.cells import readings
 from elmbench.data.columns import parse_numbers
-from elmbench.data.formats.header import is_word
+from elmbench.data.formats.header import SAMPLE_ROWS, is_word
 from elmbench.data.table import Request, Table, as_text, distinct, plain
 from elmbench.settings.config import DataOptions
 from elmbench.wording import listed
@@ -75,12 +75,17 @@ def _holds_sums(table: Table) -> bool:
     # A total may be the only cell with a mark between thousands, so 1.731 counts in both its readings.
     cells = ((name, readings(plain(str(cell)))[0].values()) for name, cell in table.frame.iloc[-1].items())
     last = dict(islice(((name, list(values)) for name, values in cells if any(values)), _MOST_SUMS))
-    above = replace(table, frame=table.frame.iloc[:-1])
-    columns = {name: np.nan_to_num(parse_numbers(above, name).values, posinf=0, neginf=0) for name in last}
-    summed = [values for name, values in columns.items() if _adds_up_to(values, last[name])]
-    # Small numbers of both signs can add up by chance, but then their sum is like any other value.
-    stands_out = any(abs(values.sum()) > np.abs(values).max() for values in summed)
-    return stands_out and 2 * len(summed) >= len(columns)
+
+    def above(name: str, n_rows: int = len(table.frame)) -> np.ndarray:
+        rows = replace(table, frame=table.frame.iloc[-n_rows - 1 : -1])
+        return np.nan_to_num(parse_numbers(rows, name).values, posinf=0, neginf=0)
+
+    # Small numbers of both signs can add up by chance, so one of the sums must be larger than the values
+    # just above it. Asking that first also spares most tables a pass over all their rows.
+    large = (name for name in last if np.abs(last[name]).max() > np.abs(above(name, SAMPLE_ROWS)).max())
+    if not any(_adds_up_to(above(name), last[name]) for name in large):
+        return False
+    return 2 * sum(_adds_up_to(above(name), last[name]) for name in last) >= len(last)
 
 
 def _adds_up_to(values: np.ndarray, totals: list[float]) -> bool:
