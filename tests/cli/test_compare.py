@@ -161,7 +161,7 @@ def test_an_estimator_without_sample_weights_is_balanced_by_repeats_and_gives_pr
     monkeypatch.setattr("elmbench.study.workers.LocalPool.run", run_in_this_process)
     features = np.random.default_rng(0).normal(size=(200, 2))
     rare = features[:, 0] > 1.1
-    result = elmbench.compare(features, rare, ["lda"], **QUICK)
+    result = elmbench.compare(features, rare, ["lda"], keep=["x1"], **QUICK)
     assert result.results.config["metric"] == "balanced_accuracy"
     assert_allclose(result.best_estimator["model"]._network.estimator.priors_, 0.5, atol=0.01)
     bagged = BaggingClassifier(n_estimators=2), {"estimator": [tree := DecisionTreeClassifier()]}

@@ -97,6 +97,7 @@ def test_own_code_loads_only_if_trusted_and_a_lambda_is_named(lab, monkeypatch):
         "lambda": make_pipeline(FunctionTransformer(lambda rows: 0 * rows), LogisticRegression()),
     }
     monkeypatch.setattr("elmbench.study.runner.LocalPool.run", run_in_this_process)
+    monkeypatch.setattr("elmbench.study.workers.can_fork", lambda models: True)  # the refits start sooner
     result = compare(
         X, TABLE.churn, models, cv={"repeats": 1, "folds": 2}, cache=False, n_jobs=1, verbose=False
     )
