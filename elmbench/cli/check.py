@@ -95,13 +95,7 @@ def _settings(folder: Path, run: Results, request: Request) -> Config:
     try:
         config = _composed(words, folder, request)
     except UntrustedCode as code:
-        modules = [
-            path.relative_to(folder).as_posix() for path in sorted((folder / CONFIG_COPY).rglob("*.py"))
-        ]
-        raise UserError(
-            f"checking {folder} would run code: {', '.join([str(code), *modules])}. Add trust=true if you trust "
-            "all of that, or pass your own files with --config-dir."
-        ) from None
+        raise _refusal(folder, code) from None
     except UserError as error:
         if had_config_dir and request.config_dir is None:
             raise UserError(f"{error} The run had a config folder, which --config-dir can supply.") from None
@@ -117,6 +111,15 @@ def _settings(folder: Path, run: Results, request: Request) -> Config:
     if "dataset" in request.keys:
         config.dataset = {key: spec for key, spec in config.dataset.items() if key in run.config["dataset"]}
     return config
+
+
+def _refusal(folder: Path, code: UntrustedCode) -> UserError:
+    """Returns the error that names what a check would run, and the copied modules in which to read it."""
+    modules = [path.relative_to(folder).as_posix() for path in sorted((folder / CONFIG_COPY).rglob("*.py"))]
+    return UserError(
+        f"checking {folder} would run code: {', '.join([str(code), *modules])}. Add trust=true if you trust "
+        "all of that, or pass your own files with --config-dir."
+    )
 
 
 def _composed(words: list[str], folder: Path, request: Request) -> Config:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-import pandas as pd
+import numpy as np
 
 from elmbench.data.dataset import Dataset
 from elmbench.engine.arguments import Values
@@ -79,7 +79,7 @@ def runs_on(name: str, model: Model, dataset: Dataset, settings: FitSettings) ->
 def fold_size(dataset: Dataset, n_train: int, n_test: int) -> Size:
     """Returns the size of a fold, with the most inputs that it can have once its text columns are encoded."""
     codes = [dataset.features[:, column] for column in dataset.categorical]
-    n_inputs = dataset.features.shape[1] + sum(len(pd.unique(column[column >= 0])) - 1 for column in codes)
+    n_inputs = dataset.features.shape[1] + sum(len(np.unique(column[column >= 0])) - 1 for column in codes)
     return Size(n_train, n_test, n_inputs + dataset.n_gap_columns, max(len(dataset.classes), 1))
 
 

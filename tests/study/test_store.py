@@ -86,7 +86,8 @@ def test_without_the_cache_nothing_is_read_or_kept(config, fitted, tmp_path):
 
 def test_scores_depend_on_neither_workers_nor_order_nor_company():
     def run(*overrides):
-        return scores(compute(compose_config([*TINY, "cache=false", *overrides])))
+        """`expected` allows for the choice among the run's models, so it alone depends on them."""
+        return scores(compute(compose_config([*TINY, "cache=false", *overrides]))).drop(columns="expected")
 
     alone = run("dataset=iris", "model=[drop_mvelm,geelm]", "n_jobs=1")
     crowd = run("dataset=[tae,iris]", "model=[geelm,relm,drop_mvelm]", "n_jobs=2")
