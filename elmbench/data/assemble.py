@@ -12,7 +12,6 @@ from elmbench.data.cells import categorise
 from elmbench.data.columns import (
     Column,
     holds_padded_codes,
-    is_rounding_noise,
     parse_categories,
     parse_column,
     parse_numbers,
@@ -20,6 +19,7 @@ from elmbench.data.columns import (
     settle_dates,
 )
 from elmbench.data.dataset import Dataset
+from elmbench.data.encoder import is_rounding_noise
 from elmbench.data.identifiers import NO_GROUPS, Role, is_named_as_id
 from elmbench.data.label import find_label, is_known_table, read_label, read_test_labels
 from elmbench.data.leaks import LeakCheck

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,6 @@ FEW = 10  # distinct values: so many may be the levels of a scale
 MOST_LEVELS = 20  # a mix of numbers and words with at most so many values is a set of categories
 NEARLY_ALL = 0.9
 MAX_MAGNITUDE = 1e150  # beyond it a squared distance overflows
-ROUNDING = 1e-13  # of a number's size: a little more than is lost in the 15 digits that a spreadsheet keeps
 
 
 @dataclass
@@ -97,12 +95,6 @@ class Column:
         examples = ", ".join(f"{cell[:40]!r} in row {row}" for row, cell in rows.items())
         kind = self.reading.kind + (f" in {self.reading.unit}" if self.reading.unit else "")
         return f"{counted(len(self.strays), 'cell')} with no {kind} (such as {examples})"
-
-
-def is_rounding_noise(lowest: Any, highest: Any) -> Any:
-    """Tells of each range whether only rounding parts its ends, as it does 0.3 and 0.1 + 0.2. Whole units count."""
-    spread = highest - lowest
-    return (spread > 0) & (spread < np.minimum(ROUNDING * np.abs(highest), 1))
 
 
 def holds_padded_codes(table: Table, column: Column) -> bool:

@@ -1,15 +1,16 @@
 """Encoding, imputing and scaling, fitted on training rows alone. The folds and the fitted models share it."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from elmbench.core.arrays import Indices, Matrix, Vector
-from elmbench.data.columns import is_rounding_noise
 from elmbench.data.dataset import Dataset
 from elmbench.engine.splits import Split
+
+ROUNDING = 1e-13  # of a number's size: a little more than is lost in the 15 digits that a spreadsheet keeps
 
 GAP = -1.0  # the code of a missing category
 
@@ -118,3 +119,9 @@ def _impute(numbers: Matrix, medians: Vector) -> None:
     """Fills each gap with its column's median. A column with no training value becomes zero throughout."""
     np.copyto(numbers, medians, where=np.isnan(numbers))
     numbers[:, np.isnan(medians)] = 0.0
+
+
+def is_rounding_noise(lowest: Any, highest: Any) -> Any:
+    """Tells of each range whether only rounding parts its ends, as it does 0.3 and 0.1 + 0.2. Whole units count."""
+    spread = highest - lowest
+    return (spread > 0) & (spread < np.minimum(ROUNDING * np.abs(highest), 1))
