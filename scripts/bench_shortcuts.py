@@ -33,7 +33,7 @@ def main() -> None:
     shortcuts = {
         "Layers in threads": (
             on_table(search().fit, 18_000, 30),
-            patch("elmbench.engine.threads.MOST_LAYERS_AT_ONCE", 1),
+            patch("elmbench.core.threads.MOST_LAYERS_AT_ONCE", 1),
         ),
         "Low rank": (
             on_table(search("drelm", width=[1, 3], lam=[0.001, 0.1, 10]).fit, 2000, 4),

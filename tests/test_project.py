@@ -30,9 +30,9 @@ LAYERS = [
     "report",
     "analysis",
     "study",
+    "estimators",
     "data",
     "settings",
-    "estimators",
     "rivals",
     "engine",
     "core",
@@ -59,7 +59,7 @@ def test_imports_run_one_way(layer):
     assert paths
     assert not {name[1] for name in imported if name[0] == "elmbench"} & set(LAYERS[: LAYERS.index(layer)])
     assert layer in ("cli", "settings") or not libraries & {"hydra", "omegaconf"}
-    assert layer != "core" or libraries <= {"numpy", "scipy"}
+    assert layer != "core" or libraries <= {"numpy", "scipy", "threadpoolctl"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

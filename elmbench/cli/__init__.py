@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from elmbench.cli.messages import FAULTS, prepare_output, print_error
-from elmbench.engine.threads import shorten_spinning
+from elmbench.core.threads import shorten_spinning
 
 INTERRUPTED = 130
 

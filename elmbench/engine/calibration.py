@@ -14,6 +14,7 @@ from scipy.optimize import brentq, minimize
 from scipy.special import log_softmax, softmax
 
 from elmbench.core.arrays import Indices, Labels, Matrix, Vector
+from elmbench.core.threads import one_thread
 from elmbench.core.training import indicators
 from elmbench.engine.copies import first_copies
 from elmbench.engine.cross_validation import CrossValidation
@@ -22,7 +23,6 @@ from elmbench.engine.network import Network
 from elmbench.engine.problem import BALANCED_DECISIONS, ClassWeight, Problem
 from elmbench.engine.seeds import Seeds
 from elmbench.engine.splits import Split, default_splits
-from elmbench.engine.threads import one_thread
 
 KEPT_ROWS = 4000  # or four for each unit, if that is more
 ENOUGH_UNITS = 1000  # held-out rows or groups, to fit the sharpness

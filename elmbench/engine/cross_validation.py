@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from elmbench.core.threads import chain_in_threads, threads_for_layers
 from elmbench.engine.cells import CellFold, Cells, find_cells
 from elmbench.engine.fitters import Search
 from elmbench.engine.fold import Fold
@@ -12,7 +13,6 @@ from elmbench.engine.problem import ClassWeight, Problem
 from elmbench.engine.search import search
 from elmbench.engine.seeds import Seeds
 from elmbench.engine.splits import Split
-from elmbench.engine.threads import chain_in_threads, threads_for_layers
 
 
 @dataclass(eq=False)

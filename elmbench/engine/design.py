@@ -14,12 +14,12 @@ from elmbench.core.arrays import BLOCK_ENTRIES, Matrix, Rows, Vector, blocks
 from elmbench.core.layers import HiddenRows, Layer
 from elmbench.core.penalties.training_set import TrainingSet
 from elmbench.core.summary import Summary, as_moments, cholesky_factor, combine, weighted_factor
+from elmbench.core.threads import map_blocks, solver_threads
 from elmbench.core.training import Moments
 from elmbench.engine.fold import Fold
 from elmbench.engine.layers import LayerSpec
 from elmbench.engine.network import transform_in_blocks
 from elmbench.engine.problem import Problem
-from elmbench.engine.threads import map_blocks, solver_threads
 
 MOST_HELD = 24 * BLOCK_ENTRIES  # the entries of one large array that a fit may hold: 400 MB
 PILOT_ROWS = 256  # from which the rounding of float32 is estimated

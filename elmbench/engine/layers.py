@@ -17,10 +17,10 @@ from elmbench.core.layers.deep import DeepLayer, Stage, draw_stages
 from elmbench.core.layers.random import RandomLayer, orthogonal_elm_layer, scaled_layer, uniform_layer
 from elmbench.core.layers.rbf import RADIAL, RadialLayer, radial_layer
 from elmbench.core.solvers.procrustes import default_layer_size
+from elmbench.core.threads import map_blocks
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Point
 from elmbench.engine.problem import Problem
-from elmbench.engine.threads import map_blocks
 
 FROM_GRID = "the study's grid"  # in the place of an argument's default values
 FROM_SETTINGS = "the study's settings"

@@ -11,8 +11,8 @@ from elmbench.core.arrays import BLOCK_ENTRIES, CACHE_FACTOR, Matrix, Vector, bl
 from elmbench.core.distinct import Features
 from elmbench.core.layers import Columns, Layer
 from elmbench.core.summary import Summary, as_moments
+from elmbench.core.threads import map_blocks
 from elmbench.core.ties import with_exact_ties
-from elmbench.engine.threads import map_blocks
 
 FEW_ROWS = 256  # make a block however large the layer is
 

@@ -11,8 +11,8 @@ from typing import Any
 
 from joblib import effective_n_jobs
 
+from elmbench.core.threads import on_cores
 from elmbench.engine.splits import TIMED
-from elmbench.engine.threads import on_cores
 from elmbench.errors import UserError
 from elmbench.settings.config import Config
 from elmbench.study.fingerprint import is_own

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from elmbench.core.threads import on_cores
 from elmbench.data.dataset import Dataset
 from elmbench.data.encoder import Encoder, prepare
 from elmbench.engine.definition import Definition
@@ -16,7 +17,6 @@ from elmbench.engine.problem import ClassCoding, Problem, ValueCoding
 from elmbench.engine.search import search
 from elmbench.engine.seeds import Seeds
 from elmbench.engine.splits import Split
-from elmbench.engine.threads import on_cores
 from elmbench.study.models import definition_for, scale_for
 from elmbench.study.noise import noisy_labels, with_noisy_features
 from elmbench.study.records import FAILED, Fit, FitSettings

@@ -5,8 +5,8 @@ import time
 from typing import Any
 
 from elmbench.core.arrays import Matrix
+from elmbench.core.threads import on_cores
 from elmbench.engine.model import Model
-from elmbench.engine.threads import on_cores
 from elmbench.errors import UserError
 from elmbench.settings.config import TimingConfig
 from elmbench.study.models import definition_for

@@ -20,9 +20,9 @@ import psutil
 from joblib import parallel_config
 from joblib.externals.loky import ProcessPoolExecutor
 
+from elmbench.core.threads import ONE_THREAD, on_cores
 from elmbench.data.dataset import Dataset
 from elmbench.engine.model import Model
-from elmbench.engine.threads import ONE_THREAD, on_cores
 from elmbench.errors import UserError, one_line
 from elmbench.study.fingerprint import fingerprint, is_own
 from elmbench.study.records import Case, Fit, FitSettings, Split

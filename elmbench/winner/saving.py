@@ -20,8 +20,8 @@ from sklearn.pipeline import Pipeline
 from elmbench.analysis.model_scores import clips_at_zero
 from elmbench.analysis.results import Results
 from elmbench.analysis.statistics import best_cases, usable_cases
+from elmbench.core.threads import on_cores, on_cores_after_fork
 from elmbench.data.dataset import Dataset
-from elmbench.engine.threads import on_cores, on_cores_after_fork
 from elmbench.errors import UserError, one_line
 from elmbench.estimators.base import Estimator
 from elmbench.files import write_atomically

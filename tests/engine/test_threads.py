@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from threadpoolctl import ThreadpoolController
 
 from elmbench import ELMClassifierCV
-from elmbench.engine import threads
+from elmbench.core import threads
 from tests.samples import blobs
 
 BLOCKS = [slice(start, start + 1) for start in range(8)]

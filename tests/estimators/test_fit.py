@@ -20,9 +20,9 @@ from elmbench import (
 from elmbench.core import arrays, summary
 from elmbench.core.penalties.scatters import GRAPH_VARIANTS
 from elmbench.core.solvers.system import VARIANTS
+from elmbench.core.threads import allowed_threads
 from elmbench.engine import design
 from elmbench.engine.fitters.closed_form import ClosedForm
-from elmbench.engine.threads import allowed_threads
 from elmbench.settings.config import GridConfig
 from elmbench.study.records import FitSettings, Split
 from elmbench.study.task import fit_split, open_fold

@@ -21,6 +21,7 @@ from elmbench.core.solvers.adaptive import (
     relevance,
     solve,
 )
+from elmbench.core.threads import map_blocks, solver_threads
 from elmbench.engine.copies import number_by_appearance
 from elmbench.engine.design import Design
 from elmbench.engine.fitters import Answers, Fitter, Networks
@@ -30,7 +31,6 @@ from elmbench.engine.layers import Arguments, LayerSpec, Size
 from elmbench.engine.network import Network
 from elmbench.engine.problem import Problem
 from elmbench.engine.splits import sample_units, time_blocks
-from elmbench.engine.threads import map_blocks, solver_threads
 
 N_CENTRES = 1500
 ROWS_PER_CENTRE = 3  # up to here, a unit on every row costs no more than the centres would

@@ -22,6 +22,7 @@ from elmbench.core.solvers.nested import (
 from elmbench.core.solvers.sweep import winners
 from elmbench.core.solvers.system import RIDGES, Points, System, grid_points
 from elmbench.core.summary import Factor, Summary, weighted_factor
+from elmbench.core.threads import SMALL_SYSTEM, solver_threads
 from elmbench.engine.arguments import Values
 from elmbench.engine.design import MOST_HELD, Design
 from elmbench.engine.fitters import Answers, Fitter
@@ -31,7 +32,6 @@ from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
 from elmbench.engine.layers import FROM_GRID, FROM_SETTINGS, Arguments, Size, layer_kind
 from elmbench.engine.network import Network
-from elmbench.engine.threads import SMALL_SYSTEM, solver_threads
 
 MOST_FAMILY_CLASSES = 128  # the shared sweep solves a system of classes × classes for each point and member
 CLASS_VARIANTS = ("mcvelm", *GRAPH_VARIANTS)
