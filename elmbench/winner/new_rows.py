@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from elmbench.core.arrays import Matrix, Vector
-from elmbench.data.columns import read_features
+from elmbench.data.columns import read_features, settle_dates
 from elmbench.data.formats import FORMATS_OF, is_one_table, read_chunks, with_options
 from elmbench.data.frames import table_from_frame
 from elmbench.data.paths import IMAGE, list_images
@@ -48,10 +48,14 @@ def read_new_rows(paths: list[Path], schema: InputSchema, options: dict[str, Any
     for path in paths:
         if (path.is_dir() and not is_one_table(path)) or IMAGE.search(path.name):
             raise UserError(f"{path} holds no table, but the model was fitted on one. Name table files.")
-        for table in read_chunks(path, DataOptions(**options), schema.file):
+        spec, notes = DataOptions(**options), list[str]()
+        readings = settle_dates(read_chunks(path, spec, schema.file), schema.features, notes)
+        for table in read_chunks(path, spec, schema.file):
             unused -= {key for key in unused if table.format in FORMATS_OF[key]}
             table.gaps_declared &= not is_first_to_name_gaps
-            rows = _read_table(table, schema)
+            rows = _read_table(
+                replace(table, notes=[*table.notes, *notes]), replace(schema, features=readings)
+            )
             if len(paths) > 1:
                 rows.identifiers = _with_file(rows, schema, path.as_posix())
             yield rows
@@ -81,7 +85,7 @@ def _with_file(rows: NewRows, schema: InputSchema, file: str) -> dict[str, list[
 
 
 def _read_table(table: Table, schema: InputSchema) -> NewRows:
-    features = read_features(table, schema.features)
+    features = read_features(table, schema.features, is_piece=True)
     names = table.own_names(schema.identifiers)
     labels = np.full(len(features), np.nan)
     # No label, or a placeholder such as "to come", only means that there is no score.

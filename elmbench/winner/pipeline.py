@@ -48,7 +48,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learns the medians, the scaling and which categories occur. How a column is read stays as it is."""
         check_aligned(X, y=y)
-        self.encoder_ = Encoder.fit(self._read(X), self.schema.categorical, self.scale)
+        self.encoder_ = Encoder.fit(
+            self._read(X), self.schema.categorical, self.scale, marks_gaps=self.schema.marks_gaps
+        )
         return self
 
     def transform(self, X: Any) -> Matrix:
@@ -63,6 +65,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         for column, codes in zip(self.encoder_.categorical, self.encoder_.codes, strict=True):
             categories = dict(enumerate([*readings[column].categories, "other"])) | {int(GAP): "missing"}
             names += [f"{readings[column].name}={categories[int(code)]}" for code in codes]
+        names += [f"{readings[column].name}=missing" for column in self.encoder_.gapped]
         return np.array(names, object)
 
     def _read(self, X: Any) -> Matrix:

@@ -89,7 +89,8 @@ def refit(dataset: Dataset, estimator: Any, scale: str = "auto") -> Pipeline:
 def refit_together(dataset: Dataset, estimators: Sequence[Any], scale: str) -> list[Pipeline]:
     """Refits some of a study's estimators. Those of elmbench take part in one search, and share its work."""
     schema, copies = dataset.input_schema, clone(list(estimators))
-    encoder = Encoder.fit(dataset.features, dataset.categorical, resolve_scale(scale, dataset))
+    scale = resolve_scale(scale, dataset)
+    encoder = Encoder.fit(dataset.features, dataset.categorical, scale, marks_gaps=schema.marks_gaps)
     X = encoder.transform(dataset.features)
     y = dataset.labels if dataset.is_regression else np.array(fitted_classes(schema))[dataset.labels]
     if learners := [estimator for estimator in copies if isinstance(estimator, Learner)]:

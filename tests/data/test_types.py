@@ -1,11 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.linear_model import LinearRegression
 
+from elmbench.data import table as tables
 from elmbench.data.columns import read_features
 from elmbench.data.frames import dataset_from_arrays, table_from_frame
 from elmbench.settings.config import DataOptions
+from elmbench.winner import refit
+from elmbench.winner.new_rows import read_new_rows
 
 N = 60
 ROW = np.arange(N)
@@ -110,3 +115,20 @@ def test_the_dates_of_test_rows_may_have_the_other_order(settings):
     dataset = read(DAY_FIRST, test=test, **settings)
     assert days((dataset.order if settings else dataset.features[:, 0])[N:]) == ["Apr 01", "Mar 27"]
     assert sum("month first" in note for note in dataset.notes) == 1
+
+
+def test_the_order_of_dates_is_decided_for_the_whole_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "CHUNK_CELLS", 100)
+    (tmp_path / "new.csv").write_text("t,x\n" + "4/1/2022,0\n" * 3000 + "3/27/2022,0\n")
+    pieces = list(read_new_rows([tmp_path / "new.csv"], read(DAY_FIRST).input_schema, {}))
+    assert len(pieces) > 1 and "month first" in pieces[0].notes[0]
+    assert set(days(np.concatenate([piece.features[:, 0] for piece in pieces]))) == {"Apr 01", "Mar 27"}
+
+
+def test_a_fitted_model_and_its_clone_learn_from_gaps():
+    rows = pd.DataFrame({"t": np.where(ROW % 2, 1, np.nan), "x": NOISE[::-1]})
+    target = 20 + 8 * (ROW % 2) + 2 * rows.x
+    model = refit(read(rows.t, target, keep=["t", "x"]), LinearRegression())
+    assert model[0].get_feature_names_out().tolist() == ["t", "x", "t=missing"]
+    assert_allclose(model.predict(rows), target)
+    assert_allclose(clone(model).fit(rows, target).predict(rows), target)
