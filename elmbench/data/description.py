@@ -9,7 +9,8 @@ from elmbench.wording import counted, listed
 def describe(dataset: Dataset) -> str:
     """Returns what was read: a line of counts, then a line for the label and for each thing dropped or encoded."""
     n_rows, n_features = dataset.features.shape
-    features = counted(n_features, "feature") + (" (pixels)" if dataset.images else "")
+    are_pixels = dataset.images and not dataset.input_schema.backbone
+    features = counted(n_features, "feature") + (" (pixels)" if are_pixels else "")
     target = "a numeric target" if dataset.is_regression else f"{len(dataset.classes):,} classes"
     facts = [counted(n_rows, "row"), features, target, counted(dataset.n_repeated, "repeated row")]
     if dataset.groups is not None:

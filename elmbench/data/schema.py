@@ -43,6 +43,15 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class BackboneVersion:
+    """Says which pretrained network turned the images into features."""
+
+    name: str  # on the hub, or the last name of its folder
+    revision: str  # the hub's commit, or for a folder the digest
+    digest: str  # a hash of its files
+
+
+@dataclass(frozen=True)
 class InputSchema:
     """All that is needed to read new rows. `dataclasses.asdict` makes it fit for JSON."""
 
@@ -52,10 +61,11 @@ class InputSchema:
     class_values: list[Any]  # what a fitted model predicts for each class: its name, or the user's own value
     identifiers: list[str] = field(default_factory=list)  # the columns that tell the rows apart
     options: dict[str, Any] = field(default_factory=dict)  # the settings that the data was read with
-    image_shape: list[int] | None = None  # rows, columns and channels, for a folder of images
+    image_shape: list[int] | None = None  # of a folder: rows, columns and channels, or a backbone's features
     subsample: bool = False  # the images were reduced by the nearest pixel, and not by averaging
     white: float | None = None  # the pixel value of white, which depends on the bit depth
     marks_gaps: bool = False  # a numeric column with gaps in training also gives a 0/1 column for them
+    backbone: BackboneVersion | None = None
 
     def __repr__(self) -> str:
         return f"<the columns for predicting {self.label.name}>"  # a pipeline shows this among its arguments
@@ -73,6 +83,7 @@ class InputSchema:
 
         parts: dict[str, Any] = {"features": [Reading(**current(own)) for own in stored["features"]]}
         parts |= {"file": Schema(**current(stored["file"])), "label": Reading(**current(stored["label"]))}
+        parts["backbone"] = BackboneVersion(**stored["backbone"]) if stored.get("backbone") else None
         return cls(**stored | parts)
 
 

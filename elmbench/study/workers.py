@@ -204,7 +204,8 @@ class LocalPool(Pool):
 def can_fork(models: dict[str, PackedModel]) -> bool:
     """A forked worker imports nothing, which saves a second. Threads and unknown libraries can hang it."""
     runs_own_code = any(model.is_own for model in models.values())
-    return sys.platform == "linux" and threading.active_count() == 1 and not runs_own_code
+    has_threads = threading.active_count() > 1 or "torch" in sys.modules  # Python doesn't see those of torch
+    return sys.platform == "linux" and not has_threads and not runs_own_code
 
 
 def _start_worker(parent: int) -> None:

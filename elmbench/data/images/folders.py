@@ -13,10 +13,11 @@ from elmbench.data.cells import categorise
 from elmbench.data.columns import FEW
 from elmbench.data.dataset import Dataset
 from elmbench.data.identifiers import NO_GROUPS, PEOPLE, numbered
+from elmbench.data.images.backbone import SUGGESTED, Backbone
 from elmbench.data.images.layouts import LAYOUTS, Sample, official_samples, recognise
 from elmbench.data.images.pixels import has_colour, read_pixels, usual_size
 from elmbench.data.paths import list_images
-from elmbench.data.schema import InputSchema, Reading, Schema, class_values, given_options
+from elmbench.data.schema import BackboneVersion, InputSchema, Reading, Schema, class_values, given_options
 from elmbench.data.table import check_size, plain
 from elmbench.errors import UserError
 from elmbench.files import expanded
@@ -36,7 +37,8 @@ _PREFIX = re.compile(r"(?i)[a-z]{1,3}\d+(?=[-_])")  # of a file such as P07_slic
 _COHN_KANADE = re.compile(r"(?i)S\d{3}(?=_\d{3}_\d{8})")
 
 
-def read_folder(root: Path, name: str, spec: DatasetConfig) -> Dataset:
+def read_folder(root: Path, name: str, spec: DatasetConfig, backbone: Backbone | None = None) -> Dataset:
+    """Returns the images as rows of pixels, or of the backbone's features."""
     _check_settings(root, spec)
     images, files = list_images(root)
     notes: list[str] = []
@@ -46,21 +48,27 @@ def read_folder(root: Path, name: str, spec: DatasetConfig) -> Dataset:
         raise UserError(f"{root} holds images of a single class. It needs a subfolder for each class.")
 
     used = [sample.file for sample in samples]
-    trained = [file for file in used if file not in tested]
-    shape = _image_shape(root, trained, spec, is_official=bool(layout))
-    check_size(len(used), int(np.prod(shape)), "Pass a smaller image_size.")
-    pixels, white = read_pixels(root, used, shape, subsample=spec.layout is not None)
-    if (pixels == pixels[0]).all():
+    if backbone:
+        features = backbone.features(root, used, is_grey=spec.colour is False)
+        shape, white = [features.shape[1]], None
+    else:
+        shape = _image_shape(root, [file for file in used if file not in tested], spec, bool(layout))
+        check_size(len(used), int(np.prod(shape)), "Pass a smaller image_size.")
+        features, white = read_pixels(root, used, shape, subsample=spec.layout is not None)
+    if (features == features[0]).all():
         raise UserError(f"{root}: all its images are identical as read. It needs images that differ.")
 
-    notes = [_look(shape, layout), *notes, *_notes_on_files(files, used, spec)]
+    version = backbone.version if backbone else None
+    notes = [_look(shape, layout, version), *notes, *_notes_on_files(files, used, spec)]
     if (groups := _groups(root, samples, spec)) is not None:
         notes.append("the images of one person or subfolder stay in one fold (groups=none parts them)")
+    if not (backbone or layout or spec.images):
+        notes.append(f'photos score far better with backbone={SUGGESTED}: pip install "elmbench[pretrained]"')
     label = Reading("class", "category", categories=list(labels.names), exact=True)
     schema = InputSchema(Schema([]), [], label, class_values(labels.names), options=given_options(spec))
     return Dataset(
         name=name,
-        features=pixels,
+        features=features,
         labels=labels.codes.astype(np.intp),
         classes=labels.names,
         groups=groups,
@@ -68,7 +76,7 @@ def read_folder(root: Path, name: str, spec: DatasetConfig) -> Dataset:
         notes=tuple(notes),
         test_rows=np.flatnonzero([file in tested for file in used]) if tested else None,
         group_column="" if groups is None else "person",
-        schema=replace(schema, image_shape=shape, subsample=bool(spec.layout), white=white),
+        schema=replace(schema, image_shape=shape, subsample=bool(spec.layout), white=white, backbone=version),
     )
 
 
@@ -90,9 +98,11 @@ def _image_shape(root: Path, trained: list[str], spec: DatasetConfig, is_officia
     return [*size, 3 if wants_colour and has_colour(root, trained) else 1]
 
 
-def _look(shape: list[int], layout: str | None) -> str:
-    rows, columns, channels = shape
-    look = f"{'colour' if channels > 1 else 'grey'}, {rows} rows by {columns} columns"
+def _look(shape: list[int], layout: str | None, version: BackboneVersion | None) -> str:
+    if version:
+        look = f"the features of {version.name}, revision {version.revision[:12]}"
+    else:
+        look = f"{'colour' if shape[2] > 1 else 'grey'}, {shape[0]} rows by {shape[1]} columns"
     return f"{look}, in the layout of {layout}" if layout else look
 
 

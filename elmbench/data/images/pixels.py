@@ -54,15 +54,36 @@ def read_pixels(
             if not subsample:
                 image.draft(None, (4 * max(shape[:2]),) * 2)  # a JPEG then decodes at a fraction of its size
             ImageOps.exif_transpose(image, in_place=True)
-            modes.append("I;16" if image.mode.startswith("I;16") else image.mode)
+            modes.append(_mode(image))
             row[:] = [_resized(channel, shape, subsample) for channel in _channels(image, shape[2])]
-        if not np.isfinite(row).all():
-            raise UserError(f"{root / file} has infinite or undefined pixels. Mend or remove it.")
+        _check_finite(row, root / file)
     whites = _whites(pixels, np.array(modes), white)
     white = white or (float(whites[0]) if len(set(whites)) == 1 else 255.0)
     if (whites != white).any():
         pixels /= whites[:, None, None] / white
     return pixels.reshape(len(files), -1), white
+
+
+def read_picture(root: Path, file: str, is_grey: bool) -> Image.Image:
+    """Returns the image as a pretrained network takes it: upright, in three channels of eight bits."""
+    with _opened(root, file) as image:
+        image.draft(None, (1024, 1024))
+        ImageOps.exif_transpose(image, in_place=True)
+        pixels = np.dstack([*_channels(image, 1)] * 3 if is_grey else _channels(image, 3))
+    _check_finite(pixels, root / file)
+    if pixels.dtype != np.uint8:
+        (white,) = _whites(pixels[None], np.array([_mode(image)]), None)
+        pixels = np.rint(pixels.clip(0) * (255 / white)).astype(np.uint8)
+    return Image.fromarray(pixels)
+
+
+def _mode(image: Image.Image) -> str:
+    return "I;16" if image.mode.startswith("I;16") else image.mode
+
+
+def _check_finite(pixels: np.ndarray, path: Path) -> None:
+    if not np.isfinite(pixels).all():
+        raise UserError(f"{path} has infinite or undefined pixels. Mend or remove it.")
 
 
 def resize_rows(pixels: Matrix, shape: tuple[int, int], size: tuple[int, int]) -> Matrix:
