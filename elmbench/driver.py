@@ -12,6 +12,7 @@ from elmbench.analysis.scores import score_case, summarise
 from elmbench.data.dataset import Dataset
 from elmbench.data.load import iterate_datasets
 from elmbench.data.suites import suite_members
+from elmbench.engine.model import missing_library
 from elmbench.errors import UserError, check_known
 from elmbench.settings.catalogue import read_catalogue
 from elmbench.settings.config import Config
@@ -169,7 +170,20 @@ def load_study(
 def plan_study(config: Config, datasets: list[Dataset], unavailable: dict[str, str]) -> Study:
     """`config` comes from `completed_config`."""
     _check_only_on(config, [*(dataset.name for dataset in datasets), *unavailable])
-    return Study(config, datasets, unavailable, plan_cases(config, datasets))
+    cases = [_without_missing_libraries(config, case) for case in plan_cases(config, datasets)]
+    return Study(config, datasets, unavailable, cases)
+
+
+def _without_missing_libraries(config: Config, case: Case) -> Case:
+    """Leaves out each model whose optional package isn't installed, unless its scores are stored."""
+    for name, model in case.models.items():
+        if (library := missing_library(model.estimator)) and name not in stored_rows(config, case):
+            reason = f"{name} has no stored score for this run, and fitting it needs `pip install {library}`"
+            others = {other: case.models[other] for other in case.models if other != name}
+            if not others or name == config.focus:
+                raise UserError(f"{reason}.")
+            case = replace(case, models=others, notes=[*case.notes, f"{reason}, so it is left out"])
+    return case
 
 
 def _check_only_on(config: Config, in_run: list[str]) -> None:

@@ -2,6 +2,7 @@
 
     reference.py fair oelm                         run these experiments whole, and replace their results
     reference.py field field_regression            the shipped baselines of suite:uci and suite:regression
+    reference.py imbalanced                        those of suite:uci-imbalanced
     reference.py field "model=[rvfl,drop_rvfl]"    run some models or datasets, and merge them into the rest
     reference.py field --from outputs/run          merge a finished run, and fit nothing
 
@@ -25,6 +26,8 @@ from elmbench.analysis.frames import COLUMNS
 from elmbench.analysis.results import FILE_NAME, Results, load_results, save_results
 from elmbench.cli.compose import compose_config
 from elmbench.data.load import iterate_datasets
+from elmbench.data.suites import whole_suite
+from elmbench.engine.model import missing_library
 from elmbench.shell import command_line
 from elmbench.study.models import completed_models
 
@@ -47,8 +50,11 @@ def elmbench(words: list[str], folder: Path) -> None:
         sys.exit(f"error: `{command_line('elmbench', *words)}` failed, so its stored results are unchanged.")
 
 
-def require_data(name: str, data_dir: Path) -> None:
+def require_everything(name: str, data_dir: Path) -> None:
     config = replace(compose_config(command_of(name)), data_dir=str(data_dir))
+    for model in config.model.values():
+        if library := missing_library(model.estimator):
+            sys.exit(f"error: the scores of {model.title} would be lost. Run `pip install {library}` first.")
     list(iterate_datasets(config, False, missing := {}))
     if (RESULTS / name / FILE_NAME).exists():
         cases = load_results(RESULTS / name).cases.values()
@@ -114,7 +120,7 @@ def as_reference(name: str, results: Results) -> Results:
         sys.exit(
             f"error: the run differs from results/{name} in {', '.join(differing)}, so it can't be stored."
         )
-    origins = {source.partition("-")[0] for source in config.sources}  # a part of a suite has the suite's
+    origins = set(map(whole_suite, config.sources))  # a part of a suite has the suite's
     if origins and {case.origin for case in results.cases.values()} != origins:
         sys.exit(f"error: results/{name} is for {config.data}, and the run has other data.")
     models = {
@@ -180,7 +186,7 @@ def main() -> None:
     data_dir = arguments.data_dir.expanduser().resolve()
     is_part = any(word.partition("=")[0] in ("model", "data", "dataset") for word in overrides)
     for name in () if is_part else names:
-        require_data(name, data_dir)
+        require_everything(name, data_dir)
     for name in names:
         store(name, run(name, overrides, data_dir), is_part)
 

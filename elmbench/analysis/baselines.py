@@ -25,7 +25,11 @@ from elmbench.study.models import grid_points
 from elmbench.study.records import Case, Load
 
 # In results/, by the data's origin.
-FOLDERS = {"suite:uci": ("field", "delgado", "noise"), "suite:regression": ("field_regression",)}
+FOLDERS = {
+    "suite:uci": ("field", "delgado", "noise"),
+    "suite:uci-imbalanced": ("imbalanced",),
+    "suite:regression": ("field_regression",),
+}
 # A model's `grid` and the run's count through the points that they give.
 WITHOUT_EFFECT = ("title", "base", "only_on", "grid")
 
@@ -105,7 +109,8 @@ def _descriptions(shelves: list[dict[str, Rows]]) -> set[str]:
 def _description(config: Config, case: Case, name: str) -> str:
     """Returns a hash of the data, the splits, the settings and the model, with the user's own modules."""
     model = case.models[name]
-    facts = [_data_and_splits(case), case.metric, config.cv.resamples, _stated(case.settings), _stated(model)]
+    data_and_splits = _data_and_splits(case.as_run_by(name))
+    facts = [data_and_splits, case.metric, config.cv.resamples, _stated(case.settings), _stated(model)]
     if name in case.published_only:
         facts.append(GIVEN_SPLITS_ONLY)
     if clips_at_zero(case.dataset):
@@ -126,7 +131,7 @@ def _stated(settings: Any) -> list[tuple[str, Any]]:
     return sorted(stated.items())
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _data_and_splits(case: Case) -> str:
     digest = hashlib.sha256(case.dataset.digest.encode() + case.units.astype("<i8").tobytes())
     for split in case.splits:

@@ -1,11 +1,12 @@
 """Checks fresh results against stored ones, for `elmbench check`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from elmbench.analysis.results import CaseInfo, Results
+from elmbench.engine.model import missing_library
 
 SCORES = ["best_on_test", "corrected", "nested", "given_splits", "grid_score"]
 # docs/methods.md gives the drift between BLAS kernels that these are derived from.
@@ -52,9 +53,13 @@ def check_scores(fresh: Results, reference: Results) -> Check:
             skipped[then.dataset] = "this run doesn't have its data"
         elif now.digest != then.digest:
             skipped[then.dataset] = "its data differs from the reference's"
+        elif library := missing_library(reference.config["model"][model].get("estimator")):
+            skipped[model] = f"it needs the package {library}, which isn't installed"
         elif model not in fresh.config["model"]:
             skipped[model] = "this run doesn't have the model"
         else:
+            if model in reference.config["cv"].get("one_repeat_for", ()):
+                then = replace(then, n_predictions=then.n_predictions // then.repeats)
             for score, before in stored[SCORES].dropna().items():
                 after = new[score].get((case, model), np.nan)
                 check.compared += 1

@@ -36,7 +36,11 @@ COLUMNS = {
     # One fit from scratch, in seconds: the median, the fastest and the slowest.
     "timings": ["case", "model", "seconds", "fastest", "slowest", "n_train", "n_hidden"],
 }
-RESERVED = frozenset(COLUMNS["summary"] + COLUMNS["points"]) - frozenset(COMMON_PARAMETERS)
+# `summary` has these corrected scores too where G-mean ranks the models on two classes.
+RARE_CLASS_SCORES = ["sensitivity", "specificity", "f1", "roc_auc"]
+RESERVED = frozenset(COLUMNS["summary"] + COLUMNS["points"] + RARE_CLASS_SCORES) - frozenset(
+    COMMON_PARAMETERS
+)
 
 
 def parameter_column(name: str) -> str:

@@ -22,6 +22,12 @@ from elmbench.study.records import FAILED, Case, Fit
 LARGEST_PREDICTION = 1e151  # beyond it, a sum of squared errors can overflow
 SMALL_UNIT = 5  # rows
 RANKED_SHARE = 0.75  # of a sample, which a row is worth to ROC AUC when it is ranked within its own fold only
+# Each of these is one class's term in a metric. The class is given by its place among two, the rarer first.
+OF_ONE_CLASS = {
+    "sensitivity": ("balanced_accuracy", 0),
+    "specificity": ("balanced_accuracy", 1),
+    "f1": ("macro_f1", 0),
+}
 
 Choice = Mapping[Split, Indices]  # the grid points to take from each split
 
@@ -191,6 +197,11 @@ class ModelScores:
         return np.mean(by_fold, axis=0)
 
     def tally(self, choice: Choice, metric: str) -> Tally:
+        if metric in OF_ONE_CLASS:
+            over_classes, place = OF_ONE_CLASS[metric]
+            counts, sizes = self.tally(choice, over_classes), np.bincount(self.case.dataset.labels)
+            rare_first = [0, 1] if sizes[0] < sizes[1] else [1, 0]
+            return replace(counts, ratios=[counts.ratios[rare_first[place]]])
         tests, (labels, rows) = [], self.truth
         for split, points in choice.items():
             fit = self.fits[split]

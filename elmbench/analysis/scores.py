@@ -11,7 +11,16 @@ import numpy as np
 from elmbench.analysis.baselines import signature, stored_rows
 from elmbench.analysis.bootstrap import Draws, Estimate, resample, usable
 from elmbench.analysis.choice import add_expected_scores
-from elmbench.analysis.frames import COLUMNS, GIVEN_SPLITS_ONLY, Row, Rows, frame, is_number, parameter_cells
+from elmbench.analysis.frames import (
+    COLUMNS,
+    GIVEN_SPLITS_ONLY,
+    RARE_CLASS_SCORES,
+    Row,
+    Rows,
+    frame,
+    is_number,
+    parameter_cells,
+)
 from elmbench.analysis.model_scores import ModelScores, clips_at_zero, unit_of
 from elmbench.analysis.results import CaseInfo, Results
 from elmbench.core.arrays import Vector
@@ -21,7 +30,7 @@ from elmbench.engine.seeds import named_rng
 from elmbench.engine.splits import Split
 from elmbench.settings.config import Config
 from elmbench.study.models import grid_points
-from elmbench.study.plan import resolve_metric
+from elmbench.study.plan import is_about_a_rare_class, resolve_metric
 from elmbench.study.records import Case, Failure, Fit, Load
 
 MOST_PREDICTED = 500  # rows of a numeric target whose predictions are kept for the plots
@@ -147,7 +156,7 @@ def score_case(config: Config, case: Case, load: Load) -> Rows:
             continue
         row = shared | {"model": name, "status": "failed", "stored": False}
         rows["summary"].append(row)
-        model = ModelScores(case, _load_fits(case, name, load))
+        model = ModelScores(case.as_run_by(name), _load_fits(case, name, load))
         if len(model.fits) < len(case.splits_of(name)):
             continue
         if name in case.published_only:
@@ -186,8 +195,9 @@ def _draw_resamples(config: Config, case: Case) -> Draws:
 
 def _add_scores(row: Row, rows: Rows, model: ModelScores, draws: Draws) -> Estimate:
     metric, is_regression = model.case.metric, model.case.dataset.is_regression
-    metrics = [metric] if is_regression or metric == "balanced_accuracy" else [metric, "balanced_accuracy"]
-    estimates, contender = model.estimates(draws, metrics)
+    others = [] if is_regression or metric == "balanced_accuracy" else ["balanced_accuracy"]
+    others += RARE_CLASS_SCORES if is_about_a_rare_class(model.case.dataset, metric) else []
+    estimates, contender = model.estimates(draws, [metric, *others])
     rows["contenders"].append({"case": row["case"], "model": row["model"], "contender": contender})
     scores: dict[str, Any] = {
         "best_on_test": model.on_test[best_point(merit(model.case.metric, model.on_test))],
@@ -195,7 +205,8 @@ def _add_scores(row: Row, rows: Rows, model: ModelScores, draws: Draws) -> Estim
         **model.with_interval(estimates[0]),
         "nested": model.nested(),
         "given_splits": model.published(),
-        "balanced_accuracy": np.nan if is_regression else estimates[-1].score,
+        "balanced_accuracy": np.nan if is_regression else estimates[0].score,
+        **{name: estimate.score for name, estimate in zip(others, estimates[1:], strict=True)},
     }
     row.update({name: unit_of(metric) * float(value) for name, value in scores.items()}, status="ok")
     row["seconds"] = np.mean([model.fits[split].seconds for split in model.case.scored_splits])

@@ -14,7 +14,7 @@ from elmbench.data.formats import FORMATS_OF, is_one_table, read_table
 from elmbench.data.openml import OpenML
 from elmbench.data.paths import COMPRESSED, SUFFIXES, Source, find_sources
 from elmbench.data.schema import given_options
-from elmbench.data.suites import suite_members
+from elmbench.data.suites import suite_members, whole_suite
 from elmbench.data.table import Table
 from elmbench.errors import Unavailable, UserError, check_known
 from elmbench.files import expanded, shipped
@@ -80,7 +80,7 @@ class _Sources:
         scheme, _, rest = entry.lower().partition(":")
         if scheme == "suite":
             members = suite_members(entry.partition(":")[2])
-            return {(rest.startswith("uci"), name): read for name, read in members.items()}
+            return {(whole_suite(rest), name): read for name, read in members.items()}
         if scheme not in ("openml", "openml-suite"):
             return {
                 source.path.resolve(): partial(self._read, source, spec) for source in find_sources(entry)

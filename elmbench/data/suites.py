@@ -15,8 +15,23 @@ from elmbench.errors import UserError, check_known, unknown
 from elmbench.files import shipped
 from elmbench.settings.config import DatasetConfig
 
-SUITES = ("uci", "uci-small", "uci-binary", "uci-binary-small", "regression")
+SUITES = (
+    "uci",
+    "uci-small",
+    "uci-binary",
+    "uci-binary-small",
+    "uci-imbalanced",
+    "uci-imbalanced-small",
+    "regression",
+)
 SMALL_ROWS = 1000  # the most rows of a set in `uci-small`
+RARE_CLASS_ROWS = 20  # the fewest rows of the rare class in `uci-imbalanced`
+RARE_CLASS_SHARE = 0.2  # and its largest share of the rows
+
+
+def whole_suite(wanted: str) -> str:
+    """Returns the suite of which `SUITE` or `SUITE/NAME` is a part."""
+    return wanted.lower().partition("/")[0].removesuffix("-small").removesuffix("-binary")
 
 
 def suite_members(wanted: str) -> dict[str, Callable[[], Dataset]]:
@@ -29,11 +44,17 @@ def suite_members(wanted: str) -> dict[str, Callable[[], Dataset]]:
     with folder.with_suffix(".csv").open(encoding="utf-8") as index:
         sets = [own for own in csv.DictReader(index) if "binary" not in suite or own["classes"] == "2"]
     names = [own["dataset"] for own in sets if "small" not in suite or int(own["rows"]) <= SMALL_ROWS]
+    if "imbalanced" in suite:
+        names = [name for name in names if _rare_class(folder, name) is not None]
     chosen = [name for name in names if not slash or name.lower() == member]
     if not chosen:
         raise unknown(f"dataset of suite:{suite}", member, names)
-    read = _read_regression if suite == "regression" else _read_classification
-    return {name: partial(read, folder, name) for name in chosen}
+    readers = {
+        "uci": _read_classification,
+        "uci-imbalanced": _read_imbalanced,
+        "regression": _read_regression,
+    }
+    return {name: partial(readers[whole_suite(suite)], folder, name) for name in chosen}
 
 
 def _read_classification(folder: Path, name: str) -> Dataset:
@@ -49,6 +70,27 @@ def _read_classification(folder: Path, name: str) -> Dataset:
         labels=codes,
         classes=tuple(map(str, classes)),
         published_splits={split: rows.astype(np.intp) for split, rows in arrays.items()},
+    )
+
+
+def _rare_class(folder: Path, name: str) -> int | None:
+    """Returns the place of the smallest class that is rare, yet large enough to score. A tie goes to the first."""
+    with np.load(folder / f"{name}.npz") as stored:
+        sizes = np.unique(stored["y"], return_counts=True)[1]
+    suitable = np.flatnonzero((sizes >= RARE_CLASS_ROWS) & (sizes / sizes.sum() <= RARE_CLASS_SHARE))
+    return int(suitable[sizes[suitable].argmin()]) if len(suitable) else None
+
+
+def _read_imbalanced(folder: Path, name: str) -> Dataset:
+    """The rare class stands against the rest. The published splits were made for other classes, and are left out."""
+    whole, rare = _read_classification(folder, name), _rare_class(folder, name)
+    assert rare is not None
+    return replace(
+        whole,
+        origin="suite:uci-imbalanced",
+        labels=(whole.labels == rare).astype(whole.labels.dtype),
+        classes=("rest", whole.classes[rare]),
+        published_splits={},
     )
 
 

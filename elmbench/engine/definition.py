@@ -21,7 +21,7 @@ from elmbench.engine.fitters.readout import Readout
 from elmbench.engine.fitters.scikit_learn import ScikitLearn
 from elmbench.engine.grid import Grid, Point
 from elmbench.engine.layers import FROM_GRID, FROM_SETTINGS, Arguments
-from elmbench.engine.model import Model
+from elmbench.engine.model import Model, optional_library
 
 KINDS: dict[str, type[Fitter]] = {
     "closed_form": ClosedForm,
@@ -146,6 +146,8 @@ def parts_of(model: Model, regression: bool = False) -> Point:
 
 def _resolved(name: str, part: Any) -> Any:
     """Returns a part once it is checked. An import path gives the object that it names."""
+    if name == "estimator" and optional_library(part):
+        return part
     if isinstance(part, str) and (name == "estimator" or "." in part or ":" in part):
         part = _imported(part)
     if name in PART_RULES:

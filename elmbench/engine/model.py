@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 COSMETIC = ("title", "base", "only_on")  # the fields of a model that change none of its predictions
+# Built-in models name these packages, which are imported only for a fit, so that stored scores don't need them.
+OPTIONAL_LIBRARIES = ("catboost",)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +37,8 @@ class Model:
         training set to an L×C matrix, or a linear regressor such as `Lasso()`.
     drop : bool, default=False
         Whether to add the Drop penalty.
+    balance_classes : bool, default=True
+        Whether the model takes the class weights of a run that has them. False shows what those weights are worth.
     base : str, optional
         The name of the model that this one claims to improve. It takes the base's values for the arguments that
         it doesn't name. If it changes one of the base's, the run adds a control: the base with the same values.
@@ -69,6 +74,7 @@ class Model:
     weights: Any = None
     readout: Any = None
     drop: bool = False
+    balance_classes: bool = True
     base: str | None = None
     estimator: Any = None
     regressor: Any = None
@@ -84,6 +90,18 @@ class Model:
         if self.estimator is not None:
             return "sklearn"
         return "closed_form" if self.readout is None else "readout"
+
+
+def optional_library(estimator: Any) -> str | None:
+    """Returns the optional package that an estimator's import path names, if it names one."""
+    package = estimator.partition(".")[0] if isinstance(estimator, str) else None
+    return package if package in OPTIONAL_LIBRARIES else None
+
+
+def missing_library(estimator: Any) -> str | None:
+    """Returns the optional package that an estimator needs, if it isn't installed."""
+    package = optional_library(estimator)
+    return package if package and find_spec(package) is None else None
 
 
 def control_name(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from elmbench.analysis.results import CaseInfo
 from elmbench.report.view import View
-from elmbench.report.wording import CORRECTED, naming, sentences
+from elmbench.report.wording import CORRECTED, in_prose, naming, sentences
 from elmbench.wording import counted
 
 HELD_OUT_PROTOCOLS = ("given", "order")
@@ -28,7 +28,9 @@ def protocol(view: View, case: str | None = None) -> str:
         "per_class": f"{span}{counted(max(repeats), 'random split')} of each size",
         "folds": f"{view.config['cv']['folds']}-fold cross-validation, {span}{counted(max(repeats), 'repeat')}",
     }
-    return "; or ".join(dict.fromkeys(phrases[info.protocol] for info in infos))
+    phrase = "; or ".join(dict.fromkeys(phrases[info.protocol] for info in infos))
+    slow = [model for model in view.models if model in view.config["cv"].get("one_repeat_for", ())]
+    return f"{phrase}, but one for {in_prose(view.titles(slow))}" if slow and max(repeats) > 1 else phrase
 
 
 def measured(view: View, case: str | None = None) -> str:
@@ -81,6 +83,8 @@ def left_out(view: View) -> str:
         model
         for model, config in view.config["model"].items()
         for case in (view.scored if view.is_regression else ())
-        if (case, model) not in view.rows and view.cases[case].dataset in (config["only_on"] or view.datasets)
+        if not config["regressor"]
+        and (case, model) not in view.rows
+        and view.cases[case].dataset in (config["only_on"] or view.datasets)
     ]
     return naming("Left out of regression, since they need classes:", view.titles(dict.fromkeys(models)), 100)

@@ -81,6 +81,7 @@ class CrossValidationConfig:
     repeats: int = setting(5, COUNT)
     # A dataset with more rows than this gets a single repeat.
     one_repeat_above: int | None = setting(None, NOT_NEGATIVE)
+    one_repeat_for: list[str] = field(default_factory=list)  # slow models, which get the first repeat alone
     given_splits: bool = False  # use the splits that a suite's datasets were published with
     # By model: on a dataset with more rows than this, it is scored on those splits alone.
     given_splits_only_above: dict[str, int] | None = None

@@ -36,6 +36,12 @@ VERSION: dict[str, Any] = {"version_base": "1.3"} if hydra.__version__.startswit
 
 # Plain values, not the dataclass: `checked` checks them, and says more than OmegaConf would.
 ConfigStore.instance().store(name="settings", node=asdict(Config()))
+# In these experiments a typed model is its version in this folder of conf/model, whose scores ship.
+STORED_VERSIONS = {
+    "experiment=field": "field",
+    "experiment=noise": "field",
+    "experiment=imbalanced": "imbalanced",
+}
 
 
 def compose(overrides: list[str], catalogue: Catalogue, job_number: int = 0) -> DictConfig:
@@ -173,11 +179,11 @@ def choice(group: str, names: list[str], catalogue: Catalogue) -> str:
 def _complete(overrides: list[str], catalogue: Catalogue) -> list[str]:
     """Let an override set a key that a file leaves out, and `dataset=` replace an experiment's `data`."""
     completed = [f"++{override}" if _entry(override) else override for override in overrides]
-    if {"experiment=field", "experiment=noise"} & set(overrides):
-        thinner = {path.stem for path in (shipped("conf") / "model/field").iterdir()}  # their scores ship
-        for name in thinner - catalogue.own["model"].keys():
+    for folder in {STORED_VERSIONS[override] for override in overrides if override in STORED_VERSIONS}:
+        versions = {path.stem for path in (shipped("conf") / "model" / folder).iterdir()}
+        for name in versions - catalogue.own["model"].keys():
             typed = rf"(^model=(?:.*[\[,])?){name}\b"
-            completed = [re.sub(typed, rf"\1field/{name}", override) for override in completed]
+            completed = [re.sub(typed, rf"\1{folder}/{name}", override) for override in completed]
     if any(override.startswith("dataset=") for override in overrides):
         completed.append("data=null")
     folders = [shipped("conf"), *([expanded(catalogue.config_dir)] if catalogue.config_dir else [])]

@@ -38,9 +38,11 @@ def checked(values: dict[str, Any] | Config) -> Config:
 
 
 def honour_repeats(config: Config, given_keys: Collection[str]) -> None:
-    """Repeats that the user asks for hold on large datasets too, whatever limit the experiment sets."""
+    """Repeats that the user asks for hold for large datasets and slow models too, whatever the experiment sets."""
     if "cv.repeats" in given_keys and "cv.one_repeat_above" not in given_keys:
         config.cv.one_repeat_above = None
+    if "cv.repeats" in given_keys and "cv.one_repeat_for" not in given_keys:
+        config.cv.one_repeat_for = []
 
 
 def default_focus(config: Config, own_names: list[str]) -> str | None:

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import cloudpickle
 
-from elmbench.engine.model import Model
+from elmbench.engine.model import OPTIONAL_LIBRARIES, Model
 from elmbench.files import PACKAGE, is_installed
 
 NUMERICAL = ("core/**/*.py", "engine/**/*.py", "estimators/*.py", "study/*.py", "data/**/*.py", "rivals.py")
@@ -33,7 +33,7 @@ def numerical_code() -> str:
 
 def is_own(model: Model) -> bool:
     """Returns whether the model runs the user's own code, which any object may hold."""
-    return bool(_named_modules(model)) or not _is_plain_data(vars(model))
+    return bool(set(_named_modules(model)) - set(OPTIONAL_LIBRARIES)) or not _is_plain_data(vars(model))
 
 
 def fingerprint(model: Model) -> str:

@@ -73,12 +73,13 @@ def dataset_cases(config: Config, dataset: Dataset, metric: str) -> Iterator[Cas
     splits = {size: checked_splits(dataset, units, config, size, metric, notes) for size in sizes}
     limits = (config.cv.given_splits and config.cv.given_splits_only_above) or {}
     published_only = frozenset(name for name, most in limits.items() if len(dataset.labels) > most)
+    fewer_splits = published_only, frozenset(config.cv.one_repeat_for)
     axes: list[list] = [scales, sizes, config.label_noise, config.feature_noise]
     for scale, size, label_noise, feature_noise in product(*axes):
         parts = scale, str(size), f"labels-{label_noise:g}", f"features-{feature_noise:g}"
         name = "/".join([dataset.name, *(part for part, axis in zip(parts, axes, strict=True) if axis[1:])])
         own = replace(settings, scale=scale, label_noise=label_noise, feature_noise=feature_noise)
-        yield Case(name, dataset, own, models, splits[size], units, size, metric, notes, published_only)
+        yield Case(name, dataset, own, models, splits[size], units, size, metric, notes, *fewer_splits)
 
 
 def fit_settings(config: Config, dataset: Dataset, metric: str, scale: str) -> FitSettings:
@@ -92,8 +93,13 @@ def fit_settings(config: Config, dataset: Dataset, metric: str, scale: str) -> F
         neighbours=config.neighbours,
         solver=config.solver,
         seed=config.seed,
-        keep_outputs=METRICS[metric].needs == "outputs",
+        keep_outputs=METRICS[metric].needs == "outputs" or is_about_a_rare_class(dataset, metric),
     )
+
+
+def is_about_a_rare_class(dataset: Dataset, metric: str) -> bool:
+    """Returns whether the run also scores sensitivity, specificity, F1 and AUC, as papers that report G-mean do."""
+    return metric == "g_mean" and len(dataset.classes) == 2
 
 
 def models_for(dataset: Dataset, config: Config, settings: FitSettings, notes: list[str]) -> dict[str, Model]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -50,9 +50,21 @@ class Case:
     metric: str = "accuracy"
     notes: list[str] = field(default_factory=list)  # what planning decided or noticed, for the user to read
     published_only: frozenset[str] = frozenset()  # the models that are fitted on the published splits alone
+    one_repeat_for: frozenset[str] = frozenset()  # the models that are fitted on the first repeat alone
+
+    def as_run_by(self, model: str) -> "Case":
+        """Returns the case with only the repeats that the model gets."""
+        return self._first_repeat if model in self.one_repeat_for else self
+
+    @cached_property
+    def _first_repeat(self) -> "Case":
+        return replace(
+            self, splits=[split for split in self.splits if split.is_published or not split.repeat]
+        )
 
     def splits_of(self, model: str) -> list[Split]:
-        return [split for split in self.splits if split.is_published or model not in self.published_only]
+        splits = self.as_run_by(model).splits
+        return [split for split in splits if split.is_published or model not in self.published_only]
 
     def trial_split(self, model: str) -> Split:
         """Returns the split that is fitted again to tell whether the model's stored scores still hold."""

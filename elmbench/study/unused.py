@@ -31,6 +31,8 @@ def _why_unused(config: Config, key: str) -> str | None:
         return "a timing run scores nothing. Leave it out"
     if key == "resume" and not config.cache:
         return "cache=false keeps no folds. Leave it out"
+    if key == "cv.one_repeat_for":
+        check_known("model of this run", config.cv.one_repeat_for, config.model)
     if key.startswith(GIVEN_ONLY):
         check_known("model of this run", key.split(".", 2)[2:], config.model)
         return None if config.cv.given_splits else "cv.given_splits is false. Leave it out"

@@ -101,7 +101,7 @@ class ModelSaver:
 
     def _plan_refits(self) -> list[Refit]:
         """Returns a refit for each layer. The slowest come first, so that the workers end together."""
-        by_layer: dict[tuple[str, bool, Hashable], dict[str, Any]] = defaultdict(dict)
+        by_layer: dict[tuple[str, bool, bool, Hashable], dict[str, Any]] = defaultdict(dict)
         seconds = self.results.summary.groupby("model")["seconds"].max()
         for name in sorted(self.cases, key=lambda name: -seconds[name]):
             case, point = self.cases[name], self.results.parameters(self.cases[name].name, name)
@@ -110,12 +110,13 @@ class ModelSaver:
                 estimator = chosen_estimator(self.results, case, name)
                 defined = definition_for(model, case.settings, self.dataset)
                 [(layer, _)] = defined.fitter.by_layer(defined.grid.at(defined.searched.number_of(point)))
-                by_layer[scale_for(model, case.settings), is_own(model), layer][name] = estimator
+                scale = scale_for(model, case.settings)
+                by_layer[scale, is_own(model), model.balance_classes, layer][name] = estimator
             except ANY_FAULT as error:
                 self.contents[name] = Failed(one_line(error))
         return [
             Refit(estimators, scale, has_own_code, self.n_cores)
-            for (scale, has_own_code, _), estimators in by_layer.items()
+            for (scale, has_own_code, *_), estimators in by_layer.items()
         ]
 
     def _start(self, refit: Refit) -> Callable[[], Contents]:

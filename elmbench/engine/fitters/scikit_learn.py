@@ -4,6 +4,7 @@ A regressor that meets classes is fitted to ±1 targets, and its largest output 
 `kernel="precomputed"` gets the fold's RBF kernel, and searches its width as the ELMs do.
 """
 
+import pkgutil
 import warnings
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -81,7 +82,7 @@ class EstimatorNetwork(Network):
 class ScikitLearn(Fitter):
     """The estimator's own axes are called `estimator__name`."""
 
-    estimator: Any  # a class, or an example to clone
+    estimator: Any  # a class, an example to clone, or the import path of an optional library's class
     params: Point = field(default_factory=dict)  # its fixed arguments
 
     PARTS: ClassVar = ("estimator",)
@@ -97,20 +98,33 @@ class ScikitLearn(Fitter):
         )
 
     @property
+    def is_named(self) -> bool:
+        """Such an estimator is neither imported nor checked until it is fitted."""
+        return isinstance(self.estimator, str)
+
+    @property
     def takes_kernel(self) -> bool:
         """An example that was given a precomputed kernel counts too."""
         return self.params.get("kernel", getattr(self.estimator, "kernel", None)) == "precomputed"
 
     @property
+    def needs_standard_target(self) -> bool:
+        """A kernel machine's C and margin suit standard units, and so do a perceptron's first weights and steps."""
+        from sklearn.neural_network import MLPRegressor
+
+        return self.takes_kernel or isinstance(self.build({}), MLPRegressor)
+
+    @property
     def needs_classes(self) -> bool:
         from sklearn.base import is_classifier
 
-        return is_classifier(self.build({}))
+        return self.estimator.endswith("Classifier") if self.is_named else is_classifier(self.build({}))
 
     def build(self, arguments: Point, rng: Any = lambda name: np.random.default_rng(0)) -> Any:
         """Returns the unfitted estimator with these arguments, and with the fixed ones that are not the kernel's."""
         fixed = {name: value for name, value in self.params.items() if name not in self.arguments()}
-        example = new_estimator(self.estimator, self._renamed(fixed), None)
+        source = pkgutil.resolve_name(self.estimator) if self.is_named else self.estimator
+        example = new_estimator(source, self._renamed(fixed), None)
         return new_estimator(example, self._renamed(arguments), rng)
 
     def _renamed(self, arguments: Point) -> Point:
@@ -155,10 +169,12 @@ class ScikitLearn(Fitter):
         KERNEL.check(grid)
 
     def check_dataset(self, name: str, size: Size, grid: Grid) -> None:
-        self.build(grid.arguments_of("estimator"))
+        if not self.is_named:
+            self.build(grid.arguments_of("estimator"))
 
     def plain_estimator(self, grid: Grid, rng: Seeds, labels: Labels | None) -> Any:
-        return None if self.takes_kernel else self._for_labels(grid, rng, labels)
+        is_wrapped = self.needs_standard_target if labels is None else self.takes_kernel
+        return None if is_wrapped else self._for_labels(grid, rng, labels)
 
     def by_layer(self, grid: Grid, nest: bool = True) -> Iterator[tuple[Hashable, Grid]]:
         return KERNEL.by_layer(grid) if self.takes_kernel else iter([("features", grid)])
@@ -183,7 +199,7 @@ class ScikitLearn(Fitter):
         layer = design.layer if self.takes_kernel else Columns(features.shape[1])
         intercept: Vector = np.zeros(train.coding.n_groups)
         scale = 1.0
-        if train.labels is None and self.takes_kernel:  # a kernel machine's C and margin suit standard units
+        if train.labels is None and self.needs_standard_target:
             intercept, scale = train.coding.intercept(design.sums), float(targets.std()) or 1.0
             targets = (targets - intercept) / scale
         for part in grid.by_all_but():
