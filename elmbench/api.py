@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from sklearn.pipeline import Pipeline
 
 NAME = "data"  # of a single dataset in memory
-ABOUT_DATA_ON_DISK = ("data_dir", "force_openml", "download_seconds")
+ABOUT_DATA_ON_DISK = ("backbone", "data_dir", "force_openml", "download_seconds")
 
 
 class Comparison:
@@ -219,9 +219,11 @@ def compare(
     if sources is None:
         study = plan_study(config, [dataset_from_arrays(X, y, groups, config, NAME, test)], {})
     elif isinstance(X, Mapping) or len(on_disk) < len(sources):
-        study = plan_study(config, [_read(name, source, config) for name, source in sources.items()], {})
+        study = plan_study(
+            config, [_read(name, source, config, verbose) for name, source in sources.items()], {}
+        )
     else:
-        study = load_study(config)
+        study = load_study(config, verbose=verbose)
     if "focus" in settings:
         study.check_focus()
     comparison = Comparison(study, _run(study, Progress(shown=verbose)), aliases)
@@ -277,11 +279,13 @@ def _is_pair(source: Any) -> bool:
     return isinstance(source, tuple | list) and len(source) == 2 and hasattr(source[0], "shape")
 
 
-def _read(name: str, source: Any, config: Config) -> Dataset:
+def _read(name: str, source: Any, config: Config, verbose: bool) -> Dataset:
     if _is_pair(source):
+        if config.backbone:
+            raise UserError(f"backbone= is for folders of images, and {name} is a table. Leave one out.")
         return dataset_from_arrays(source[0], source[1], None, config, name)
     if not isinstance(source, str | PathLike):
         raise UserError(
             f"the dataset {name} must be a pair (X, y) of arrays, a path or the name of a suite's set."
         )
-    return replace(only_dataset(replace(config, data=fspath(source))), name=name, title=name)
+    return replace(only_dataset(replace(config, data=fspath(source)), verbose), name=name, title=name)

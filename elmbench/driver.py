@@ -155,13 +155,16 @@ def completed_config(config: Config) -> Config:
 
 
 def load_study(
-    config: Config, required: bool = False, on_read: Callable[[Dataset], object] = lambda dataset: None
+    config: Config,
+    required: bool = False,
+    on_read: Callable[[Dataset], object] = lambda dataset: None,
+    verbose: bool = True,
 ) -> Study:
     """With `required`, a dataset that can't be had is an error instead of a row that says so."""
     config = completed_config(config)
     datasets = []
     unavailable: dict[str, str] = {}
-    for dataset in iterate_datasets(config, required, unavailable):
+    for dataset in iterate_datasets(config, required, unavailable, verbose):
         on_read(dataset)
         datasets.append(dataset)
     return plan_study(config, datasets, unavailable)

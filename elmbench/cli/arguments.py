@@ -34,6 +34,7 @@ Settings, as KEY=VALUE
   ignore, keep, categorical                    columns to leave out, to use although they look like IDs, of codes
   separator, header, decimal, encoding         how to read a text file, where elmbench guesses wrong
   missing, sheet, image_size, colour           the words for a missing value, a workbook's sheet, and images
+  backbone                                     a pretrained network for photos, such as facebook/dinov2-small
   focus                                        the model that the report compares with all the others
   stored_baselines                             false fits every model; a list of your earlier runs lends their scores
   grid.c, .lam, .p, .width, .r                 the values to search

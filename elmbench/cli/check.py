@@ -106,6 +106,10 @@ def _settings(folder: Path, run: Results, request: Request) -> Config:
         vars(config).update(
             {key: getattr(Config, key) for key in set(HOW_IT_RUNS) - request.keys - {"cache"}}
         )
+    if config.backbone and "backbone" not in request.keys and not request.allows_code:
+        raise UserError(
+            f"checking {folder} needs a pretrained network. To load it, add backbone={config.backbone}."
+        )
     if config.metric == "auto":  # in version 0.1.0 the default was accuracy
         config.metric = run.config["metric"]
     if "dataset" in request.keys:

@@ -46,7 +46,7 @@ def compute(config: Config) -> Results:
     ['ridge']
     """
     refuse_unused([(checked(config), config.keys_set_by_hand())])
-    return load_study(config).run()
+    return load_study(config, verbose=False).run()
 
 
 def run_job(job: Job, folder: Path | None) -> bool:

@@ -24,29 +24,41 @@ from elmbench.settings.config import DATASET_OPTIONS, Config, DatasetConfig
 Readers = dict[Path | int | tuple[bool, str], Callable[[], Dataset | None]]
 
 
-def only_dataset(config: Config) -> Dataset:
+def only_dataset(config: Config, verbose: bool = True) -> Dataset:
     """Returns the dataset that the settings name, which must be one."""
-    first, *others = islice(iterate_datasets(config, True, {}), 2)
+    first, *others = islice(iterate_datasets(config, True, {}, verbose), 2)
     if others:
         raise UserError(f"{config.data} names several datasets. Name one, as in suite:uci/glass.")
     return first
 
 
-def iterate_datasets(config: Config, required: bool, unavailable: dict[str, str]) -> Iterator[Dataset]:
-    """Reads each dataset when it is asked for. Those that can't be had are entered in `unavailable`."""
+def iterate_datasets(
+    config: Config, required: bool, unavailable: dict[str, str], verbose: bool = True
+) -> Iterator[Dataset]:
+    """Reads each dataset when it is asked for. Those that can't be had are entered in `unavailable`.
+
+    `verbose` shows the progress of a backbone.
+    """
     if config.data is not None and config.force_openml:
         raise UserError("force_openml applies to named sets, and data= replaces those. Leave it out.")
     if config.data is None and (key := next(iter(given_options(config)), None)):
         raise UserError(f"{key}= describes data=, which isn't given. A named set takes dataset.NAME.{key}=.")
-    sources = _Sources(config, unavailable)
-    yield from sources.named(required) if config.data is None else sources.requested()
+    if config.backbone and config.image_size:
+        raise UserError("a backbone brings the images to its own size. Leave out image_size=.")
+    sources = _Sources(config, unavailable, verbose)
+    for dataset in sources.named(required) if config.data is None else sources.requested():
+        if config.backbone and not dataset.input_schema.backbone:
+            raise UserError(
+                f"backbone= is for folders of images, and {dataset.name} is a table. Leave one out."
+            )
+        yield dataset
 
 
 class _Sources:
     """The places that one run's data comes from."""
 
-    def __init__(self, config: Config, unavailable: dict[str, str]) -> None:
-        self.config, self.unavailable = config, unavailable
+    def __init__(self, config: Config, unavailable: dict[str, str], verbose: bool) -> None:
+        self.config, self.unavailable, self.verbose = config, unavailable, verbose
         self.data_dir, self.openml = expanded(config.data_dir), OpenML(config)
         self.formats: set[str] = set()  # of the files that were read under the same settings
 
@@ -131,9 +143,12 @@ class _Sources:
 
     def _read(self, source: Source, spec: DatasetConfig) -> Dataset:
         if source.path.is_dir() and not is_one_table(source.path):
+            from elmbench.data.images.backbone import named_backbone
             from elmbench.data.images.folders import read_folder
 
-            dataset = read_folder(source.path, source.name, spec)
+            name = self.config.backbone
+            backbone = named_backbone(name, self.config, self.verbose) if name else None
+            dataset = read_folder(source.path, source.name, spec, backbone)
         else:
             dataset = self._assemble(read_table(source.path, spec), source, spec)
         return replace(dataset, origin=source.path.absolute().name, is_own=True)

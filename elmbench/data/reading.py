@@ -16,7 +16,7 @@ from elmbench.files import shipped
 from elmbench.settings.config import Config, DataOptions
 from elmbench.settings.schema import convert
 
-_ABOUT_DOWNLOADS = ("cache_dir", "offline", "force_openml", "download_seconds")
+_ABOUT_DOWNLOADS = ("backbone", "cache_dir", "offline", "force_openml", "download_seconds")
 
 
 def read_dataset(

@@ -46,15 +46,16 @@ def _reading_of_arrays(dataset: Dataset) -> tuple[list[str], str]:
 def _reading_of_files(dataset: Dataset, config: dict[str, Any]) -> tuple[list[str], str]:
     """Returns the imports and the call that read the dataset again, with the settings that it was read with."""
     imports = ["from elmbench.winner import read_dataset, refit"]
+    backbone = {"backbone": config["backbone"]} if dataset.input_schema.backbone else {}
     if data := config["data"]:
         source = repr(data if isinstance(data, str) else data[0])
         options = {key: config[key] for key in dataset.input_schema.options}
-        return imports, _call("read_dataset", source, **options)
+        return imports, _call("read_dataset", source, **options, **backbone)
     usual, spec = vars(DatasetConfig()) | shipped_settings(dataset.name), config["dataset"][dataset.name]
     options = {key: spec[key] for key in spec if spec[key] != usual[key] and key not in ("title", "source")}
     if dataset.origin != "snapshot" and config["data_dir"] != Config.data_dir:
         options["data_dir"] = config["data_dir"]
-    return imports, _call("read_dataset", name=dataset.name, **options)
+    return imports, _call("read_dataset", name=dataset.name, **options, **backbone)
 
 
 def _call(function: str, /, *positional: str, **named: Any) -> str:

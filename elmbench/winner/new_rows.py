@@ -1,9 +1,10 @@
 """New rows for a saved model, from tables or images, in pieces of bounded size."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,11 @@ from elmbench.data.paths import IMAGE, list_images
 from elmbench.data.schema import InputSchema
 from elmbench.data.table import Table, as_text, distinct, plain
 from elmbench.errors import UserError
-from elmbench.settings.config import DataOptions
+from elmbench.settings.config import Config, DataOptions
 
 IMAGES_AT_ONCE = 256
+FEATURE_ROWS_AT_ONCE = 10_000  # of a backbone, which holds only a few images at a time
+ABOUT_THE_BACKBONE = ("backbone", "cache_dir")
 # The training file's separator, header, encoding and sheet say nothing about another file.
 _KEPT_OPTIONS = ("missing", "image_size")
 
@@ -33,12 +36,17 @@ class NewRows:
 
 
 def read_new_rows(paths: list[Path], schema: InputSchema, options: dict[str, Any]) -> Iterator[NewRows]:
-    """Yields the rows in pieces. `options` say how to read a table file, as `separator` does."""
-    if schema.image_shape:
-        if options:
-            raise UserError(f"{next(iter(options))}= has no meaning for images. Leave it out.")
-        yield from _read_images(paths, schema, schema.image_shape)
-        return
+    """Yields the rows in pieces. `options` say how to read a table, as `separator` does, or where the backbone is."""
+    if not schema.backbone and (key := next(filter(options.get, ABOUT_THE_BACKBONE), None)):
+        raise UserError(
+            f"{key}= has no meaning, since the model was fitted without a backbone. Leave it out."
+        )
+    return (
+        _read_images(paths, schema, options) if schema.image_shape else _read_tables(paths, schema, options)
+    )
+
+
+def _read_tables(paths: list[Path], schema: InputSchema, options: dict[str, Any]) -> Iterator[NewRows]:
     kept = {key: schema.options[key] for key in _KEPT_OPTIONS if key in schema.options}
     unused, is_first_to_name_gaps = set(options) - {"missing"}, "missing" in options.keys() - kept
     # Words that are named now are missing beside those that training knew, and don't replace them.
@@ -117,11 +125,24 @@ def _find_images(paths: list[Path]) -> tuple[Path, list[str]]:
     return root, images
 
 
-def _read_images(paths: list[Path], schema: InputSchema, shape: list[int]) -> Iterator[NewRows]:
-    """An image's label is the first folder on its path that is named as a class is."""
+def image_reader(schema: InputSchema, options: dict[str, Any]) -> Callable[[Path, list[str]], Matrix]:
+    """Returns the function that turns the image files under a folder into rows, as training did."""
+    from elmbench.data.images.backbone import recorded_backbone
     from elmbench.data.images.pixels import read_pixels
 
+    if unused := options.keys() - ABOUT_THE_BACKBONE:
+        raise UserError(f"{min(unused)}= has no meaning for images. Leave it out.")
+    if schema.backbone:
+        backbone = recorded_backbone(schema.backbone, Config(**options))
+        return partial(backbone.features, is_grey=schema.options.get("colour") is False)
+    shape = schema.image_shape or []
+    return lambda root, files: read_pixels(root, files, shape, schema.subsample, schema.white)[0]
+
+
+def _read_images(paths: list[Path], schema: InputSchema, options: dict[str, Any]) -> Iterator[NewRows]:
+    """An image's label is the first folder on its path that is named as a class is."""
     root, images = _find_images(paths)
+    read, step = image_reader(schema, options), FEATURE_ROWS_AT_ONCE if schema.backbone else IMAGES_AT_ONCE
     classes = schema.label.categories
     code_of = {spelled(name): code for spelled in (str.casefold, str) for code, name in enumerate(classes)}
 
@@ -130,7 +151,6 @@ def _read_images(paths: list[Path], schema: InputSchema, shape: list[int]) -> It
         spellings = (spelling for folder in folders for spelling in (folder, folder.casefold()))
         return next((code_of[spelling] for spelling in spellings if spelling in code_of), np.nan)
 
-    for start in range(0, len(images), IMAGES_AT_ONCE):
-        batch = images[start : start + IMAGES_AT_ONCE]
-        pixels, _ = read_pixels(root, batch, shape, schema.subsample, schema.white)
-        yield NewRows({"file": batch}, pixels, np.array([label(file) for file in batch], float))
+    for start in range(0, len(images), step):
+        batch = images[start : start + step]
+        yield NewRows({"file": batch}, read(root, batch), np.array([label(file) for file in batch], float))
