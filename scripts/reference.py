@@ -28,6 +28,7 @@ from elmbench.cli.compose import compose_config
 from elmbench.data.load import iterate_datasets
 from elmbench.data.suites import whole_suite
 from elmbench.engine.model import missing_library
+from elmbench.settings.config import CrossValidationConfig
 from elmbench.shell import command_line
 from elmbench.study.models import completed_models
 
@@ -110,13 +111,19 @@ def merge(old: Results, new: Results) -> Results:
     )
 
 
+def protocol_for(models: dict, settings: dict) -> dict:
+    """The settings as they bear on these models. A stored run lacks newer settings, which then had their defaults."""
+    cv = asdict(CrossValidationConfig()) | settings["cv"]
+    return settings | {"cv": cv | {"one_repeat_for": set(cv["one_repeat_for"]) & set(models)}}
+
+
 def as_reference(name: str, results: Results) -> Results:
     """The results as the experiment's own command would give them, so that `elmbench check` can repeat it."""
     config = compose_config(command_of(name))
     config.model = completed_models(config)
     settings = asdict(config)
-    ran = results.config | {"cv": settings["cv"] | results.config["cv"]}  # a stored run lacks newer settings
-    if differing := [key for key in PROTOCOL if ran[key] != settings[key]]:
+    ran, wanted = (protocol_for(results.config["model"], own) for own in (results.config, settings))
+    if differing := [key for key in PROTOCOL if ran[key] != wanted[key]]:
         sys.exit(
             f"error: the run differs from results/{name} in {', '.join(differing)}, so it can't be stored."
         )
@@ -139,7 +146,7 @@ def as_reference(name: str, results: Results) -> Results:
     frames["summary"] = frames["summary"].assign(stored=False)
     reference = replace(
         results,
-        config=results.config | {key: settings[key] for key in PLACES} | {"model": models},
+        config=results.config | {key: settings[key] for key in ("cv", *PLACES)} | {"model": models},
         provenance=results.provenance | {"command": command_line("elmbench", *command_of(name))},
         cases=cases,
         **frames,

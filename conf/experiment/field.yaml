@@ -12,3 +12,4 @@ title: The field's benchmark
 data: suite:uci
 cv:
   one_repeat_above: 1000
+  one_repeat_for: [mlp, extra_trees, catboost]

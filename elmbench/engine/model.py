@@ -37,8 +37,8 @@ class Model:
         training set to an L×C matrix, or a linear regressor such as `Lasso()`.
     drop : bool, default=False
         Whether to add the Drop penalty.
-    balance_classes : bool, default=True
-        Whether the model takes the class weights of a run that has them. False shows what those weights are worth.
+    class_weight : "none", optional
+        Fits the model without the class weights that a run gives its other models, to show what they are worth.
     base : str, optional
         The name of the model that this one claims to improve. It takes the base's values for the arguments that
         it doesn't name. If it changes one of the base's, the run adds a control: the base with the same values.
@@ -74,7 +74,7 @@ class Model:
     weights: Any = None
     readout: Any = None
     drop: bool = False
-    balance_classes: bool = True
+    class_weight: str | None = field(default=None, metadata={"rule": ("none",)})
     base: str | None = None
     estimator: Any = None
     regressor: Any = None

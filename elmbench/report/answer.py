@@ -17,7 +17,7 @@ ALLOWANCE = "The figure allows for the choice among models, without which it wou
 
 def _with_settings(view: View, model: str, point: str = "") -> str:
     """Returns the model's title with all that a user must set to get its score."""
-    is_weighted = view.class_weights and view.config["model"][model].get("balance_classes", True)
+    is_weighted = view.class_weights and view.config["model"][model].get("class_weight") != "none"
     settings = " and ".join(filter(None, [point, WEIGHTED if is_weighted else ""]))
     return f"{view.title(model)} with {settings}" if settings else view.title(model)
 

@@ -101,7 +101,7 @@ class ModelSaver:
 
     def _plan_refits(self) -> list[Refit]:
         """Returns a refit for each layer. The slowest come first, so that the workers end together."""
-        by_layer: dict[tuple[str, bool, bool, Hashable], dict[str, Any]] = defaultdict(dict)
+        by_layer: dict[tuple[str, bool, str | None, Hashable], dict[str, Any]] = defaultdict(dict)
         seconds = self.results.summary.groupby("model")["seconds"].max()
         for name in sorted(self.cases, key=lambda name: -seconds[name]):
             case, point = self.cases[name], self.results.parameters(self.cases[name].name, name)
@@ -111,7 +111,7 @@ class ModelSaver:
                 defined = definition_for(model, case.settings, self.dataset)
                 [(layer, _)] = defined.fitter.by_layer(defined.grid.at(defined.searched.number_of(point)))
                 scale = scale_for(model, case.settings)
-                by_layer[scale, is_own(model), model.balance_classes, layer][name] = estimator
+                by_layer[scale, is_own(model), model.class_weight, layer][name] = estimator
             except ANY_FAULT as error:
                 self.contents[name] = Failed(one_line(error))
         return [
