@@ -80,7 +80,7 @@ def test_a_set_is_read_only_when_it_is_asked_for(monkeypatch):
 @pytest.mark.parametrize(
     ("data", "settings", "cause"),
     [
-        ("suite:keel", {}, "Choose from: uci, uci-small, uci-binary, uci-binary-small, regression"),
+        ("suite:keel", {}, "Choose from: uci, uci-small, uci-binary, uci-binary-small, uci-imbalanced"),
         ("suite:uci/pima", {}, "UCI withdrew it over permissions"),
         ("suite:uci-small/Pima", {}, "UCI withdrew it over permissions"),
         ("suite:uci/glas", {}, "Did you mean 'glass'?"),
@@ -158,3 +158,25 @@ def test_the_binary_suites_hold_the_sets_of_two_classes():
     binary = [data for data in datasets("suite:uci") if len(data.classes) == 2]
     assert [data.name for data in datasets("suite:uci-binary")] == [data.name for data in binary]
     assert len(datasets("suite:uci-binary-small")) == sum(len(data.labels) <= 1000 for data in binary)
+
+
+def test_the_imbalanced_suite_sets_the_smallest_rare_class_of_20_rows_against_the_rest():
+    expected = {}
+    for whole in datasets("suite:uci"):
+        sizes = np.bincount(whole.labels).tolist()
+        if rare := [size for size in sizes if size >= 20 and 5 * size <= sum(sizes)]:
+            expected[whole.name] = whole.features, whole.labels == sizes.index(min(rare))
+    found = datasets("suite:uci-imbalanced")
+    assert [dataset.name for dataset in found] == list(expected)
+    for dataset in found:
+        assert_array_equal(dataset.features, expected[dataset.name][0])
+        assert_array_equal(dataset.labels, expected[dataset.name][1])
+    ratios = [round(len(dataset.labels) / dataset.labels.sum() - 1) for dataset in found]
+    assert (len(found), min(ratios), max(ratios)) == (27, 4, 244)
+    small = [dataset.name for dataset in found if len(dataset.labels) <= 1000]
+    assert list(suites.suite_members("uci-imbalanced-small")) == small
+
+
+def test_a_set_and_its_imbalanced_version_are_two_datasets():
+    found = datasets(["suite:uci/glass", "suite:uci-imbalanced/glass", "suite:uci-imbalanced-small/glass"])
+    assert [(dataset.name, len(dataset.classes)) for dataset in found] == [("glass", 6), ("glass_2", 2)]
