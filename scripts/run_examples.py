@@ -1,11 +1,12 @@
 """Run the examples of the manual, each page in an empty folder of its own.
 
-python scripts/run_examples.py [--figures] [PAGE ...]
+python scripts/run_examples.py [--figures] [--pretrained] [PAGE ...]
 
 A page's blocks run in order. In an `sh` block, the lines that start with `elmbench` or `python` run. Its
 `python` blocks run as one session, and its `pycon` blocks as a doctest. A block whose first line is a comment
 with a file's name is saved as that file. After the line `<!-- slow -->`, a block's settings and syntax are
-checked, and nothing is fitted.
+checked, and nothing is fitted. So are all blocks of a page with the line `<!-- needs the extra pretrained -->`,
+unless `--pretrained` is given.
 Each folder starts with the made-up tables my.csv, train.csv, test.csv, new.csv and sales.csv.
 
 A picture that NAME.md shows as `NAME/FILE.png` must be drawn by its examples, and `--figures` stores it there.
@@ -32,6 +33,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"(<!-- slow -->\s*)?^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 FILE_NAME = re.compile(r"# ([\w./-]+\.\w+)\n")
+NEEDS_EXTRA = "<!-- needs the extra pretrained -->"
 SUBCOMMANDS = ("predict", "report", "check")
 
 
@@ -85,11 +87,12 @@ def write_sample_files(folder: Path) -> None:
             writer.writerows(rows)
 
 
-def run_page(page: Path, shell: Shell) -> None:
+def run_page(page: Path, shell: Shell, has_extra: bool) -> None:
     """Python runs last, as one script, so it may use what the page's commands wrote."""
     script, has_transcripts = [], False
-    for slow, language, indented in BLOCK.findall(page.read_text(encoding="utf-8")):
-        block = textwrap.dedent(indented)
+    text = page.read_text(encoding="utf-8")
+    for mark, language, indented in BLOCK.findall(text):
+        block, slow = textwrap.dedent(indented), bool(mark) or (NEEDS_EXTRA in text and not has_extra)
         if named := FILE_NAME.match(block):
             path = shell.folder / named[1]
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -98,10 +101,10 @@ def run_page(page: Path, shell: Shell) -> None:
             compile(block, page.name, "exec")
             script += [] if slow else [block]
         elif language == "pycon":
-            has_transcripts = True
+            has_transcripts |= not slow
         elif language == "sh":
             for line in block.splitlines():
-                run_line(shlex.split(line), bool(slow), shell)
+                run_line(shlex.split(line), slow, shell)
     if script:
         (shell.folder / "page_examples.py").write_text("\n".join(script), encoding="utf-8")
         shell.run("python", "page_examples.py")
@@ -128,14 +131,16 @@ def drawn_figures(page: Path, folder: Path) -> list[Path]:
     return [drawn[name] for name in names]
 
 
-def run_pages(pages: list[Path], programs: Path, stores_figures: bool = False) -> bool:
+def run_pages(
+    pages: list[Path], programs: Path, stores_figures: bool = False, has_extra: bool = False
+) -> bool:
     """Print what becomes of each page, and return whether all of them ran."""
 
     def attempt(page: Path) -> bool:
         started, folder = time.monotonic(), Path(tempfile.mkdtemp(dir=scratch))
         write_sample_files(folder)
         try:
-            run_page(page, Shell(programs, folder, Path(scratch, "shared home")))
+            run_page(page, Shell(programs, folder, Path(scratch, "shared home")), has_extra)
             figures = drawn_figures(page, folder)
         except (RuntimeError, SyntaxError) as error:
             print(f"{page.name} failed: {error}", flush=True)
@@ -154,5 +159,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("pages", nargs="*", type=Path, default=PAGES)
     parser.add_argument("--figures", action="store_true", help="store the figures that the pages show")
+    parser.add_argument("--pretrained", action="store_true", help="run the pages that download a network")
     arguments = parser.parse_args()
-    sys.exit(not run_pages(arguments.pages, Path(sys.executable).parent, arguments.figures))
+    sys.exit(
+        not run_pages(arguments.pages, Path(sys.executable).parent, arguments.figures, arguments.pretrained)
+    )
