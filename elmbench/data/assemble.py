@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from elmbench.core.arrays import Labels
 from elmbench.data import identifiers
@@ -19,7 +18,7 @@ from elmbench.data.columns import (
     settle_dates,
 )
 from elmbench.data.dataset import Dataset
-from elmbench.data.encoder import is_rounding_noise
+from elmbench.data.encoder import MOST_CATEGORIES, is_rounding_noise
 from elmbench.data.identifiers import NO_GROUPS, Role, is_named_as_id
 from elmbench.data.label import find_label, is_known_table, read_label, read_test_labels
 from elmbench.data.leaks import LeakCheck
@@ -28,7 +27,6 @@ from elmbench.data.table import Table, as_text
 from elmbench.settings.config import DatasetConfig
 from elmbench.wording import counted, listed
 
-MAX_CATEGORIES = 100  # of a feature; the rarer ones share the last code
 _IDS = (Role.PERSON, Role.ID, Role.INDEX)
 
 
@@ -238,19 +236,15 @@ class ColumnRoles:
         self.remarks[column.remark].append(name)
         if column.is_category:
             self.remarks["encoded {} as categories"].append(name)
-            return [self._pooled(column) if len(column.sizes) > MAX_CATEGORIES else column]
+        if column.is_category and len(column.sizes) > MOST_CATEGORIES:
+            remark = (
+                f"only the adaptive ELM tells apart more than the {MOST_CATEGORIES} commonest values of {{}}"
+            )
+            self.remarks[remark].append(name)
         if parts := [part for part in column.parts.values() if len(part.sizes) > 1]:
             added = ", ".join(part.reading.part for part in parts)
             self.remarks[f"added the {added} of {{}} as categories"].append(name)
         return [column, *parts]
-
-    def _pooled(self, column: Column) -> Column:
-        """Gives all but the commonest categories one code. The labels play no part in that."""
-        used = np.argsort(-column.sizes, kind="stable")[: MAX_CATEGORIES - 1]
-        self.remarks[f"pooled all but the {len(used)} commonest values of {{}}"].append(column.name)
-        codes = pd.Index(used * 1.0).get_indexer(column.values) % MAX_CATEGORIES  # the others' -1 is last
-        reading = replace(column.reading, categories=[column.reading.categories[code] for code in used])
-        return Column(reading, np.where(np.isnan(column.values), np.nan, codes))
 
 
 def _without_noise(column: Column) -> Column:

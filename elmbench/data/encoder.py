@@ -13,26 +13,28 @@ from elmbench.engine.splits import Split
 ROUNDING = 1e-13  # of a number's size: a little more than is lost in the 15 digits that a spreadsheet keeps
 
 GAP = -1.0  # the code of a missing category
+MOST_CATEGORIES = 100  # values of a category that get a 0/1 column
+TABLE = "table"  # the scale that leaves the rows as they were read, for a model that takes gaps and codes
 
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
     """Turns the rows of a dataset into what the models get, in three blocks of columns.
 
-    First come the numbers, imputed and scaled. Then come a 0/1 column for each value of each category, and one for
-    the gaps of each number in `gapped`. The 0/1 columns are never standardised.
+    First come the numbers, imputed and scaled. Then come a 0/1 column for each common value of a category, and one
+    for the gaps of each number in `gapped`. The 0/1 columns are never standardised.
     """
 
     scale: str
     categorical: Indices  # the columns that hold codes
-    codes: list[Vector]  # of each, those seen in training. A gap counts as one, and any other gives zeros.
+    codes: list[Vector]  # of each, those seen in training. A gap counts as one.
     medians: Vector  # these fill the gaps among the numbers; NaN where training has no value at all
     origin: Vector  # subtracted first, which is exact for a constant column and for a huge offset
     centre: Vector
     spread: Vector  # it is infinite for a column that training can't see vary, which silences that column
-    gapped: tuple[
-        int, ...
-    ] = ()  # the columns whose gaps are marked. Models saved before 0.4.0 get this default.
+    # Models that were saved before version 0.4.0 get the defaults of these two.
+    gapped: tuple[int, ...] = ()  # the columns whose gaps are marked
+    commonest: list[Vector] | None = None  # the codes that get a column
 
     @classmethod
     def fit(
@@ -54,19 +56,22 @@ class Encoder:
                 gapped.append(int(numeric[column]))
         _impute(numbers, medians)
         origin, centre, spread = _scaling(numbers, scale)
-        codes = [np.unique(np.nan_to_num(train[:, column], nan=GAP)) for column in categorical]
-        return cls(
-            scale, np.array(categorical, np.intp), codes, medians, origin, centre, spread, tuple(gapped)
-        )
+        found = [np.unique(np.nan_to_num(train[:, at], nan=GAP), return_counts=True) for at in categorical]
+        codes = [own for own, _ in found]
+        commonest = [
+            np.sort(own[np.argsort(-counts, kind="stable")[:MOST_CATEGORIES]]) for own, counts in found
+        ]
+        columns = np.array(categorical, np.intp)
+        return cls(scale, columns, codes, medians, origin, centre, spread, tuple(gapped), commonest)
 
-    def sum_by_column(self, values: Vector) -> Vector:
-        """Adds up a value for each encoded feature over the features that came from the same column."""
-        numbers = np.delete(np.arange(len(self.spread) + len(self.codes)), self.categorical)
-        categories = self.categorical.repeat([len(codes) for codes in self.codes])
-        sources = np.concatenate([numbers, categories, np.array(self.gapped, np.intp)])
-        return np.bincount(sources, values).astype(np.float64)
+    @property
+    def flagged(self) -> list[Vector]:
+        """Returns the codes of each category that get a 0/1 column. Any other gives zeros."""
+        return self.commonest or self.codes
 
     def transform(self, rows: Matrix) -> Matrix:
+        if self.scale == TABLE:
+            return rows
         features = np.delete(rows, self.categorical, axis=1) if self.codes else rows.copy()
         _impute(features, self.medians)
         features -= self.origin
@@ -74,7 +79,7 @@ class Encoder:
         features /= self.spread
         if self.codes or self.gapped:
             columns = np.nan_to_num(rows[:, self.categorical], nan=GAP).T
-            encoded = [column[:, None] == codes for column, codes in zip(columns, self.codes, strict=True)]
+            encoded = [column[:, None] == codes for column, codes in zip(columns, self.flagged, strict=True)]
             features = np.hstack([features, *encoded, np.isnan(rows[:, self.gapped])])
         if self.scale == "unit":
             lengths = np.linalg.norm(features, axis=1, keepdims=True)

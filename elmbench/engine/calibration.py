@@ -2,7 +2,8 @@
 
 Both are fitted to outputs on rows that the model did not train on. These come from cross-validation, which keeps
 groups, copies and time order. Among many independent rows each has little say in its own output, and then that
-share is estimated and taken out. The offsets take class weights out of the probabilities, and are zero otherwise.
+share is estimated and taken out, or the solver knows it. The offsets take class weights out of the
+probabilities, and are zero otherwise.
 """
 
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from scipy.special import log_softmax, softmax
 from elmbench.core.arrays import Indices, Labels, Matrix, Vector
 from elmbench.core.threads import one_thread
 from elmbench.core.training import indicators
-from elmbench.engine.copies import first_copies
+from elmbench.engine.copies import first_copies, row_hashes
 from elmbench.engine.cross_validation import CrossValidation
 from elmbench.engine.fitters import Search
 from elmbench.engine.network import Network
@@ -91,7 +92,11 @@ class Calibration:
 
     def fit(self, number: int, network: Network) -> tuple[Vector, Vector | float]:
         """Returns the sharpness and offsets of the point with this number, whose fit to all rows is `network`."""
-        if self.kept.is_complete:
+        outputs: Matrix | None
+        if network.held_out is not None and len(network.held_out) == len(self.kept.positions):
+            rows = np.flatnonzero(~np.isnan(network.held_out[:, 0]))
+            problem, outputs = self.kept.problem.subset(rows), network.held_out[rows]
+        elif self.kept.is_complete:
             problem, outputs = self._cross_validated[0], self._cross_validated[1].get(number)
         else:
             problem, n_independent = self.kept.problem, self.kept.n_seen - self.kept.n_copies
@@ -166,7 +171,8 @@ def as_observations(problem: Problem, most_rows: int) -> Problem:
     if (weights % 1 == 0).all():
         counts = np.ceil(weights / max(1.0, weights.sum() / most_rows)).astype(np.intp)
         rows, weights = rows.repeat(counts), (weights / counts).repeat(counts)
-    order = np.lexsort((projection(problem)[rows], *np.atleast_2d(problem.targets[rows].T)))
+    keys = row_hashes(problem.features) if problem.layout else projection(problem)  # a table may have gaps
+    order = np.lexsort((keys[rows], *np.atleast_2d(problem.targets[rows].T)))
     return replace(problem.subset(rows[order]), weights=weights[order])
 
 

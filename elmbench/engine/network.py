@@ -50,6 +50,9 @@ class Network:
     single_precision: bool = False  # float32 rows get float32 products
     facts: dict[str, Any] = field(default_factory=dict)  # what else the solver found
     may_tie: bool = False  # it was fitted to classes without a penalty
+    held_out: Matrix | None = (
+        None  # what some training rows get from the fit without them. The others have NaN.
+    )
 
     def outputs(self, features: Features) -> Matrix:
         """Shape (n_rows, n_outputs)."""
@@ -66,7 +69,7 @@ class Network:
 
     def compact(self) -> "Network":
         """Without what only further training needs."""
-        return replace(self, summary=None)
+        return replace(self, summary=None, held_out=None)
 
     def _products(self, features: Features) -> Matrix:
         hidden = self.layer.transform(features)

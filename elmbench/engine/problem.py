@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from elmbench.core.adaptive.columns import Layout
 from elmbench.core.arrays import Indices, Labels, Matrix, Vector
 from elmbench.core.distinct import Features
 from elmbench.engine.coding import ClassCoding, MultilabelCoding, ValueCoding
@@ -33,6 +34,7 @@ class Problem:
     weights: Vector
     groups: NDArray[Any] | None = None  # rows with equal values must be held out together
     times: NDArray[Any] | None = None  # rows must be predicted from earlier ones
+    layout: Layout | None = None  # of features that are a table as it was read, for the fitters that take one
 
     @cached_property
     def rows(self) -> Indices:
@@ -58,7 +60,7 @@ class Problem:
         """Returns a copy that holds only these rows."""
         groups, times = (None if values is None else values[rows] for values in (self.groups, self.times))
         features, targets = self.features[rows], self.targets[rows]
-        return Problem(features, targets, self.coding, self.weights[rows], groups, times)
+        return Problem(features, targets, self.coding, self.weights[rows], groups, times, self.layout)
 
     def joined(self, later: "Problem") -> "Problem":
         """Returns these rows followed by those of a stream's later batch."""

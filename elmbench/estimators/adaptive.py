@@ -1,10 +1,16 @@
 """The adaptive ELM, which has no grid to search."""
 
+from typing import TYPE_CHECKING, Any, cast
+
+from elmbench.core.adaptive.columns import Layout
 from elmbench.core.arrays import Vector
-from elmbench.engine.fitters.adaptive import N_CENTRES
+from elmbench.engine.fitters.adaptive import N_CENTRES, AdaptiveNetwork
 from elmbench.engine.model import Model
 from elmbench.estimators.base import Classifier, Regressor, arguments
 from elmbench.estimators.learner import Learner
+
+if TYPE_CHECKING:
+    from elmbench.data.schema import Reading
 
 
 @arguments
@@ -15,28 +21,47 @@ class Adaptive(Learner):
         return Model(kind="adaptive", params={"n_hidden": self.n_hidden})
 
     @property
+    def _layout(self) -> Layout:
+        readings = getattr(self, "_readings", {})
+        return Layout(tuple(position for position in readings if readings[position].kind == "category"))
+
+    def _validated(self, X: Any, reset: bool, **checks: Any) -> Any:
+        """Reads a data frame's categories and dates as numbers first."""
+        if reset:
+            self._readings: dict[int, Reading] = {}
+        if self._readings or (reset and hasattr(X, "columns")):
+            from elmbench.data.coded_frames import coded, readings_of  # arrays need no pandas
+
+            self._readings = self._readings or readings_of(X)
+            X = coded(X, self._readings)
+        return super()._validated(X, reset, **checks)
+
+    def _is_ready(self, X: Any) -> bool:
+        return super()._is_ready(X) and not self._readings
+
+    @property
     def relevance_(self) -> Vector:
         """How much each feature matters, as shares that add up to 1."""
-        return self._network.facts["relevance"]
+        return cast(AdaptiveNetwork, self._network).relevance()
 
 
 @arguments
 class AdaptiveELMClassifier(Classifier, Adaptive):
-    """A kernel ELM for classes that learns its features' scales, its kernel and its ridge from the data.
+    """A kernel ELM for classes that learns its metric and its ridge from the data.
 
-    It has nothing to tune, and it standardises the features itself. Give it categories as 0/1 columns, and fill
-    in missing values first. Sparse features are made dense.
+    It has nothing to tune, and takes a table as it is: numbers on any scale, gaps as NaN and, in a data frame,
+    categories, text values and dates. Sparse features are made dense. The fitted model holds its training rows.
 
     Parameters
     ----------
-    n_hidden : int, default=1500
-        The number of units on many rows, where time and memory then grow in proportion to the rows. With at most
-        three times as many distinct rows, each of them gets a unit.
+    n_hidden : int, default=1000
+        The number of centres, through which rows that are far apart act on each other. Time and memory then grow in
+        proportion to the rows. At most three times as many distinct rows are solved exactly, without centres.
     class_weight : dict, "balanced" or "balanced_decisions", optional
         Weights the classes as in scikit-learn. "balanced_decisions" predicts as "balanced" does, and takes the
         weights out of the probabilities.
     random_state : int, RandomState or Generator, optional
-        Draws the centres, and the samples from which the scales, the kernel and the ridge are learnt.
+        Draws the centres, and the batches from which the metric and the ridge are learnt.
 
     Attributes
     ----------
@@ -55,8 +80,7 @@ class AdaptiveELMClassifier(Classifier, Adaptive):
 
     References
     ----------
-    .. [1] A. Radhakrishnan, D. Beaglehole, P. Pandit and M. Belkin, "Mechanism for feature learning in neural
-       networks and backpropagation-free machine learning models", Science 383, 2024.
+    .. [1] E. Snelson and Z. Ghahramani, "Local and global sparse Gaussian process approximations", AISTATS, 2007.
 
     Examples
     --------
@@ -73,18 +97,19 @@ class AdaptiveELMClassifier(Classifier, Adaptive):
 
 @arguments
 class AdaptiveELMRegressor(Regressor, Adaptive):
-    """A kernel ELM for numeric targets that learns its features' scales, its kernel and its ridge from the data.
+    """A kernel ELM for numeric targets that learns its metric and its ridge from the data.
 
-    It has nothing to tune, and it standardises the features itself. Give it categories as 0/1 columns, and fill
-    in missing values first. Sparse features are made dense. Its predictions level off far from the training rows.
+    It has nothing to tune, and takes a table as it is: numbers on any scale, gaps as NaN and, in a data frame,
+    categories, text values and dates. Sparse features are made dense. The fitted model holds its training rows.
+    Its predictions level off far from the training rows.
 
     Parameters
     ----------
-    n_hidden : int, default=1500
-        The number of units on many rows, where time and memory then grow in proportion to the rows. With at most
-        three times as many distinct rows, each of them gets a unit.
+    n_hidden : int, default=1000
+        The number of centres, through which rows that are far apart act on each other. Time and memory then grow in
+        proportion to the rows. At most three times as many distinct rows are solved exactly, without centres.
     random_state : int, RandomState or Generator, optional
-        Draws the centres, and the samples from which the scales, the kernel and the ridge are learnt.
+        Draws the centres, and the batches from which the metric and the ridge are learnt.
 
     Attributes
     ----------
@@ -102,8 +127,7 @@ class AdaptiveELMRegressor(Regressor, Adaptive):
 
     References
     ----------
-    .. [1] A. Radhakrishnan, D. Beaglehole, P. Pandit and M. Belkin, "Mechanism for feature learning in neural
-       networks and backpropagation-free machine learning models", Science 383, 2024.
+    .. [1] E. Snelson and Z. Ghahramani, "Local and global sparse Gaussian process approximations", AISTATS, 2007.
 
     Examples
     --------

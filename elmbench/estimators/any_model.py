@@ -3,6 +3,7 @@
 from dataclasses import field
 from typing import Any, ClassVar
 
+from elmbench.core.adaptive.columns import Layout
 from elmbench.engine.definition import PARTS
 from elmbench.engine.model import Model
 from elmbench.estimators.base import Classifier, Regressor, arguments
@@ -20,12 +21,17 @@ class AnyModel(Learner):
     drop: bool = False
     estimator: Any = None
     params: dict[str, Any] | None = None
+    layout: Layout | None = None
 
     DEFAULTS: ClassVar = {"c": [C], "width": [RBF_WIDTH], "r": [0.01], "n_hidden": [1000], "n_neighbors": [5]}
 
     def _model(self) -> Model:
         parts = {name: getattr(self, name) for name in PARTS}
         return Model(kind=self.kind, params=self.params or {}, **parts)
+
+    @property
+    def _layout(self) -> Layout | None:
+        return self.layout
 
 
 @arguments
@@ -55,6 +61,8 @@ class ModelClassifier(Classifier, AnyModel):
     params : dict, optional
         A value for each argument of the model. `c`, `r`, `n_neighbors` and an RBF layer's `width` and `n_hidden`
         have the defaults of `ELMClassifier`.
+    layout : Layout, optional
+        Says which columns of `X` hold categories, and allows gaps. A study sets it for the kind "adaptive".
     class_weight : dict, "balanced" or "balanced_decisions", optional
         Weights the classes as in scikit-learn. "balanced_decisions" predicts as "balanced" does, and takes the
         weights out of the probabilities.
@@ -112,6 +120,8 @@ class ModelRegressor(Regressor, AnyModel):
     params : dict, optional
         A value for each argument of the model. `c`, `r`, `n_neighbors` and an RBF layer's `width` and `n_hidden`
         have the defaults of `ELMClassifier`.
+    layout : Layout, optional
+        Says which columns of `X` hold categories, and allows gaps. A study sets it for the kind "adaptive".
     random_state : int, RandomState or Generator, optional
         Draws the centres or the random weights.
 

@@ -15,6 +15,7 @@ from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from elmbench.core.adaptive.columns import Layout
 from elmbench.core.arrays import Matrix, Vector
 from elmbench.core.distances import dense
 from elmbench.core.layers import Layer
@@ -76,7 +77,7 @@ class Estimator(BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse, tags.input_tags.allow_nan = True, self._layout is not None
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -120,7 +121,7 @@ class Estimator(BaseEstimator):
         self, X: Any, y: Any, sample_weight: Any, reset: bool = True, classes: Any = None, groups: Any = None
     ) -> Problem:
         check_aligned(X, y=y, sample_weight=sample_weight, groups=groups)
-        X, y = validate_data(self, X, y, reset=reset, multi_output=True, **FEATURES)
+        X, y = self._validated(X, y=y, reset=reset, multi_output=True)
         weights = checked_weights(sample_weight, X.shape[0])
         targets = self._targets(y if isinstance(y, np.ndarray) else y.toarray(), reset, classes)
         if groups is not None:
@@ -129,10 +130,32 @@ class Estimator(BaseEstimator):
                     f"groups has {len(groups)} values, but needs one for each of {len(weights)} rows."
                 )
             groups = np.unique(groups, return_inverse=True)[1]
-        problem = Problem(X, targets, self._coding, weights, groups)
+        problem = Problem(X, targets, self._coding, weights, groups, layout=self._layout)
         if reset and not (weights.any() and problem.class_weighted(self._class_weights()).weights.any()):
             raise ValueError("Every row's weight is zero. Give at least one a positive weight.")
         return problem
+
+    @property
+    def _layout(self) -> Layout | None:
+        """Only a model that takes gaps and categories has one."""
+        return None
+
+    def _validated(self, X: Any, reset: bool, **checks: Any) -> Any:
+        """Returns `X` as a matrix, with `y` if that is among the arguments."""
+        finite = "allow-nan" if self._layout else True
+        try:
+            return validate_data(self, X, reset=reset, ensure_all_finite=finite, **FEATURES, **checks)
+        except (ValueError, TypeError) as error:
+            if self._layout or not hasattr(X, "select_dtypes"):
+                raise
+            is_raw = X.isna().any().to_numpy() | [kind.kind not in "biuf" for kind in X.dtypes]
+            if not is_raw.any():
+                raise
+            raise ValueError(
+                f"{type(self).__name__} takes only numbers without NaN, which the column {X.columns[is_raw][0]!r} is "
+                "not. AdaptiveELMClassifier and AdaptiveELMRegressor take a table as it is, and elmbench.compare "
+                "encodes it for any model."
+            ) from error
 
     def _targets(self, y: NDArray[Any], reset: bool, classes: Any) -> NDArray[Any]:
         raise NotImplementedError
@@ -143,7 +166,7 @@ class Estimator(BaseEstimator):
     def _outputs(self, X: Any) -> Matrix:
         if self._is_ready(X):
             return self._fitted.network.outputs(X)
-        return self._network.outputs(validate_data(self, X, reset=False, **FEATURES))
+        return self._network.outputs(self._validated(X, reset=False))
 
     def _is_ready(self, X: Any) -> bool:
         """Returns whether scikit-learn's checks would pass `X` as it is. They take longer than a prediction."""

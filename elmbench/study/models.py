@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from elmbench.data.dataset import Dataset
+from elmbench.data.encoder import MOST_CATEGORIES, TABLE
 from elmbench.engine.arguments import Values
 from elmbench.engine.definition import Definition, define, fitter_of
 from elmbench.engine.grid import Point
@@ -40,7 +41,10 @@ def grid_points(model: Model, grid: GridConfig) -> list[Point]:
 
 def scale_for(model: Model, settings: FitSettings) -> str:
     """Returns how the model's features are scaled."""
-    return "auto" if settings.scale == "none" and fitter_of(model).needs_scaled_input else settings.scale
+    fitter = fitter_of(model)
+    if fitter.takes_tables and settings.scale != "unit":  # it undoes any other scaling
+        return TABLE
+    return "auto" if settings.scale == "none" and fitter.needs_scaled_input else settings.scale
 
 
 def completed_models(config: Config) -> dict[str, Model]:
@@ -79,7 +83,9 @@ def runs_on(name: str, model: Model, dataset: Dataset, settings: FitSettings) ->
 def fold_size(dataset: Dataset, n_train: int, n_test: int) -> Size:
     """Returns the size of a fold, with the most inputs that it can have once its text columns are encoded."""
     codes = [dataset.features[:, column] for column in dataset.categorical]
-    n_inputs = dataset.features.shape[1] + sum(len(np.unique(column[column >= 0])) - 1 for column in codes)
+    n_inputs = dataset.features.shape[1] + sum(
+        min(len(np.unique(own[own >= 0])), MOST_CATEGORIES) - 1 for own in codes
+    )
     return Size(n_train, n_test, n_inputs + dataset.n_gap_columns, max(len(dataset.classes), 1))
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from elmbench.core.adaptive.columns import Layout
 from elmbench.core.threads import on_cores
 from elmbench.data.dataset import Dataset
-from elmbench.data.encoder import Encoder, prepare
+from elmbench.data.encoder import TABLE, prepare
 from elmbench.engine.definition import Definition
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
@@ -33,7 +34,8 @@ def open_fold(dataset: Dataset, split: Split, settings: FitSettings, scale: str 
         None if column is None else column[split.train] for column in (dataset.groups, dataset.order)
     )
     targets = targets[:, None] if is_numeric else targets
-    problem = Problem(train, targets, coding, np.ones(len(train)), groups, times)
+    layout = Layout(dataset.categorical) if scale == TABLE and not dataset.images else None
+    problem = Problem(train, targets, coding, np.ones(len(split.train)), groups, times, layout)
     problem = problem.class_weighted("balanced" if settings.balance_classes else None)
     rng = Seeds(settings.seed, (split.repeat, split.fold, split.inner))
     return Fold(problem, test, rng, not (is_numeric or settings.keep_outputs), settings.solver)
@@ -72,11 +74,6 @@ def fit_split(
     with on_cores(1):
         for scale, definitions in by_scale.items():
             outcome |= fit_fold(open_fold(dataset, split, settings, scale), definitions, wanted)
-    for fit in outcome.values():
-        if isinstance(fit, Fit) and (shares := fit.details.pop("relevance", None)) and not dataset.images:
-            train = dataset.features[split.train]
-            encoder = Encoder.fit(train, dataset.categorical, "none", marks_gaps=dataset.is_own)
-            fit.details["relevance"] = encoder.sum_by_column(np.array(shares)).tolist()
     return {name: outcome[name] for name in models}
 
 

@@ -38,9 +38,16 @@ WHERE_SAVED = (
 
 # Beside the arrays and scikit-learn estimators that skops trusts itself, a file may hold only these types.
 TRUSTED = (
+    "elmbench.core.adaptive.columns.Categories",
+    "elmbench.core.adaptive.columns.Expansion",
+    "elmbench.core.adaptive.columns.Layout",
+    "elmbench.core.adaptive.columns.Numbers",
+    "elmbench.core.adaptive.kernel.Kernel",
+    "elmbench.core.adaptive.layer.LearntLayer",
+    "elmbench.core.adaptive.rows.Rows",
+    "elmbench.core.adaptive.rows.Sample",
+    "elmbench.core.adaptive.tree.Tree",
     "elmbench.core.layers.Columns",
-    "elmbench.core.layers.adaptive.AdaptiveLayer",
-    "elmbench.core.layers.adaptive.Taming",
     "elmbench.core.layers.broad.BroadLayer",
     "elmbench.core.layers.deep.DeepLayer",
     "elmbench.core.layers.deep.Stage",
@@ -52,7 +59,7 @@ TRUSTED = (
     "elmbench.engine.coding.ValueCoding",
     "elmbench.engine.fitted.Fitted",
     "elmbench.engine.layers.TransformerLayer",
-    "elmbench.engine.fitters.adaptive.LogarithmicNetwork",
+    "elmbench.engine.fitters.adaptive.AdaptiveNetwork",
     "elmbench.engine.fitters.ensemble.EnsembleNetwork",
     "elmbench.engine.fitters.scikit_learn.EstimatorNetwork",
     "elmbench.engine.network.Network",
@@ -66,6 +73,9 @@ TRUSTED = (
     "elmbench.rivals.NeuroFuzzyLayer",
     "elmbench.rivals.correntropy",
     "elmbench.rivals.intuitionistic_fuzzy",
+    "elmbench.winner.first_adaptive.AdaptiveLayer",
+    "elmbench.winner.first_adaptive.LogarithmicNetwork",
+    "elmbench.winner.first_adaptive.Taming",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.metrics._dist_metrics.EuclideanDistance64",
     "sklearn.metrics._dist_metrics.ManhattanDistance64",
@@ -76,6 +86,9 @@ TRUSTED = (
 
 # The classes that moved since a release saved them: the dotted name in the file, and today's name in TRUSTED.
 MOVED = {
+    "elmbench.core.layers.adaptive.AdaptiveLayer": "elmbench.winner.first_adaptive.AdaptiveLayer",
+    "elmbench.core.layers.adaptive.Taming": "elmbench.winner.first_adaptive.Taming",
+    "elmbench.engine.fitters.adaptive.LogarithmicNetwork": "elmbench.winner.first_adaptive.LogarithmicNetwork",
     "elmbench.engine.models.ensemble.EnsembleNetwork": "elmbench.engine.fitters.ensemble.EnsembleNetwork",
     "elmbench.engine.models.sklearn_model.EstimatorNetwork": "elmbench.engine.fitters.scikit_learn.EstimatorNetwork",
     "elmbench.engine.problem.ClassCoding": "elmbench.engine.coding.ClassCoding",

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from elmbench.core.arrays import Matrix
 from elmbench.data.columns import read_features
-from elmbench.data.encoder import GAP, Encoder
+from elmbench.data.encoder import GAP, TABLE, Encoder
 from elmbench.data.schema import InputSchema
 from elmbench.errors import UserError
 from elmbench.estimators.base import check_aligned
@@ -24,8 +24,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     ----------
     schema : InputSchema
         How the study read each column. Other columns, such as IDs and the label, are passed over.
-    scale : {"none", "standard", "range", "unit"}, default="standard"
-        How to scale the numbers.
+    scale : {"none", "standard", "range", "unit", "table"}, default="standard"
+        How to scale the numbers. "table" is for the adaptive ELM, and leaves numbers, gaps and codes as they are.
 
     Attributes
     ----------
@@ -59,10 +59,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         readings = self.schema.features
+        if readings and self.scale == TABLE:
+            return np.array([reading.name for reading in readings], object)
         names = [reading.name for reading in readings if reading.kind != "category"]
         if not readings:
             names = [f"pixel{position + 1}" for position in range(len(self.encoder_.spread))]
-        for column, codes in zip(self.encoder_.categorical, self.encoder_.codes, strict=True):
+        for column, codes in zip(self.encoder_.categorical, self.encoder_.flagged, strict=True):
             categories = dict(enumerate([*readings[column].categories, "other"])) | {int(GAP): "missing"}
             names += [f"{readings[column].name}={categories[int(code)]}" for code in codes]
         names += [f"{readings[column].name}=missing" for column in self.encoder_.gapped]

@@ -10,8 +10,9 @@ from sklearn.utils.validation import has_fit_parameter
 
 from elmbench.analysis.model_scores import clips_at_zero
 from elmbench.analysis.results import Results
+from elmbench.core.adaptive.columns import Layout
 from elmbench.data.dataset import Dataset
-from elmbench.data.encoder import Encoder, resolve_scale
+from elmbench.data.encoder import TABLE, Encoder, resolve_scale
 from elmbench.engine.definition import PARTS
 from elmbench.engine.grid import Point
 from elmbench.engine.model import Model
@@ -67,8 +68,9 @@ def refit(dataset: Dataset, estimator: Any, scale: str = "auto") -> Pipeline:
         calibrates its probabilities.
     estimator : scikit-learn estimator
         The model for the encoded features.
-    scale : {"auto", "none", "standard", "range", "unit"}, default="auto"
-        How to scale the numbers. "auto" standardises a table, and brings images to [0, 1].
+    scale : {"auto", "none", "standard", "range", "unit", "table"}, default="auto"
+        How to scale the numbers. "auto" standardises a table, and brings images to [0, 1]. "table" gives
+        `ModelClassifier("adaptive")` or `ModelRegressor("adaptive")` the gaps and every value of each category.
 
     Returns
     -------
@@ -92,6 +94,8 @@ def refit_together(dataset: Dataset, estimators: Sequence[Any], scale: str) -> l
     scale = resolve_scale(scale, dataset)
     encoder = Encoder.fit(dataset.features, dataset.categorical, scale, marks_gaps=schema.marks_gaps)
     X = encoder.transform(dataset.features)
+    if scale == TABLE:
+        copies = [estimator.set_params(layout=Layout(dataset.categorical)) for estimator in copies]
     y = dataset.labels if dataset.is_regression else np.array(fitted_classes(schema))[dataset.labels]
     if learners := [estimator for estimator in copies if isinstance(estimator, Learner)]:
         fit_together(learners, X, y, groups=dataset.groups, times=dataset.order)

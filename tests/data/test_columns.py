@@ -238,10 +238,10 @@ def test_levels_that_resemble_numbers_or_gaps_are_categories(levels, load_frame)
     assert set(dataset.features[:, 0]) == set(range(len(levels)))
 
 
-def test_rare_categories_are_pooled_beyond_the_limit(load_frame):
+def test_a_category_keeps_all_its_values(load_frame):
     towns = [f"town {town}" for town in range(150) for _ in range(4 if town < 99 else 2)]
     dataset = load_frame(pd.DataFrame({"town": towns, "label": np.resize(["a", "b"], len(towns))}))
-    assert_array_equal(np.bincount(dataset.features[:, 0].astype(int)), [4] * 99 + [2 * 51])
+    assert_array_equal(np.bincount(dataset.features[:, 0].astype(int)), [4] * 99 + [2] * 51)
 
 
 @pytest.mark.parametrize("spelling", ["1001-{:02}", "1{:02}A", "7.{:02}", "90000000000000000{:02}"])

@@ -42,8 +42,13 @@ def test_own_data_gets_a_column_for_the_gaps_of_each_number_that_has_some_in_tra
     plain, marked = (np.vstack(prepare(dataset, split, "standard")) for dataset in (named, own))
     assert_array_equal(marked, np.column_stack([plain, [0, 1, 0, 1, 0]]))
     assert own.digest != named.digest
-    encoder = Encoder.fit(rows[:3], (1,), "standard", marks_gaps=True)
-    assert_array_equal(encoder.sum_by_column(np.ones(7)), [2, 3, 1, 1])
+
+
+def test_only_the_commonest_values_of_a_category_get_a_column_and_a_table_keeps_them_all():
+    codes = np.arange(150.0).repeat([2] * 50 + [4] * 100)[:, None]
+    encoded = Encoder.fit(codes, (0,), "standard").transform(codes)
+    assert_array_equal(encoded, codes == np.arange(50, 150))
+    assert_array_equal(Encoder.fit(codes, (0,), "table").transform(codes), codes)
 
 
 @pytest.mark.parametrize("scale", ["none", "standard", "range"])

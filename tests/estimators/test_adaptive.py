@@ -1,6 +1,7 @@
 """The adaptive ELM and the city-block units, against slow and obvious computations."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
@@ -18,56 +19,12 @@ from elmbench import (
     ModelRegressor,
 )
 from elmbench.core.distances import city_block_distances
-from elmbench.core.solvers.adaptive import (
-    Sample,
-    greedy_shares,
-    left_out_residuals,
-    mean_squared_slopes,
-    relevance,
-)
 from elmbench.estimators.learner import fit_together
 
 
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
-
-
-def small_sample(rng, groups):
-    features, targets = (rng.normal(size=(len(groups), n)).astype(np.float32) for n in (3, 2))
-    return Sample(features, targets, rng.uniform(0.5, 2, len(groups)), groups)
-
-
-@pytest.mark.parametrize("n_groups", [None, 4, 20])
-def test_left_out_residuals_equal_those_of_refits(rng, n_groups):
-    sample = small_sample(rng, np.arange(40) if n_groups is None else rng.integers(n_groups, size=40))
-    kernel = np.exp(-cdist(sample.features, sample.features, "cityblock") / 4)
-    expected = np.empty((40, 2))
-    for out in (sample.groups == group for group in np.unique(sample.groups)):
-        refit = KernelRidge(alpha=0.1, kernel="precomputed")
-        refit.fit(kernel[~out][:, ~out], sample.targets[~out], sample.weights[~out])
-        expected[out] = sample.targets[out] - refit.predict(kernel[out][:, ~out])
-    assert_allclose(left_out_residuals(kernel.astype(np.float32), 0.1, sample), expected, atol=1e-4)
-
-
-def test_slopes_and_relevance_equal_differences_of_the_fit_without_the_rows_own_group(rng):
-    sample, scales = small_sample(rng, np.arange(30) // 3), np.float32([1, 0.5, 0.2])
-    rows = sample.features.astype(float)
-    radius = 2 * cdist(rows * scales, rows * scales).mean()
-
-    def kernel(shift):
-        return np.exp(-cdist((rows + shift) * scales, rows * scales) / radius)
-
-    weights = np.linalg.solve(kernel(0) + np.diag(0.1 / sample.weights), sample.targets)
-    others = sample.groups[:, None] != sample.groups
-    slopes = np.array([(kernel(step) - kernel(-step)) * others @ weights for step in 1e-6 * np.eye(3)])
-    expected, found = (slopes**2).sum(axis=2) @ sample.weights, mean_squared_slopes(sample, scales)
-    assert_allclose(found / found.sum(), expected / expected.sum(), rtol=1e-3)
-    swaps = [(np.roll(rows, 1, axis=0) - rows) * columns for columns in ([1, 0, 0], [0, 1, 1])]
-    changes = np.array([(kernel(swap) - kernel(0)) * others @ weights for swap in swaps])
-    expected = (changes**2).sum(axis=2) @ sample.weights
-    first, *others = relevance(sample, scales, [slice(0, 1), slice(1, 3)])
-    assert_allclose([first, sum(others)], expected / expected.sum(), rtol=1e-3)
 
 
 @pytest.mark.parametrize("n_values", [2, 4])
@@ -85,22 +42,15 @@ def test_a_category_is_as_relevant_as_a_number_or_a_flag_that_explains_as_much(n
     assert_allclose([*shares[:3], shares[3:].sum()], [1 / 3, 1 / 3, 0, 1 / 3], atol=0.08)
 
 
-def test_greedy_shares_cancel_opposite_errors_and_pass_over_a_poor_fit():
-    assert_allclose(greedy_shares(np.array([[1.0, 0], [-3, 0], [5, 5]])), [0.75, 0.25, 0])
-
-
-@pytest.mark.parametrize("n_hidden", [1500, 40])
-def test_the_fit_is_weighted_kernel_ridge_among_the_functions_that_its_units_span(rng, n_hidden):
-    X, y = make_friedman1(200, noise=1, random_state=0)
-    weights = rng.uniform(0.5, 2, 200)
-    model = AdaptiveELMRegressor(n_hidden=n_hidden, random_state=0).fit(X, y, weights)
-    layer = model.hidden_
-    assert layer.shape[1] == min(n_hidden, 200)
-    values, vectors = np.linalg.eigh(layer.between(layer.centres, layer.centres))
-    mapped = layer.transform(X) @ vectors / np.sqrt(values + 1e-3 * (n_hidden == 40))
-    mean = np.average(y, weights=weights)
-    ridge = KernelRidge(alpha=model._network.facts["ridge"]).fit(mapped, y - mean, weights / weights.mean())
-    assert_allclose(model.predict(X), ridge.predict(mapped) + mean, atol=2e-3)
+@pytest.mark.parametrize("n_hidden", [1000, 40])
+def test_the_outputs_are_the_layers_columns_times_the_weights(rng, n_hidden):
+    X, y = make_friedman1(300, noise=1, random_state=0)
+    model = AdaptiveELMRegressor(n_hidden=n_hidden, random_state=0).fit(
+        X[:200], y[:200], rng.uniform(0.5, 2, 200)
+    )
+    assert_allclose(
+        model.hidden_.transform(X[200:]) @ model.coef_ + model.intercept_, model.predict(X[200:]), atol=0.01
+    )
 
 
 def test_relevance_finds_the_features_that_matter_whatever_their_units(rng):
@@ -150,7 +100,7 @@ def test_what_only_identifies_a_group_or_a_time_is_not_learnt(rng, structure):
     X, y = rng.normal(size=(20, 10))[person] + rng.normal(0, 0.05, (300, 10)), rng.normal(size=20)[person]
     aware, naive = AdaptiveELMRegressor(random_state=0), AdaptiveELMRegressor(random_state=0).fit(X, y)
     fit_together([aware], X, y, **{structure: person})
-    assert aware._network.facts["ridge"] > 30 * naive._network.facts["ridge"]
+    assert naive.score(X, y) > 0.99 and aware.score(X, y) < 0.7
 
 
 def test_copies_and_the_order_of_the_rows_change_nothing(rng):
@@ -221,3 +171,62 @@ def test_probabilities_follow_the_true_ones_of_a_rare_class(rng):
     found = AdaptiveELMClassifier(random_state=0).fit(X[:700], y[:700]).predict_proba(X[700:])
     assert np.abs(found - true[700:]).mean() < 0.05
     assert found[:, 2].mean() == pytest.approx(true[700:, 2].mean(), abs=0.02)
+
+
+def test_accuracy_does_not_fall_where_the_exact_solve_ends(rng):
+    """Shop and item explain 96% of these prices."""
+    shops, items = rng.integers(40, size=2600), rng.integers(400, size=2600)
+    y = rng.normal(size=40)[shops] + 2 * rng.normal(size=400)[items] + rng.normal(0, 0.45, 2600)
+    X = pd.DataFrame({"shop": pd.Categorical(shops), "item": [f"item {item}" for item in items]})
+    models = (AdaptiveELMRegressor(n_hidden=n_hidden, random_state=0) for n_hidden in (700, 600))
+    exact, in_leaves = (model.fit(X[:2100], y[:2100]).score(X[2100:], y[2100:]) for model in models)
+    assert exact > 0.9 and in_leaves > exact - 0.01
+
+
+def test_a_frame_is_taken_as_it_is_and_other_estimators_point_here(rng):
+    colour, size = rng.choice(["red", "tan", None], 300), rng.normal(size=300)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(300, size=300), "D")
+    X = pd.DataFrame({"colour": colour, "size": np.where(size > 1, np.nan, size), "day": days})
+    X["wait"], X["is_new"] = days - days[::-1], pd.array(rng.choice([True, False, None], 300), "boolean")
+    y = 2.0 * (colour == "red") + 2 * pd.isna(colour) + 3 * (size > 1) + days.day_of_year / 100
+    model = AdaptiveELMRegressor(random_state=0).fit(X[:200], y[:200])
+    assert model.score(X[200:], y[200:]) > 0.98 and model.relevance_[:3].min() > 0.1
+    assert list(model.feature_names_in_) == list(X)
+    assert_allclose(model.predict(X[200:].astype({"colour": "category"})), model.predict(X[200:]))
+    assert np.isfinite(model.predict(X.assign(colour="unseen", size=np.nan))).all()
+    with pytest.raises(ValueError, match=r"'colour'.*AdaptiveELMClassifier.*compare"):
+        ELMClassifier().fit(X[["size", "colour"]].fillna({"size": 0}), y > 3)
+
+
+def test_a_rare_class_far_from_the_rest_is_found(rng):
+    X, y = rng.normal(size=(6000, 10)), (rng.random(6000) < 0.5).astype(int)
+    X[::200, 3], y[::200] = X[::200, 3] + 8, 2
+    model = AdaptiveELMClassifier(random_state=0).fit(X[:4000], y[:4000])
+    assert np.array_equal(model.predict(X[4000:]) == 2, y[4000:] == 2)
+
+
+def test_a_rare_flag_with_a_large_effect_is_found(rng):
+    X = np.column_stack([np.arange(12000) % 1000 == 0, rng.normal(size=(12000, 5))])
+    y = 16 * X[:, 0] + 0.9 * X[:, 1] + rng.normal(0, 0.45, 12000)
+    model = AdaptiveELMRegressor(n_hidden=200, random_state=0).fit(X[:10000], y[:10000])
+    assert_allclose(model.predict(X[10000::1000]), y[10000::1000], atol=2)
+    assert model.relevance_[0] == pytest.approx(0.24, abs=0.12)
+
+
+@pytest.mark.parametrize("fault", ["one large group", "wild target", "wild weight"])
+def test_one_odd_row_does_little_harm(fault):
+    X, y = make_friedman1(1000, noise=0.5, random_state=0)
+    is_odd = np.arange(500) == 0
+    targets = np.where(is_odd & (fault == "wild target"), 1000, y[:500])
+    settings = {"one large group": {"groups": is_odd}, "wild weight": {"sample_weight": 1 + 1e6 * is_odd}}
+    model = AdaptiveELMRegressor(random_state=0).fit(X[:500], targets, **settings.get(fault, {}))
+    assert model.score(X[500:], y[500:]) > (0.85 if fault == "wild target" else 0.97)
+
+
+def test_on_new_groups_what_generalises_is_learnt_and_not_who_is_who(rng):
+    """Each person has ten fixed traits and an effect of their own. A third of the variance is for new people too."""
+    person = np.arange(3000) // 25
+    X = np.column_stack([rng.normal(size=3000), rng.normal(size=(120, 10))[person]])
+    y = X[:, 0] + 1.35 * rng.normal(size=120)[person] + rng.normal(0, 0.4, 3000)
+    model = AdaptiveELMRegressor(random_state=0).fit(X[:1000], y[:1000], groups=person[:1000])
+    assert model.score(X[1000:], y[1000:]) > r2_score(y[1000:], X[1000:, 0] + y[:1000].mean()) - 0.05

@@ -27,6 +27,7 @@ class Fitter:
 
     PARTS: ClassVar[tuple[str, ...]] = ()  # that a model of this kind may name
     keeps_summary: ClassVar[bool] = True  # its networks come with the sums over their training rows
+    takes_tables: ClassVar[bool] = False  # it gets gaps and the codes of categories, as `Problem.layout` says
     has_shortcuts: ClassVar[bool] = False  # which `solver=direct` bypasses
 
     @classmethod

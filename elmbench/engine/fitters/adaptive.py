@@ -1,58 +1,73 @@
-"""The adaptive ELM: a kernel ELM that takes its features' scales, its kernel and its ridge from the data."""
+"""The adaptive ELM: a kernel ELM that learns its metric by gradient steps, and its output weights in closed form."""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
-from scipy import sparse
 
-from elmbench.core.arrays import CACHE_FACTOR, Labels, Matrix, blocks
-from elmbench.core.distances import dense
+from elmbench.core.adaptive.columns import ALL_RAMPS, MOST_RAMPS, Expansion, Layout
+from elmbench.core.adaptive.layer import LearntLayer
+from elmbench.core.adaptive.metric import BATCH, learn_kernel
+from elmbench.core.adaptive.relevance import relevance, variable_ends
+from elmbench.core.adaptive.rows import Batches, Sample
+from elmbench.core.adaptive.solve import MOST_HELD, Centres, solve
+from elmbench.core.adaptive.tree import Tree
+from elmbench.core.arrays import Indices, Matrix, Vector
 from elmbench.core.distinct import Features
-from elmbench.core.layers.adaptive import AdaptiveLayer, Taming, both_distances, mean_distances
-from elmbench.core.solvers.adaptive import (
-    LEAST_RIDGE,
-    MOST_SLOPES,
-    Sample,
-    choose_kernel,
-    learn_scales,
-    one_hot_runs,
-    relevance,
-    solve,
-)
-from elmbench.core.threads import map_blocks, solver_threads
-from elmbench.engine.copies import number_by_appearance
-from elmbench.engine.design import Design
+from elmbench.core.threads import solver_threads
 from elmbench.engine.fitters import Answers, Fitter, Networks
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
-from elmbench.engine.layers import Arguments, LayerSpec, Size
+from elmbench.engine.layers import Arguments, Size
+from elmbench.engine.merging import merged_rows
 from elmbench.engine.network import Network
 from elmbench.engine.problem import Problem
-from elmbench.engine.splits import sample_units, time_blocks
 
-N_CENTRES = 1500
-ROWS_PER_CENTRE = 3  # up to here, a unit on every row costs no more than the centres would
-SAMPLE_ROWS = 800
-ROWS_PER_SAMPLE, MOST_SAMPLES = 2400, 4  # more rows give the slopes more samples to average over
-TIME_BLOCKS = 10
-SOFTNESS = 0.08  # below about this, an estimated probability is bent so that it stays above zero
+N_CENTRES = 1000
+EXACT, LEAF = 3, 2  # times the centres: the most rows that one exact solve takes, and that a leaf holds
+MARGIN = 0.25  # of a target's range: predictions lie at most so far outside it
+MOST_WILD = 2  # so many targets at either end, or weights, may be taken for slips
+SOFTNESS = (
+    0.16  # of a class's standard deviation. Below that, an estimated probability is bent to stay above zero.
+)
+N_HELD_OUT, HELD_OUT_OF_A_CLASS = 2000, 100  # rows, whose left-out outputs calibrate the probabilities
+FEWEST_ROWS, ROWS_PER_FEATURE = 300, 20  # with fewer, the metric has fitted those rows too well for that
 
 
-class LogarithmicNetwork(Network):
-    """Its outputs are the logarithms of the class probabilities that ±1 targets estimate.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AdaptiveNetwork(Network):
+    """For classes, its outputs are the logarithms of the probabilities that ±1 targets estimate."""
 
-    The winning class stays the same, and their softmax is better calibrated, above all for rare classes.
-    """
+    layer: LearntLayer
+    centre_weights: Matrix
+    limits: Matrix  # of the centred outputs
+    softness: Vector | None  # of each class
+    pilot: Sample  # the batch on which the relevance is measured
+    variable_ends: Indices
 
     def outputs(self, features: Features) -> Matrix:
-        return np.log(SOFTNESS * np.logaddexp(0.0, (super().outputs(features) + 1) / (2 * SOFTNESS)))
+        return self.linked(self.layer.outputs(features, self.weights.T, self.centre_weights))
+
+    def linked(self, centred: Matrix) -> Matrix:
+        """Turns fits to the centred targets into outputs."""
+        centred = centred.clip(*self.limits)
+        if self.softness is None:
+            return centred + self.intercept
+        shares = (centred + self.intercept + 1) / 2
+        return np.log(self.softness * np.logaddexp(0.0, np.maximum(shares / self.softness, -30.0)))
+
+    def relevance(self) -> Vector:
+        with solver_threads(BATCH):
+            return relevance(
+                self.layer.kernel, self.pilot, self.layer.expansion.sources()[0], self.variable_ends
+            )
 
 
 @dataclass(frozen=True)
 class AdaptiveELM(Fitter):
-    keeps_summary: ClassVar = False  # so it is calibrated on folds, which learn the scales afresh
+    keeps_summary: ClassVar = False
+    takes_tables: ClassVar = True
 
     def arguments(self) -> Arguments:
         return {"n_hidden": None}
@@ -62,97 +77,100 @@ class AdaptiveELM(Fitter):
 
     def outputs(self, fold: Fold, grid: Grid) -> Answers:
         assert fold.test is not None
-        [(number, network)] = self.networks(fold, grid)
-        fold.details = {"relevance": network.facts["relevance"].tolist()}
+        network = fit_adaptive(fold.train, grid.get("n_hidden") or N_CENTRES, fold.rng("centres"), False)
+        if fold.train.layout:  # pixels have none
+            fold.details = {"relevance": network.relevance().tolist()}
         outputs = network.outputs(fold.test)
-        yield np.array([number]), outputs.argmax(axis=1)[None] if fold.wants_classes else outputs.T[None]
+        yield grid.numbers.ravel(), outputs.argmax(axis=1)[None] if fold.wants_classes else outputs.T[None]
 
     def networks(self, fold: Fold, grid: Grid) -> Networks:
-        yield int(grid.numbers.item()), fit_adaptive(fold, grid.get("n_hidden") or N_CENTRES)
+        network = fit_adaptive(fold.train, grid.get("n_hidden") or N_CENTRES, fold.rng("centres"), True)
+        yield int(grid.numbers.item()), network
 
     def entries(self, size: Size, grid: Grid) -> float:
-        n_units = min(size.n_train, ROWS_PER_CENTRE * (grid.get("n_hidden") or N_CENTRES))
-        return n_units**2 + 8 * min(size.n_train, SAMPLE_ROWS) ** 2 + 8 * size.n_train * size.n_features
+        """Its arrays are float32, so each counts half."""
+        n_centres = grid.get("n_hidden") or N_CENTRES
+        n_columns = size.n_features + min(MOST_RAMPS * size.n_features, ALL_RAMPS)
+        exact, held = (
+            min(size.n_train, EXACT * n_centres) ** 2,
+            min(size.n_train * EXACT * n_centres, MOST_HELD),
+        )
+        of_rows = (size.n_train + size.n_test) * (n_columns / 2 + 2 * size.n_features + 6 * size.n_outputs)
+        return exact + held / 2 * (size.n_train > EXACT * n_centres) + of_rows
 
 
-def held_out_together(train: Problem) -> Labels:
-    """Numbers the blocks of time, or else the sets of rows that groups and copies join."""
-    if train.times is not None and np.ptp(train.times[train.rows]):
-        return time_blocks(train.times[train.rows], TIME_BLOCKS)
-    return sample_units(*train.taking_part()[:2], None if train.groups is None else train.groups[train.rows])
+def fit_adaptive(
+    train: Problem, n_centres: int, rng: np.random.Generator, calibrates: bool
+) -> AdaptiveNetwork:
+    """Learns the kernel from batches, and then solves on all the rows. `calibrates` asks for left-out outputs too."""
+    layout, merged = train.layout or Layout(), merged_rows(train, rng)
+    usual_weights = np.minimum(merged.weights, 3 * _inner_range(merged.weights)[1])
+    targets = _without_wild_values(merged.targets)
+    mean, spreads = _mean_and_spread(targets, usual_weights)
+    standardised = ((targets - mean) / spreads).astype(np.float32)  # so each class or target counts alike
+    expansion = Expansion.of(merged.features, layout)
+    sample = Sample(
+        expansion.rows(merged.features), standardised, usual_weights / usual_weights.mean(), merged.groups
+    )
+    with solver_threads(BATCH):
+        kernel = learn_kernel(sample, *expansion.sources(), rng)
+
+    batches, is_exact = Batches(sample, rng), len(sample) <= EXACT * n_centres
+    centres = np.empty(0, np.intp) if is_exact else batches.choose(n_centres)[0]
+    tree, leaves = Tree.of(sample.rows, kernel, (EXACT if is_exact else LEAF) * n_centres, rng)
+    layer = LearntLayer(train.features.shape[1], expansion, kernel, sample.rows, centres, tree, leaves)
+    n_residuals = _n_held_out(train, sample, layer) if calibrates else 0
+    with solver_threads(len(sample)):
+        weighted = replace(sample, weights=merged.weights / usual_weights.mean())
+        solution = solve(weighted, Centres.of(kernel, sample.rows[centres]), leaves, n_residuals)
+
+    margin = MARGIN * np.ptp(targets, axis=0)
+    network = AdaptiveNetwork(
+        layer=layer,
+        weights=(solution.weights * spreads).T,
+        intercept=merged.origin + mean,
+        centre_weights=solution.centre_weights * spreads,
+        limits=np.array([targets.min(axis=0) - margin, targets.max(axis=0) + margin]) - mean,
+        softness=None if train.labels is None else SOFTNESS * spreads / 2,
+        pilot=batches.draw(BATCH),
+        variable_ends=variable_ends(merged.features, layout),
+    )
+    if not n_residuals:
+        return network
+    with np.errstate(invalid="ignore"):  # the rows without a residual have NaN
+        return replace(
+            network, held_out=network.linked((standardised - solution.residuals) * spreads)[merged.places]
+        )
 
 
-def merged_rows(train: Problem, targets: Matrix, rng: np.random.Generator) -> Sample:
-    """Merges a group's rows that have equal features. They come in a random order, whatever order they had."""
-    features, groups = dense(train.taking_part()[0]), held_out_together(train)
-    keys = np.ascontiguousarray(np.column_stack([features + 0.0, groups]))  # the sum turns −0 into 0
-    records = keys.view(f"V{keys[0].nbytes}").ravel()
-    _, first, place = np.unique(records, return_index=True, return_inverse=True)
-    order = rng.permutation(len(first))
-    weights = sparse.csr_array((train.weights[train.rows], (place, np.arange(len(place)))))[order]
-    first, totals = first[order], weights.sum(axis=1)
-    means = weights @ targets / totals[:, None]
-    return Sample(features[first], means, totals / totals.mean(), number_by_appearance(groups[first]))
+def _without_wild_values(targets: Matrix) -> Matrix:
+    """Draws in the few numbers that lie further from all the others than the whole range of those."""
+    low, high = _inner_range(targets)
+    reach = np.where(high > low, high - low, np.inf)
+    return targets.clip(low - reach, high + reach)
 
 
-def fit_adaptive(fold: Fold, n_centres: int) -> Network:
-    """Learns the layer and the ridge from samples, and then solves once on all the rows."""
-    train, rng = fold.train, fold.rng("centres")
-    columns, weights = train.columns(train.rows), train.weights[train.rows]
-    sums = weights @ columns
-    coding = train.coding.matrix(sums)
-    mean = sums @ coding / weights.sum()
-    raw = merged_rows(train, columns @ coding - mean, rng)
-    # Numeric targets count alike whatever their units, and classes by their sizes.
-    spread = np.abs(raw.targets).mean(axis=0 if train.labels is None else None) + np.finfo(float).tiny
-    taming = Taming.of(raw.features)
-    tamed = taming.transform(raw.features)
-    rows = replace(raw, features=tamed.astype(np.float32), targets=(raw.targets / spread).astype(np.float32))
-
-    with solver_threads(SAMPLE_ROWS):
-        scales, sample = learn_scales(first_samples(rows, rng)), rows[-SAMPLE_ROWS:]
-        heights, ridge = choose_kernel(sample, scales, is_unseen=len(tamed) >= 2 * SAMPLE_ROWS)
-        means = mean_distances(both_distances(sample.features * scales, sample.features * scales))
-        variables = one_hot_runs(raw.features[-SAMPLE_ROWS:])
-        facts = {"relevance": relevance(sample, scales, variables), "ridge": ridge}
-
-    is_exact = len(tamed) <= ROWS_PER_CENTRE * n_centres
-    layer = AdaptiveLayer(taming, scales, tamed[: None if is_exact else n_centres] * scales, means, heights)
-    if is_exact:
-        kernel = upper_kernel(layer)
-        with solver_threads(len(kernel)):
-            solved = solve(kernel, ridge, rows).astype(np.float64) * spread
-    else:
-        solved = solve_on_centres(fold, layer, coding, mean, ridge * weights.sum() / len(tamed))
-    kind = Network if train.labels is None else LogarithmicNetwork
-    return kind(layer, solved.T, train.coding.intercept(sums) + mean, facts=facts)
+def _mean_and_spread(targets: Matrix, weights: Vector) -> tuple[Vector, Vector]:
+    """A constant target, such as a class that training lacks, gets a small spread."""
+    mean, widths = np.average(targets, axis=0, weights=weights), np.ptp(targets, axis=0)
+    widths[widths < 1e-12 * np.abs(mean)] = 0.0  # merging copies may have rounded it
+    # Dividing by the width keeps the squares finite.
+    variances = np.average(((targets - mean) / np.where(widths, widths, 1.0)) ** 2, axis=0, weights=weights)
+    return mean, np.where(widths, widths * np.sqrt(variances), 1e-3)
 
 
-def first_samples(rows: Sample, rng: np.random.Generator) -> list[Sample]:
-    """Returns samples from the first rows. Many targets are replaced by a few random mixtures of them."""
-    n_rows, n_targets = rows.targets.shape
-    starts = SAMPLE_ROWS * np.arange(min(n_rows // ROWS_PER_SAMPLE + 1, MOST_SAMPLES))
-    if n_targets > MOST_SLOPES:
-        rows = replace(rows, targets=rows.targets @ rng.standard_normal((n_targets, MOST_SLOPES), np.float32))
-    return [rows[start : start + SAMPLE_ROWS] for start in starts]
+def _inner_range(values: Matrix) -> tuple[Vector, Vector]:
+    """Returns the lowest and the highest value of each column, but for the few that may be slips."""
+    n_wild = min(MOST_WILD, len(values) // 20)
+    ordered = np.partition(values, [n_wild, -1 - n_wild], axis=0)
+    return ordered[n_wild], ordered[-1 - n_wild]
 
 
-def upper_kernel(layer: AdaptiveLayer) -> Matrix:
-    """Returns the upper triangle of the kernel matrix of the layer's centres, in float32."""
-    centres = layer.centres.astype(np.float32)
-    kernel = np.zeros((len(centres), len(centres)), np.float32)
-
-    def fill(block: slice) -> None:
-        kernel[block, block.start :] = layer.between(centres[block], centres[block.start :])
-
-    list(map_blocks(fill, list(blocks(len(centres), CACHE_FACTOR * len(centres)))))
-    return kernel
-
-
-def solve_on_centres(fold: Fold, layer: AdaptiveLayer, coding: Matrix, mean: Matrix, ridge: float) -> Matrix:
-    """Solves the same problem among the functions that the centres span, from sums over blocks of rows."""
-    in_blocks = Fold(fold.train, None, fold.rng, holds_layers=False)
-    sums = Design(in_blocks, fold.train, LayerSpec(layer, {})).moments
-    unit_sums = sums.class_sums[:, : fold.train.coding.n_groups].sum(axis=1)
-    penalty = layer.between(layer.centres, layer.centres) + LEAST_RIDGE * np.eye(len(layer.centres))
-    return np.linalg.solve(sums.gram + ridge * penalty, sums.class_sums @ coding - np.outer(unit_sums, mean))
+def _n_held_out(train: Problem, sample: Sample, layer: LearntLayer) -> int:
+    """Returns how many rows' left-out outputs should calibrate the probabilities, or 0 if folds must do that."""
+    n_features = len(np.unique(layer.expansion.sources()[0]))
+    has_enough = len(sample) >= max(FEWEST_ROWS, ROWS_PER_FEATURE * n_features)
+    if train.labels is None or sample.has_groups() or not has_enough:
+        return 0
+    rarest = np.unique(train.labels[train.rows], return_counts=True)[1].min()
+    return int(max(N_HELD_OUT, HELD_OUT_OF_A_CLASS * len(sample) / rarest))
