@@ -73,7 +73,8 @@ def run_job(job: Job, folder: Path | None) -> bool:
     print(f"\n{report.terminal_summary().strip()}\n", *remarks, sep="\n")
     print(f"Report: {folder / 'report.html'}\nTables, figures and summary.csv are beside it.")
     if any(case.code for case in report.view.cases.values()):
-        print("To use the best model:", command_line("elmbench", "predict", folder.as_posix(), "new.csv"))
+        new = "new_images" if study.datasets[0].input_schema.image_shape else "new.csv"
+        print("To use the best model:", command_line("elmbench", "predict", folder.as_posix(), new))
     print_skipped(study.unavailable)
     return report_failures(report.view.results)
 

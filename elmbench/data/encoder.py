@@ -88,8 +88,8 @@ class Encoder:
 
 
 def resolve_scale(scale: str, dataset: Dataset) -> str:
-    """`auto` brings images to [0, 1] and standardises tables."""
-    usual = "range" if dataset.images else "standard"
+    """`auto` brings pixels to [0, 1], and standardises tables and the features of a backbone."""
+    usual = "range" if dataset.images and not dataset.input_schema.backbone else "standard"
     return usual if scale == "auto" else scale
 
 

@@ -1,5 +1,6 @@
 """A fitted scikit-learn pipeline that takes raw rows: the study's own encoding, then a model."""
 
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from elmbench.data.encoder import GAP, TABLE, Encoder
 from elmbench.data.schema import InputSchema
 from elmbench.errors import UserError
 from elmbench.estimators.base import check_aligned
-from elmbench.winner.new_rows import table_like
+from elmbench.winner.new_rows import image_reader, table_like
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -63,7 +64,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             return np.array([reading.name for reading in readings], object)
         names = [reading.name for reading in readings if reading.kind != "category"]
         if not readings:
-            names = [f"pixel{position + 1}" for position in range(len(self.encoder_.spread))]
+            stem = "feature" if self.schema.backbone else "pixel"
+            names = [f"{stem}{position + 1}" for position in range(len(self.encoder_.spread))]
         for column, codes in zip(self.encoder_.categorical, self.encoder_.flagged, strict=True):
             categories = dict(enumerate([*readings[column].categories, "other"])) | {int(GAP): "missing"}
             names += [f"{readings[column].name}={categories[int(code)]}" for code in codes]
@@ -72,15 +74,22 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def _read(self, X: Any) -> Matrix:
         """Faults are raised as ValueError, which is what scikit-learn's tools expect."""
-        if self.schema.image_shape:
-            pixels, n_pixels = np.asarray(X, float), np.prod(self.schema.image_shape)
-            if pixels.shape[1:] != (n_pixels,):
-                raise ValueError(f"X needs a row of {n_pixels} pixels for each image.")
-            return pixels
         try:
+            if self.schema.image_shape:
+                return self._read_images(X)
             return read_features(table_like(X, self.schema), self.schema.features)
         except UserError as error:
             raise ValueError(str(error)) from None
+
+    def _read_images(self, X: Any) -> Matrix:
+        """Takes the paths of image files, or the rows that were made of such files."""
+        rows, width = np.asarray(X), np.prod(self.schema.image_shape or ())
+        if rows.ndim == 1 and rows.size and isinstance(rows[0], str | Path):
+            return image_reader(self.schema, {})(Path(), list(map(str, rows)))
+        if rows.shape[1:] != (width,):
+            kind = "features" if self.schema.backbone else "pixels"
+            raise ValueError(f"X needs a row of {width} {kind} for each image, or the path of each.")
+        return np.asarray(rows, float)
 
 
 class PipelineOfFractions(Pipeline):
