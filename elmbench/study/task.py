@@ -1,6 +1,7 @@
 """One task: every model's grid on one split."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -63,17 +64,19 @@ def fit_split(
         return grid
 
     outcome: dict[str, Fit | str] = {}
-    by_scale: dict[str, dict[str, Definition]] = {}
+    by_fold: dict[tuple[str, bool], dict[str, Definition]] = {}
     for name, model in models.items():
         try:
             defined = definition_for(model, settings, dataset)
         except ValueError as error:  # this worker may lack the user's module
             outcome[name] = str(error)
             continue
-        by_scale.setdefault(scale_for(model, settings), {})[name] = defined
+        is_balanced = settings.balance_classes and model.class_weight != "none"
+        by_fold.setdefault((scale_for(model, settings), is_balanced), {})[name] = defined
     with on_cores(1):
-        for scale, definitions in by_scale.items():
-            outcome |= fit_fold(open_fold(dataset, split, settings, scale), definitions, wanted)
+        for (scale, is_balanced), definitions in by_fold.items():
+            fold = open_fold(dataset, split, replace(settings, balance_classes=is_balanced), scale)
+            outcome |= fit_fold(fold, definitions, wanted)
     return {name: outcome[name] for name in models}
 
 

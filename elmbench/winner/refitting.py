@@ -35,15 +35,16 @@ def estimator_at(model: Model, point: Point, settings: FitSettings, dataset: Dat
     grid = defined.grid.at(defined.searched.number_of(point))
     parts = {name: getattr(model, name) for name in ("kind", *PARTS)}
     labels = None if dataset.is_regression else dataset.labels
+    is_balanced = settings.balance_classes and model.class_weight != "none"
     if (estimator := defined.fitter.plain_estimator(grid, Seeds(settings.seed), labels)) is not None:
-        has_probabilities = hasattr(estimator, "predict_proba") and not settings.balance_classes
+        has_probabilities = hasattr(estimator, "predict_proba") and not is_balanced
         if dataset.is_regression or (has_probabilities and are_independent(dataset)):
             return estimator
     params = {name: grid.get(name) for name in grid.axes if name in defined.shared} | model.params | point
     if dataset.is_regression:
         parts["estimator"] = model.estimator if model.regressor is None else model.regressor
         return ModelRegressor(**parts, params=params, random_state=settings.seed)
-    class_weight = BALANCED_DECISIONS if settings.balance_classes else None
+    class_weight = BALANCED_DECISIONS if is_balanced else None
     return ModelClassifier(**parts, params=params, class_weight=class_weight, random_state=settings.seed)
 
 
