@@ -22,7 +22,7 @@ fair: .venv/.run  ## The twelve models beside an SVM, kernel ELM, logistic regre
 	$(RUN) experiment=fair $(DATA) $(ARGS)
 
 field: .venv/.run  ## Refit the baselines that ship with the package. After an interruption it goes on
-	$(BIN)/python scripts/reference.py field field_regression noise $(ARGS)
+	$(BIN)/python scripts/reference.py field field_regression noise imbalanced $(ARGS)
 
 test: .venv/.test
 	ELMBENCH_OFFLINE=1 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile $(ARGS)
