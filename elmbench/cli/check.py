@@ -106,15 +106,20 @@ def _settings(folder: Path, run: Results, request: Request) -> Config:
         vars(config).update(
             {key: getattr(Config, key) for key in set(HOW_IT_RUNS) - request.keys - {"cache"}}
         )
-    if config.backbone and "backbone" not in request.keys and not request.allows_code:
-        raise UserError(
-            f"checking {folder} needs a pretrained network. To load it, add backbone={config.backbone}."
-        )
+    _check_backbone(folder, config, request)
     if config.metric == "auto":  # in version 0.1.0 the default was accuracy
         config.metric = run.config["metric"]
     if "dataset" in request.keys:
         config.dataset = {key: spec for key, spec in config.dataset.items() if key in run.config["dataset"]}
     return config
+
+
+def _check_backbone(folder: Path, config: Config, request: Request) -> None:
+    """A run's command may name any download or folder, so the reader must name the backbone or trust the run."""
+    if config.backbone and "backbone" not in request.keys and not request.allows_code:
+        raise UserError(
+            f"checking {folder} needs a pretrained network. To load it, add backbone={config.backbone}."
+        )
 
 
 def _refusal(folder: Path, code: UntrustedCode) -> UserError:

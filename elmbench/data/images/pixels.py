@@ -69,7 +69,8 @@ def read_picture(root: Path, file: str, is_grey: bool) -> Image.Image:
     with _opened(root, file) as image:
         image.draft(None, (1024, 1024))
         ImageOps.exif_transpose(image, in_place=True)
-        pixels = np.dstack([*_channels(image, 1)] * 3 if is_grey else _channels(image, 3))
+        channels = [*_channels(image, 1)] * 3 if is_grey else _channels(image, 3)
+        pixels = np.dstack([np.asarray(channel) for channel in channels])
     _check_finite(pixels, root / file)
     if pixels.dtype != np.uint8:
         (white,) = _whites(pixels[None], np.array([_mode(image)]), None)
