@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 from elmbench.analysis.baselines import check_earlier_runs, models_on_trial, stored_rows
+from elmbench.analysis.field import blocking_settings
 from elmbench.analysis.frames import Rows
 from elmbench.analysis.model_scores import choose_on_tuning_split
 from elmbench.analysis.results import Results
-from elmbench.analysis.scores import score_case, summarise
+from elmbench.analysis.scores import describe, score_case, summarise
 from elmbench.data.dataset import Dataset
 from elmbench.data.load import iterate_datasets
 from elmbench.data.suites import suite_members
@@ -19,15 +22,17 @@ from elmbench.settings.config import Config
 from elmbench.settings.schema import checked, default_focus
 from elmbench.study.fingerprint import forget_own_code, is_own
 from elmbench.study.memory import workers_that_fit
-from elmbench.study.models import completed_models, grid_points
+from elmbench.study.models import completed_models, grid_points, shared_values
 from elmbench.study.plan import plan_cases
 from elmbench.study.portable import portable_settings, without_folders
 from elmbench.study.progress import Progress
 from elmbench.study.provenance import provenance
 from elmbench.study.records import Case
 from elmbench.study.runner import discard_stale_folds, fit_trial_folds, run_cases, time_points
+from elmbench.study.searches import searches_of
 from elmbench.study.store import Store, open_store
 from elmbench.study.timing import time_cases
+from elmbench.wording import counted
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,11 @@ class Study:
         has_noise = any(self.config.label_noise + self.config.feature_noise)
         is_alone = len(self.datasets) == 1 and not self.unavailable and not has_noise
         return is_alone and self.config.timing is None and not self.datasets[0].origin.startswith("suite:")
+
+    @cached_property
+    def searches(self) -> dict[str, dict[str, Any]]:
+        config = self.config
+        return searches_of(config.model, shared_values(config.grid, config.n_hidden, config.neighbours))
 
     def run(self, command: str = "", progress: Progress | None = None) -> Results:
         with self.running(command, progress) as results:
@@ -86,6 +96,15 @@ class Study:
                 name for name, dataset in datasets.items() if not dataset.origin.startswith("suite:")
             ]:
                 lines.append(f"{', '.join(named)}: {note}")
+        return lines + self._own_grids()
+
+    def _own_grids(self) -> list[str]:
+        """Returns the grid of each of the user's models, with what it took from its base and from the study."""
+        built_in, lines = read_catalogue(None)["model"], []
+        for name, model in self.config.model.items():
+            is_users = is_own(model) or name not in built_in or (name == self.config.focus and model.base)
+            if is_users and (ranges := self.searches[name]["ranges"]):
+                lines.append(f"{name} searches {' '.join(f'{key}=[{ranges[key]}]' for key in ranges)}")
         return lines
 
     def _score(self, store: Store, progress: Progress, command: str) -> Results:
@@ -126,7 +145,26 @@ class Study:
         if n_stored := sum(map(len, stored.values())):
             n_scores = sum(len(case.models) for case in self.cases)
             progress.say(f"{n_stored:,} of {n_scores:,} scores are stored, and are not fitted again.")
-        return {case: [name for name in case.models if name not in stored[case]] for case in self.cases}
+        wanted = {case: [name for name in case.models if name not in stored[case]] for case in self.cases}
+        if config.stored_baselines is not False:
+            self._announce_refits(wanted, progress)
+        return wanted
+
+    def _announce_refits(self, wanted: dict[Case, list[str]], progress: Progress) -> None:
+        """Names the settings under which stored scores don't hold, and counts what is fitted."""
+        settings, blocking = portable_settings(self.config), []
+        for case, names in wanted.items():
+            if names and case.dataset.origin.startswith("suite:"):
+                info = describe(case)
+                blocking += [key for name in names for key in blocking_settings(settings, info, name)]
+        if blocking:
+            models = {name for names in wanted.values() for name in names}
+            datasets = {case.dataset.name for case, names in wanted.items() if names}
+            changed = ", ".join(dict.fromkeys(blocking))
+            progress.say(
+                f"Stored scores can't be used where this run differs from them in {changed}. "
+                f"It will fit {counted(len(models), 'model')} on {counted(len(datasets), 'dataset')}."
+            )
 
     def _portable(self, results: Results) -> Results:
         cases = {}
@@ -136,7 +174,7 @@ class Study:
             cases[name] = replace(case, unavailable=remedy, notes=notes)
         failures = [without_folders(line, self.config) for line in results.failures]
         config = portable_settings(self.config) | {"metric": results.config["metric"]}
-        return replace(results, config=config, cases=cases, failures=failures)
+        return replace(results, config=config, cases=cases, failures=failures, searches=self.searches)
 
 
 def _chosen_points(case: Case, rows: Rows, names: list[str]) -> dict[str, int]:

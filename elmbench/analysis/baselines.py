@@ -70,9 +70,13 @@ def _shelves(config: Config, case: Case) -> list[dict[str, Rows]]:
     """Returns the stored runs that may have scores for the case, the shipped ones first."""
     if config.stored_baselines is False or config.timing is not None:
         return []
-    folders = [shipped("results") / folder for folder in FOLDERS.get(case.dataset.origin, ())]
-    folders = [folder for folder in folders if (folder / FILE_NAME).exists()]
-    return list(map(shelf_of, [*folders, *map(expanded, config.earlier_runs)]))
+    return list(map(shelf_of, [*shipped_folders(case.dataset.origin), *map(expanded, config.earlier_runs)]))
+
+
+def shipped_folders(origin: str) -> list[Path]:
+    """Returns the runs that ship for data of this origin."""
+    folders = [shipped("results") / folder for folder in FOLDERS.get(origin, ())]
+    return [folder for folder in folders if (folder / FILE_NAME).exists()]
 
 
 def models_on_trial(config: Config, case: Case) -> list[str]:

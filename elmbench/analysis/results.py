@@ -13,6 +13,7 @@ import pandas as pd
 from elmbench.analysis.frames import COLUMNS, frame, parameter_column
 from elmbench.analysis.migration import from_format_1
 from elmbench.core.arrays import Matrix
+from elmbench.engine.model import control_name
 from elmbench.files import read_stored, write_atomically
 
 FORMAT = 2
@@ -100,6 +101,8 @@ class Results:
         The measurements of iterative solvers.
     timings : DataFrame
         The time of one fit of each model, under `experiment=timing`.
+    searches : dict of dict
+        By model: the `ranges` that it searched, its `control`, and the `other_settings` that its base lacks.
 
     Examples
     --------
@@ -122,6 +125,11 @@ class Results:
     predicted: pd.DataFrame
     details: pd.DataFrame
     timings: pd.DataFrame
+    searches: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    def control_of(self, model: str) -> str:
+        """Returns the name under which the run holds the model's control, if it has one."""
+        return self.searches.get(model, {}).get("control", control_name(model))
 
     def model_title(self, model: str) -> str:
         """Returns the name that the tables print for a model."""
@@ -248,6 +256,7 @@ def save_results(results: Results, folder: Path) -> None:
         "provenance": results.provenance,
         "cases": {name: asdict(case) for name, case in results.cases.items()},
         "failures": results.failures,
+        "searches": results.searches,
     }
     for name in COLUMNS:
         columns = getattr(results, name).items()
@@ -297,4 +306,7 @@ def load_results(folder: str | Path) -> Results:
     content = read_content(Path(folder))
     frames = {name: frame(name, content[name]) for name in COLUMNS}
     cases = {name: CaseInfo(**case) for name, case in content["cases"].items()}
-    return Results(content["config"], content["provenance"], cases, content["failures"], **frames)
+    searches = content.get("searches", {})
+    return Results(
+        content["config"], content["provenance"], cases, content["failures"], searches=searches, **frames
+    )

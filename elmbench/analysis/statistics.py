@@ -18,7 +18,6 @@ from scipy.special import chdtrc, fdtrc, stdtrit
 from elmbench.analysis.results import CaseInfo, Results
 from elmbench.core.arrays import Vector
 from elmbench.engine.metrics import METRICS
-from elmbench.engine.model import control_name
 
 ALPHA = 0.05
 DIGITS = 2  # scores that are equal to this many decimals of a point are tied
@@ -241,7 +240,11 @@ def friedman(points: pd.DataFrame) -> dict[str, float]:
 def planned_rivals(results: Results, model: str) -> list[str]:
     """Returns the model's base and its control, as far as the run has them."""
     models = results.config["model"]
-    return [name for name in (models[model]["base"], control_name(model)) if name in models and name != model]
+    return [
+        name
+        for name in (models[model]["base"], results.control_of(model))
+        if name in models and name != model
+    ]
 
 
 def base_pairs(results: Results, drop: bool) -> list[Pair]:
@@ -267,7 +270,7 @@ def _pair_tests(results: Results, ranked: list[str]) -> dict[Pair, PairTest]:
             tests[test.model, test.rival], tests[test.rival, test.model] = test, test.reversed()
     # To beat its base, a model must beat its control too, so the larger of the two p-values counts.
     for name, model in models.items():
-        base, control = tests.get((name, model["base"])), tests.get((name, control_name(name)))
+        base, control = tests.get((name, model["base"])), tests.get((name, results.control_of(name)))
         if base and control and base.is_tested and base.favours_model:
             base = replace(base, p_holm=max(base.p_holm, control.p_holm if control.favours_model else 1.0))
             tests[name, base.rival], tests[base.rival, name] = base, base.reversed()

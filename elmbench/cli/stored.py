@@ -8,12 +8,14 @@ from elmbench.analysis.results import FILE_NAME, Results, load_results
 from elmbench.cli.messages import print_skipped
 from elmbench.cli.overrides import unquoted_items
 from elmbench.data.suites import suite_members
-from elmbench.engine.model import control_name
 from elmbench.errors import UserError, check_known, unknown
 from elmbench.files import expanded
 from elmbench.papers import for_index, with_papers
 from elmbench.report.report import Report, write_index
+from elmbench.settings.presets import quote
+from elmbench.shell import command_line
 from elmbench.study.folders import check_index
+from elmbench.study.portable import portable_path
 
 REPORT_SETTINGS = ("model", "data", "focus")
 
@@ -28,11 +30,28 @@ def redraw(words: list[str]) -> bool:
     for written in (path / name for path in runs for name in ("tables", "figures")):
         if not written.resolve().is_relative_to(folder.resolve()):  # a received folder may hold any link
             raise UserError(f"{written} leads out of {folder}, to {written.resolve()}. Remove the link.")
-    for path, results in {path: _selected(results, settings) for path, results in runs.items()}.items():
-        print(*with_papers(Report(results)).write(path), f"Report: {path / 'report.html'}", sep="\n")
+    for path, part in {path: _selected(results, settings) for path, results in runs.items()}.items():
+        is_cut = (part.cases.keys(), part.config["model"]) != (
+            runs[path].cases.keys(),
+            runs[path].config["model"],
+        )
+        whole = replace(runs[path], config=runs[path].config | {"focus": part.config["focus"]})
+        report = with_papers(Report(part, whole if is_cut else None, _command(settings)))
+        if settings:
+            print(report.terminal_summary().strip(), end="\n\n")
+        print(*report.write(path), f"Report: {path / 'report.html'}", sep="\n")
     if folder not in runs:
         draw_index(folder)
     return True
+
+
+def _command(settings: dict[str, list[str]]) -> str:
+    """Returns the command that makes these choices, if there are any. It names no folder of this machine."""
+    words = []
+    for key, values in settings.items():
+        names = [quote(portable_path(value)) for value in values]
+        words.append(f"{key}={names[0]}" if len(names) == 1 else f"{key}=[{','.join(names)}]")
+    return command_line("elmbench", "report", "RUN", *words) if words else ""
 
 
 def _selected(results: Results, settings: dict[str, list[str]]) -> Results:
@@ -49,7 +68,7 @@ def _selected(results: Results, settings: dict[str, list[str]]) -> Results:
     focus = settings.get("focus", [results.config["focus"]])
     if len(focus) != 1:
         raise UserError("a report has one focus. Name one model.")
-    wanted = [name for name in models if name in wanted or name in map(control_name, wanted)]
+    wanted = [name for name in models if name in wanted or name in map(results.control_of, wanted)]
     return replace(results, config=results.config | {"focus": focus[0]}).subset(wanted, kept)
 
 

@@ -41,7 +41,8 @@ class Model:
         Fits the model without the class weights that a run gives its other models, to show what they are worth.
     base : str, optional
         The name of the model that this one claims to improve. It takes the base's values for the arguments that
-        it doesn't name. If it changes one of the base's, the run adds a control: the base with the same values.
+        it doesn't name. A part of your own takes them only from the same part. If the model changes a value and a
+        part, the run adds a control: the base with the same values.
     estimator : scikit-learn estimator, optional
         A whole estimator, which takes the place of the layer and the penalty.
     regressor : scikit-learn estimator, optional

@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
 from matplotlib.ticker import LogLocator
 
+from elmbench.report.labels import spread_labels
 from elmbench.report.wording import one_line
 
 WIDTH, COLUMN = 6.5, 3.4  # inches, of a page's text and of one of its two columns
@@ -58,6 +59,7 @@ class Canvas(Figure):
     """This figure renders itself in our style, in a notebook too."""
 
     foot = 0.0  # the inches that the legend takes
+    marks: Any = None  # the x and y of the dots of a scatter whose labels must keep clear of them
 
     def render(self, suffix: str, dpi: int = DPI) -> bytes:
         content = io.BytesIO()
@@ -83,6 +85,8 @@ class Picture:
             _legend_below(figure)
             # An engine that belonged to the figure would draw it twice for each file.
             TightLayoutEngine(pad=0.5, rect=(0, figure.foot / figure.get_figheight(), 1, 1)).execute(figure)
+            if figure.marks is not None:
+                spread_labels(figure.axes[0], figure.marks)
             return figure
 
     @cached_property

@@ -4,11 +4,10 @@ import math
 
 from elmbench.analysis import statistics
 from elmbench.analysis.statistics import PairTest, Ranking, compare_pairs, dataset_points, rank_models
-from elmbench.engine.model import control_name
 from elmbench.report import method
 from elmbench.report.parts import Cell, Cells, Table, filled
 from elmbench.report.view import View
-from elmbench.report.wording import duration, naming, p_value, sentences, two_places
+from elmbench.report.wording import duration, in_prose, naming, p_value, sentences, two_places
 from elmbench.wording import counted
 
 TOO_FEW = "Too few datasets to conclude anything"
@@ -42,13 +41,26 @@ def too_few(n_pairs: int) -> str:
 
 def comparison_remarks(view: View, tests: list[PairTest]) -> list[str]:
     remarks = [] if all(test.is_tested for test in tests) else [too_few(len(tests))]
-    if any(test.rival == control_name(test.model) for test in tests):
+    if any(test.rival == view.results.control_of(test.model) for test in tests):
         remarks.append("A control is the base with the variant's values. The base's Holm p counts it too.")
     if len(view.scored) > len(view.datasets):
         remarks.append(
             "A dataset with several scalings, split sizes or noise levels counts once, with its mean."
         )
     return remarks
+
+
+def other_settings(view: View, model: str) -> str:
+    """Says that a model has the very parts of its base, with the settings that differ and what they gain."""
+    search, base = view.results.searches.get(model, {}), view.config["model"][model]["base"]
+    test = rank_models(view.results).tests.get((model, base))
+    if search.get("other_settings") is None or not (test and test.n_datasets):
+        return ""
+    opening = f"{view.title(model)} is its base, {view.title(base)},"
+    if not search["other_settings"]:
+        return f"{opening} under another name."
+    settings = in_prose([f"{name} ({search['ranges'][name]})" for name in search["other_settings"]], 20)
+    return f"{opening} at other settings: {settings}. They gain {two_places.signed(test.mean)} points."
 
 
 def differences_caption(view: View) -> str:
@@ -69,7 +81,7 @@ def base_table(view: View, drop: bool) -> Table | None:
     ]
     name, kind = ("drop_against_base", "Drop model") if drop else ("against_base", "variant")
     caption = f"{differences_caption(view)} The last column's wins, ties and losses are optimistic."
-    remarks = comparison_remarks(view, tests)
+    remarks = [*(other_settings(view, model) for model in dict(pairs)), *comparison_remarks(view, tests)]
     table = Table(name, f"Each {kind} against its base model", caption, *filled(records), remarks)
     return table if records else None
 

@@ -1,12 +1,18 @@
 """One model against the rest: the verdict that leads the report, and its table."""
 
 from elmbench.analysis.statistics import ALPHA, PairTest, planned_rivals, rank_models
-from elmbench.engine.model import control_name
 from elmbench.report import method
-from elmbench.report.answer import WEIGHTED, cost, expected_score, lacking_cases
-from elmbench.report.comparisons import comparison_remarks, differences_caption, pair_record, too_few
+from elmbench.report.answer import cost, expected_score, lacking_cases
+from elmbench.report.comparisons import (
+    comparison_remarks,
+    differences_caption,
+    other_settings,
+    pair_record,
+    too_few,
+)
 from elmbench.report.parts import Answer, Fact, Record, Table
 from elmbench.report.view import View
+from elmbench.report.whole_field import BEST_RANDOM, Match, WholeField
 from elmbench.report.wording import in_prose, naming, p_value, sentences
 from elmbench.wording import counted
 
@@ -39,10 +45,15 @@ def _tests(view: View, model: str) -> list[PairTest]:
     return [ranking.tests[model, rival] for rival in rivals if rival != model]
 
 
-def focus_table(view: View, model: str) -> Table | None:
+def focus_table(field: WholeField, standing: str) -> Table | None:
     """Empty columns stay, so that programs find the same columns in every focus.csv."""
+    view, model = field.view, str(field.model)
     name, tests = view.title(model), _tests(view, model)
-    if not tests:
+    records = [_record(view, test) for test in tests]
+    if (match := field.best_random) and match.view is not view:
+        record = _record(match.view, match.test)
+        records.append({**record, "Rival": f"{record['Rival']} (stored)"})
+    if not records:
         return None
     caption = f"{differences_caption(view)} A verdict needs a Holm p below {ALPHA}."
     remarks = comparison_remarks(view, tests) if len(view.scored) > 1 else []
@@ -51,8 +62,8 @@ def focus_table(view: View, model: str) -> Table | None:
             f"{name} minus each rival. {method.measured(view)} The interval is that of the difference on the same "
             "bootstrap resamples, and is not adjusted for the number of rivals. The verdict says if it excludes zero."
         )
-    records = [_record(view, test) for test in tests]
     rows = [record.values() for record in records]
+    caption, remarks = sentences(caption, standing), [other_settings(view, model), *remarks]
     return Table("focus", f"{name} against each rival", caption, list(records[0]), rows, remarks)
 
 
@@ -63,20 +74,23 @@ def _standing(view: View, model: str) -> Fact:
     gaps = lacking_cases(view, model)
     if model not in ranks:
         return Fact("Where it stands", "Not ranked", gaps)
-    n_ahead = (ranks < ranks[model]).sum()
     leader = f"{view.title(ranks.index[0])} leads with {ranks.iloc[0]:.1f}."
-    text = sentences(f"is its place by its mean rank of {ranks[model]:.1f}.", leader if n_ahead else "", gaps)
-    return Fact("Where it stands", f"{1 + n_ahead} of {len(ranks)}", text)
+    text = f"is its place by its mean rank of {ranks[model]:.1f}."
+    text = sentences(text, leader if ranks.iloc[0] < ranks[model] else "", gaps)
+    return Fact("Where it stands", _place(view, model), text)
 
 
-def _against(view: View, heading: str, test: PairTest) -> Fact:
+def _against(view: View, heading: str, test: PairTest, best_random: Match | None) -> Fact:
     record = _record(view, test)
+    rival = (
+        f"{record['Rival']}, {BEST_RANDOM}" if best_random and test is best_random.test else record["Rival"]
+    )
     is_alone, planned = len(view.scored) == 1, planned_rivals(view.results, test.model)
     how = "" if test.rival in planned else ", with Holm's correction"
     if test.rival in planned[:-1] and test.favours_model:
         how = ", counting the control too"
     text = sentences(
-        f"{f'in {view.metric}' if is_alone else 'points on average'} against {record['Rival']}.",
+        f"{f'in {view.metric}' if is_alone else 'points on average'} against {rival}.",
         f"The 95% interval is {record['95% interval']}." if record["95% interval"] else "",
         "" if is_alone else f"It wins {test.wins}, ties {test.ties} and loses {test.losses} of the datasets.",
         f"Its p is {p_value(test.p_holm)}{how}." if test.is_tested else "",
@@ -85,8 +99,69 @@ def _against(view: View, heading: str, test: PairTest) -> Fact:
     return Fact(heading, str(record["Mean difference"]), text)
 
 
+def _place(view: View, model: str) -> str:
+    ranks = rank_models(view.results).ranks
+    return f"{1 + (ranks < ranks[model]).sum()} of {len(ranks)}"
+
+
+def field_facts(field: WholeField) -> list[Fact]:
+    """Gives the model's place among all stored models, and its result against the best on a random layer."""
+    view, model = field.beside, field.model
+    if not (view and model):
+        return []
+    ranks = rank_models(view.results).ranks
+    leader = f"{view.title(ranks.index[0])} leads." if ranks.iloc[0] < ranks[model] else ""
+    text = f"is its place among all stored models, by mean rank on {counted(len(view.datasets), 'dataset')}."
+    facts = [Fact("In the whole field", _place(view, model), sentences(text, leader))]
+    if match := field.best_random:
+        facts.append(_against(match.view, "Against the best on a random layer", match.test, match))
+    return facts
+
+
+def field_standing(field: WholeField) -> str:
+    """Returns what `field_facts` has as a paragraph, for under a table. A part of a run recalls the whole."""
+    lines = [field.caveat()]
+    if field.beside and field.model:
+        place = f"In the whole field of stored models, {field.view.title(field.model)} ranks"
+        lines.insert(0, f"{place} {_place(field.beside, field.model)}.")
+    if match := field.best_random:
+        record, test = _record(match.view, match.test), match.test
+        lines.insert(
+            1,
+            f"Against {record['Rival']}, {BEST_RANDOM}, it wins {test.wins}, ties {test.ties} and loses "
+            f"{test.losses}, with a mean difference of {record['Mean difference']}: {record['Verdict']}.",
+        )
+    return sentences(*lines, _on_whole_run(field))
+
+
+def _on_whole_run(field: WholeField) -> str:
+    if not (field.whole and field.view.focus):
+        return ""
+    whole = WholeField(field.whole, field.view.focus)
+    answer = focus_answer(whole)
+    size = f"{counted(len(field.whole.models), 'model')} on {counted(len(field.whole.datasets), 'dataset')}"
+    return (
+        sentences(f"In the whole run of {size}: {answer.headline}", field_standing(whole)) if answer else ""
+    )
+
+
+def _short_of_field(field: WholeField, base: str | None, tests: list[PairTest]) -> str:
+    """Says that the model doesn't beat the best on a random layer, where its wins might suggest that it does."""
+    view, match = field.view, field.best_random
+    if not match or (record := _record(match.view, match.test))["Verdict"] == BETTER:
+        return ""
+    rival = f"{record['Rival']}, {BEST_RANDOM}"
+    if base and any(test.rival == base and _record(view, test)["Verdict"] == BETTER for test in tests):
+        denial = VERBS[UNTESTED] if record["Verdict"] == UNTESTED else "not"
+        return f"It beats its base, {view.title(base)}, but {denial} {rival}."
+    verb = VERBS[WORSE] if record["Verdict"] == WORSE else "is not shown to beat"
+    return "" if match.view is view else f"It {verb} {rival}."
+
+
 def _headline(name: str, rivals: dict[str, list[str]], tests: list[PairTest]) -> str:
     """`rivals` holds the titles of the rivals under each verdict."""
+    if not tests:
+        return f"{name} has no rival in this run."
     if len(rivals[UNTESTED]) == len(tests):
         ahead = f"{sum(test.mean > 0 for test in tests)} of {counted(len(tests), 'rival')}"
         return f"{name} scores better than {ahead}, but that can't be tested here."
@@ -98,12 +173,15 @@ def _headline(name: str, rivals: dict[str, list[str]], tests: list[PairTest]) ->
     return f"{name} {in_prose(clauses)}."
 
 
-def _comparisons(view: View, base: str | None, tests: list[PairTest], control: list[PairTest]) -> list[Fact]:
+def _comparisons(
+    field: WholeField, base: str | None, tests: list[PairTest], control: list[PairTest]
+) -> list[Fact]:
     """Gives the comparisons with the base, the control and the best rival, where they share a dataset."""
     met = [test for test in tests if test.n_datasets]
-    facts = [_against(view, "Against its base model", test) for test in met if test.rival == base]
-    facts += [_against(view, "Against its control", test) for test in control if test.n_datasets]
-    return facts + [_against(view, "Against its best rival", test) for test in met[:1] if test.rival != base]
+    shown = [("Against its base model", test) for test in met if test.rival == base]
+    shown += [("Against its control", test) for test in control if test.n_datasets]
+    shown += [("Against its best rival", test) for test in met[:1] if test.rival != base]
+    return [_against(field.view, heading, test, field.best_random) for heading, test in shown]
 
 
 def _explanation(view: View, base: str | None, rivals: dict[str, list[str]], has_control: bool) -> str:
@@ -121,24 +199,34 @@ def _explanation(view: View, base: str | None, rivals: dict[str, list[str]], has
         lines.append("A test on one dataset needs both models' predictions: pass stored_baselines=false.")
     if base and base not in view.models:
         lines.append(f"Its base model, {base}, is not in this run.")
-    if view.class_weights:
-        lines.append(f"The models were fitted with {WEIGHTED}.")
     return sentences(*lines)
 
 
-def focus_answer(view: View, model: str) -> Answer | None:
-    """Returns the verdict on the model, with its comparison with the `base` that it names. It needs a rival."""
+def focus_answer(field: WholeField) -> Answer | None:
+    """Returns the verdict on the field's model, against its `base`, its rivals and the stored models."""
+    view, model = field.view, str(field.model)
     name, tests = view.title(model), _tests(view, model)
     base = view.config["model"][model]["base"]
     if not any(model in view.finished(case) for case in view.scored):
         return Answer(f"{name} has no score.", warning=True)
-    if not tests:
+    if not tests and not field.beside:
         return None
-    control = [test for test in tests if test.rival == control_name(model)]
+    control = [test for test in tests if test.rival == view.results.control_of(model)]
     tests = [test for test in tests if test not in control] or control  # a control is no rival
     rivals: dict[str, list[str]] = {verdict: [] for verdict in VERBS}
     for test in tests:
         rivals[str(_record(view, test)["Verdict"])].append(view.title(test.rival))
-    facts = [_standing(view, model), *_comparisons(view, base, tests, control), cost(view, model, [])]
-    explanation = _explanation(view, base, rivals, has_control=bool(control))
-    return Answer(_headline(name, rivals, tests), facts, explanation=explanation)
+    facts, standing = field_facts(field), _standing(view, model)
+    if not facts or standing.figure != facts[0].figure or lacking_cases(view, model):
+        facts.append(standing)
+    facts += _comparisons(field, base, tests, control)
+    facts = list({fact.text: fact for fact in facts}.values())  # its base may be the best on a random layer
+    related = [other for other in view.models if model in (other, view.config["model"][other]["base"])]
+    explanation = sentences(
+        *(other_settings(view, other) for other in related),
+        _explanation(view, base, rivals, has_control=bool(control)),
+        field.caveat(),
+        _on_whole_run(field),
+    )
+    headline = sentences(_headline(name, rivals, tests), _short_of_field(field, base, tests))
+    return Answer(headline, [*facts, cost(view, model, [])], explanation=explanation)

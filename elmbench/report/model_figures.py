@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from elmbench.analysis.statistics import ALPHA, Ranking, dataset_points, rank_models
-from elmbench.engine.model import control_name
 from elmbench.report import canvas, method
 from elmbench.report.canvas import COLOURS, COLUMN, GREY, INK, Canvas, Picture, panels, short
 from elmbench.report.comparisons import WILCOXON, too_few
+from elmbench.report.labels import POINT_LABEL
 from elmbench.report.view import LOWEST_POINTS, View
 from elmbench.report.wording import sentences
 from elmbench.wording import counted
@@ -89,11 +89,10 @@ def _draw_against(scores: Any, labels: list[str]) -> Canvas:
     """Names the datasets that lie furthest from the diagonal."""
     rival, model = (scores[name] for name in scores)
     figure = canvas.draw_against_diagonal({"": scores.to_numpy()}, *labels)
+    figure.marks = scores.to_numpy()
     gaps = (model - rival).abs().nlargest(N_NAMED_OUTLIERS)
     for name in gaps.index[gaps > 0]:
-        side = 1 if rival[name] < np.mean(figure.axes[0].get_xlim()) else -1  # towards the middle
-        placing: Any = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
-        figure.axes[0].annotate(short(name, 20), (rival[name], model[name]), (4 * side, 0), size=7, **placing)
+        figure.axes[0].annotate(short(name, 20), (rival[name], model[name]), **POINT_LABEL)
     return figure
 
 
@@ -109,7 +108,7 @@ def against(view: View, model: str, rival: str | None, name: str) -> Picture | N
 
 def best_rival(view: View, model: str) -> Picture | None:
     ranked = rank_models(view.results).ranks.index
-    rivals = (rival for rival in ranked if rival not in (model, control_name(model)))
+    rivals = (rival for rival in ranked if rival not in (model, view.results.control_of(model)))
     return against(view, model, next(rivals, None), "best_rival")
 
 
@@ -118,12 +117,13 @@ def _draw_times(view: View, seconds: Any, scores: Any, label: str) -> Canvas:
     models = list(scores.sort_values(ascending=False, kind="stable").index)
     key, half = [], (len(models) + 1) // 2
     figure, (axes,) = panels(height=2.5 + 0.13 * half)
-    figure.foot = 0.13 * half + 0.05
+    figure.foot, figure.marks = 0.13 * half + 0.05, np.column_stack([seconds[models], scores[models]])
     top = figure.foot / figure.get_figheight()
     colours = [COLOURS[model == view.focus] for model in models]
-    axes.scatter(seconds[models], scores[models], 95, "none", edgecolors=colours, linewidths=0.7)
+    axes.scatter(seconds[models], scores[models], 7, colours, linewidths=0)
     for number, model in enumerate(models, 1):
-        axes.text(seconds[model], scores[model], str(number), ha="center", va="center_baseline", size=6.5)
+        colour = COLOURS[1] if model == view.focus else INK
+        axes.annotate(str(number), (seconds[model], scores[model]), color=colour, **POINT_LABEL)
         key.append(f"{number}  {short(view.title(model))}")
     for left, lines in (0.12, key[:half]), (0.56, key[half:]):
         figure.text(left, top, "\n".join(lines), va="top", size=7.5, linespacing=1.25)

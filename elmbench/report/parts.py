@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from itertools import groupby
 from string import ascii_lowercase
 
 from elmbench.report.canvas import Picture
+from elmbench.report.wording import sentences
 
 FIGURE_START = re.compile(r"[\[<+−]*\d|–$|no data$|failed$")
 
@@ -53,6 +55,7 @@ class Table:
         self.rows = [list(map(as_cell, row)) for row in rows]
         self.remarks = list(filter(None, remarks))
         self.n_summary_rows = n_summary_rows
+        self.for_paper: Table | None = None  # a part of it, which takes its place in its LaTeX file
         cells = [cell for row in self.rows for cell in row]
         self.bold_meaning = f" Bold marks {bold}." if any(cell.strong for cell in cells) else ""
         notes = dict.fromkeys(note for cell in cells for note in cell.notes)
@@ -63,6 +66,12 @@ class Table:
             not at or not any(FIGURE_START.match(row[at].text) for row in self.rows)
             for at in range(len(columns))
         ]
+
+    def captioned(self, ending: str) -> "Table":
+        """Returns a copy whose caption ends with these sentences."""
+        table = copy(self)
+        table.caption = sentences(self.caption, ending)
+        return table
 
     def mark(self, cell: Cell) -> str:
         return ",".join(self.marks[note] for note in cell.notes)

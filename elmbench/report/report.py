@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +16,20 @@ from elmbench.files import CSV_ENCODING, WrittenFiles, apostrophe_notes, csv_tex
 from elmbench.report import comparisons, fit_figures, method, model_figures, score_tables
 from elmbench.report.answer import recommendation
 from elmbench.report.canvas import Canvas, Picture
-from elmbench.report.focus import focus_answer, focus_table
+from elmbench.report.focus import field_facts, field_standing, focus_answer, focus_table
 from elmbench.report.latex import to_latex
 from elmbench.report.noise import under_noise
 from elmbench.report.parts import Answer, Item, Ruling, Section, Table
 from elmbench.report.plain_text import paragraph, to_csv, to_markdown, to_terminal
 from elmbench.report.view import View
+from elmbench.report.whole_field import WholeField
 from elmbench.report.wording import in_prose, sentences, slug
 from elmbench.wording import counted
 
 MOST_NAMED_DATASETS = 2  # under the page's title
 MOST_DRAWN_DATASETS = 3  # on more, single datasets get no figures, which take most of the drawing time
 MOST_SURFACES = 3
+MOST_NAMED_RIVALS = 100  # of those left out, where a page or a terminal names them once
 MOST_PRINTED_CASES = 20  # a run on more prints its ranks in place of its scores
 TEMPLATES = Environment(
     loader=PackageLoader("elmbench.report"),
@@ -44,21 +47,31 @@ def render(template: str, **values: Any) -> str:
 
 
 class Report:
-    """Builds the report of any run from its results. `elmbench.papers` may then add to it."""
+    """Builds the report of any run from its results. `elmbench.papers` may then add to it.
 
-    def __init__(self, results: Results) -> None:
+    Where `results` are a part of a run, `whole` is that run, and `command` is the one that chose the part.
+    """
+
+    def __init__(self, results: Results, whole: Results | None = None, command: str = "") -> None:
         self.view = view = View(results)
-        self.verdict = focus_answer(view, view.focus) if view.focus and view.scored else None
-        self.advice: Answer | None = recommendation(view)
+        self.command = command
+        first = next(iter(rank_models(results).ranks.index), None) if view.scored else None
+        self.field = field = WholeField(view, view.focus or first, View(whole) if whole else None)
+        self.cuts = field.cuts()  # every caption ends with this
+        self.verdict = focus_answer(field) if view.focus and view.scored else None
+        advice = recommendation(view)
+        is_in_question = view.focus or field.rivals_left_out  # otherwise the ranks show the whole field
+        if is_in_question and not view.focus:
+            explanation = sentences(advice.explanation, field.caveat())
+            advice = replace(advice, facts=[*field_facts(field), *advice.facts], explanation=explanation)
+        self.advice: Answer | None = advice
         # Across datasets the verdict on the focus model names the best model too, and so stands alone.
-        if self.verdict and len(view.datasets) > 1 and not (self.verdict.warning or self.advice.warning):
+        if self.verdict and len(view.datasets) > 1 and not (self.verdict.warning or advice.warning):
             self.advice = None
         self.rulings: list[Ruling] = []
-        self.sections = (
-            []
-            if view.config["timing"]
-            else [section for section in _sections(view) if section.items or section.parts]
-        )
+        standing = field_standing(field) if is_in_question else ""
+        sections = [] if view.config["timing"] else _sections(field, standing)
+        self.sections = [section for section in sections if section.items or section.parts]
         self.main_table = _main_table(view, self.sections)  # the one that a terminal or a notebook shows
         self.notices = list(filter(None, [method.stored_scores(view), method.left_out(view)]))
         self.unavailable = {info.title: info.unavailable for info in view.cases.values() if info.unavailable}
@@ -89,7 +102,7 @@ class Report:
 
     def terminal_summary(self) -> str:
         """Returns what a run prints when it ends. The answers come last, so that they stay on the screen."""
-        blocks = [[notice] for notice in self.notices]
+        blocks = [[notice] for notice in (*self.notices, self.field.cuts(MOST_NAMED_RIVALS)) if notice]
         blocks += [
             [f"{ruling.statement}: {ruling.verdict.upper()}.", f"  {ruling.summary}"]
             for ruling in self.rulings
@@ -124,18 +137,28 @@ class Report:
             if isinstance(item, Picture):
                 files |= {f"figures/{item.name}.{suffix}": content for suffix, content in item.files.items()}
             else:
-                texts = {"md": to_markdown(item), "tex": to_latex(item, run), "csv": to_csv(item)}
-                files |= {f"tables/{item.name}.{suffix}": text.encode() for suffix, text in texts.items()}
+                files |= {f"tables/{name}": text.encode() for name, text in self._texts(item, run).items()}
         kept = write_unless_edited(folder, files)
         data = {name: {"sha256": info.digest, "origin": info.origin} for name, info in view.datasets.items()}
         provenance = {**view.results.provenance, "data": data, "config": view.config}
+        provenance |= {"report_command": self.command} if self.command else {}
         write_atomically(folder / "provenance.json", f"{_as_json(provenance)}\n".encode())
         as_read = method.as_read(*view.datasets.values()) if len(view.datasets) == 1 else ""
         sources = score_tables.source_table(view)
         config = _as_json(view.config)
-        page = render("report.html", report=self, kept=kept, as_read=as_read, sources=sources, config=config)
+        shown = {"kept": kept, "as_read": as_read, "sources": sources, "config": config}
+        page = render("report.html", report=self, all_cuts=self.field.cuts(MOST_NAMED_RIVALS), **shown)
         write_atomically(folder / "report.html", page.encode())
         return kept
+
+    def _texts(self, table: Table, run: str) -> dict[str, str]:
+        """Returns a table's files by name. Each may be passed on alone, so its caption says what is left out."""
+        name, whole = table.name, table.captioned(self.cuts)
+        texts = {f"{name}.md": to_markdown(whole), f"{name}.csv": to_csv(whole)}
+        if table.for_paper:
+            texts[f"{name}.tex"] = to_latex(table.for_paper.captioned(self.cuts), run)
+            whole.name = f"{name}_full"
+        return texts | {f"{whole.name}.tex": to_latex(whole, run)}
 
 
 def write_index(reports: dict[str, Report], folder: Path, **added: Any) -> None:
@@ -161,14 +184,18 @@ def _main_table(view: View, sections: list[Section]) -> Table:
     return table
 
 
-def _score_section(view: View) -> Section:
+def _score_section(view: View, standing: str) -> Section:
     if view.only_case:  # its table has a column for each of the other scores
-        items: list[Item] = [score_tables.case_table(view, view.only_case)]
+        tables = [score_tables.case_table(view, view.only_case)]
     else:
         has_balanced = view.config["metric"] != "balanced_accuracy" and not view.is_regression
         is_shown = {"corrected": True, "nested": view.config["nested"], "balanced_accuracy": has_balanced}
         scores = [score for score in is_shown if is_shown[score]]
-        items = [score_tables.overview_table(view, score, spread=score == "corrected") for score in scores]
+        tables = [score_tables.overview_table(view, score, spread=score == "corrected") for score in scores]
+    tables[0].for_paper = score_tables.paper_table(view)
+    for table in filter(None, (tables[0], tables[0].for_paper) if standing else ()):
+        table.remarks.append(standing)
+    items: list[Item] = [*tables]
     if len(view.scored) == 1:
         items.append(model_figures.intervals(view, view.scored[0]))
         items.append(model_figures.times(view) if view.focus else None)
@@ -217,8 +244,10 @@ def _detail_section(view: View) -> Section:
     return section
 
 
-def _sections(view: View) -> list[Section]:
-    sections = [_score_section(view), _across_section(view)]
+def _sections(field: WholeField, standing: str) -> list[Section]:
+    """`standing` says how the page's model does against the whole field."""
+    view = field.view
+    sections = [_score_section(view, standing), _across_section(view)]
     if len(view.scored) > MOST_PRINTED_CASES:
         sections.reverse()
     sections.insert(0, Section("noise", "Under noise", *under_noise(view)))
@@ -228,11 +257,12 @@ def _sections(view: View) -> list[Section]:
     elif not view.only_case:  # the table of one case has a column for it
         sections.append(optimistic)
     if (model := view.focus) and view.scored:
-        items = [focus_table(view, model), *_about(view, model)]
+        items = [focus_table(field, standing), *_about(view, model)]
         sections.insert(0, Section("focus", f"{view.title(model)} against the rest", *items))
     timings = Section("timings", "Timings", score_tables.cost_table(view), filed=False)
     datasets = Section("datasets", "Datasets", score_tables.size_table(view) if view.datasets else None)
-    return [*sections, _detail_section(view), timings, datasets]
+    ranges = Section("ranges", "Search ranges", score_tables.range_table(view))
+    return [*sections, _detail_section(view), ranges, timings, datasets]
 
 
 def write_unless_edited(folder: Path, files: dict[str, bytes]) -> list[str]:

@@ -6,11 +6,20 @@ from functools import partial
 import pandas as pd
 
 from elmbench.analysis.frames import is_number
-from elmbench.analysis.statistics import dataset_points, rank_models
+from elmbench.analysis.statistics import dataset_points, planned_rivals, rank_models
 from elmbench.report import method
 from elmbench.report.parts import Cell, Cells, Table, filled
 from elmbench.report.view import SummaryRow, View, as_text, leaders
-from elmbench.report.wording import BEST_ON_TEST, NOTHING, NumberFormat, duration, sentences, slug, two_places
+from elmbench.report.wording import (
+    BEST_ON_TEST,
+    NOTHING,
+    NumberFormat,
+    duration,
+    in_prose,
+    sentences,
+    slug,
+    two_places,
+)
 
 NESTED = "The nested score picks the candidate on inner folds of each training part."
 BALANCED = "It is the mean recall over the classes."
@@ -20,6 +29,7 @@ OTHER_SCORES = {
     "best_on_test": "Best on test",
     "given_splits": "Published splits",
 }
+MOST_IN_PAPER = 6  # models, which fit the width of a page
 FEWER_DATASETS = "Over only the datasets on which the model has a score."
 
 
@@ -62,7 +72,7 @@ def case_table(view: View, case: str, brief: bool = False) -> Table:
     return Table("scores", f"Scores on {view.label(case)}", caption, *filled(records), remarks, "the best")
 
 
-def _summary_rows(view: View, score: str) -> list[Cells]:
+def _summary_rows(view: View, score: str, models: list[str]) -> list[Cells]:
     """Returns the means, medians and mean ranks. A model that lacks a dataset gets a footnote, and is never bold."""
     if len({view.cases[case].dataset for case in view.scored}) < 2:
         return []
@@ -71,9 +81,9 @@ def _summary_rows(view: View, score: str) -> list[Cells]:
     whole = ranking.counts.index[ranking.counts == ranking.n_datasets]
 
     def row(title: str, values: pd.Series, number: NumberFormat, sign: int) -> Cells:
-        best = leaders((sign * values.reindex(whole)).to_dict(), number)
+        best = leaders((sign * values.reindex(whole.intersection(models))).to_dict(), number)
         cells = []
-        for model, value in values.reindex(view.models).items():
+        for model, value in values.reindex(models).items():
             notes = () if model in whole or math.isnan(value) else (FEWER_DATASETS,)
             cells.append(Cell(number(value), model in best, notes))
         return [title, *cells] if score == "balanced_accuracy" else [title, *cells, ""]  # under the baseline
@@ -84,8 +94,9 @@ def _summary_rows(view: View, score: str) -> list[Cells]:
     return [*rows, row("Mean rank", ranking.ranks, two_places, -1)] if score == "corrected" else rows
 
 
-def overview_table(view: View, score: str, spread: bool = False) -> Table:
-    """Returns one score of every model on every case, with the means."""
+def overview_table(view: View, score: str, spread: bool = False, models: list[str] | None = None) -> Table:
+    """Returns one score of every model, or of these `models`, on every case, with the means."""
+    models = models or view.models
     corrected = method.corrected_meaning(view)
     title, meaning = {
         "corrected": (f"Corrected {view.metric}", corrected),
@@ -93,10 +104,8 @@ def overview_table(view: View, score: str, spread: bool = False) -> Table:
         "nested": (f"Nested {view.metric}", NESTED),
         "balanced_accuracy": ("Corrected balanced accuracy", f"{BALANCED} {corrected}"),
     }[score]
-    columns = ["Dataset", *view.titles(view.models)]
-    rows = [
-        [view.case_cell(case), *view.score_cells(case, view.models, score, spread)] for case in view.cases
-    ]
+    columns = ["Dataset", *view.titles(models)]
+    rows = [[view.case_cell(case), *view.score_cells(case, models, score, spread)] for case in view.cases]
     caption = f"In percent ({method.protocol(view)}). {meaning}"
     if score != "balanced_accuracy":  # the baseline is in the run's metric
         columns.append("Baseline")
@@ -107,8 +116,32 @@ def overview_table(view: View, score: str, spread: bool = False) -> Table:
         deviation = method.spread_meaning(view) if spread else ""
         caption = sentences(method.measured(view), meaning, deviation, baseline)
     name = "scores" if score == "corrected" else score
-    summary = _summary_rows(view, score)
+    summary = _summary_rows(view, score, models)
     return Table(name, title, caption, columns, rows + summary, [], "the best of a row", len(summary))
+
+
+def paper_table(view: View) -> Table | None:
+    """Returns the scores of the focus model, its base and its best rivals, where the run has too many to print."""
+    if not view.focus or view.only_case or len(view.models) <= MOST_IN_PAPER:
+        return None
+    planned = [view.focus, *planned_rivals(view.results, view.focus)]
+    ranked = [*planned, *rank_models(view.results).ranks.index, *view.models]
+    table = overview_table(view, "corrected", True, list(dict.fromkeys(ranked))[:MOST_IN_PAPER])
+    table.caption += (
+        f" Shown are {MOST_IN_PAPER} of the {len(view.models)} models that are ranked together: "
+        f"{in_prose(view.titles(planned))}, and the best of the others."
+    )
+    return table
+
+
+def range_table(view: View) -> Table | None:
+    """Returns the values that each model had for each of its parameters."""
+    ranges = {model: view.results.searches.get(model, {}).get("ranges", {}) for model in view.models}
+    rows = [[view.title(model), *item] for model in view.models for item in ranges[model].items()]
+    caption = "A model's candidates are all combinations of its values. What is not listed has its default."
+    table = Table("search_ranges", "Search ranges", caption, ["Model", "Parameter", "Values"], rows)
+    table.is_text = [True] * len(table.columns)
+    return table if rows else None
 
 
 def _count(number: int) -> Cell | str:

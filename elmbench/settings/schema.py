@@ -10,6 +10,8 @@ from types import UnionType
 from typing import Any, get_args, get_origin
 
 from elmbench.engine.arguments import Rule
+from elmbench.engine.definition import PARTS
+from elmbench.engine.model import Model
 from elmbench.errors import UserError, check_known, unknown
 from elmbench.settings.config import Config
 
@@ -46,10 +48,22 @@ def honour_repeats(config: Config, given_keys: Collection[str]) -> None:
 
 
 def default_focus(config: Config, own_names: list[str]) -> str | None:
-    """Returns the first of the user's own models that is not the `base` of another, if it has rivals."""
+    """Returns the first of the user's own models, if it has rivals in the run or among the stored scores.
+
+    One that another of them extends by a part is passed over. The base of ablations, which add nothing, is not.
+    """
     own = {name: model for name, model in config.model.items() if name in own_names}
-    bases = {model.base for model in own.values()}
-    return min(own, key=bases.__contains__) if own and len(config.model) > 1 else None
+    bases = {
+        model.base
+        for model in own.values()
+        if model.base in own and _named_parts(model) > _named_parts(own[model.base])
+    }
+    has_rivals = len(config.model) > 1 or any(source.startswith("suite:") for source in config.sources)
+    return min(own, key=bases.__contains__) if own and has_rivals else None
+
+
+def _named_parts(model: Model) -> set[str]:
+    return {part for part in PARTS if getattr(model, part) not in (None, False, "rbf", "relm")}
 
 
 def type_of(key: str) -> Any:

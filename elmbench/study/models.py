@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from elmbench.engine.model import Model, control_name
 from elmbench.errors import UserError
 from elmbench.settings.config import Config, GridConfig
 from elmbench.study.records import FitSettings
+from elmbench.study.searches import controls_of
 
 # Ridge regression on OELM's layer, over the OELM paper's grid.
 TWIN_GRID = {"c": [2.0**power for power in range(-10, 11)]}
@@ -61,12 +61,12 @@ def completed_models(config: Config) -> dict[str, Model]:
             models[name] = inheriting(name, given)
             define(models[name], shared)
     models = {name: models[name] for name in given}
-    for name, model in list(models.items()):
-        with blaming(control_name(name)):
-            if model.base in given and (control := control_for(model, models[model.base], shared)):
-                title = f"Control for {model.title or name}"
-                control = replace(control, title=title, base=None, only_on=model.only_on)
-                models.setdefault(control_name(name), control)
+    for name, model in models.items():
+        if model.base in models:
+            with blaming(control_name(name)):
+                define(control_for(model, models[model.base], shared), shared)
+    for name, control in controls_of(models, shared).values():
+        models.setdefault(name, control)
     return models
 
 
