@@ -45,6 +45,10 @@ class Field:
         changes = (changes_from(stored, run.config, case) for case in run.cases.values())
         return list(dict.fromkeys(name for changed in changes for name in changed or ()))
 
+    def is_repeated(self) -> bool:
+        """Returns whether the run has all the models and settings of the stored one."""
+        return not self.left_out() and not self.changed_settings()
+
     def beside(self, model: str) -> Results | None:
         """Returns the scores of the model and of each stored rival, on the cases where the model has a score.
 
@@ -136,7 +140,7 @@ def changes_from(stored: Results, config: dict[str, Any], case: CaseInfo) -> lis
 
 
 def field_of(run: Results) -> Field | None:
-    """Returns the stored run that has most of the run's cases. Of equals, that of its own experiment comes first."""
+    """Returns the stored run that has most of the run's cases. Of equals, one that it repeats in full comes first."""
     fields = []
     origins = dict.fromkeys(case.origin for case in run.cases.values())
     for stored in (stored for origin in origins for stored in stored_runs(origin)):
@@ -144,10 +148,7 @@ def field_of(run: Results) -> Field | None:
         found = {name: pair for name, pair in nearest.items() if pair}
         cases = {name: other for name, (other, changed) in found.items() if not {*changed} & {*OF_A_CASE}}
         fields += [Field(run, stored, cases)] if found else []
-    merits = {
-        field: (len(field.cases), field.stored.config["name"] == run.config["name"]) for field in fields
-    }
-    return max(fields, key=merits.__getitem__, default=None)
+    return max(fields, key=lambda field: (len(field.cases), field.is_repeated()), default=None)
 
 
 def blocking_settings(config: dict[str, Any], case: CaseInfo, model: str) -> list[str]:

@@ -60,7 +60,7 @@ def other_settings(view: View, model: str) -> str:
     if not search["other_settings"]:
         return f"{opening} under another name."
     settings = in_prose([f"{name} ({search['ranges'][name]})" for name in search["other_settings"]], 20)
-    return f"{opening} at other settings: {settings}. They gain {two_places.signed(test.mean)} points."
+    return f"{opening} at other settings: {settings}. Their gain is {two_places.signed(test.mean)} points."
 
 
 def differences_caption(view: View) -> str:

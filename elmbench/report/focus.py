@@ -137,7 +137,7 @@ def field_standing(field: WholeField) -> str:
 def _on_whole_run(field: WholeField) -> str:
     if not (field.whole and field.view.focus):
         return ""
-    whole = WholeField(field.whole, field.view.focus)
+    whole = WholeField(field.whole)
     answer = focus_answer(whole)
     size = f"{counted(len(field.whole.models), 'model')} on {counted(len(field.whole.datasets), 'dataset')}"
     return (
@@ -202,6 +202,19 @@ def _explanation(view: View, base: str | None, rivals: dict[str, list[str]], has
     return sentences(*lines)
 
 
+def _standings(field: WholeField, model: str) -> list[Fact]:
+    """Gives the model's place in the whole field, and its place in the run where that says more."""
+    facts, in_run = field_facts(field), _standing(field.view, model)
+    is_same = facts and facts[0].figure == in_run.figure and not lacking_cases(field.view, model)
+    return facts if is_same else [*facts, in_run]
+
+
+def _ablations(view: View, model: str) -> str:
+    """Says if the model is its base at other settings, and which others are the model at other settings."""
+    related = [other for other in view.models if model in (other, view.config["model"][other]["base"])]
+    return sentences(*(other_settings(view, other) for other in related))
+
+
 def focus_answer(field: WholeField) -> Answer | None:
     """Returns the verdict on the field's model, against its `base`, its rivals and the stored models."""
     view, model = field.view, str(field.model)
@@ -216,14 +229,10 @@ def focus_answer(field: WholeField) -> Answer | None:
     rivals: dict[str, list[str]] = {verdict: [] for verdict in VERBS}
     for test in tests:
         rivals[str(_record(view, test)["Verdict"])].append(view.title(test.rival))
-    facts, standing = field_facts(field), _standing(view, model)
-    if not facts or standing.figure != facts[0].figure or lacking_cases(view, model):
-        facts.append(standing)
-    facts += _comparisons(field, base, tests, control)
+    facts = [*_standings(field, model), *_comparisons(field, base, tests, control)]
     facts = list({fact.text: fact for fact in facts}.values())  # its base may be the best on a random layer
-    related = [other for other in view.models if model in (other, view.config["model"][other]["base"])]
     explanation = sentences(
-        *(other_settings(view, other) for other in related),
+        _ablations(view, model),
         _explanation(view, base, rivals, has_control=bool(control)),
         field.caveat(),
         _on_whole_run(field),

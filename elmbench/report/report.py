@@ -55,22 +55,12 @@ class Report:
     def __init__(self, results: Results, whole: Results | None = None, command: str = "") -> None:
         self.view = view = View(results)
         self.command = command
-        first = next(iter(rank_models(results).ranks.index), None) if view.scored else None
-        self.field = field = WholeField(view, view.focus or first, View(whole) if whole else None)
+        self.field = field = WholeField(view, View(whole) if whole else None)
         self.cuts = field.cuts()  # every caption ends with this
         self.verdict = focus_answer(field) if view.focus and view.scored else None
-        advice = recommendation(view)
-        is_in_question = view.focus or field.rivals_left_out  # otherwise the ranks show the whole field
-        if is_in_question and not view.focus:
-            explanation = sentences(advice.explanation, field.caveat())
-            advice = replace(advice, facts=[*field_facts(field), *advice.facts], explanation=explanation)
-        self.advice: Answer | None = advice
-        # Across datasets the verdict on the focus model names the best model too, and so stands alone.
-        if self.verdict and len(view.datasets) > 1 and not (self.verdict.warning or advice.warning):
-            self.advice = None
+        self.advice = _advice(field, self.verdict)
         self.rulings: list[Ruling] = []
-        standing = field_standing(field) if is_in_question else ""
-        sections = [] if view.config["timing"] else _sections(field, standing)
+        sections = [] if view.config["timing"] else _sections(field)
         self.sections = [section for section in sections if section.items or section.parts]
         self.main_table = _main_table(view, self.sections)  # the one that a terminal or a notebook shows
         self.notices = list(filter(None, [method.stored_scores(view), method.left_out(view)]))
@@ -171,6 +161,15 @@ def _as_json(content: dict[str, Any]) -> str:
     return json.dumps(content, indent=2, ensure_ascii=False)
 
 
+def _advice(field: WholeField, verdict: Answer | None) -> Answer | None:
+    """Returns the recommendation. Across datasets a verdict names the best model too, and so stands alone."""
+    advice = recommendation(field.view)
+    if verdict:
+        return advice if len(field.view.datasets) == 1 or verdict.warning or advice.warning else None
+    explanation = sentences(advice.explanation, field.caveat())
+    return replace(advice, facts=[*field_facts(field), *advice.facts], explanation=explanation)
+
+
 def _main_table(view: View, sections: list[Section]) -> Table:
     tables = {item.name: item for section in sections for item in section.items if isinstance(item, Table)}
     across = "focus" if view.focus else "ranks"
@@ -244,9 +243,8 @@ def _detail_section(view: View) -> Section:
     return section
 
 
-def _sections(field: WholeField, standing: str) -> list[Section]:
-    """`standing` says how the page's model does against the whole field."""
-    view = field.view
+def _sections(field: WholeField) -> list[Section]:
+    view, standing = field.view, field_standing(field)
     sections = [_score_section(view, standing), _across_section(view)]
     if len(view.scored) > MOST_PRINTED_CASES:
         sections.reverse()

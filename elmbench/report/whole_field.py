@@ -25,12 +25,17 @@ class Match:
 
 
 class WholeField:
-    """Sets a page's `model` among the stored ones. `whole` is the run, where the page shows only a part of it."""
+    """Sets a page's `model` among the stored ones: its focus, or else its winner if it left rivals out.
 
-    def __init__(self, view: View, model: str | None, whole: View | None = None) -> None:
-        self.view, self.model, self.whole = view, model, whole
+    `whole` is the run, where the page shows only a part of it.
+    """
+
+    def __init__(self, view: View, whole: View | None = None) -> None:
+        self.view, self.model, self.whole = view, view.focus, whole
         self.field = None if view.config["timing"] else field_of(view.results)
-        beside = self.field.beside(model) if self.field and model else None
+        if not view.focus and view.scored and self.rivals_left_out:
+            self.model = next(iter(rank_models(view.results).ranks.index), None)
+        beside = self.field.beside(self.model) if self.field and self.model else None
         self.beside = View(beside) if beside else None  # the model and the stored rivals
 
     @cached_property

@@ -19,6 +19,7 @@ from elmbench.driver import load_study
 from elmbench.report import model_figures
 from elmbench.report.canvas import Canvas, Picture
 from elmbench.report.view import View
+from elmbench.report.whole_field import WholeField
 from elmbench.study.progress import Progress
 from tests.lab import MINE, Lab
 from tests.report.runs import build_report, cells, classes, invented, printed, stored, subset, tables
@@ -57,6 +58,7 @@ MODELS = {
 @pytest.fixture
 def lab(tmp_path, monkeypatch):
     monkeypatch.setattr(Picture, "figure", lambda _: Canvas())
+    monkeypatch.setattr("elmbench.driver.time_points", lambda *_: [])
     lab = Lab(tmp_path, saves_models=False)
     lab.write("mine/parts.py", PARTS)
     for name, model in MODELS.items():
@@ -141,6 +143,20 @@ def test_a_stored_model_that_the_run_weakened_is_still_left_out():
     assert re.search(r"Left out are 1 of the \d+ stored models: RVFL\.", printed(results))
 
 
+@pytest.mark.parametrize("name", ["field", "field_regression", "delgado", "noise"])
+def test_a_whole_stored_run_leaves_no_rival_out_and_a_part_of_one_has_a_field(name):
+    assert not WholeField(View(stored(name))).rivals_left_out
+    first, second = list(stored(name).config["model"])[:2]
+    for part in subset(stored(name), 1, [first], focus=first), subset(stored(name), 2, [first, second]):
+        assert "In the whole field of stored models" in tables(part)["scores"].remarks[-1]
+
+
+def test_under_another_metric_there_is_no_place_and_the_page_says_why():
+    results = invented({"a": 0.1, "b": 0.3}, suite_members("uci")["iris"](), metric="macro_f1", focus="a")
+    assert "No stored score can be set beside these, since this run differs in metric" in printed(results)
+    assert "its place among all" not in printed(results)
+
+
 def test_class_weights_are_stated_and_own_data_has_no_field():
     weighted, plain = (
         invented({"a": 0.1, "b": 0.3}, classes(), class_weight=way) for way in ("balanced", "none")
@@ -158,7 +174,7 @@ def test_a_switch_on_the_users_own_layer_gets_its_gain(lab):
     page, shown, latex, _ = forms(lab, terminal)
     for text in (page, shown, latex):
         assert re.search(
-            r"switched is its base, plain, at other settings: switch \(True\). They gain \+\d", text
+            r"switched is its base, plain, at other settings: switch \(True\). Their gain is \+\d", text
         )
     assert "switched beats plain." in page and "Its p is 0.031." in shown
     assert "differs from this one in cv.repeats, cv.folds" in latex
