@@ -80,9 +80,11 @@ SCENARIOS = {
     "rare groups": Scenario(partial(classes, shares=(0.9, 0.1), distance=2.5), 600, 10),
     "mixed groups": Scenario(sites, 400, 40),
     "normal target": Scenario(partial(numbers, transform=np.asarray), 200, 1, FOR_NUMBERS),
+    "small normal target": Scenario(partial(numbers, transform=np.asarray), 40, 1, FOR_NUMBERS),
     "lognormal target": Scenario(partial(numbers, transform=np.exp), 200, 1, FOR_NUMBERS),
     "small lognormal target": Scenario(partial(numbers, transform=np.exp), 60, 1, FOR_NUMBERS),
     "lognormal noise": Scenario(skewed_noise, 200, 1, FOR_NUMBERS),
+    "small lognormal noise": Scenario(skewed_noise, 40, 1, FOR_NUMBERS),
     "lognormal groups": Scenario(partial(numbers, transform=np.exp), 400, 10, FOR_NUMBERS),
 }
 

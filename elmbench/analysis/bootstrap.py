@@ -168,18 +168,34 @@ def with_class_counts(metric: str, score: float, interval: Interval, counts: Vec
     return np.minimum(interval[0], low), np.maximum(interval[1], high)
 
 
+def unseen_loss(losses: Vector, n_tested: int, power: int) -> float:
+    """Returns the typical loss of a row that lies beyond the largest of `n_tested`. Losses are errors to a `power`.
+
+    Beyond any point of a Pareto tail, the geometric mean is e^ξ times that point. Hill estimates ξ from the
+    k = √n largest losses. Dividing by k − 1 in place of k gives its posterior mean, which allows for k being small.
+    It stops at the tail of errors that have no mean.
+    """
+    falling = np.sort(losses)[::-1]
+    largest = falling[: round(len(losses) / n_tested)].mean()  # to be expected among n_tested rows
+    tail = np.log(np.trim_zeros(falling[: int(np.sqrt(len(losses))) + 1]))
+    index = np.sum(tail - tail[-1]) / (len(tail) - 2) if len(tail) > 2 else power
+    return float(largest * np.exp(min(index, power)))
+
+
 def with_long_tail(metric: str, interval: Interval, losses: Vector, is_tested: NDArray[np.bool_]) -> Interval:
-    """Moves the worse end of a regression's interval as far as `UNSEEN_ROWS` more of its largest errors would.
+    """Moves the worse end of a regression's interval as far as `UNSEEN_ROWS` errors beyond its largest would.
 
     `losses` are the squared errors, or the absolute ones under MAE, of every row that was predicted without being
-    trained on. Only the excess over the largest of as many normal errors counts, so those widen nothing.
+    trained on. Only the excess over the largest of as many normal errors counts, so those widen little.
     """
     n_tested, mean = np.count_nonzero(is_tested), losses[is_tested].mean()
-    largest = np.sort(losses)[-round(len(losses) / n_tested) :].mean()  # to be expected among n_tested rows
+    unseen = unseen_loss(losses, n_tested, 1 if metric == "mae" else 2)
     normal = np.sqrt(np.pi * np.log(n_tested)) if metric == "mae" else 2 * np.log(n_tested)
-    growth = 1 + UNSEEN_ROWS * max(largest / mean - normal, 0) / n_tested if mean > 0 else 1
+    growth = 1 + UNSEEN_ROWS * max(unseen / mean - normal, 0) / n_tested if mean > 0 else 1
     low, high = interval
     if metric != "r2":
         return low, high * (growth if metric == "mae" else np.sqrt(growth))
-    # Such errors add to the target's variance too, and leave the explained part as it is.
-    return (low / (low + (1 - low) * growth) if low > 0 else low), high
+    # Such errors add to the target's variance too, and leave the explained part as it is. The unseen rows may as well
+    # be predicted rightly, and then they add to the variance alone.
+    low = low / (low + (1 - low) * growth) if low > 0 else low
+    return low, 1 - (1 - high) / (1 + UNSEEN_ROWS / n_tested)

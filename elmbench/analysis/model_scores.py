@@ -156,7 +156,7 @@ class ModelScores:
             if metric == "roc_auc" and case.is_cross_validated:
                 counts = RANKED_SHARE * counts
             low, high = bootstrap.with_class_counts(metric, corrected, (low, high), counts)
-        elif metric != "r2" or not case.is_cross_validated:  # those resamples cover a long tail as they are
+        else:
             errors = self.tally(dict.fromkeys(self.fits, np.array([self.best])), metric)
             rows = np.flatnonzero(errors.n_tests)
             losses = errors.ratios[0].numerators[rows, 0] / errors.n_tests[rows]

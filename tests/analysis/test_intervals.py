@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import binomtest
 
+from elmbench.analysis.bootstrap import unseen_loss
 from elmbench.analysis.results import load_results
 from elmbench.data.suites import suite_members
 from tests.analysis.neighbours import numeric, row
@@ -23,8 +24,8 @@ simulate = runpy.run_path(str(ROOT / "scripts" / "check_coverage.py"))["simulate
         ("rare class", "balanced_accuracy", True, 0.9),
         ("easy classes", "accuracy", False, 0.9),
         ("easy groups", "macro_f1", True, 0.9),
-        ("lognormal target", "rmse", True, 0.85),
-        ("lognormal noise", "r2", True, 0.85),
+        ("lognormal target", "rmse", True, 0.9),
+        ("lognormal noise", "r2", True, 0.9),
     ],
 )
 def test_the_interval_holds_the_truth(data, metric, has_test_set, least):
@@ -32,9 +33,25 @@ def test_the_interval_holds_the_truth(data, metric, has_test_set, least):
     assert np.mean((low <= truth) & (truth <= high)) >= least
 
 
+@pytest.mark.parametrize(
+    ("data", "metric"), [("small lognormal target", "rmse"), ("small normal target", "r2")]
+)
+def test_the_interval_holds_the_truth_on_a_few_dozen_rows(data, metric):
+    low, _, high, truth = simulate(data, metric, False, 200)  # as many runs as the script makes
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.9
+
+
 def test_normal_errors_keep_the_textbook_width():
     low, score, high, _ = simulate("normal target", "rmse", True, 20)
     assert_allclose(np.median((high - low) / score), 2 * 1.96 / np.sqrt(2 * 200), rtol=0.15)
+
+
+def test_the_unseen_loss_is_the_typical_one_beyond_the_largest_of_a_pareto_sample():
+    losses = 1 + np.random.default_rng(0).pareto(2, 1_000_000)
+    sample = np.quantile(losses, np.arange(1, 901) / 901)
+    beyond = losses[losses > sample.max()]
+    assert_allclose(unseen_loss(sample, 900, 1), np.exp(np.log(beyond).mean()), rtol=0.05)
+    assert unseen_loss(np.zeros(9), 9, 2) == 0
 
 
 @pytest.mark.parametrize(("groups", "n_samples"), [(None, 60), (np.arange(60) // 3, 20)])
