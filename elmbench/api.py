@@ -97,6 +97,7 @@ class Comparison:
         Pipeline
             The study's encoding and scaling, and then the model. It takes raw rows.
         """
+        from elmbench.winner.error_bars import error_bars_of
         from elmbench.winner.refitting import chosen_estimator, refit
 
         names, models = list(self._study.digests), self._study.config.model
@@ -114,6 +115,8 @@ class Comparison:
         if (case.name, name) not in self._fitted:
             unfitted = chosen_estimator(self.results, case, name)
             self._fitted[case.name, name] = refit(case.dataset, unfitted, scale_for(model, case.settings))
+            if bars := error_bars_of(self.results, case, name):
+                self._fitted[case.name, name].error_bars = bars
         return self._fitted[case.name, name]
 
     def plot(self) -> "Figure":

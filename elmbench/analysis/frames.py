@@ -31,6 +31,10 @@ COLUMNS = {
     "confusion": ["case", "model", "true", "predicted", "count"],
     # The same for a numeric target: one prediction for each of some evenly spaced rows.
     "predicted": ["case", "model", "true", "predicted"],
+    # More of those, by their `row` in the dataset, from which a saved model gets its error bars.
+    "held_out": ["case", "model", "row", "true", "predicted"],
+    # The mean `prediction` of the refitted model, or its probability `of_class`, when a `column` is set to a `value`.
+    "effects": ["case", "model", "column", "kind", "value", "label", "of_class", "prediction"],
     # `Fit.details` of every scored split: `step` is the position in the list called `name`.
     "details": ["case", "model", "repeat", "fold", "name", "step", "value"],
     # One fit from scratch, in seconds: the median, the fastest and the slowest.

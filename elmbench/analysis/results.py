@@ -66,6 +66,9 @@ class CaseInfo:
     code: str = ""  # the Python that rebuilds the best model, if one was saved
     columns: list[str] = field(default_factory=list)  # the names of the features, in the user's own table
     refit_failed: list[str] = field(default_factory=list)  # the models that couldn't be fitted on all rows
+    thresholds: dict[str, float] = field(
+        default_factory=dict
+    )  # where the best model turns to the second class
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +100,10 @@ class Results:
         How often each class was predicted for each true class.
     predicted : DataFrame
         True and predicted values of a numeric target, for up to 500 rows.
+    held_out : DataFrame
+        The same for up to 5,000 rows, outside the suites. The error bars come from these.
+    effects : DataFrame
+        The best model's partial dependence on the most relevant columns, once it has been saved.
     details : DataFrame
         The measurements of iterative solvers.
     timings : DataFrame
@@ -123,6 +130,8 @@ class Results:
     pairs: pd.DataFrame
     confusion: pd.DataFrame
     predicted: pd.DataFrame
+    held_out: pd.DataFrame
+    effects: pd.DataFrame
     details: pd.DataFrame
     timings: pd.DataFrame
     searches: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -219,6 +228,17 @@ class Results:
         counts[cells["true"].to_numpy(int), cells["predicted"].to_numpy(int)] = cells["count"]
         return counts
 
+    def relevance(self, case: str) -> pd.DataFrame:
+        """Returns the mean, least and greatest share over the folds, in percent, of each of the case's `columns`.
+
+        The index is the column's position, and the most relevant comes first. Only an adaptive ELM measures it.
+        """
+        is_wanted = (self.details["case"] == case) & (self.details["name"] == "relevance")
+        details = self.details[is_wanted & bool(self.cases[case].columns)]
+        shares = 100 * details.groupby("step")["value"].agg(["mean", "min", "max"])
+        shares["model"] = next(iter(details["model"]), None)
+        return shares.sort_values("mean", ascending=False, kind="stable")
+
     def subset(self, models: list[str], datasets: list[str]) -> Self:
         """Return the results of only these models, on only these datasets."""
         cases = {name: case for name, case in self.cases.items() if case.dataset in datasets}
@@ -274,6 +294,7 @@ def read_content(folder: Path) -> dict[str, Any]:
     """Returns the file's JSON, brought up to today's format."""
     missing = f"{folder} holds no {FILE_NAME}. Name the output folder of a finished run."
     content = read_stored(folder / FILE_NAME, FORMAT, missing, gzip.decompress)
+    content = {"held_out": {}, "effects": {}} | content  # versions before 0.4.0 lack these
     return from_format_1(content) if content["format"] == 1 else content
 
 

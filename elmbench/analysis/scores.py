@@ -21,9 +21,9 @@ from elmbench.analysis.frames import (
     is_number,
     parameter_cells,
 )
-from elmbench.analysis.model_scores import ModelScores, clips_at_zero, unit_of
+from elmbench.analysis.model_scores import Choice, ModelScores, clips_at_zero, unit_of
 from elmbench.analysis.results import CaseInfo, Results
-from elmbench.core.arrays import Vector
+from elmbench.core.arrays import Indices, Vector
 from elmbench.engine.grid import Point
 from elmbench.engine.metrics import METRICS, TIE, best_point, merit, tally
 from elmbench.engine.seeds import named_rng
@@ -34,6 +34,8 @@ from elmbench.study.plan import is_about_a_rare_class, resolve_metric
 from elmbench.study.records import Case, Failure, Fit, Load
 
 MOST_PREDICTED = 500  # rows of a numeric target whose predictions are kept for the plots
+MOST_HELD_OUT = 5000  # the same, for the error bars
+ENOUGH_TESTED = 200  # rows, below which the splits that only choose a point give their errors too
 
 
 def summarise(
@@ -253,14 +255,39 @@ def edges(points: list[Point], merits: Vector, best: int) -> Iterator[str]:
             yield name
 
 
+def _predictions(model: ModelScores, choice: Choice) -> tuple[Indices, Vector]:
+    """Returns the test rows of all these splits, and what each split's point predicts for them."""
+    tested = np.concatenate([split.test for split in choice])
+    return tested, np.concatenate([model.fits[split].predictions[at[0]] for split, at in choice.items()])
+
+
+def _evenly_spaced(tested: Indices, most: int) -> Indices:
+    """Returns where each row first occurs in `tested`, for no more than `most` rows."""
+    first = np.unique(tested, return_index=True)[1]
+    return first[np.linspace(0, len(first) - 1, min(len(first), most)).round().astype(int)]
+
+
+def _held_out(model: ModelScores) -> list[Row]:
+    """Returns the predictions that error bars are made from. A suite's models aren't saved, and need none."""
+    case, choice = model.case, dict(model.reported)
+    if case.dataset.origin.startswith("suite:"):
+        return []
+    if not case.is_cross_validated and len(case.tested_rows) < ENOUGH_TESTED:
+        choice |= {split: np.array([model.best]) for split in model.fits if split.inner is not None}
+    tested, predicted = _predictions(model, choice)
+    return [
+        {"row": tested[at], "true": case.dataset.labels[tested[at]], "predicted": float(predicted[at])}
+        for at in _evenly_spaced(tested, MOST_HELD_OUT)
+    ]
+
+
 def _add_predictions(rows: Rows, model: ModelScores, name: str) -> None:
     dataset, key = model.case.dataset, {"case": model.case.name, "model": name}
-    tested = np.concatenate([split.test for split in model.reported])
-    predicted = np.concatenate([model.fits[split].predictions[at[0]] for split, at in model.reported.items()])
+    tested, predicted = _predictions(model, model.reported)
     truth = dataset.labels[tested]
     if dataset.is_regression:
-        first = np.unique(tested, return_index=True)[1]
-        kept = first[np.linspace(0, len(first) - 1, min(len(first), MOST_PREDICTED)).round().astype(int)]
+        kept = _evenly_spaced(tested, MOST_PREDICTED)
+        rows["held_out"] += [key | row for row in _held_out(model)]
         rows["predicted"] += [key | {"true": truth[at], "predicted": float(predicted[at])} for at in kept]
     else:
         cells, counts = np.unique(truth * len(dataset.classes) + predicted, return_counts=True)

@@ -8,7 +8,7 @@ from elmbench.report import method
 from elmbench.report.comparisons import gaps_in_ranks, too_few
 from elmbench.report.parts import Answer, Fact
 from elmbench.report.view import SummaryRow, View, as_text
-from elmbench.report.wording import NumberFormat, duration, naming, sentences
+from elmbench.report.wording import NumberFormat, duration, naming, sentences, significant_digits
 from elmbench.wording import counted
 
 WEIGHTED = "balanced class weights"
@@ -93,6 +93,33 @@ def _how_sure(view: View, best: SummaryRow, paired: list[str], level: list[str])
     return Fact("How sure that is", f"{len(paired) - len(level)} of {len(paired)}", text)
 
 
+def _typical_error(view: View, row: SummaryRow) -> list[Fact]:
+    """Gives the size of a regression's errors in the target's units. Older results hold fewer predictions."""
+    predictions = view.results.held_out if len(view.results.held_out) else view.results.predicted
+    own = predictions[(predictions["case"] == row.case) & (predictions["model"] == row.model)]
+    if own.empty:
+        return []
+    sizes = (own["true"] - own["predicted"]).abs()
+    mean = row.corrected if view.config["metric"] == "mae" else sizes.mean()
+    number, label = significant_digits(mean), view.cases[row.case].label or "the target"
+    text = sentences(
+        f"is the mean absolute error, in the units of {label}. Half of the held-out predictions are within",
+        f"{number(sizes.median())} of the truth, and nine in ten within {number(sizes.quantile(0.9))}.",
+    )
+    return [Fact("The typical error", number(mean), text)]
+
+
+def _turning_point(view: View, row: SummaryRow) -> list[Fact]:
+    info = view.cases[row.case]
+    if row.model not in info.thresholds:
+        return []
+    text = sentences(
+        f"is the probability of {info.classes[1]} above which the model predicts that class.",
+        "To move it, pass threshold= to predict.",
+    )
+    return [Fact("Where the decision turns", f"{info.thresholds[row.model]:.3g}", text)]
+
+
 def _chosen_settings(view: View, row: SummaryRow) -> str:
     """Returns the row's parameters, and its scale and split size where the run has them to choose from."""
     info, scales = view.cases[row.case], {info.scale for info in view.cases.values()} - {""}
@@ -114,6 +141,7 @@ def _on_one_case(view: View, case: str) -> Answer:
     facts = [score, cost(view, best.model, level)]
     if paired:
         facts.insert(1, _how_sure(view, best, paired, level))
+    facts[1:1] = [*_typical_error(view, chosen), *_turning_point(view, chosen)]
     baseline = view.baseline(case)[0]
     left_out = naming("The refit on all rows failed for", view.titles(view.cases[case].refit_failed))
     if not view.is_above_baseline(case, chosen.low, chosen.high):

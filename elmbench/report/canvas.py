@@ -5,9 +5,9 @@ import io
 import re
 import struct
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -15,7 +15,7 @@ from typing import Any
 from matplotlib import style
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
-from matplotlib.ticker import LogLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from elmbench.report.labels import spread_labels
 from elmbench.report.wording import one_line
@@ -27,6 +27,7 @@ SMALL = 8.5  # points, of ticks and legends
 INK, GREY = "#1c2430", "#8a93a0"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")  # Okabe and Ito's, for any eyes
 MARKERS = "os^Dv<"  # so that lines differ in black and white too
+MULTIPLES = {1e9: "bn", 1e6: "M", 1e3: "k"}
 STYLE: dict[Any, Any] = {
     "font.family": ["STIXGeneral", "DejaVu Sans"],  # the first matches Times, and embeds three times as fast
     "font.size": 9.5,
@@ -77,7 +78,10 @@ class Picture:
 
     name: str  # of its files
     caption: str
-    draw: Callable[[], Canvas]
+    draw: Callable[[], Canvas] = field(compare=False)
+    numbers: Sequence[Sequence[Any]] = field(
+        default=(), compare=False
+    )  # the rows of its CSV file, if it has one
 
     def figure(self) -> Canvas:
         with _our_style():
@@ -113,6 +117,20 @@ def compact(value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, Real):
         return short(str(value), 10)
     return re.sub(r"e\+?(-?)0", r"e\1", f"{value:.4g}").replace("-", "−")
+
+
+def few_short_ticks(axis: Any, most: int = 4) -> None:
+    """Keeps the labels of a narrow axis in the user's units apart: 250000 becomes 250k, and 2024 stays."""
+    largest = max(map(abs, axis.get_view_interval()))
+    unit = next((unit for unit in MULTIPLES if largest >= max(unit, 1e4)), 1)
+
+    def label(value: float, _: int) -> str:
+        return f"{value / unit:z.10g}{MULTIPLES.get(unit, '') if value else ''}".replace("-", "−")
+
+    locator = MaxNLocator(most, steps=[1, 2, 2.5, 5, 10])
+    if max(len(label(value, 0)) for value in locator.tick_values(*axis.get_view_interval())) > 5:
+        locator.set_params(nbins=most // 2)
+    axis.set(major_locator=locator, major_formatter=label)
 
 
 def panels(

@@ -9,7 +9,20 @@ import pandas as pd
 
 from elmbench.analysis.statistics import in_points
 from elmbench.report import method
-from elmbench.report.canvas import COLOURS, COLUMN, GREY, INK, Canvas, Picture, compact, panels, short
+from elmbench.report.canvas import (
+    COLOURS,
+    COLUMN,
+    GREY,
+    INK,
+    WIDTH,
+    Canvas,
+    Picture,
+    compact,
+    few_short_ticks,
+    panels,
+    series,
+    short,
+)
 from elmbench.report.view import View
 from elmbench.report.wording import sentences, slug
 
@@ -17,6 +30,7 @@ MOST_LABELLED_VALUES = 9  # along an axis of a grid
 MOST_NAMED_CLASSES = 20
 MOST_COUNTED_CLASSES = 12
 MOST_COLUMNS = 20
+AS_PROBABILITIES = {"of_class": "class", "prediction": "probability"}
 ACROSS_DATASETS = "A dot is the datasets' median loss against the best candidate, and its bar the quartiles."
 OPTIMISTIC = "The best of these scores is optimistic."
 
@@ -159,6 +173,8 @@ def _draw_predicted(values: pd.DataFrame, label: str) -> Canvas:
     residuals.set(xlabel=f"predicted {label}", ylabel="residual")
     for axes, x, y in (against, true, predicted), (residuals, predicted, true - predicted):
         axes.plot(x, y, "o", color=COLOURS[0], markersize=2.5, alpha=0.5, markeredgewidth=0)
+        few_short_ticks(axes.xaxis, 3)
+        few_short_ticks(axes.yaxis, 5)
     return figure
 
 
@@ -171,7 +187,7 @@ def predictions(view: View, case: str) -> Picture | None:
         return Picture(f"confusion-{slug(case)}", f"{caption}, in percent of each true class.", draw)
     rows = view.results.predicted.query("case == @case and model == @model")
     caption += ": against the true values, and their residuals (true minus predicted)."
-    draw = partial(_draw_predicted, rows, short(info.label or "value"))
+    draw = partial(_draw_predicted, rows, short(info.label or "value", 14))
     return Picture(f"predicted-{slug(case)}", caption, draw) if len(rows) else None
 
 
@@ -185,16 +201,63 @@ def _draw_relevance(shares: pd.DataFrame, names: list[str]) -> Canvas:
 
 def relevance(view: View, case: str) -> Picture | None:
     """Shows which of the user's columns an adaptive ELM relies on, unless no model beats the baseline."""
-    details, columns = view.results.details, view.cases[case].columns
-    details = details[(details["case"] == case) & (details["name"] == "relevance")]
-    if details.empty or not columns or not view.beats_baseline(case):
+    every, columns = view.results.relevance(case), view.cases[case].columns
+    if every.empty or not view.beats_baseline(case):
         return None
-    shares = 100 * details.groupby("step")["value"].agg(["mean", "min", "max"]).nlargest(MOST_COLUMNS, "mean")
+    shares = every.head(MOST_COLUMNS)
     caption = sentences(
-        f"The columns of {view.label(case)} that {view.title(details['model'].iloc[0])} relies on.",
+        f"The columns of {view.label(case)} that {view.title(shares['model'].iloc[0])} relies on.",
         "A bar is a column's share of the squared change in the outputs when it takes another row's value.",
         "Its line spans the folds. Columns that say the same divide a share, and relevance is no proof of a cause.",
         f"These are the first {len(shares)} of {len(columns)}." if len(shares) < len(columns) else "",
     )
     names = [short(columns[column], 40) for column in shares.index]
-    return Picture(f"relevance-{slug(case)}", caption, partial(_draw_relevance, shares, names))
+    rows = [["column", "percent", "lowest", "highest"]]
+    rows += [[columns[row.Index], row.mean, row.min, row.max] for row in every.itertuples()]
+    return Picture(f"relevance-{slug(case)}", caption, partial(_draw_relevance, shares, names), rows)
+
+
+def _draw_effects(effects: pd.DataFrame, label: str) -> Canvas:
+    by_column = effects.groupby("column", sort=False)
+    figure, all_axes = panels(len(by_column), 3, WIDTH / 3, 1.9)
+    for axes, (column, effect) in zip(all_axes, by_column, strict=True):
+        axes.sharey(all_axes[0])
+        kind, curves = effect["kind"].iloc[0], effect.groupby("of_class", sort=False)
+        for index, (name, curve) in enumerate(curves):
+            look = series(index) | ({"linestyle": "none"} if kind == "category" else {})
+            x = range(len(curve)) if kind == "category" else curve["value"]
+            axes.plot(x, curve["prediction"], gid=name if len(curves) > 1 else None, **look)
+        if kind == "category":
+            _label_ticks(axes.xaxis, [short(name, 12) for name in curve["label"]])
+            axes.set_xlim(-0.5, len(curve) - 0.5)
+        elif kind == "date":
+            ends = curve.iloc[[0, -1]]
+            axes.set_xticks(ends["value"], ends["label"].str.replace(" ", "\n"))
+        else:
+            few_short_ticks(axes.xaxis)
+        axes.set_xlabel(short(str(column)) + (", seconds" if kind == "duration" else ""))
+    few_short_ticks(all_axes[0].yaxis, 5)
+    for axes in all_axes[::3]:
+        axes.set_ylabel(label)
+    return figure
+
+
+def effects(view: View, case: str) -> Picture | None:
+    """Shows how the answers of the model to use follow the most relevant columns."""
+    found = view.results.effects.query("case == @case")
+    if found.empty or not view.beats_baseline(case):
+        return None
+    target, classes = view.cases[case].label or "value", found["of_class"].unique()
+    label = f"predicted {target}" if view.is_regression else "probability"
+    label += f" of {classes[0]}" if len(classes) == 1 and not view.is_regression else ""
+    caption = sentences(
+        f"The mean {label} by {view.title(found['model'].iloc[0])} when one column is set to each value, and the",
+        "others keep theirs in a sample of the rows (partial dependence). These are the most relevant columns, with",
+        "their commonest categories and without their extremes. It shows what the model does, and not what a change",
+        "would cause.",
+    )
+    values = found["label"].where(found["label"] != "", found["value"])
+    table = found.assign(value=values)[["column", "value", "of_class", "prediction"]]
+    table = table.drop(columns="of_class") if view.is_regression else table.rename(columns=AS_PROBABILITIES)
+    rows = [list(table), *table.to_numpy().tolist()]
+    return Picture(f"effects-{slug(case)}", caption, partial(_draw_effects, found, short(label)), rows)

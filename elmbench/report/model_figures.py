@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from elmbench.analysis.statistics import ALPHA, Ranking, dataset_points, rank_models
 from elmbench.report import canvas, method
-from elmbench.report.canvas import COLOURS, COLUMN, GREY, INK, Canvas, Picture, panels, short
+from elmbench.report.canvas import COLOURS, COLUMN, GREY, INK, Canvas, Picture, few_short_ticks, panels, short
 from elmbench.report.comparisons import WILCOXON, too_few
 from elmbench.report.labels import POINT_LABEL
 from elmbench.report.view import LOWEST_POINTS, View
@@ -32,6 +32,8 @@ def _draw_intervals(view: View, case: str) -> Canvas:
     name, baseline = view.baseline(case)
     if abs(baseline - (start + end) / 2) < end - start:
         axes.axvline(baseline, color=GREY, linestyle="--", gid=name)
+    if view.sign < 0:  # an error is in the units of the target
+        few_short_ticks(axes.xaxis)
     axes.set_yticks(places, [short(view.title(row.model)) for row in rows])
     axes.set(
         ylim=(len(rows) - 0.4, -0.6),

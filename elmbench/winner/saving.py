@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ import sklearn
 from joblib import effective_n_jobs
 from sklearn.pipeline import Pipeline
 
+from elmbench.analysis.frames import frame
 from elmbench.analysis.model_scores import clips_at_zero
 from elmbench.analysis.results import Results
 from elmbench.analysis.statistics import best_cases, usable_cases
@@ -32,6 +33,8 @@ from elmbench.study.models import definition_for, scale_for
 from elmbench.study.records import Case
 from elmbench.study.workers import LocalPool, PackedModel, can_fork
 from elmbench.winner.code import rebuild_code
+from elmbench.winner.effects import Explanation, columns_to_explain, explain
+from elmbench.winner.error_bars import error_bars_of
 from elmbench.winner.loading import FOLDER, FORMAT, INDEX, sample_of_rows
 from elmbench.winner.predictions import training_ranges
 from elmbench.winner.refitting import chosen_estimator, refit_together
@@ -51,7 +54,15 @@ class Failed:
         return f"{name} couldn't be refitted and saved ({self.reason})."
 
 
-Contents = dict[str, bytes | Failed]  # of each model's file
+@dataclass(frozen=True)
+class Refitted:
+    """Holds the content of a model's file, and what the report tells of the model."""
+
+    file: bytes
+    explanation: Explanation
+
+
+Contents = dict[str, Refitted | Failed]  # by model
 
 
 @dataclass(frozen=True)
@@ -62,6 +73,7 @@ class Refit:
     scale: str
     has_own_code: bool
     n_threads: int = 1  # of the BLAS
+    to_explain: dict[str, list[int]] = field(default_factory=dict)  # the best model, with its columns
 
     def each_alone(self) -> dict[str, "Refit"]:
         return {name: replace(self, estimators={name: self.estimators[name]}) for name in self.estimators}
@@ -71,7 +83,10 @@ class Refit:
         try:
             with on_cores_after_fork(self.n_threads):
                 pipelines = refit_together(dataset, list(self.estimators.values()), self.scale)
-                return dict(zip(self.estimators, map(_content, pipelines), strict=True))
+                fitted = zip(self.estimators, pipelines, strict=True)
+                return {
+                    name: _content(pipeline, dataset, self.to_explain.get(name)) for name, pipeline in fitted
+                }
         except ANY_FAULT as error:
             if len(self.estimators) == 1:
                 return dict.fromkeys(self.estimators, Failed(one_line(error)))
@@ -114,8 +129,10 @@ class ModelSaver:
                 by_layer[scale, is_own(model), model.class_weight, layer][name] = estimator
             except ANY_FAULT as error:
                 self.contents[name] = Failed(one_line(error))
+        best, case = next(iter(self.cases.items()))
+        to_explain = {best: columns_to_explain(self.results, case.name, self.dataset.input_schema.features)}
         return [
-            Refit(estimators, scale, has_own_code, self.n_cores)
+            Refit(estimators, scale, has_own_code, self.n_cores, to_explain)
             for (scale, has_own_code, *_), estimators in by_layer.items()
         ]
 
@@ -141,6 +158,18 @@ class ModelSaver:
         except ANY_FAULT as error:
             code = f"# The estimator can't be written as Python ({one_line(error)})."
         return replace(results, cases=cases | {case.name: replace(cases[case.name], code=code)})
+
+    def results_with_explanation(self, results: Results) -> Results:
+        """Returns the results with the best model's effects and threshold, once the refits are finished."""
+        name, case = next(iter(self.cases.items()))
+        if isinstance(content := self.contents[name], Failed):
+            return results
+        found = content.explanation
+        effects = frame("effects", [{"case": case.name, "model": name} | row for row in found.effects])
+        info = replace(
+            results.cases[case.name], thresholds={} if found.threshold is None else {name: found.threshold}
+        )
+        return replace(results, effects=effects, cases=results.cases | {case.name: info})
 
     def finish(self) -> dict[str, Failed]:
         """Waits for the refits, and returns the models that have no file."""
@@ -193,19 +222,26 @@ class ModelSaver:
         if isinstance(content, Failed):
             return {"problem": content.describe(name)}
         file = re.sub(r"\W", "_", name)[:40] + f".{uuid.uuid4().hex[:8]}.skops"
-        write_atomically(folder / file, content)
+        write_atomically(folder / file, content.file)
         expected = self.results.summary.set_index(["case", "model"])["expected"][self.cases[name].name, name]
-        entry = {"file": file, "title": self.results.model_title(name)}
+        entry: dict[str, Any] = {"file": file, "title": self.results.model_title(name)}
+        if bars := error_bars_of(self.results, self.cases[name], name):
+            entry["error_bars"] = asdict(bars)
         return entry if math.isnan(expected) else entry | {"expected": expected}
 
 
-def _content(pipeline: Pipeline) -> bytes | Failed:
+def _content(pipeline: Pipeline, dataset: Dataset, columns: list[int] | None) -> Refitted | Failed:
+    """Explains the model if it has `columns`. One that scikit-learn can't inspect is saved all the same."""
     import skops.io
 
+    explanation = Explanation()
+    if columns is not None:
+        with suppress(*ANY_FAULT):
+            explanation = explain(pipeline, dataset, columns)
     estimator = pipeline["model"]
     compact = _for_predicting(estimator) if isinstance(estimator, Estimator) else estimator
     try:
-        return bytes(skops.io.dumps([pipeline["encoder"].encoder_, compact]))
+        return Refitted(skops.io.dumps([pipeline["encoder"].encoder_, compact]), explanation)
     except ANY_FAULT as error:
         return Failed(one_line(error), was_fitted=True)
 
@@ -217,8 +253,8 @@ def _if_readable(contents: Contents) -> Contents:
     unreadable: Contents = {}
     for name, content in contents.items():
         try:
-            if isinstance(content, bytes):
-                skops.io.loads(content, trusted=skops.io.get_untrusted_types(data=content))
+            if isinstance(content, Refitted):
+                skops.io.loads(content.file, trusted=skops.io.get_untrusted_types(data=content.file))
         except ANY_FAULT as error:
             unreadable[name] = Failed(one_line(error), was_fitted=True)
     return contents | unreadable

@@ -68,7 +68,7 @@ def test_each_kind_of_model_is_trusted_and_rebuilt(name, target):
     estimator = estimator_at(model, point, settings, dataset)
     expected = refit(dataset, estimator).predict(NEW)
 
-    content = Refit({name: estimator}, "standard", False).run(dataset)[name]
+    content = Refit({name: estimator}, "standard", False).run(dataset)[name].file
     assert set(skops.io.get_untrusted_types(data=content)) <= set(TRUSTED)
     code = rebuild_code(dataset, estimator, "standard", {})
     again = rebuilt(code, X=X, y=TABLE[target])
@@ -126,7 +126,7 @@ def test_a_penalty_row_weights_or_a_readout_of_ones_own_are_not_needed_for_predi
     point = grid_points(model, settings.grid)[0]
     estimator = estimator_at(model, point, settings, dataset)
     pipeline = refit(dataset, estimator)
-    content = Refit({"own": estimator}, "standard", True).run(dataset)["own"]
+    content = Refit({"own": estimator}, "standard", True).run(dataset)["own"].file
     _, saved = skops.io.loads(content, trusted=list(TRUSTED))
     features = pipeline[0].transform(X)
     assert_allclose(saved.predict_proba(features), pipeline.predict_proba(X))
