@@ -9,11 +9,11 @@ from elmbench.errors import UserError, check_known
 from elmbench.files import expanded
 from elmbench.settings.catalogue import allow_imports
 from elmbench.winner.loading import open_model
-from elmbench.winner.new_rows import read_new_rows
+from elmbench.winner.new_rows import ABOUT_THE_BACKBONE, read_new_rows
 from elmbench.winner.predictions import check_output, describe_outcome, holds_predictions, write_predictions
 
 ABOUT_THE_FILE = ("separator", "header", "decimal", "encoding", "sheet", "missing")
-SETTINGS = ("output", "model", "trust", *ABOUT_THE_FILE)
+SETTINGS = ("output", "model", "trust", *ABOUT_THE_FILE, *ABOUT_THE_BACKBONE)
 
 
 def predict(words: list[str], config_dir: str | None) -> None:
@@ -30,7 +30,7 @@ def predict(words: list[str], config_dir: str | None) -> None:
     if len(found) > 1 and holds_predictions(output):  # a folder or a pattern may take it in
         found = [path for path in found if not output.samefile(path)]
     check_output(output, found)
-    options = {key: settings[key] for key in ABOUT_THE_FILE if key in settings}
+    options = {key: settings[key] for key in (*ABOUT_THE_FILE, *ABOUT_THE_BACKBONE) if key in settings}
     outcome = write_predictions(model, read_new_rows(found, model.schema, options), output)
     headline = f"{model.title} predicted {outcome.n_rows:,} row(s): {output}"
     print(headline, *describe_outcome(model, outcome), sep="\n  ")
