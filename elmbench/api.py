@@ -114,7 +114,9 @@ class Comparison:
         case, model = cases[best[name]], models[name]
         if (case.name, name) not in self._fitted:
             unfitted = chosen_estimator(self.results, case, name)
-            self._fitted[case.name, name] = refit(case.dataset, unfitted, scale_for(model, case.settings))
+            self._fitted[case.name, name] = refit(
+                case.dataset, unfitted, scale_for(model, case.settings, case.dataset)
+            )
             if bars := error_bars_of(self.results, case, name):
                 self._fitted[case.name, name].error_bars = bars
         return self._fitted[case.name, name]

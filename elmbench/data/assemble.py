@@ -9,12 +9,15 @@ from elmbench.core.arrays import Labels
 from elmbench.data import identifiers
 from elmbench.data.cells import categorise
 from elmbench.data.columns import (
+    MOST_LEVELS,
     Column,
     holds_padded_codes,
     parse_categories,
     parse_column,
     parse_numbers,
+    parse_words,
     read_features,
+    read_texts,
     settle_dates,
 )
 from elmbench.data.dataset import Dataset
@@ -24,6 +27,7 @@ from elmbench.data.label import find_label, is_known_table, read_label, read_tes
 from elmbench.data.leaks import LeakCheck
 from elmbench.data.schema import InputSchema, Reading, class_values, given_options
 from elmbench.data.table import Table, as_text
+from elmbench.data.words import are_texts
 from elmbench.settings.config import DatasetConfig
 from elmbench.wording import counted, listed
 
@@ -57,6 +61,7 @@ def assemble(table: Table, name: str, spec: DatasetConfig, test: Table | None = 
         classes=classes,
         groups=roles.group_numbers(tables),
         categorical=schema.categorical,
+        texts=read_texts(tables, readings),
         images=(table.images or spec.images) and not schema.categorical,
         target=label.name,
         notes=tuple(notes),
@@ -102,7 +107,8 @@ class ColumnRoles:
         self.groups = self._choose_groups(columns)
         self.used = list(filter(self._is_feature, columns))
         self._stop_at_problems()
-        self.features = [feature for column in self.used for feature in self._features_of(column)]
+        features = [feature for column in self.used for feature in self._features_of(column)]
+        self.features = sorted(features, key=lambda feature: feature.is_text)
         self._check_that_a_feature_varies()
 
     @property
@@ -161,7 +167,16 @@ class ColumnRoles:
             return parse_categories(self.table, name)
         table = replace(self.table, nominal=set()) if self.spec.codes_as_numbers else self.table
         column = parse_column(table, name, name in self.kept)
+        if self._holds_text(column):
+            return parse_words(self.table, name)
         return parse_categories(self.table, name) if self._holds_codes(column) else _without_noise(column)
+
+    def _holds_text(self, column: Column) -> bool:
+        """Tells whether what was read as categories is text. A column of IDs or of a named set never is."""
+        name = column.name
+        if self.is_known or name in self.given or is_named_as_id(name) or column.problem:
+            return False
+        return holds_text(column, name in self.table.nominal, name in self.kept)
 
     def _holds_codes(self, column: Column) -> bool:
         """Tells whether what was read as numbers or dates is codes. Codes that are kept must repeat to be of use."""
@@ -221,7 +236,7 @@ class ColumnRoles:
         elif self.roles[column.name] in _IDS:
             remark = "dropped {}: an ID or row number could give the label away (keep= keeps it)"
         elif column.is_free_text and not (column.problem or is_wanted):
-            remark = "dropped {}: names or free text, different in most rows (keep= keeps it)"
+            remark = "dropped {}: names or codes, different in most rows (keep= keeps it)"
         else:
             return True
         self.remarks[remark].append(column.name)
@@ -245,6 +260,19 @@ class ColumnRoles:
             added = ", ".join(part.reading.part for part in parts)
             self.remarks[f"added the {added} of {{}} as categories"].append(name)
         return [column, *parts]
+
+
+def holds_text(column: Column, is_declared: bool, is_kept: bool = False) -> bool:
+    """Tells whether categories are better read as text: they have several words, and many or rare values.
+
+    Categories that were declared stay so unless most occur once. If such a column is kept, names are text too.
+    """
+    n_values = len(column.sizes) if column.is_category else 0
+    has_many = n_values > MOST_CATEGORIES or (n_values > MOST_LEVELS and 5 * n_values > len(column.present))
+    if not (column.is_free_text if is_declared else has_many):
+        return False
+    is_named_as_names = identifiers.words(column.name).endswith(("name", "names"))
+    return are_texts(column.reading.categories, is_named_as_names, is_kept and column.is_free_text)
 
 
 def _without_noise(column: Column) -> Column:

@@ -1,4 +1,4 @@
-"""What one column holds: numbers, dates, durations or categories. Later files are read as the first was."""
+"""What one column holds: numbers, dates, durations, categories or text. Later files are read as the first was."""
 
 import re
 from collections import Counter
@@ -13,6 +13,8 @@ from elmbench.core.arrays import Indices, Matrix, Vector
 from elmbench.data import cells
 from elmbench.data.schema import Reading
 from elmbench.data.table import Table, distinct_cells, plain
+from elmbench.data.texts import Texts, key_of
+from elmbench.data.words import words_of
 from elmbench.wording import counted, listed
 
 FEW = 10  # distinct values: so many may be the levels of a scale
@@ -23,7 +25,7 @@ MAX_MAGNITUDE = 1e150  # beyond it a squared distance overflows
 
 @dataclass
 class Column:
-    """A column as numbers, as seconds since 1970 or as the codes of categories, with NaN for a gap."""
+    """A column as numbers, seconds since 1970, the codes of categories or the keys of texts, with NaN for a gap."""
 
     reading: Reading
     values: Vector
@@ -31,6 +33,7 @@ class Column:
     problem: str = ""  # why it can't be used as it is, and the remedy
     strays: dict[int, str] = field(default_factory=dict)  # the cells that don't fit, by their row in the file
     parts: dict[str, "Column"] = field(default_factory=dict)  # the month, weekday and hour of a date
+    words: dict[float, str] = field(default_factory=dict)  # of each text, by its key
 
     @property
     def name(self) -> str:
@@ -39,6 +42,10 @@ class Column:
     @property
     def is_category(self) -> bool:
         return self.reading.kind == "category"
+
+    @property
+    def is_text(self) -> bool:
+        return self.reading.kind == "text"
 
     @cached_property
     def present(self) -> Vector:
@@ -79,7 +86,7 @@ class Column:
 
     def far_values(self) -> Vector:
         """Returns each end of many values whose gap to all the others is wider than the whole range of those."""
-        if self.is_category or len(self.sizes) <= FEW:
+        if self.is_category or self.is_text or len(self.sizes) <= FEW:
             return np.empty(0)
         values = np.unique(self.present)
         ends, neighbours = values[[0, -1]], values[[1, -2]]
@@ -136,6 +143,16 @@ def parse_categories(table: Table, name: str) -> Column:
     found = cells.categorise(table.frame[name], exact, table.gaps_declared)
     reading = Reading(name, "category", categories=list(found.names), exact=exact)
     return Column(reading, found.codes, found.merged and f"in {{}}, read {found.merged}")
+
+
+def parse_words(table: Table, name: str) -> Column:
+    """Reads a column as text. Cells that differ only in letter case or punctuation get the same key."""
+    positions, text = distinct_cells(table.frame[name])
+    words = ["" if cell.lower() in cells.BLANK else words_of(cell) for cell in text]
+    keys = [key_of(own) if own else np.nan for own in words]
+    by_key = {key: own for key, own in zip(keys, words, strict=True) if own}
+    remark = "read {} as text, by the TF-IDF weights of its words"
+    return Column(Reading(name, "text"), np.array(keys, float)[positions], remark, words=by_key)
 
 
 def parse_numbers(table: Table, name: str, like: Reading | None = None) -> Column:
@@ -285,11 +302,20 @@ def read_features(table: Table, features: list[Reading], is_piece: bool = False)
     return np.ascontiguousarray(np.transpose(values))
 
 
+def read_texts(tables: list[Table], features: list[Reading]) -> Texts:
+    """Returns the words behind the keys that `read_features` gives for these tables."""
+    names = [reading.name for reading in features if reading.kind == "text"]
+    columns = [parse_words(table, name) for table in tables for name in table.own_names(names).values()]
+    return Texts(len(names), {key: words for column in columns for key, words in column.words.items()})
+
+
 def _read_as(table: Table, name: str, reading: Reading) -> Column:
     """Guesses nothing about the type. Stray cells of a form that training took as missing are missing again."""
     if reading.kind == "category":
         codes = cells.known_codes(table.frame[name], reading.categories, reading.exact, table.gaps_declared)
         return Column(reading, codes)
+    if reading.kind == "text":
+        return parse_words(table, name)
     column = parse_numbers(table, name, reading)
     unknown = {row: cell for row, cell in column.strays.items() if _form(cell) not in reading.strays}
     if len(unknown) < len(column.strays):

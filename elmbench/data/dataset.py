@@ -9,6 +9,9 @@ import numpy as np
 
 from elmbench.core.arrays import Indices, Labels, Matrix, Vector
 from elmbench.data.schema import InputSchema, Reading, Schema, class_values
+from elmbench.data.texts import NO_TEXTS, Texts
+from elmbench.engine.copies import first_copies, first_with_text
+from elmbench.engine.splits import joined_units
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +22,7 @@ class Dataset:
     ----------
     features : ndarray of shape (n_rows, n_features)
         The unscaled values, with NaN for a gap. The columns in `categorical` hold the codes 0, 1, ….
+        Columns of text come last, and hold the keys of `texts`.
     labels : ndarray of shape (n_rows,)
         Each row's position in `classes`, or the value of a numeric target.
     classes : tuple of str
@@ -37,7 +41,7 @@ class Dataset:
     """
 
     name: str
-    features: Matrix  # NaN where a value is missing; a text column holds codes 0, 1, …
+    features: Matrix  # NaN where a value is missing; a category holds codes 0, 1, …
     labels: np.ndarray  # classes as 0 … C − 1, or the values of a numeric target
     classes: tuple[str, ...]  # empty for a numeric target
     title: str = ""
@@ -55,6 +59,7 @@ class Dataset:
     group_column: str = ""  # where the groups came from
     order_column: str = ""
     schema: InputSchema | None = None  # how the reader read each column
+    texts: Texts = NO_TEXTS
 
     @property
     def input_schema(self) -> InputSchema:
@@ -74,9 +79,19 @@ class Dataset:
     @cached_property
     def n_gap_columns(self) -> int:
         """Counts the 0/1 columns that mark the gaps of numbers, which only the user's own data gets."""
-        return (
-            int(np.delete(np.isnan(self.features).any(axis=0), self.categorical).sum()) if self.is_own else 0
-        )
+        return int(np.isnan(self.features).any(axis=0)[self.numeric].sum()) if self.is_own else 0
+
+    @property
+    def numeric(self) -> Indices:
+        """The columns that hold neither codes nor the keys of texts."""
+        return np.delete(np.arange(self.features.shape[1] - self.texts.n_columns), self.categorical)
+
+    def units(self, rows: Indices | slice = slice(None), with_groups: bool = True) -> Labels:
+        """Returns a number for each of these rows. They share one when groups, copies or repeated texts join them."""
+        features, labels = self.features[rows], self.labels[rows]
+        links = [first_with_text(keys, labels) for keys in self.texts.split(features)[1].T]
+        links += [self.groups[rows]] if with_groups and self.groups is not None else []
+        return joined_units(first_copies(features, labels), links)
 
     @cached_property
     def digest(self) -> str:

@@ -56,6 +56,8 @@ class LeakCheck:
         label = self.label
         if _maps_one_to_one(column, label):
             return "maps one to one to the label"
+        if column.is_text:  # its words are meant to tell the label, and its repeats stay in one fold
+            return ""
         if label.is_category and _has_one_class_each(column, label):
             return "may name individuals, since each value has one class"
         reason = _as_clock(column, label) if label.is_category or self.is_shuffled else ""

@@ -69,8 +69,9 @@ def load_dataset(data: str | PathLike[str], **settings: Any) -> tuple[np.ndarray
     Returns
     -------
     X : ndarray of shape (n_rows, n_features)
-        The numbers, unscaled and with NaN for a gap, and then a 0/1 column for each category. IDs and free text
-        are left out, as the command leaves them out.
+        The numbers, unscaled and with NaN for a gap, and then a 0/1 column for each category. IDs and names
+        are left out, as the command leaves them out. A text gives up to 100 components of its TF-IDF weights. They are
+        learnt from all the rows, without the labels, where `compare` learns them from each training part.
     y : ndarray of shape (n_rows,)
         The classes, or the values of a numeric target.
 
@@ -94,8 +95,8 @@ def load_dataset(data: str | PathLike[str], **settings: Any) -> tuple[np.ndarray
             "flatter a model. elmbench.compare keeps them if it is given the dataset's name.",
             stacklevel=2,
         )
-    X = Encoder.fit(dataset.features, dataset.categorical, "none").transform(dataset.features)
-    numbers = np.delete(dataset.features, dataset.categorical, axis=1)
+    encoder = Encoder.fit(dataset.features, dataset.categorical, "none", texts=dataset.texts)
+    X, numbers = encoder.transform(dataset.features, dataset.texts), dataset.features[:, dataset.numeric]
     X[:, : numbers.shape[1]] = numbers  # the gaps stay, since each training part must fill its own
     classes = np.array(dataset.input_schema.class_values)
     return X, dataset.labels if dataset.is_regression else classes[dataset.labels]

@@ -28,7 +28,7 @@ class Reading:
     """How the cells of one column become a feature or the label."""
 
     name: str
-    kind: Literal["number", "date", "duration", "category"] = "number"
+    kind: Literal["number", "date", "duration", "category", "text"] = "number"
     unit: str = ""
     date_format: str = ""
     categories: list[str] = field(default_factory=list)  # in the order of their codes
@@ -56,7 +56,7 @@ class InputSchema:
     """All that is needed to read new rows. `dataclasses.asdict` makes it fit for JSON."""
 
     file: Schema
-    features: list[Reading]  # empty for a folder of images
+    features: list[Reading]  # the texts come last. It is empty for a folder of images.
     label: Reading
     class_values: list[Any]  # what a fitted model predicts for each class: its name, or the user's own value
     identifiers: list[str] = field(default_factory=list)  # the columns that tell the rows apart

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from elmbench.core.arrays import Indices, Labels, blocks
+from elmbench.core.arrays import Indices, Labels, Vector, blocks
 from elmbench.core.distinct import Features
 
 MOST_COLUMNS = 200  # rows that agree in more varying columns than this are not equal by chance
@@ -51,6 +51,19 @@ def first_copies(features: Features, labels: NDArray[Any] | None) -> Indices:
         return originals
     is_chance = is_mixed & (sizes >= LARGE_PATTERN)
     return np.where(is_chance[patterns], originals, first[patterns])
+
+
+def first_with_text(keys: Vector, labels: NDArray[Any]) -> Indices:
+    """For each row, the first row whose text it repeats, or itself. `keys` are equal for equal texts, and NaN for none.
+
+    A stock phrase, which many rows of different labels have, repeats by chance. So does every text of a column that is
+    more of a category, since most of its rows share their text with a row of another label.
+    """
+    _, first, texts, sizes = np.unique(keys, True, True, True, equal_nan=False)
+    is_mixed = np.bincount(texts, labels != labels[first[texts]]) > 0
+    is_category = 2 * sizes[is_mixed].sum() > np.count_nonzero(~np.isnan(keys))
+    is_chance = (is_mixed & (sizes >= LARGE_PATTERN)) | is_category
+    return np.where(is_chance[texts], np.arange(len(keys)), first[texts])
 
 
 def _without_counters(features: Features) -> Features:

@@ -36,6 +36,7 @@ class Size:
     n_test: int
     n_features: int
     n_outputs: int
+    has_text: bool = False
 
 
 @dataclass(frozen=True)

@@ -44,13 +44,17 @@ def sample_units(features: Features, labels: NDArray[Any] | None, groups: NDArra
 
     `labels` are classes or numeric targets. They help to tell copies from rows that are equal by chance.
     """
-    copies = first_copies(features, labels)
-    if groups is None:
+    return joined_units(first_copies(features, labels), [] if groups is None else [groups])
+
+
+def joined_units(copies: Indices, groupings: list[NDArray[Any]]) -> Labels:
+    """Numbers the sets of rows that are joined by being copies, or by sharing a value in any of the groupings."""
+    if not groupings:
         return number_by_appearance(copies)
-    rows = np.arange(len(copies))
-    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
-    links = (np.tile(rows, 2), np.concatenate([copies, first[group]]))
-    graph = sparse.coo_array((np.ones(2 * len(rows)), links), (len(rows), len(rows)))
+    found = (np.unique(groups, return_index=True, return_inverse=True) for groups in groupings)
+    ends = np.concatenate([copies, *(first[group] for _, first, group in found)])
+    links = np.arange(len(ends)) % len(copies), ends
+    graph = sparse.coo_array((np.ones(len(ends)), links), (len(copies), len(copies)))
     return sparse.csgraph.connected_components(graph, directed=False)[1].astype(np.intp)
 
 

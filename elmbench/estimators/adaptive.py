@@ -2,8 +2,12 @@
 
 from typing import TYPE_CHECKING, Any, cast
 
+import numpy as np
+
 from elmbench.core.adaptive.columns import Layout
-from elmbench.core.arrays import Vector
+from elmbench.core.arrays import Indices, Vector
+from elmbench.data.encoder import TABLE, Encoder, layout_of
+from elmbench.data.texts import NO_TEXTS
 from elmbench.engine.fitters.adaptive import N_CENTRES, AdaptiveNetwork
 from elmbench.engine.model import Model
 from elmbench.estimators.base import Classifier, Regressor, arguments
@@ -22,19 +26,37 @@ class Adaptive(Learner):
 
     @property
     def _layout(self) -> Layout:
+        texts = self._positions("text")
+        categorical = self._positions("category") - texts.searchsorted(self._positions("category"))
+        return layout_of(tuple(categorical.tolist()), len(texts))
+
+    def _positions(self, kind: str) -> Indices:
         readings = getattr(self, "_readings", {})
-        return Layout(tuple(position for position in readings if readings[position].kind == "category"))
+        return np.array([position for position in readings if readings[position].kind == kind], np.intp)
+
+    @property
+    def _texts_last(self) -> Indices:
+        """The positions of the features, in the order in which the network has them."""
+        return np.argsort(np.isin(np.arange(self.n_features_in_), self._positions("text")), kind="stable")
 
     def _validated(self, X: Any, reset: bool, **checks: Any) -> Any:
-        """Reads a data frame's categories and dates as numbers first."""
+        """Reads a data frame's categories and dates as numbers first, and its texts as sparse blocks."""
+        texts = NO_TEXTS
         if reset:
             self._readings: dict[int, Reading] = {}
         if self._readings or (reset and hasattr(X, "columns")):
             from elmbench.data.coded_frames import coded, readings_of  # arrays need no pandas
 
             self._readings = self._readings or readings_of(X)
-            X = coded(X, self._readings)
-        return super()._validated(X, reset, **checks)
+            X, texts = coded(X, self._readings)
+        checked = super()._validated(X, reset, **checks)
+        if not texts.n_columns:
+            return checked
+        rows = (checked[0] if "y" in checks else checked)[:, self._texts_last]
+        if reset:
+            self._encoder = Encoder.fit(rows, (), TABLE, texts=texts)
+        features = self._encoder.transform(rows, texts)
+        return (features, checked[1]) if "y" in checks else features
 
     def _is_ready(self, X: Any) -> bool:
         return super()._is_ready(X) and not self._readings
@@ -42,7 +64,7 @@ class Adaptive(Learner):
     @property
     def relevance_(self) -> Vector:
         """How much each feature matters, as shares that add up to 1."""
-        return cast(AdaptiveNetwork, self._network).relevance()
+        return cast(AdaptiveNetwork, self._network).relevance()[self._texts_last.argsort()]
 
 
 @arguments

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 import numpy as np
 
 from elmbench.data.dataset import Dataset
-from elmbench.data.encoder import MOST_CATEGORIES, TABLE
+from elmbench.data.encoder import MOST_CATEGORIES, SPARSE, TABLE
+from elmbench.data.texts import N_COMPONENTS
 from elmbench.engine.arguments import Values
-from elmbench.engine.definition import Definition, define, fitter_of
+from elmbench.engine.definition import Definition, define
 from elmbench.engine.grid import Point
 from elmbench.engine.inheritance import control_for, inheriting
 from elmbench.engine.layers import Size
@@ -39,11 +40,13 @@ def grid_points(model: Model, grid: GridConfig) -> list[Point]:
     return define(model, shared_values(grid, 1, 1)).searched.points()
 
 
-def scale_for(model: Model, settings: FitSettings) -> str:
+def scale_for(model: Model, settings: FitSettings, dataset: Dataset) -> str:
     """Returns how the model's features are scaled."""
-    fitter = fitter_of(model)
+    fitter = definition_for(model, settings, dataset).fitter
     if fitter.takes_tables and settings.scale != "unit":  # it undoes any other scaling
         return TABLE
+    if dataset.texts.n_columns and settings.scale in ("auto", "standard") and fitter.takes_sparse:
+        return SPARSE
     return "auto" if settings.scale == "none" and fitter.needs_scaled_input else settings.scale
 
 
@@ -81,12 +84,13 @@ def runs_on(name: str, model: Model, dataset: Dataset, settings: FitSettings) ->
 
 
 def fold_size(dataset: Dataset, n_train: int, n_test: int) -> Size:
-    """Returns the size of a fold, with the most inputs that it can have once its text columns are encoded."""
+    """Returns the size of a fold, with the most inputs that it can have once its categories and texts are encoded."""
     codes = [dataset.features[:, column] for column in dataset.categorical]
     n_inputs = dataset.features.shape[1] + sum(
         min(len(np.unique(own[own >= 0])), MOST_CATEGORIES) - 1 for own in codes
     )
-    return Size(n_train, n_test, n_inputs + dataset.n_gap_columns, max(len(dataset.classes), 1))
+    n_inputs += dataset.n_gap_columns + (N_COMPONENTS - 1) * dataset.texts.n_columns
+    return Size(n_train, n_test, n_inputs, max(len(dataset.classes), 1), dataset.texts.n_columns > 0)
 
 
 @contextmanager

@@ -35,7 +35,7 @@ def with_noisy_features(dataset: Dataset, settings: FitSettings, split: Split) -
     rng = named_rng(settings.seed, "feature noise", split.repeat)
     features = dataset.features.astype(np.float64)
     noise = rng.standard_normal(features.shape) * np.ma.masked_invalid(features).std(axis=0).filled(0.0)
-    noise[:, list(dataset.categorical)] = 0.0
+    noise[:, np.delete(np.arange(noise.shape[1]), dataset.numeric)] = 0.0
     rows = np.intersect1d(_corrupted_rows(len(features), settings.feature_noise, rng), split.train)
     features[rows] += noise[rows]
     return replace(dataset, features=features)

@@ -12,7 +12,7 @@ import numpy as np
 
 from elmbench.core.arrays import Indices, Labels
 from elmbench.data.dataset import Dataset
-from elmbench.engine.copies import first_copies
+from elmbench.data.texts import NO_TEXTS
 from elmbench.engine.seeds import named_rng
 from elmbench.engine.splits import (
     PUBLISHED,
@@ -21,7 +21,6 @@ from elmbench.engine.splits import (
     few_per_class,
     fold_parts,
     forward_parts,
-    sample_units,
     time_blocks,
 )
 from elmbench.errors import UserError
@@ -36,14 +35,11 @@ def units_of(dataset: Dataset, config: Config) -> Labels:
     """Returns a number for each row. Rows that share one are never parted, in a split or in a resample."""
     if dataset.order is not None:
         return _time_units(dataset, config.cv.folds)
-    features = dataset.features
+    units = np.empty(len(dataset.labels), dtype=np.intp)
     if not config.cv.keep_identical_together:
-        features = np.arange(len(features), dtype=float)[:, None]
-    units = np.empty(len(features), dtype=np.intp)
+        dataset = replace(dataset, features=np.arange(len(units), dtype=float)[:, None], texts=NO_TEXTS)
     for rows in _parts(dataset):
-        groups = None if dataset.groups is None else dataset.groups[rows]
-        part = features if len(rows) == len(features) else features[rows]
-        units[rows] = rows[sample_units(part, dataset.labels[rows], groups)]
+        units[rows] = rows[dataset.units(slice(None) if len(rows) == len(units) else rows)]
     return np.unique(units, return_inverse=True)[1]
 
 
@@ -97,7 +93,7 @@ def list_splits(dataset: Dataset, units: Labels, config: Config, train_per_class
 
 def without_copied_tests(dataset: Dataset, given: Split, notes: list[str]) -> Split:
     """Returns the given split without the test rows that copy a training row, and adds a note on them."""
-    originals = first_copies(dataset.features, dataset.labels)
+    originals = dataset.units(with_groups=False)
     is_copy = np.isin(originals[given.test], originals[given.train])
     if is_copy.all():
         raise UserError(

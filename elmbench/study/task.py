@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from elmbench.core.adaptive.columns import Layout
 from elmbench.core.threads import on_cores
 from elmbench.data.dataset import Dataset
-from elmbench.data.encoder import TABLE, prepare
+from elmbench.data.encoder import TABLE, layout_of, prepare
 from elmbench.engine.definition import Definition
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
@@ -31,11 +30,16 @@ def open_fold(dataset: Dataset, split: Split, settings: FitSettings, scale: str 
     targets = noisy_labels(dataset, settings, split.repeat)[split.train]
     is_numeric = dataset.is_regression
     coding = ValueCoding(np.median(targets)[None]) if is_numeric else ClassCoding(len(dataset.classes))
-    groups, times = (
-        None if column is None else column[split.train] for column in (dataset.groups, dataset.order)
-    )
+    together = (
+        dataset.units() if dataset.texts.n_columns else dataset.groups
+    )  # no model can tell a repeated text
+    groups, times = (None if column is None else column[split.train] for column in (together, dataset.order))
     targets = targets[:, None] if is_numeric else targets
-    layout = Layout(dataset.categorical) if scale == TABLE and not dataset.images else None
+    layout = (
+        layout_of(dataset.categorical, dataset.texts.n_columns)
+        if scale == TABLE and not dataset.images
+        else None
+    )
     problem = Problem(train, targets, coding, np.ones(len(split.train)), groups, times, layout)
     problem = problem.class_weighted("balanced" if settings.balance_classes else None)
     rng = Seeds(settings.seed, (split.repeat, split.fold, split.inner))
@@ -72,7 +76,7 @@ def fit_split(
             outcome[name] = str(error)
             continue
         is_balanced = settings.balance_classes and model.class_weight != "none"
-        by_fold.setdefault((scale_for(model, settings), is_balanced), {})[name] = defined
+        by_fold.setdefault((scale_for(model, settings, dataset), is_balanced), {})[name] = defined
     with on_cores(1):
         for (scale, is_balanced), definitions in by_fold.items():
             fold = open_fold(dataset, split, replace(settings, balance_classes=is_balanced), scale)

@@ -89,10 +89,14 @@ def _rules_for_splits(dataset: Dataset, config: Config) -> list[Verdict]:
 
 def _rules_for_values(dataset: Dataset, config: Config) -> list[Verdict]:
     no_classes = f"{dataset.name} has a numeric target"
-    has_numbers = len(dataset.categorical) < dataset.features.shape[1]
+    has_numbers = len(dataset.numeric) > 0
     return [
         ("cv.train_per_class", bool(config.cv.train_per_class) and dataset.is_regression, no_classes),
         ("class_weight", config.class_weight == "balanced" and dataset.is_regression, no_classes),
         ("label_noise", any(config.label_noise) and dataset.is_regression, no_classes),
-        ("feature_noise", any(config.feature_noise) and not has_numbers, "every feature is a category"),
+        (
+            "feature_noise",
+            any(config.feature_noise) and not has_numbers,
+            "every feature is a category or a text",
+        ),
     ]

@@ -42,7 +42,7 @@ def columns_to_explain(results: Results, case: str, readings: list[Reading]) -> 
 def explain(pipeline: Pipeline, dataset: Dataset, columns: list[int]) -> Explanation:
     """Returns the partial dependence on each of `columns`, and for two classes the threshold."""
     sample = np.random.default_rng(0).permutation(len(dataset.labels))[:N_ROWS]
-    encoding = FunctionTransformer(pipeline["encoder"].encoder_.transform)
+    encoding = FunctionTransformer(pipeline["encoder"].encoder_.transform, kw_args={"texts": dataset.texts})
     on_features = type(pipeline)([("encoder", encoding), ("model", pipeline["model"])])
     rows = dataset.features[sample].astype(float)
     effects = [row for column in columns for row in _effect(on_features, dataset, rows, column)]

@@ -22,6 +22,7 @@ from sklearn.pipeline import Pipeline
 from elmbench.core.arrays import Matrix
 from elmbench.data.dataset import Dataset
 from elmbench.data.schema import InputSchema
+from elmbench.data.texts import Texts
 from elmbench.errors import UserError
 from elmbench.files import expanded, read_stored, unreadable
 from elmbench.shell import command_line
@@ -55,6 +56,7 @@ TRUSTED = (
     "elmbench.core.layers.rbf.LaplaceLayer",
     "elmbench.core.layers.rbf.RadialLayer",
     "elmbench.data.encoder.Encoder",
+    "elmbench.data.texts.Vocabulary",
     "elmbench.engine.coding.ClassCoding",
     "elmbench.engine.coding.ValueCoding",
     "elmbench.engine.fitted.Fitted",
@@ -264,7 +266,9 @@ def _check_trust(name: str, unknown_types: list[str], is_other_version: bool) ->
 
 def _try_out(encoder: Any, estimator: Any) -> None:
     """Predicts a row of gaps, since an estimator of another version may load and then lack an attribute."""
-    row = encoder.transform(np.full((1, len(encoder.medians) + len(encoder.categorical)), np.nan))
+    n_texts = len(encoder.vocabularies)
+    gaps = np.full((1, len(encoder.medians) + len(encoder.categorical) + n_texts), np.nan)
+    row = encoder.transform(gaps, Texts(n_texts))
     estimator.predict(row)
     if is_classifier(estimator):
         estimator.predict_proba(row)

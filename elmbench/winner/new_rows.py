@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from elmbench.core.arrays import Matrix, Vector
-from elmbench.data.columns import read_features, settle_dates
+from elmbench.data.columns import read_features, read_texts, settle_dates
 from elmbench.data.formats import FORMATS_OF, is_one_table, read_chunks, with_options
 from elmbench.data.frames import table_from_frame
 from elmbench.data.paths import IMAGE, list_images
 from elmbench.data.schema import InputSchema
 from elmbench.data.table import Table, as_text, distinct, plain
+from elmbench.data.texts import NO_TEXTS, Texts
 from elmbench.errors import UserError
 from elmbench.settings.config import Config, DataOptions
 
@@ -33,6 +34,7 @@ class NewRows:
     features: Matrix
     labels: Vector  # NaN where there is none. A class that training lacked has the code after the last.
     notes: Sequence[str] = ()  # of the reader, such as on a title that it skipped
+    texts: Texts = NO_TEXTS
 
 
 def read_new_rows(paths: list[Path], schema: InputSchema, options: dict[str, Any]) -> Iterator[NewRows]:
@@ -109,7 +111,8 @@ def _read_table(table: Table, schema: InputSchema) -> NewRows:
         for name in schema.identifiers
         if name not in names
     ]
-    return NewRows(identifiers, features[is_kept], labels[is_kept], [*table.notes, *lacking])
+    texts = read_texts([table], schema.features)
+    return NewRows(identifiers, features[is_kept], labels[is_kept], [*table.notes, *lacking], texts)
 
 
 def _find_images(paths: list[Path]) -> tuple[Path, list[str]]:

@@ -10,9 +10,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from elmbench.core.arrays import Matrix
-from elmbench.data.columns import read_features
+from elmbench.data.columns import read_features, read_texts
 from elmbench.data.encoder import GAP, TABLE, Encoder
 from elmbench.data.schema import InputSchema
+from elmbench.data.texts import NO_TEXTS, Texts
 from elmbench.errors import UserError
 from elmbench.estimators.base import check_aligned
 from elmbench.winner.new_rows import image_reader, table_like
@@ -25,13 +26,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     ----------
     schema : InputSchema
         How the study read each column. Other columns, such as IDs and the label, are passed over.
-    scale : {"none", "standard", "range", "unit", "table"}, default="standard"
+    scale : {"none", "standard", "range", "unit", "table", "sparse"}, default="standard"
         How to scale the numbers. "table" is for the adaptive ELM, and leaves numbers, gaps and codes as they are.
+        Under it and under "sparse", which standardises, a text gives a sparse block, and otherwise 100 components.
 
     Attributes
     ----------
     encoder_ : Encoder
-        The medians, the scaling and the categories of the training rows.
+        The medians, the scaling, the categories and the words of the training rows.
 
     Examples
     --------
@@ -47,21 +49,24 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.schema, self.scale = schema, scale
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learns the medians, the scaling and which categories occur. How a column is read stays as it is."""
+        """Learns the medians, the scaling and which categories and words occur. How a column is read stays as it is."""
         check_aligned(X, y=y)
+        rows, texts = self._read(X)
         self.encoder_ = Encoder.fit(
-            self._read(X), self.schema.categorical, self.scale, marks_gaps=self.schema.marks_gaps
+            rows, self.schema.categorical, self.scale, marks_gaps=self.schema.marks_gaps, texts=texts
         )
         return self
 
     def transform(self, X: Any) -> Matrix:
         check_is_fitted(self)
-        return self.encoder_.transform(self._read(X))
+        return self.encoder_.transform(*self._read(X))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        readings = self.schema.features
-        if readings and self.scale == TABLE:
-            return np.array([reading.name for reading in readings], object)
+        readings = [reading for reading in self.schema.features if reading.kind != "text"]
+        texts = zip(self.schema.features[len(readings) :], self.encoder_.vocabularies, strict=True)
+        terms = [f"{text.name}: {term}" for text, vocabulary in texts for term in vocabulary.names()]
+        if self.schema.features and self.scale == TABLE:
+            return np.array([*(reading.name for reading in readings), *terms], object)
         names = [reading.name for reading in readings if reading.kind != "category"]
         if not readings:
             stem = "feature" if self.schema.backbone else "pixel"
@@ -70,14 +75,15 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             categories = dict(enumerate([*readings[column].categories, "other"])) | {int(GAP): "missing"}
             names += [f"{readings[column].name}={categories[int(code)]}" for code in codes]
         names += [f"{readings[column].name}=missing" for column in self.encoder_.gapped]
-        return np.array(names, object)
+        return np.array(names + terms, object)
 
-    def _read(self, X: Any) -> Matrix:
+    def _read(self, X: Any) -> tuple[Matrix, Texts]:
         """Faults are raised as ValueError, which is what scikit-learn's tools expect."""
         try:
             if self.schema.image_shape:
-                return self._read_images(X)
-            return read_features(table_like(X, self.schema), self.schema.features)
+                return self._read_images(X), NO_TEXTS
+            table, readings = table_like(X, self.schema), self.schema.features
+            return read_features(table, readings), read_texts([table], readings)
         except UserError as error:
             raise ValueError(str(error)) from None
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from elmbench.analysis.model_scores import unit_of
 from elmbench.core.arrays import Matrix
 from elmbench.data.encoder import Encoder
+from elmbench.data.texts import Texts
 from elmbench.engine.metrics import METRICS, score
 from elmbench.errors import UserError
 from elmbench.files import CSV_ENCODING, WrittenFiles, apostrophe_notes, csv_text, replacing
@@ -67,7 +68,7 @@ def write_predictions(model: SavedModel, pieces: Iterable[NewRows], output: Path
             outcome.notes |= dict.fromkeys(piece.notes)
             for start in range(0, len(piece.features), ROWS_AT_ONCE):
                 rows = slice(start, start + ROWS_AT_ONCE)
-                columns = _predict(model, piece.features[rows], piece.labels[rows], outcome)
+                columns = _predict(model, piece.features[rows], piece.texts, piece.labels[rows], outcome)
                 identifiers = [cells[rows] for cells in piece.identifiers.values()]
                 header = [] if outcome.n_rows else [[*map(_own_name, piece.identifiers), *columns]]
                 text = csv_text([*header, *zip(*identifiers, *columns.values(), strict=True)])
@@ -121,11 +122,11 @@ def _shown(value: float, classes: list[str]) -> str:
 
 
 def _predict(
-    model: SavedModel, features: Matrix, labels: NDArray[Any], outcome: Outcome
+    model: SavedModel, features: Matrix, texts: Texts, labels: NDArray[Any], outcome: Outcome
 ) -> dict[str, list[Any]]:
     """Returns the columns to write. The labelled rows are entered in `outcome`."""
     encoder, estimator = model.pipeline["encoder"].encoder_, model.pipeline["model"]
-    encoded = encoder.transform(features)
+    encoded = encoder.transform(features, texts)
     answers = np.ravel(estimator.predict(encoded))  # some libraries give a column
     if isinstance(model.pipeline, NonNegativePipeline):
         answers = np.maximum(answers, 0.0)

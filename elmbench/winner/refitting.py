@@ -10,15 +10,13 @@ from sklearn.utils.validation import has_fit_parameter
 
 from elmbench.analysis.model_scores import clips_at_zero
 from elmbench.analysis.results import Results
-from elmbench.core.adaptive.columns import Layout
 from elmbench.data.dataset import Dataset
-from elmbench.data.encoder import TABLE, Encoder, resolve_scale
+from elmbench.data.encoder import TABLE, Encoder, layout_of, resolve_scale
 from elmbench.engine.definition import PARTS
 from elmbench.engine.grid import Point
 from elmbench.engine.model import Model
 from elmbench.engine.problem import BALANCED_DECISIONS
 from elmbench.engine.seeds import Seeds
-from elmbench.engine.splits import sample_units
 from elmbench.estimators.any_model import ModelClassifier, ModelRegressor
 from elmbench.estimators.learner import Learner, fit_together
 from elmbench.study.models import definition_for
@@ -55,7 +53,7 @@ def chosen_estimator(results: Results, case: Case, name: str) -> Any:
 
 def are_independent(dataset: Dataset) -> bool:
     """Returns whether the rows have no time order, and hardly any of them share a group or are copies."""
-    n_units = sample_units(dataset.features, dataset.labels, dataset.groups).max() + 1
+    n_units = dataset.units().max() + 1
     return dataset.order is None and n_units > 0.95 * len(dataset.labels)
 
 
@@ -65,13 +63,14 @@ def refit(dataset: Dataset, estimator: Any, scale: str = "auto") -> Pipeline:
     Parameters
     ----------
     dataset : Dataset
-        What `read_dataset` returns. An estimator of elmbench keeps its groups and its time order when it
+        What `read_dataset` returns. An estimator of elmbench keeps its groups, copies and time order when it
         calibrates its probabilities.
     estimator : scikit-learn estimator
         The model for the encoded features.
-    scale : {"auto", "none", "standard", "range", "unit", "table"}, default="auto"
+    scale : {"auto", "none", "standard", "range", "unit", "table", "sparse"}, default="auto"
         How to scale the numbers. "auto" standardises a table, and brings images to [0, 1]. "table" gives
         `ModelClassifier("adaptive")` or `ModelRegressor("adaptive")` the gaps and every value of each category.
+        "sparse" standardises too, and gives a linear model each text's TF-IDF weights in the place of their components.
 
     Returns
     -------
@@ -93,13 +92,18 @@ def refit_together(dataset: Dataset, estimators: Sequence[Any], scale: str) -> l
     """Refits some of a study's estimators. Those of elmbench take part in one search, and share its work."""
     schema, copies = dataset.input_schema, clone(list(estimators))
     scale = resolve_scale(scale, dataset)
-    encoder = Encoder.fit(dataset.features, dataset.categorical, scale, marks_gaps=schema.marks_gaps)
-    X = encoder.transform(dataset.features)
+    encoder = Encoder.fit(
+        dataset.features, dataset.categorical, scale, marks_gaps=schema.marks_gaps, texts=dataset.texts
+    )
+    X = encoder.transform(dataset.features, dataset.texts)
     if scale == TABLE:
-        copies = [estimator.set_params(layout=Layout(dataset.categorical)) for estimator in copies]
+        layout = layout_of(dataset.categorical, dataset.texts.n_columns)
+        copies = [estimator.set_params(layout=layout) for estimator in copies]
     y = dataset.labels if dataset.is_regression else np.array(fitted_classes(schema))[dataset.labels]
     if learners := [estimator for estimator in copies if isinstance(estimator, Learner)]:
-        fit_together(learners, X, y, groups=dataset.groups, times=dataset.order)
+        # Encoding hides some copies, such as those beside a row counter, so the models get the study's units.
+        groups = None if dataset.groups is None and are_independent(dataset) else dataset.units()
+        fit_together(learners, X, y, groups=groups, times=dataset.order)
     for other in (estimator for estimator in copies if not isinstance(estimator, Learner)):
         takes_groups = dataset.groups is not None and has_fit_parameter(other, "groups")
         other.fit(X, y, **{"groups": dataset.groups} if takes_groups else {})

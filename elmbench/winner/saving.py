@@ -125,7 +125,7 @@ class ModelSaver:
                 estimator = chosen_estimator(self.results, case, name)
                 defined = definition_for(model, case.settings, self.dataset)
                 [(layer, _)] = defined.fitter.by_layer(defined.grid.at(defined.searched.number_of(point)))
-                scale = scale_for(model, case.settings)
+                scale = scale_for(model, case.settings, self.dataset)
                 by_layer[scale, is_own(model), model.class_weight, layer][name] = estimator
             except ANY_FAULT as error:
                 self.contents[name] = Failed(one_line(error))
@@ -152,7 +152,8 @@ class ModelSaver:
         cases = {key: replace(info, code="") for key, info in results.cases.items()}
         if name is None or isinstance(self.contents.get(name), Failed):
             return replace(results, cases=cases)
-        case, scale = self.cases[name], scale_for(self.cases[name].models[name], self.cases[name].settings)
+        case = self.cases[name]
+        scale = scale_for(case.models[name], case.settings, self.dataset)
         try:
             code = rebuild_code(self.dataset, chosen_estimator(results, case, name), scale, results.config)
         except ANY_FAULT as error:

@@ -121,7 +121,7 @@ def test_a_models_estimator_is_the_model_of_the_study(name, is_regression, monke
         return
     fit, points = fit_split(data, SPLIT, SETTINGS, {name: model})[name], grid_points(model, SETTINGS.grid)
     number = 2 * len(points) // 3
-    train, test = prepare(data, SPLIT, scale_for(model, SETTINGS))
+    train, test = prepare(data, SPLIT, scale_for(model, SETTINGS, data))
     estimator = estimator_at(model, points[number], SETTINGS, data).fit(train, data.labels[:80])
     assert_allclose(estimator.predict(test), fit.predictions[number], rtol=1e-6)
     assert is_regression or estimator.predict_proba(X).shape == (160, 3)

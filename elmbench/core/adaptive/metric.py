@@ -1,6 +1,6 @@
 """Learning the kernel's weights, heights and ridge, by gradient steps on the left-out error of small batches."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,7 +8,7 @@ from scipy import sparse
 
 from elmbench.core.adaptive.columns import KINDS
 from elmbench.core.adaptive.kernel import LAPLACE, LINEAR, PARTS, Kernel
-from elmbench.core.adaptive.residuals import error_and_gradient
+from elmbench.core.adaptive.residuals import LeftOut, error_and_gradient
 from elmbench.core.adaptive.rows import Batches, Sample
 from elmbench.core.arrays import Indices, Vector
 
@@ -21,6 +21,7 @@ MOST_ROWS = MOST_STEPS * BATCH  # the batches are drawn from so many rows, which
 N_NEIGHBOURHOODS = 12  # make one batch
 BATCHES_PER_SEARCH = 5  # of neighbourhoods, which are found at once
 MANY_ROWS = 1500  # with fewer, a random batch is about as dense as the whole sample
+TEXT_BATCH, TEXT_RIDGES = 1200, (0, 0.03, 0.1, 0.3, 1, 3)  # rows, and multiples of the kernel's diagonal
 
 # Where the weights start, for each part and each kind of column: value, ramp, flag, code and text.
 START = np.array([[1, 0.15, 1, 0.3, 5], [0.5, 0.5, 1, 0.5, 5], [0.5, 0.5, 1, 0.5, 5]])
@@ -131,7 +132,21 @@ def learn_kernel(sample: Sample, features: Indices, kinds: Indices, rng: np.rand
         mean_square += (1 - MEMORY) * (gradient**2 - mean_square)
         direction = mean / (1 - MOMENTUM**step) / (np.sqrt(mean_square / (1 - MEMORY**step)) + 1e-4)
         terms -= STEP_SIZE * min(1, 2 * (1 - step / (n_steps + 1))) * direction
-    return model.kernel(terms)
+    kernel = model.kernel(terms)
+    return _with_ridge_for_text(kernel, batches.draw(TEXT_BATCH)) if sample.rows.texts else kernel
+
+
+def _with_ridge_for_text(kernel: Kernel, batch: Sample) -> Kernel:
+    """Raises the ridge as far as that lowers the left-out error of one large batch.
+
+    The texts of a small batch share so few words that their likeness to themselves passes for a ridge. Among all the
+    rows it no longer does.
+    """
+    matrix = kernel.parts(kernel.measures(batch.rows, batch.rows.likeness(batch.rows))).sum(axis=0)
+    raised = [
+        replace(kernel, ridge=kernel.ridge + share * float(matrix.diagonal().mean())) for share in TEXT_RIDGES
+    ]
+    return min(raised, key=lambda own: LeftOut.of(own.with_noise(matrix.copy(), batch), batch).error)
 
 
 def _neighbourhoods(sample: Sample, kernel: Kernel, rng: np.random.Generator) -> list[Sample]:

@@ -48,6 +48,11 @@ class Fitter:
         return False
 
     @property
+    def takes_sparse(self) -> bool:
+        """Whether it gets a text's sparse block whole, beside standardised numbers."""
+        return False
+
+    @property
     def balances_classes(self) -> bool:
         """Whether its own row weights give every class the same total."""
         return False

@@ -26,6 +26,7 @@ from elmbench.engine.problem import Problem
 
 N_CENTRES = 1000
 EXACT, LEAF = 3, 2  # times the centres: the most rows that one exact solve takes, and that a leaf holds
+TEXT_FACTOR = 4  # on both, since centres express little of a text, and a tree parts texts that are alike
 MARGIN = 0.25  # of a target's range: predictions lie at most so far outside it
 MOST_WILD = 2  # so many targets at either end, or weights, may be taken for slips
 SOFTNESS = (
@@ -91,12 +92,10 @@ class AdaptiveELM(Fitter):
         """Its arrays are float32, so each counts half."""
         n_centres = grid.get("n_hidden") or N_CENTRES
         n_columns = size.n_features + min(MOST_RAMPS * size.n_features, ALL_RAMPS)
-        exact, held = (
-            min(size.n_train, EXACT * n_centres) ** 2,
-            min(size.n_train * EXACT * n_centres, MOST_HELD),
-        )
+        most_exact = EXACT * n_centres * (TEXT_FACTOR if size.has_text else 1)
+        exact, held = min(size.n_train, most_exact) ** 2, min(size.n_train * most_exact, MOST_HELD)
         of_rows = (size.n_train + size.n_test) * (n_columns / 2 + 2 * size.n_features + 6 * size.n_outputs)
-        return exact + held / 2 * (size.n_train > EXACT * n_centres) + of_rows
+        return exact + held / 2 * (size.n_train > most_exact) + of_rows
 
 
 def fit_adaptive(
@@ -115,9 +114,10 @@ def fit_adaptive(
     with solver_threads(BATCH):
         kernel = learn_kernel(sample, *expansion.sources(), rng)
 
-    batches, is_exact = Batches(sample, rng), len(sample) <= EXACT * n_centres
+    room = n_centres * (TEXT_FACTOR if layout.text_widths else 1)
+    batches, is_exact = Batches(sample, rng), len(sample) <= EXACT * room
     centres = np.empty(0, np.intp) if is_exact else batches.choose(n_centres)[0]
-    tree, leaves = Tree.of(sample.rows, kernel, (EXACT if is_exact else LEAF) * n_centres, rng)
+    tree, leaves = Tree.of(sample.rows, kernel, (EXACT if is_exact else LEAF) * room, rng)
     layer = LearntLayer(train.features.shape[1], expansion, kernel, sample.rows, centres, tree, leaves)
     n_residuals = _n_held_out(train, sample, layer) if calibrates else 0
     with solver_threads(len(sample)):

@@ -108,6 +108,15 @@ class ScikitLearn(Fitter):
         return self.params.get("kernel", getattr(self.estimator, "kernel", None)) == "precomputed"
 
     @property
+    def takes_sparse(self) -> bool:
+        """Only the linear models do. Others that accept a sparse matrix, such as forests, are slow on a wide one."""
+        from sklearn.utils import get_tags
+
+        if self.is_named or not type(example := self.build({})).__module__.startswith("sklearn.linear_model"):
+            return False
+        return bool(get_tags(example).input_tags.sparse)
+
+    @property
     def needs_standard_target(self) -> bool:
         """A kernel machine's C and margin suit standard units, and so do a perceptron's first weights and steps."""
         from sklearn.neural_network import MLPRegressor
