@@ -38,12 +38,17 @@ def write_outputs(
         else:
             reason = without_folders(failure.reason, study.config)
             results = results.with_failed_refit(saver.cases[name].name, name, reason)
+    results = saver.results_with_explanation(results)
     if failed:  # the report must not promise a model that isn't there
         report, remarks = _write_report(saver.results_with_code(results), folder)
+    elif len(results.effects) or any(info.thresholds for info in results.cases.values()):
+        report, remarks = _write_report(saver.results_with_code(results), folder, draft=report)
     return report, [*remarks, *unsaved]
 
 
-def _write_report(results: Results, folder: Path) -> tuple[Report, list[str]]:
+def _write_report(results: Results, folder: Path, draft: Report | None = None) -> tuple[Report, list[str]]:
     save_results(results, folder)
     report = with_papers(Report(results))
+    if draft:
+        report.take_figures_from(draft)
     return report, report.write(folder)

@@ -22,7 +22,7 @@ Examples
   elmbench experiment=dropelm_uci              the DropELM paper's UCI tables
   elmbench "dataset=[iris,heart]" "model=[relm,drop_relm]" grid.p=0.5 cv.repeats=1
   elmbench -m "seed=0,1,2" dataset=iris        a sweep, with a subfolder per job
-  elmbench predict FOLDER new.csv              apply a run's best model; also output=FILE and model=NAME
+  elmbench predict FOLDER new.csv              apply a run's best model; also output, model, coverage and threshold
   elmbench report FOLDER                       redraw a run or a folder of runs; also model=, data= and focus=
   elmbench check FOLDER ... [KEY=VALUE ...]    recompute runs and name each score that moved; trust=true runs their code
 

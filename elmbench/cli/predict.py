@@ -1,5 +1,6 @@
 """`elmbench predict RUN FILE` writes a saved model's predictions for new rows."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,17 @@ from elmbench.files import expanded
 from elmbench.settings.catalogue import allow_imports
 from elmbench.winner.loading import open_model
 from elmbench.winner.new_rows import ABOUT_THE_BACKBONE, read_new_rows
-from elmbench.winner.predictions import check_output, describe_outcome, holds_predictions, write_predictions
+from elmbench.winner.predictions import (
+    Request,
+    check_output,
+    describe_outcome,
+    holds_predictions,
+    write_predictions,
+)
 
 ABOUT_THE_FILE = ("separator", "header", "decimal", "encoding", "sheet", "missing")
-SETTINGS = ("output", "model", "trust", *ABOUT_THE_FILE, *ABOUT_THE_BACKBONE)
+SHARES = ("coverage", "threshold")
+SETTINGS = ("output", "model", "trust", *SHARES, *ABOUT_THE_FILE, *ABOUT_THE_BACKBONE)
 
 
 def predict(words: list[str], config_dir: str | None) -> None:
@@ -31,7 +39,8 @@ def predict(words: list[str], config_dir: str | None) -> None:
         found = [path for path in found if not output.samefile(path)]
     check_output(output, found)
     options = {key: settings[key] for key in (*ABOUT_THE_FILE, *ABOUT_THE_BACKBONE) if key in settings}
-    outcome = write_predictions(model, read_new_rows(found, model.schema, options), output)
+    request = Request(settings.get("coverage"), settings.get("threshold"))
+    outcome = write_predictions(model, read_new_rows(found, model.schema, options), output, request)
     headline = f"{model.title} predicted {outcome.n_rows:,} row(s): {output}"
     print(headline, *describe_outcome(model, outcome), sep="\n  ")
 
@@ -50,6 +59,13 @@ def _is_path(word: str) -> bool:
     return not equals or key == "data" or (key not in SETTINGS and exists(word))
 
 
+def _share(key: str, value: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(value) < 1:
+            return float(value)
+    raise UserError(f"{key}={value} is not a number between 0 and 1. Pass one such as {key}=0.8.")
+
+
 def _setting(word: str) -> tuple[str, Any]:
     key, _, value = word.partition("=")
     check_known("setting of predict", [key], SETTINGS)
@@ -57,6 +73,8 @@ def _setting(word: str) -> tuple[str, Any]:
         raise UserError(f"{key}= has no value. Give one, or leave it out.")
     if key == "header" and value.lower() not in ("true", "false"):
         raise UserError(f"header={value} is neither true nor false. Pass one of those.")
+    if key in SHARES:
+        return key, _share(key, value)
     if key in ("trust", "missing"):
         return key, unquoted_items(value if is_list(value) else f"[{value}]")
     return key, value.lower() == "true" if key == "header" else unquoted(value)

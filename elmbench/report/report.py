@@ -90,6 +90,12 @@ class Report:
         """Puts a paper's table and verdicts in the place of the main table and of the recommendation."""
         self.main_table, self.rulings, self.advice = table or self.main_table, list(rulings), advice
 
+    def take_figures_from(self, draft: "Report") -> None:
+        """Saves drawing again what a report on the same scores has drawn."""
+        drawn = {item: item for section in draft.sections for item in section.items}
+        for section in self.sections:
+            section.items = [drawn.get(item, item) for item in section.items]
+
     def terminal_summary(self) -> str:
         """Returns what a run prints when it ends. The answers come last, so that they stay on the screen."""
         blocks = [[notice] for notice in (*self.notices, self.field.cuts(MOST_NAMED_RIVALS)) if notice]
@@ -126,6 +132,8 @@ class Report:
         for item in (item for section in (opening, *self.sections) for item in section.files()):
             if isinstance(item, Picture):
                 files |= {f"figures/{item.name}.{suffix}": content for suffix, content in item.files.items()}
+                if item.numbers:
+                    files[f"figures/{item.name}.csv"] = csv_text(item.numbers).encode(CSV_ENCODING)
             else:
                 files |= {f"tables/{name}": text.encode() for name, text in self._texts(item, run).items()}
         kept = write_unless_edited(folder, files)
@@ -232,7 +240,7 @@ def _detail_section(view: View) -> Section:
     for case in view.scored:
         items: list[Item] = [None if view.only_case else score_tables.case_table(view, case)]
         if case in drawn and len(drawn) <= MOST_DRAWN_DATASETS:
-            items.append(fit_figures.relevance(view, case))
+            items += [fit_figures.relevance(view, case), fit_figures.effects(view, case)]
             items += [fit_figures.predictions(view, case), fit_figures.heat_map(view, case)]
         items.append(score_tables.class_table(view, case))
         if len(view.scored) == 1 and not view.focus:

@@ -108,7 +108,8 @@ def error_bars_of(results: Results, case: Case, model: str) -> ErrorBars | None:
         held_out["row"].to_numpy(int),
         held_out["predicted"].to_numpy(float),
     )
-    features = dataset.features[rows, : len(dataset.input_schema.features)]  # no pixel gets a step
+    n_columns = len(dataset.input_schema.features) - dataset.texts.n_columns  # no pixel or text gets a step
+    features = dataset.features[rows, :n_columns]
     return ErrorBars.fit(features, dataset.labels[rows], predicted, case.units[rows], clips_at_zero(dataset))
 
 

@@ -26,6 +26,7 @@ from elmbench.data.texts import Texts
 from elmbench.errors import UserError
 from elmbench.files import expanded, read_stored, unreadable
 from elmbench.shell import command_line
+from elmbench.winner.error_bars import ErrorBars
 from elmbench.winner.pipeline import as_pipeline
 from elmbench.wording import listed
 
@@ -132,7 +133,8 @@ def load_model(run: str | PathLike[str], model: str | None = None, trust: Sequen
     pipeline : sklearn.pipeline.Pipeline
         The step "encoder" is a `TableEncoder`, which reads, imputes and scales the columns of a raw data frame
         as the run did. The step "model" is the estimator, fitted on all rows with its best parameters. The
-        pipeline has `predict` and `score`, and for classes `predict_proba` and `classes_`.
+        pipeline has `predict` and `score`, for classes `predict_proba` and `classes_`, and for a numeric
+        target `predict_interval`.
 
     Raises
     ------
@@ -189,9 +191,12 @@ def open_model(run: Path, name: str | None, trust: Sequence[str]) -> SavedModel:
     path = run / FOLDER / Path(entry["file"]).name
     encoder, estimator, remarks = _read_objects(path, name, trust, index.get("scikit-learn"))
     schema = InputSchema.from_dict(index["schema"])
+    pipeline = as_pipeline(schema, encoder, estimator, index.get("clips_at_zero", False))
+    if "error_bars" in entry:
+        pipeline.error_bars = ErrorBars(**entry["error_bars"])
     return SavedModel(
         title=entry["title"],
-        pipeline=as_pipeline(schema, encoder, estimator, index.get("clips_at_zero", False)),
+        pipeline=pipeline,
         schema=schema,
         metric=index["metric"],
         expected=entry.get("expected"),

@@ -1,5 +1,6 @@
 """A fitted scikit-learn pipeline that takes raw rows: the study's own encoding, then a model."""
 
+import warnings
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +17,7 @@ from elmbench.data.schema import InputSchema
 from elmbench.data.texts import NO_TEXTS, Texts
 from elmbench.errors import UserError
 from elmbench.estimators.base import check_aligned
+from elmbench.winner.error_bars import COVERAGE, NO_ERROR_BARS, ErrorBars
 from elmbench.winner.new_rows import image_reader, table_like
 
 
@@ -117,7 +119,49 @@ class PipelineOfFractions(Pipeline):
         return self[-1].classes_.astype(float)
 
 
-class NonNegativePipeline(Pipeline):
+class RegressionPipeline(Pipeline):
+    """Gives error bars too, until it is fitted again: they describe the study's fit alone."""
+
+    error_bars: ErrorBars | None = None
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Any:
+        self.error_bars = None
+        return super().fit(X, y, **params)
+
+    def predict_interval(self, X: Any, coverage: float = COVERAGE) -> Matrix:
+        """Predict the range in which each row's true value is to be expected.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n_rows, n_columns)
+            The raw rows, as `predict` takes them.
+        coverage : float, default=0.9
+            The share of new rows whose true value should lie in its range.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2)
+            The low and the high end, as `elmbench predict` writes them.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_diabetes
+        >>> from elmbench import compare
+        >>> X, y = load_diabetes(return_X_y=True)
+        >>> result = compare(X, y, ["ridge"], cache=False, n_jobs=1, verbose=False)
+        >>> result.best_estimator.predict_interval(X[:3], coverage=0.8).shape
+        (3, 2)
+        """
+        if self.error_bars is None:
+            raise ValueError(NO_ERROR_BARS)
+        features, _ = self["encoder"]._read(X)
+        ends = self.error_bars.around(np.ravel(self.predict(X)), features, coverage)
+        if doubt := self.error_bars.doubt(coverage):
+            warnings.warn(doubt, stacklevel=2)
+        return ends
+
+
+class NonNegativePipeline(RegressionPipeline):
     """Predicts nothing below zero, unless it is fitted again on a target that has a negative value."""
 
     _lowest = 0.0
@@ -143,6 +187,6 @@ def as_pipeline(schema: InputSchema, encoder: Encoder, fitted: Any, clips_at_zer
     first = TableEncoder(schema, encoder.scale)
     first.encoder_ = encoder
     steps = [("encoder", first), ("model", fitted)]
-    if clips_at_zero:
-        return NonNegativePipeline(steps)
+    if not schema.class_values:
+        return NonNegativePipeline(steps) if clips_at_zero else RegressionPipeline(steps)
     return Pipeline(steps) if fitted_classes(schema) == schema.class_values else PipelineOfFractions(steps)

@@ -1,7 +1,6 @@
 """A saved model's predictions for new rows, written as CSV and scored where the labels are known."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
@@ -17,6 +16,7 @@ from elmbench.data.texts import Texts
 from elmbench.engine.metrics import METRICS, score
 from elmbench.errors import UserError
 from elmbench.files import CSV_ENCODING, WrittenFiles, apostrophe_notes, csv_text, replacing
+from elmbench.winner.error_bars import COVERAGE, NO_ERROR_BARS
 from elmbench.winner.loading import SavedModel, row_hashes
 from elmbench.winner.new_rows import NewRows
 from elmbench.winner.pipeline import NonNegativePipeline, fitted_classes
@@ -24,6 +24,33 @@ from elmbench.winner.pipeline import NonNegativePipeline, fitted_classes
 ROWS_AT_ONCE = 2048
 HASHES = ".elmbench-predictions.json"  # apart from the report's, so that neither replaces the other's files
 FAR_DEVIATIONS = 10
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asks of the predictions, beyond the defaults."""
+
+    coverage: float | None = None  # of the error bars
+    threshold: float | None = None  # the probability from which the second of two classes is predicted
+
+    def remarks(self, model: SavedModel) -> list[str]:
+        """Returns the lines that say how the request is met, and raises if the model can't meet it."""
+        classes = model.schema.label.categories
+        if self.threshold is not None and len(classes) != 2:
+            raise UserError("threshold= is for a model of two classes, which this is not. Leave it out.")
+        if self.coverage is not None and classes:
+            raise UserError("coverage= is for a numeric target, and this model has classes. Leave it out.")
+        if classes:
+            decision = f"The prediction is {classes[-1]} where its probability is at least {self.threshold}."
+            return [] if self.threshold is None else [decision]
+        if (bars := model.pipeline.error_bars) is None:
+            if self.coverage is not None:
+                raise UserError(NO_ERROR_BARS)
+            return [NO_ERROR_BARS]
+        coverage = self.coverage or COVERAGE
+        return [
+            bars.doubt(coverage) or f"Expect {100 * coverage:g}% of the true values between low and high."
+        ]
 
 
 @dataclass
@@ -60,17 +87,25 @@ def holds_predictions(path: Path) -> bool:
     return WrittenFiles(path.with_name(HASHES)).is_unedited(path.name)
 
 
-def write_predictions(model: SavedModel, pieces: Iterable[NewRows], output: Path) -> Outcome:
+def write_predictions(
+    model: SavedModel, pieces: Iterable[NewRows], output: Path, request: Request
+) -> Outcome:
     """Writes a row for each input row. `output` appears only once it is complete."""
-    outcome, target = Outcome(), output.resolve()
+    outcome, target = Outcome(notes=dict.fromkeys(request.remarks(model))), output.resolve()
     with replacing(target) as partial, partial.open("w", encoding=CSV_ENCODING, newline="") as file:
         for piece in pieces:
             outcome.notes |= dict.fromkeys(piece.notes)
             for start in range(0, len(piece.features), ROWS_AT_ONCE):
                 rows = slice(start, start + ROWS_AT_ONCE)
-                columns = _predict(model, piece.features[rows], piece.texts, piece.labels[rows], outcome)
+                columns = _predict(
+                    model, piece.features[rows], piece.texts, piece.labels[rows], request, outcome
+                )
                 identifiers = [cells[rows] for cells in piece.identifiers.values()]
-                header = [] if outcome.n_rows else [[*map(_own_name, piece.identifiers), *columns]]
+                header = (
+                    []
+                    if outcome.n_rows
+                    else [[*(_own_name(name, columns) for name in piece.identifiers), *columns]]
+                )
                 text = csv_text([*header, *zip(*identifiers, *columns.values(), strict=True)])
                 file.write(text)
                 outcome.notes |= dict.fromkeys(apostrophe_notes(output.name, text))
@@ -122,7 +157,12 @@ def _shown(value: float, classes: list[str]) -> str:
 
 
 def _predict(
-    model: SavedModel, features: Matrix, texts: Texts, labels: NDArray[Any], outcome: Outcome
+    model: SavedModel,
+    features: Matrix,
+    texts: Texts,
+    labels: NDArray[Any],
+    request: Request,
+    outcome: Outcome,
 ) -> dict[str, list[Any]]:
     """Returns the columns to write. The labelled rows are entered in `outcome`."""
     encoder, estimator = model.pipeline["encoder"].encoder_, model.pipeline["model"]
@@ -134,12 +174,18 @@ def _predict(
     if classes := model.schema.label.categories:
         code_of = {value: code for code, value in enumerate(fitted_classes(model.schema))}
         answers = np.array([code_of[value] for value in answers.tolist()], np.int32)
-        columns["prediction"] = [classes[code] for code in answers.tolist()]
         in_order = np.argsort([code_of[value] for value in estimator.classes_.tolist()])
         chances = estimator.predict_proba(encoded)[:, in_order]
+        if request.threshold is not None:
+            answers = (chances[:, 1].round(8) >= request.threshold).astype(np.int32)
+        columns["prediction"] = [classes[code] for code in answers.tolist()]
         for name, column in zip(classes, chances.T.round(8), strict=True):
             columns[f"probability_{name}"] = column.tolist()
         answers = chances if METRICS[model.metric].needs == "outputs" else answers
+    elif bars := model.pipeline.error_bars:
+        columns["low"], columns["high"] = bars.around(
+            answers, features, request.coverage or COVERAGE
+        ).T.tolist()
     names = [reading.name for reading in model.schema.features]
     columns["note"] = unfamiliar_notes(features, names, encoder, model.ranges)
     if (known := ~np.isnan(labels)).any():
@@ -149,9 +195,9 @@ def _predict(
     return columns
 
 
-def _own_name(name: str) -> str:
+def _own_name(name: str, columns: Container[str]) -> str:
     """An ID column keeps its name, unless a column of the predictions has it."""
-    return f"input_{name}" if re.match("prediction$|note$|probability_", name) else name
+    return f"input_{name}" if name in columns or name.startswith("probability_") else name
 
 
 def unfamiliar_notes(features: Matrix, names: list[str], encoder: Encoder, ranges: list | None) -> list[str]:

@@ -106,6 +106,8 @@ def test_an_unseen_category_and_empty_cells_work_and_ids_stay_text(runs):
         (NEW, ["output=churn/summary.csv"], "not an unedited file of earlier predictions"),
         (NEW, ["output=out.xlsx"], "written as CSV"),
         (NEW, ["sheet=first"], "sheet= has no meaning"),
+        (NEW, ["coverage=0.8"], "coverage= is for a numeric target"),
+        (NEW, ["threshold=80%"], "not a number between 0 and 1"),
         (NEW, ["-m"], "no meaning for predict"),
         (NEW, ["absent/*.csv"], "nothing matches"),
     ],
