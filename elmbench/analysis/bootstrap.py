@@ -188,7 +188,7 @@ def with_long_tail(metric: str, interval: Interval, losses: Vector, is_tested: N
     `losses` are the squared errors, or the absolute ones under MAE, of every row that was predicted without being
     trained on. Only the excess over the largest of as many normal errors counts, so those widen little.
     """
-    n_tested, mean = np.count_nonzero(is_tested), losses[is_tested].mean()
+    n_tested, mean = int(is_tested.sum()), losses[is_tested].mean()
     unseen = unseen_loss(losses, n_tested, 1 if metric == "mae" else 2)
     normal = np.sqrt(np.pi * np.log(n_tested)) if metric == "mae" else 2 * np.log(n_tested)
     growth = 1 + UNSEEN_ROWS * max(unseen / mean - normal, 0) / n_tested if mean > 0 else 1
