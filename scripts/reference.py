@@ -30,7 +30,8 @@ from elmbench.data.suites import whole_suite
 from elmbench.engine.model import missing_library
 from elmbench.settings.config import CrossValidationConfig
 from elmbench.shell import command_line
-from elmbench.study.models import completed_models
+from elmbench.study.models import completed_models, shared_values
+from elmbench.study.searches import searches_of
 
 RESULTS = Path(__file__).resolve().parent.parent / "results"
 # `elmbench report` redraws the rest. The last file holds the hashes by which it knows an edited table.
@@ -138,7 +139,7 @@ def as_reference(name: str, results: Results) -> Results:
     cases = (
         dict(sorted(results.cases.items(), key=lambda item: item[1].dataset)) if origins else results.cases
     )
-    frames = {}
+    frames, shared = {}, shared_values(config.grid, config.n_hidden, config.neighbours)
     for frame in COLUMNS:
         table = getattr(results, frame)
         table = table[table.filter(["model", "first", "second"]).isin([*models]).all(axis=1)]
@@ -151,6 +152,7 @@ def as_reference(name: str, results: Results) -> Results:
         config=results.config | {key: settings[key] for key in ("cv", *PLACES)} | {"model": models},
         provenance=results.provenance | {"command": command_line("elmbench", *command_of(name))},
         cases=cases,
+        searches=searches_of({model: config.model[model] for model in models}, shared),
         **frames,
     )
     return as_baselines(reference) if origins & FOLDERS.keys() else reference

@@ -28,6 +28,7 @@ def inheriting(name: str, models: Mapping[str, Model]) -> Model:
     if model.base not in others:
         return model
     base = inheriting(model.base, others)
+    model = replace(model, class_weight=model.class_weight or base.class_weight)
     if not (base.params or base.grid):
         return model
     named = {*model.params, *model.grid}

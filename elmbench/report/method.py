@@ -2,7 +2,7 @@
 
 from elmbench.analysis.results import CaseInfo
 from elmbench.report.view import View
-from elmbench.report.wording import CORRECTED, in_prose, naming, sentences
+from elmbench.report.wording import CORRECTED, naming, sentences
 from elmbench.wording import counted
 
 HELD_OUT_PROTOCOLS = ("given", "order")
@@ -28,9 +28,7 @@ def protocol(view: View, case: str | None = None) -> str:
         "per_class": f"{span}{counted(max(repeats), 'random split')} of each size",
         "folds": f"{view.config['cv']['folds']}-fold cross-validation, {span}{counted(max(repeats), 'repeat')}",
     }
-    phrase = "; or ".join(dict.fromkeys(phrases[info.protocol] for info in infos))
-    slow = [model for model in view.models if model in view.config["cv"].get("one_repeat_for", ())]
-    return f"{phrase}, but one for {in_prose(view.titles(slow))}" if slow and max(repeats) > 1 else phrase
+    return "; or ".join(dict.fromkeys(phrases[info.protocol] for info in infos))
 
 
 def measured(view: View, case: str | None = None) -> str:

@@ -17,6 +17,7 @@ from elmbench.report import comparisons, fit_figures, method, model_figures, sco
 from elmbench.report.answer import recommendation
 from elmbench.report.canvas import Canvas, Picture
 from elmbench.report.focus import field_facts, field_standing, focus_answer, focus_table
+from elmbench.report.imbalance import rare_class_table
 from elmbench.report.latex import to_latex
 from elmbench.report.noise import under_noise
 from elmbench.report.parts import Answer, Item, Ruling, Section, Table
@@ -181,7 +182,9 @@ def _advice(field: WholeField, verdict: Answer | None) -> Answer | None:
 def _main_table(view: View, sections: list[Section]) -> Table:
     tables = {item.name: item for section in sections for item in section.items if isinstance(item, Table)}
     across = "focus" if view.focus else "ranks"
-    if table := tables.get("noise") or (len(view.scored) > MOST_PRINTED_CASES and tables.get(across)):
+    is_overview = not (view.focus or view.only_case)  # the others' tables have intervals
+    special = tables.get("noise") or (is_overview and tables.get("imbalanced"))
+    if table := special or (len(view.scored) > MOST_PRINTED_CASES and tables.get(across)):
         return table
     score = view.config["headline"]
     case = view.only_case if score == "corrected" else None
@@ -256,6 +259,7 @@ def _sections(field: WholeField) -> list[Section]:
     sections = [_score_section(view, standing), _across_section(view)]
     if len(view.scored) > MOST_PRINTED_CASES:
         sections.reverse()
+    sections.insert(0, Section("imbalanced", "The rare class", rare_class_table(view)))
     sections.insert(0, Section("noise", "Under noise", *under_noise(view)))
     optimistic = Section("best-on-test", "Best on test", score_tables.overview_table(view, "best_on_test"))
     if view.config["headline"] == "best_on_test":

@@ -61,7 +61,7 @@ class WholeField:
         return len({self.view.cases[case].dataset for case in cases}), len(cases)
 
     def cuts(self, most: int = MOST_IN_CAPTION) -> str:
-        """Says which datasets and rivals are left out, and whether the classes were weighted."""
+        """Says which datasets and rivals are left out, which have one repeat, and whether the classes were weighted."""
         view, whole = self.view, self.whole or self.view
         n_stored = len(self.field.stored.config["model"]) if self.field else 0
         hidden = whole.titles(model for model in whole.models if model not in view.models)
@@ -70,8 +70,14 @@ class WholeField:
             *self._dataset_cuts(),
             naming(stored, self.rivals_left_out, most),
             naming("Models of the run that are not shown:", hidden, most),
+            naming("Scored on one repeat only:", self._with_one_repeat()),
             self._class_weights() if view.class_weights else "",
         )
+
+    def _with_one_repeat(self) -> list[str]:
+        view, slow = self.view, self.view.config["cv"].get("one_repeat_for", ())
+        has_repeats = any(info.repeats > 1 for info in view.datasets.values())
+        return view.titles(model for model in view.models if has_repeats and model in slow)
 
     def _class_weights(self) -> str:
         view = self.view

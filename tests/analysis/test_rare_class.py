@@ -11,8 +11,10 @@ from elmbench import Model
 from elmbench.analysis.bootstrap import resample
 from elmbench.analysis.frames import RARE_CLASS_SCORES
 from elmbench.analysis.scores import summarise
+from elmbench.engine.inheritance import inheriting
 from elmbench.engine.seeds import named_rng
 from elmbench.report.imbalance import rare_class_table
+from elmbench.report.report import Report
 from elmbench.report.view import View
 from elmbench.settings.config import Config, CrossValidationConfig, GridConfig
 from elmbench.study.plan import plan_cases
@@ -106,10 +108,15 @@ def test_a_model_without_class_weights_scores_as_in_a_run_without_them_and_is_re
     assert [estimator.class_weight for estimator in refitted] == ["balanced_decisions", None]
 
 
+def test_a_variant_of_an_unweighted_base_gains_nothing_from_class_weights():
+    for base, expected in ("plain", "none"), ("weighted", None):
+        assert inheriting("mine", CONFIG.model | {"mine": Model(base=base)}).class_weight == expected
+
+
 def test_the_table_has_the_means_over_the_datasets_that_every_model_finished():
     results = run(CONFIG, *(rare_and_common(1, seed, 100) for seed in range(3)))
     results.summary.loc[5, ["status", "corrected"]] = "failed", np.nan
-    table = rare_class_table(View(results))
+    table = Report(results).main_table
     assert table.full_titles == ["Model", "Sensitivity", "Specificity", "G-mean", "F1", "AUC"]
     means = results.summary.loc[[0, 2], ["sensitivity", "specificity", "corrected", "f1", "roc_auc"]].mean()
     assert [cell.text for cell in table.rows[0]] == ["weighted", *(f"{mean:.2f}" for mean in means)]

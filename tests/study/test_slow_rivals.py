@@ -13,6 +13,7 @@ from elmbench.driver import load_study
 from elmbench.errors import UserError
 from elmbench.files import shipped
 from elmbench.report import method
+from elmbench.report.report import Report
 from elmbench.report.view import View
 from elmbench.study.plan import plan_cases
 from elmbench.winner.refitting import estimator_at
@@ -41,7 +42,7 @@ def test_a_model_with_one_repeat_has_the_scores_and_the_signature_of_a_run_with_
         columns = ["corrected", "low", "high", "std", "best_on_test", "point"]
         pd.testing.assert_series_equal(mixed.summary.loc[place, columns], plain.summary.loc[place, columns])
         assert mixed.choices.signature[place] == plain.choices.signature[place]
-    assert method.protocol(View(mixed)) == "5-fold cross-validation, 2 repeats, but one for Linear ridge"
+    assert Report(mixed).cuts.endswith("Scored on one repeat only: Linear ridge.")
 
 
 def test_only_the_first_repeat_is_fitted_unless_repeats_are_typed():
