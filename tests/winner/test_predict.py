@@ -79,14 +79,14 @@ def test_new_rows_predict_alike_however_they_were_saved(change, saved_with, runs
 
 def test_an_unseen_category_and_empty_cells_work_and_ids_stay_text(runs):
     ids = ["007", "=SUM(A1)", "-3", "1e5"]
-    odd = NEW[:4].assign(customer_id=ids, plan=["gold", "7", None, "pro"], usage=None, joined=None)
+    odd = NEW[:4].assign(customer_id=ids, plan=["gold", "7", None, "pro"], age=None, usage=None, joined=None)
     written, printed = predicted(runs, odd, run="spend")
     assert list(written.customer_id) == ["007", "'=SUM(A1)", "-3", "1e5"]
     assert list(written.note.fillna("")) == ["unknown category: plan"] * 2 + [""] * 2
     assert "apostrophe" in printed
     assert "2 row(s) lie far outside" in printed
     training = pd.read_csv(runs.folder / "spend_training.csv")
-    filled = odd.assign(plan=["a", "b", None, "pro"], usage=training.usage.median())
+    filled = odd.assign(plan=["a", "b", None, "pro"], age=training.age.median())
     assert_allclose(written.prediction, load_model(runs.folder / "spend").predict(filled))
 
 
