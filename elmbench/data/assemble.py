@@ -176,7 +176,9 @@ class ColumnRoles:
         name = column.name
         if self.is_known or name in self.given or is_named_as_id(name) or column.problem:
             return False
-        return holds_text(column, name in self.table.nominal, name in self.kept)
+        if not holds_text(column, name in self.table.nominal, name in self.kept):
+            return False
+        return column.is_free_text or identifiers.role_of(column) != Role.ID
 
     def _holds_codes(self, column: Column) -> bool:
         """Tells whether what was read as numbers or dates is codes. Codes that are kept must repeat to be of use."""

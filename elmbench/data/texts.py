@@ -77,6 +77,11 @@ class Vocabulary:
         weights.resize(len(texts), N_TERMS)
         return weights
 
+    def are_foreign(self, texts: list[str]) -> list[bool]:
+        """Tells of each text whether it has words, and none that training knew."""
+        known = set(self.terms.tolist())
+        return [bool(text) and known.isdisjoint(text.split()) for text in texts]
+
     def names(self) -> list[str]:
         """Names the columns that `transform` gives."""
         if self.components is not None:

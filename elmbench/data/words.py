@@ -28,13 +28,17 @@ def words_of(cell: str) -> str:
 
 
 def are_texts(cells: list[str], is_named_as_names: bool, takes_names: bool = False) -> bool:
-    """Tells whether distinct cells hold several words, and are no names. With `takes_names`, those count too."""
+    """Tells whether distinct cells hold several words, and are no people's names. With `takes_names`, those count too."""
     cells = cells[:: 1 + len(cells) // N_JUDGED]
     lengths = list(map(_count_words, cells))
     if takes_names:
         return bool(np.median(lengths) > 1)
     are_names = is_named_as_names or np.mean(list(map(_is_spelled_as_name, cells))) > 0.75
-    return bool(np.mean(lengths) >= SEVERAL and not (are_names and np.median(lengths) <= LONGEST_NAME))
+    names_things = (
+        np.mean([any(map(str.isdigit, cell)) for cell in cells]) > 0.05
+    )  # as `Volvo 145 Estate` does
+    names_people = are_names and not names_things and np.median(lengths) <= LONGEST_NAME
+    return bool(np.mean(lengths) >= SEVERAL and not names_people)
 
 
 def _count_words(cell: str) -> float:
@@ -48,9 +52,7 @@ def _count_words(cell: str) -> float:
 
 
 def _is_spelled_as_name(cell: str) -> bool:
-    """Tells whether it has no digit, and starts each word with a capital, but for one or two such as `van der`."""
+    """Tells whether it starts each word with a capital, but for one or two such as `van der`."""
     words = _word().findall(cell)
     lower = [word for word in words if not word[0].isupper()]
-    return (
-        not re.search(r"\d", cell) and 2 * len(lower) <= len(words) and all(len(word) <= 3 for word in lower)
-    )
+    return 2 * len(lower) <= len(words) and all(len(word) <= 3 for word in lower)

@@ -72,7 +72,8 @@ class AdaptiveELMClassifier(Classifier, Adaptive):
     """A kernel ELM for classes that learns its metric and its ridge from the data.
 
     It has nothing to tune, and takes a table as it is: numbers on any scale, gaps as NaN and, in a data frame,
-    categories, text values and dates. Sparse features are made dense. The fitted model holds its training rows.
+    categories, dates and text. Strings of several words with many values count by the TF-IDF weights of their words,
+    as one feature. Sparse features are made dense. The fitted model holds its training rows.
 
     Parameters
     ----------
@@ -122,7 +123,8 @@ class AdaptiveELMRegressor(Regressor, Adaptive):
     """A kernel ELM for numeric targets that learns its metric and its ridge from the data.
 
     It has nothing to tune, and takes a table as it is: numbers on any scale, gaps as NaN and, in a data frame,
-    categories, text values and dates. Sparse features are made dense. The fitted model holds its training rows.
+    categories, dates and text. Strings of several words with many values count by the TF-IDF weights of their words,
+    as one feature. Sparse features are made dense. The fitted model holds its training rows.
     Its predictions level off far from the training rows.
 
     Parameters

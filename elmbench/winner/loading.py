@@ -79,6 +79,7 @@ TRUSTED = (
     "elmbench.winner.first_adaptive.AdaptiveLayer",
     "elmbench.winner.first_adaptive.LogarithmicNetwork",
     "elmbench.winner.first_adaptive.Taming",
+    "scipy.sparse._csr.csr_array",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.metrics._dist_metrics.EuclideanDistance64",
     "sklearn.metrics._dist_metrics.ManhattanDistance64",

@@ -121,8 +121,8 @@ def describe_outcome(model: SavedModel, outcome: Outcome) -> list[str]:
     lines = [*model.remarks, *outcome.notes]
     if outcome.n_unfamiliar:
         lines.append(
-            f"{outcome.n_unfamiliar:,} row(s) lie far outside the training data or have an unknown category, so "
-            "their predictions may be far off. The column note marks them."
+            f"{outcome.n_unfamiliar:,} row(s) lie far outside the training data or have an unknown category or "
+            "text, so their predictions may be far off. The column note marks them."
         )
     return lines + _describe_score(model, outcome)
 
@@ -187,7 +187,7 @@ def _predict(
             answers, features, request.coverage or COVERAGE
         ).T.tolist()
     names = [reading.name for reading in model.schema.features]
-    columns["note"] = unfamiliar_notes(features, names, encoder, model.ranges)
+    columns["note"] = unfamiliar_notes(features, texts, names, encoder, model.ranges)
     if (known := ~np.isnan(labels)).any():
         outcome.truth.append(labels[known].astype(np.int32 if classes else float))
         outcome.answers.append(answers[known])
@@ -200,7 +200,9 @@ def _own_name(name: str, columns: Container[str]) -> str:
     return f"input_{name}" if name in columns or name.startswith("probability_") else name
 
 
-def unfamiliar_notes(features: Matrix, names: list[str], encoder: Encoder, ranges: list | None) -> list[str]:
+def unfamiliar_notes(
+    features: Matrix, texts: Texts, names: list[str], encoder: Encoder, ranges: list | None
+) -> list[str]:
     """Returns a note for each row that names its unfamiliar columns, or an empty one.
 
     A number is far if it lies beyond its column's range by more than the width of that range. Unlike a count of
@@ -210,15 +212,21 @@ def unfamiliar_notes(features: Matrix, names: list[str], encoder: Encoder, range
     notes = [""] * len(features)
     if not names:  # these are images, whose pixels are bounded
         return notes
-    is_far, is_unknown = np.zeros((2, *features.shape), bool)
-    numeric = np.delete(np.arange(len(names)), encoder.categorical)
+    is_far, is_unknown, is_foreign = np.zeros((3, *features.shape), bool)
+    numeric = np.delete(np.arange(len(names) - texts.n_columns), encoder.categorical)
     low, high = np.array(ranges)[:, numeric] if ranges else _ranges_from_scaling(encoder)
     beyond = np.maximum(low - features[:, numeric], features[:, numeric] - high)
     is_far[:, numeric] = (beyond > high - low) & (high > low)
     for column, codes in zip(encoder.categorical, encoder.codes, strict=True):
         is_unknown[:, column] = ~np.isin(features[:, column], codes) & ~np.isnan(features[:, column])
-    reasons = {"far outside the training data": is_far, "unknown category": is_unknown}
-    for row in np.flatnonzero((is_far | is_unknown).any(axis=1)):
+    for column, words in enumerate(texts.words(features), -texts.n_columns):
+        is_foreign[:, column] = encoder.vocabularies[column].are_foreign(words)
+    reasons = {
+        "far outside the training data": is_far,
+        "unknown category": is_unknown,
+        "no known word": is_foreign,
+    }
+    for row in np.flatnonzero((is_far | is_unknown | is_foreign).any(axis=1)):
         columns = {reason: ", ".join(compress(names, cells[row])) for reason, cells in reasons.items()}
         notes[row] = "; ".join(f"{reason}: {named}" for reason, named in columns.items() if named)
     return notes
