@@ -11,9 +11,9 @@ from elmbench.core.arrays import CACHE_FACTOR, Indices, Matrix, Vector, blocks
 from elmbench.core.distances import dense
 from elmbench.core.distinct import Features
 
-KINDS = VALUE, RAMP, FLAG, CODE, TEXT = range(5)
+KINDS = VALUE, TAIL, RAMP, FLAG, CODE, TEXT = range(6)
 N_QUANTILES = 100  # between which a number's rank is interpolated
-MOST_RAMPS, ALL_RAMPS = 8, 800  # of one number, and of a table, so that a wide table gets fewer for each
+MOST_RAMPS, ALL_RAMPS = 8, 400  # of one number, and of a table, so that a wide table gets fewer for each
 MOST_FLAGS = 30  # of one category
 LONG_TAIL = 4.0  # standard deviations. A number that reaches further gets a column for what clipping takes.
 FEWEST_GAPS = 3  # that get a column
@@ -120,7 +120,7 @@ class Numbers:
     def sources(self) -> tuple[Indices, Indices]:
         """Returns each column's number and kind."""
         parts = [self.tamed, self.tailed, self.ramped, self.gapped]
-        kinds = [VALUE, FLAG, np.where(np.isin(self.ramped, self.tamed), RAMP, FLAG), FLAG]
+        kinds = [VALUE, TAIL, np.where(np.isin(self.ramped, self.tamed), RAMP, FLAG), FLAG]
         return np.concatenate(parts), np.concatenate([*map(np.full, map(len, parts), kinds)])
 
     def columns(self, table: Matrix) -> list[Matrix]:

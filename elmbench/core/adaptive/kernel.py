@@ -107,14 +107,15 @@ def _tiles(count: int) -> list[slice]:
 def factorise(upper: Matrix) -> Any:
     """Returns the lower Cholesky factor of a symmetric matrix, of which only the upper half is read.
 
-    Where rounding has made the matrix indefinite, its diagonal is raised in steps of ten.
+    Where rounding has made the matrix indefinite, its diagonal is raised in steps of ten. In the end the diagonal
+    outweighs the rest, so no finite matrix fails.
     """
     [potrf] = lapack.get_lapack_funcs(["potrf"], [upper])
-    for power in range(-5, 2):
+    for power in range(-5, 7):
         factor, has_failed = potrf(upper.T, lower=True)
         if not has_failed:
             return factor
-        upper.flat[:: len(upper) + 1] += 10.0**power * np.median(np.abs(upper.diagonal()))
+        upper.flat[:: len(upper) + 1] += 10.0**power * np.abs(upper).max()
     raise np.linalg.LinAlgError("The kernel matrix is not finite.")
 
 

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from elmbench.core.adaptive.columns import KINDS
 from elmbench.core.adaptive.kernel import LAPLACE, LINEAR, PARTS, Kernel
@@ -12,21 +13,24 @@ from elmbench.core.adaptive.residuals import LeftOut, error_and_gradient
 from elmbench.core.adaptive.rows import Batches, Sample
 from elmbench.core.arrays import Indices, Vector
 
-BATCH = 256  # rows
-FEWEST_STEPS, MOST_STEPS, ROWS_PER_STEP = 40, 160, 16
-STEP_SIZE = 0.17
+BATCH = 288  # rows
+LARGEST_SHARE = 0.7  # of the rows, in one batch. Steps on all of a few rows would fit their noise.
+FEWEST_STEPS, MOST_STEPS, ROWS_PER_STEP = 36, 112, 24
+STEP_SIZE = 0.2
 MOMENTUM, MEMORY = 0.8, 0.95  # Adam's two rates of decay
 ERROR_MEMORY = 0.9  # that of the mean error, by which the gradient is divided
+FEWEST_ROWS = 8  # in one batch
 MOST_ROWS = MOST_STEPS * BATCH  # the batches are drawn from so many rows, which is as many as they hold
-N_NEIGHBOURHOODS = 12  # make one batch
+N_NEIGHBOURHOODS = 8  # make one batch
 BATCHES_PER_SEARCH = 5  # of neighbourhoods, which are found at once
 MANY_ROWS = 1500  # with fewer, a random batch is about as dense as the whole sample
 TEXT_BATCH, TEXT_RIDGES = 1200, (0, 0.03, 0.1, 0.3, 1, 3)  # rows, and multiples of the kernel's diagonal
 
-# Where the weights start, for each part and each kind of column: value, ramp, flag, code and text.
-START = np.array([[1, 0.15, 1, 0.3, 5], [0.5, 0.5, 1, 0.5, 5], [0.5, 0.5, 1, 0.5, 5]])
-MEAN_MEASURES = np.array([[0.5], [1.0], [0.5]])  # between two rows, under those weights
-START_HEIGHT, START_RIDGE, START_GROUP_RIDGE = 0.4, 0.3, 1.0
+# Where the weights start, for each part and each kind of column: value, tail, ramp, flag, code and text.
+START = np.array([[1, 0.01, 0.15, 1, 0.3, 5], [0.5, 0.01, 1, 1, 0.5, 5], [0.5, 0.5, 0.5, 1, 0.5, 5]])
+LARGEST_VALUE = 500.0  # of a weight. Beyond it, float32 would lose the short distances.
+MEAN_MEASURES = np.array([[0.3], [0.8], [0.4]])  # between two rows, under those weights
+START_HEIGHTS, START_RIDGE, START_GROUP_RIDGE = (0.8, 0.4, 0.3), 0.3, 1.0
 # The standard deviations of the priors on the terms of a weight's logarithm. The first three widen with the rows.
 FEATURE_PRIOR, PAIR_PRIOR, COLUMN_PRIOR, KIND_PRIOR, PART_PRIOR = 0.7, 0.3, 0.1, 0.5, 0.7
 HEIGHT_PRIOR, GROUP_RIDGE_PRIOR = 0.7, 2.0
@@ -50,7 +54,7 @@ class Terms:
         variances = sample.rows.values[: 8 * BATCH].var(axis=0)
         mean_squares = np.r_[2 * variances, np.ones(len(kinds) - len(variances))]
         weights = START[:, kinds] * MEAN_MEASURES / np.maximum(START[:, kinds] @ mean_squares, 0.1)[:, None]
-        start = np.log([*weights.ravel(), *[START_HEIGHT] * len(PARTS), START_RIDGE, START_GROUP_RIDGE])
+        start = np.log([*weights.ravel(), *START_HEIGHTS, START_RIDGE, START_GROUP_RIDGE])
         start[-1] = start[-1] if sample.has_groups() else -np.inf
 
         part, column = np.indices(weights.shape).reshape(2, -1)
@@ -71,8 +75,12 @@ class Terms:
         sums = sparse.block_diag([sparse.hstack(members), sparse.eye_array(len(others))], "csr")
         return cls(start, sums, np.r_[priors, others] ** -2.0, variances)
 
+    def saturation(self, terms: Vector) -> Vector:
+        """Returns each value as a share of `LARGEST_VALUE`, which it approaches as its logarithm grows."""
+        return expit(self.start + self.sums @ terms - np.log(LARGEST_VALUE))
+
     def kernel(self, terms: Vector) -> Kernel:
-        values = np.exp(self.start + self.sums @ terms).astype(np.float32)
+        values = (LARGEST_VALUE * self.saturation(terms)).astype(np.float32)
         weights, heights, ridges = np.split(values, [-len(PARTS) - 2, -2])
         weights = weights.reshape(len(PARTS), -1)
         # The rounding error of a squared distance grows with the squared lengths that it is computed from.
@@ -123,8 +131,9 @@ def learn_kernel(sample: Sample, features: Indices, kinds: Indices, rng: np.rand
             neighbourhoods = neighbourhoods or _neighbourhoods(sample, kernel, rng)
             batch = neighbourhoods.pop()
         else:
-            batch = batches.draw(BATCH)
+            batch = batches.draw(min(BATCH, max(int(LARGEST_SHARE * n_rows), FEWEST_ROWS)))
         error, gradient = error_and_gradient(kernel, batch)
+        gradient *= 1 - model.saturation(terms)
         mean_error += max(1 - ERROR_MEMORY, 1 / step) * (error - mean_error)
         gradient = summing @ gradient * n_rows / (2 * mean_error + 1e-12) + model.precisions * terms
 

@@ -27,11 +27,11 @@ from elmbench.engine.problem import Problem
 N_CENTRES = 1000
 EXACT, LEAF = 3, 2  # times the centres: the most rows that one exact solve takes, and that a leaf holds
 TEXT_FACTOR = 4  # on both, since centres express little of a text, and a tree parts texts that are alike
+PILOT_ROWS = 256  # on which the relevance is measured
 MARGIN = 0.25  # of a target's range: predictions lie at most so far outside it
 MOST_WILD = 2  # so many targets at either end, or weights, may be taken for slips
-SOFTNESS = (
-    0.16  # of a class's standard deviation. Below that, an estimated probability is bent to stay above zero.
-)
+# Below this share of a class's standard deviation, an estimated probability is bent so that it stays above zero.
+SOFTNESS = 0.16
 N_HELD_OUT, HELD_OUT_OF_A_CLASS = 2000, 100  # rows, whose left-out outputs calibrate the probabilities
 FEWEST_ROWS, ROWS_PER_FEATURE = 300, 20  # with fewer, the metric has fitted those rows too well for that
 
@@ -59,7 +59,7 @@ class AdaptiveNetwork(Network):
         return np.log(self.softness * np.logaddexp(0.0, np.maximum(shares / self.softness, -30.0)))
 
     def relevance(self) -> Vector:
-        with solver_threads(BATCH):
+        with solver_threads(PILOT_ROWS):
             return relevance(
                 self.layer.kernel, self.pilot, self.layer.expansion.sources()[0], self.variable_ends
             )
@@ -132,7 +132,7 @@ def fit_adaptive(
         centre_weights=solution.centre_weights * spreads,
         limits=np.array([targets.min(axis=0) - margin, targets.max(axis=0) + margin]) - mean,
         softness=None if train.labels is None else SOFTNESS * spreads / 2,
-        pilot=batches.draw(BATCH),
+        pilot=batches.draw(PILOT_ROWS),
         variable_ends=variable_ends(merged.features, layout),
     )
     if not n_residuals:
@@ -144,9 +144,9 @@ def fit_adaptive(
 
 
 def _without_wild_values(targets: Matrix) -> Matrix:
-    """Draws in the few numbers that lie further from all the others than the whole range of those."""
+    """Draws in the few numbers that lie further from all the others than twice the range of those."""
     low, high = _inner_range(targets)
-    reach = np.where(high > low, high - low, np.inf)
+    reach = np.where(high > low, 2 * (high - low), np.inf)
     return targets.clip(low - reach, high + reach)
 
 
