@@ -12,4 +12,5 @@ title: Imbalanced data
 data: suite:uci-imbalanced
 metric: g_mean
 cv:
+  repeats: 2
   one_repeat_above: 1000
