@@ -28,7 +28,7 @@ def words_of(cell: str) -> str:
 
 
 def are_texts(cells: list[str], is_named_as_names: bool, takes_names: bool = False) -> bool:
-    """Tells whether distinct cells hold several words, and are no people's names. With `takes_names`, those count too."""
+    """Tells whether distinct cells hold several words, and name no people. With `takes_names`, they may."""
     cells = cells[:: 1 + len(cells) // N_JUDGED]
     lengths = list(map(_count_words, cells))
     if takes_names:
