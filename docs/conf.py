@@ -11,7 +11,13 @@ ROOT = Path(__file__).parent.parent
 SCIKIT_LEARN_BASES = "BaseEstimator,ClassifierMixin,RegressorMixin,TransformerMixin,_MetadataRequester"
 # The sidebar, with each page named from docs/.
 CONTENTS = {
-    "Worked examples": ["examples/papers", "examples/variant", "examples/own_data", "examples/photos"],
+    "Worked examples": [
+        "examples/papers",
+        "examples/variant",
+        "examples/own_data",
+        "examples/text",
+        "examples/photos",
+    ],
     "Your own data": ["data", "formats", "predicting", "compare", "python"],
     "Your own model": ["extending", "field", "noise"],
     "Running and reading": ["running", "report", "results", "methods", "datasets"],

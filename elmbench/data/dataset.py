@@ -79,7 +79,7 @@ class Dataset:
     @cached_property
     def n_gap_columns(self) -> int:
         """Counts the 0/1 columns that mark the gaps of numbers, which only the user's own data gets."""
-        return int(np.isnan(self.features).any(axis=0)[self.numeric].sum()) if self.is_own else 0
+        return int(np.isnan(self.features[:, self.numeric]).any(axis=0).sum()) if self.is_own else 0
 
     @property
     def numeric(self) -> Indices:
