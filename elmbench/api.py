@@ -15,7 +15,7 @@ from elmbench.data.dataset import Dataset
 from elmbench.data.description import describe
 from elmbench.data.frames import dataset_from_arrays
 from elmbench.data.load import only_dataset
-from elmbench.driver import Study, completed_config, load_study, plan_study
+from elmbench.driver import READING, Study, completed_config, load_study, plan_study
 from elmbench.errors import UserError, check_known, one_line
 from elmbench.files import expanded
 from elmbench.outputs import write_outputs
@@ -60,9 +60,9 @@ class Comparison:
     ['relm', 'ridge']
     """
 
-    def __init__(self, study: Study, results: Results, aliases: dict[str, str]) -> None:
+    def __init__(self, study: Study, results: Results, aliases: dict[str, str], verbose: bool) -> None:
         self.results = results
-        self._study, self._aliases = study, aliases
+        self._study, self._aliases, self._verbose = study, aliases, verbose
         self._fitted: dict[tuple[str, str], Pipeline] = {}
 
     @property
@@ -114,9 +114,9 @@ class Comparison:
         case, model = cases[best[name]], models[name]
         if (case.name, name) not in self._fitted:
             unfitted = chosen_estimator(self.results, case, name)
-            self._fitted[case.name, name] = refit(
-                case.dataset, unfitted, scale_for(model, case.settings, case.dataset)
-            )
+            scale = scale_for(model, case.settings, case.dataset)
+            with Progress(shown=self._verbose).step(f"Refitting {name} on all rows"):
+                self._fitted[case.name, name] = refit(case.dataset, unfitted, scale)
             if bars := error_bars_of(self.results, case, name):
                 self._fitted[case.name, name].error_bars = bars
         return self._fitted[case.name, name]
@@ -128,7 +128,7 @@ class Comparison:
     def report(self, folder: str | PathLike[str] | None = None) -> Path:
         """Write what the command writes, by default into a new folder in `outputs/`, and return the page's path."""
         path = new_folder(NAME) if folder is None else expanded(fspath(folder))
-        report, remarks = write_outputs(self._study, self.results, path)
+        report, remarks = write_outputs(self._study, self.results, path, Progress(shown=self._verbose))
         self._update(report.view.results)
         for remark in remarks:
             warnings.warn(remark, stacklevel=2)
@@ -222,16 +222,16 @@ def compare(
         check_folder(expanded(config.output_dir), config)
 
     if sources is None:
-        study = plan_study(config, [dataset_from_arrays(X, y, groups, config, NAME, test)], {})
+        with Progress(shown=verbose).step(READING):
+            study = plan_study(config, [dataset_from_arrays(X, y, groups, config, NAME, test)], {})
     elif isinstance(X, Mapping) or len(on_disk) < len(sources):
-        study = plan_study(
-            config, [_read(name, source, config, verbose) for name, source in sources.items()], {}
-        )
+        with Progress(shown=verbose).step(READING):
+            study = plan_study(config, [_read(*source, config, verbose) for source in sources.items()], {})
     else:
         study = load_study(config, verbose=verbose)
     if "focus" in settings:
         study.check_focus()
-    comparison = Comparison(study, _run(study, Progress(shown=verbose)), aliases)
+    comparison = Comparison(study, _run(study, Progress(shown=verbose)), aliases, verbose)
     if config.output_dir:
         comparison.report(config.output_dir)
     return comparison

@@ -34,6 +34,8 @@ from elmbench.study.store import Store, open_store
 from elmbench.study.timing import time_cases
 from elmbench.wording import counted
 
+READING = "Reading and splitting the data"
+
 
 @dataclass(frozen=True)
 class Study:
@@ -114,7 +116,8 @@ class Study:
             wanted = self._to_fit(store, progress)
             with closing(run_cases(wanted, config, store, progress, choose_on_tuning_split)) as finished:
                 for case, of_case in finished:
-                    scored[case] = score_case(config, case, store.load)
+                    with progress.step(f"Scoring {case.name}"):
+                        scored[case] = score_case(config, case, store.load)
                     failures += of_case
                     store.release(case)
             if config.focus:  # A new model's paper needs these times. They would add a quarter to other runs.
@@ -202,10 +205,11 @@ def load_study(
     config = completed_config(config)
     datasets = []
     unavailable: dict[str, str] = {}
-    for dataset in iterate_datasets(config, required, unavailable, verbose):
-        on_read(dataset)
-        datasets.append(dataset)
-    return plan_study(config, datasets, unavailable)
+    with Progress(shown=verbose).step(READING):
+        for dataset in iterate_datasets(config, required, unavailable, verbose):
+            on_read(dataset)
+            datasets.append(dataset)
+        return plan_study(config, datasets, unavailable)
 
 
 def plan_study(config: Config, datasets: list[Dataset], unavailable: dict[str, str]) -> Study:

@@ -68,7 +68,7 @@ def run_job(job: Job, folder: Path | None) -> bool:
     with reserved(folder, config, study.digests), study.running(job.command(), progress) as results:
         from elmbench.outputs import write_outputs
 
-        report, remarks = write_outputs(study, results, folder, job.command(folder))
+        report, remarks = write_outputs(study, results, folder, progress, job.command(folder))
         copy_config(job, folder / CONFIG_COPY)
     print(f"\n{report.terminal_summary().strip()}\n", *remarks, sep="\n")
     print(f"Report: {folder / 'report.html'}\nTables, figures and summary.csv are beside it.")

@@ -1,15 +1,18 @@
 """The progress bar. It takes the time left from finished tasks, and gives none until each kind has had one."""
 
 import sys
+import threading
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from statistics import median
 
 from tqdm import tqdm
 
 LOG_INTERVAL = 30.0  # seconds between updates when the output goes to a file
 LONG_RUN = 10.0  # a run that has more seconds left than this says so, as soon as that is known
+LONG_STEP = 2.0  # a step without a bar is named once it has taken so many seconds
 
 
 class _Bar(tqdm):
@@ -52,6 +55,26 @@ class Progress:
         """Keeps the clock running while no task ends."""
         self._draw(0)
         next(self.while_idle, None)
+
+    @contextmanager
+    def step(self, doing: str) -> Iterator[None]:
+        """Says what the block is doing if it takes long, and then again at doubling intervals.
+
+        That takes a thread, so workers that start within the block can't be forked.
+        """
+        start, is_over = time.monotonic(), threading.Event()
+
+        def tell() -> None:
+            while not is_over.wait(min(max(time.monotonic() - start, LONG_STEP), LOG_INTERVAL)):
+                self.say(f"{doing}: {tqdm.format_interval(time.monotonic() - start)} gone")
+
+        teller = threading.Thread(target=tell, daemon=True)
+        teller.start()
+        try:
+            yield
+        finally:
+            is_over.set()
+            teller.join()
 
     def say(self, line: str) -> None:
         if self.shown:
