@@ -19,7 +19,7 @@ CONTENTS = {
         "examples/photos",
     ],
     "Your own data": ["data", "formats", "predicting", "compare", "python"],
-    "Your own model": ["extending", "field", "noise"],
+    "Your own model": ["extending", "field", "noise", "imbalanced"],
     "Running and reading": ["running", "report", "results", "methods", "datasets"],
     "Models and findings": ["models", "adaptive", "oelm", "masks", "papers", "performance"],
     "Reference": ["api", "references", "../CHANGELOG", "../CONTRIBUTING"],

@@ -58,10 +58,13 @@ def faults(shell: Shell) -> list[str]:
     if [row["status"] for row in read_rows(output / "summary.csv")] != ["ok"] * 2 * 12:
         found.append("not twelve scores on each of the paper's datasets")
 
-    for suite in ("uci/glass", "regression"):
-        shell.run(
-            "elmbench", "experiment=field", f"data=suite:{suite}", "model=[relm,rvfl]", f"output_dir={suite}"
-        )
+    for experiment, suite in (
+        ("field", "uci/glass"),
+        ("field", "regression"),
+        ("imbalanced", "uci-imbalanced/zoo"),
+    ):
+        words = [f"experiment={experiment}", f"data=suite:{suite}", "model=[bls,rvfl]"]
+        shell.run("elmbench", *words, f"output_dir={suite}")
         if {row["stored"] for row in read_rows(folder / suite / "summary.csv")} != {"True"}:
             found.append(f"no stored baselines for suite:{suite}")
 

@@ -100,6 +100,8 @@ def test_a_partial_run_replaces_its_own_rows_and_keeps_the_others(fitted):
         ("delgado", "uci/lenses"),
         ("delgado", "uci/yeast"),
         ("noise", "uci/hepatitis"),
+        ("imbalanced", "uci-imbalanced/zoo"),
+        ("imbalanced", "uci-imbalanced/yeast"),
     ],
 )
 def test_the_shipped_baselines_are_those_of_todays_experiments(experiment, data):
@@ -107,6 +109,12 @@ def test_the_shipped_baselines_are_those_of_todays_experiments(experiment, data)
     config = compose_config([f"experiment={experiment}", f"data=suite:{data}"])
     for case in load_study(config).cases:
         assert sorted(baselines.stored_rows(config, case)) == sorted(case.models)
+
+
+@pytest.mark.parametrize("model", ["rvfl", "rvfl_unweighted", "weighted_elm", "if_rvfl_unweighted", "svm"])
+def test_a_typed_rival_on_imbalanced_data_is_the_stored_one(model):
+    config = compose_config(["experiment=imbalanced", "data=suite:uci-imbalanced/zoo", f"model={model}"])
+    assert list(baselines.stored_rows(config, *load_study(config).cases)) == [model]
 
 
 def test_the_shipped_baselines_stay_under_two_megabytes():
