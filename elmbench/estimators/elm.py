@@ -21,6 +21,7 @@ RBF_WIDTH = 0.5
 C_GRID = (1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3, 1e4, 1e5)
 WIDTH_GRID = (0.25, 0.5, 1.0, 2.0)
 MOST_LAPLACE_FEATURES = 100  # on more, city-block distances cost several times what Euclidean ones do
+MOST_ROWS_FOR_BOTH_UNITS = 2000  # searching both kinds of radial unit takes twice as long
 
 
 def layer_of(estimator: Any, random: str) -> tuple[Any, Point]:
@@ -248,11 +249,13 @@ class ELMSearch(SearchCV, ELMArguments):
 
     ALWAYS_REPORTED = ("c", "lam", "p", "width")
 
-    def _given_axes(self, n_features: int) -> dict[str, Any]:
-        axes, has_default_widths = super()._given_axes(n_features), self.width is None and self.layer is None
+    def _given_axes(self, n_rows: int, n_features: int) -> dict[str, Any]:
+        axes = super()._given_axes(n_rows, n_features)
+        has_default_widths = self.width is None and self.layer is None
         if self.activation is None:  # a list is reported in `best_params_`
+            searched = ["rbf", "laplace"] if n_rows <= MOST_ROWS_FOR_BOTH_UNITS else ["laplace"]
             suits_laplace = has_default_widths and n_features <= MOST_LAPLACE_FEATURES
-            axes["activation"] = ["laplace"] if suits_laplace else "rbf"
+            axes["activation"] = searched if suits_laplace else "rbf"
         return axes | ({"width": WIDTH_GRID} if has_default_widths else {})
 
 
@@ -281,7 +284,8 @@ class ELMClassifierCV(Classifier, ELMSearch):
     activation : str or list, optional
         "rbf" and "laplace" centre the units on training rows, with the Euclidean and the city-block distance.
         "sigmoid", "tanh", "relu", "selu", "sine", "gaussian", "triangular", "hardlim" and "sign" give random units.
-        The default is "laplace" on up to 100 features, unless you give `width` or `layer`, and otherwise "rbf".
+        The default searches both radial kinds on up to 2,000 rows, and is "laplace" on more. It is "rbf" above 100
+        features, or if you give `width` or `layer`.
     n_hidden : int or list, default=1000
         The number of units. An RBF layer has at most one for each distinct row.
     width : float or list, optional
@@ -370,7 +374,8 @@ class ELMRegressorCV(Regressor, ELMSearch):
     activation : str or list, optional
         "rbf" and "laplace" centre the units on training rows, with the Euclidean and the city-block distance.
         "sigmoid", "tanh", "relu", "selu", "sine", "gaussian", "triangular", "hardlim" and "sign" give random units.
-        The default is "laplace" on up to 100 features, unless you give `width` or `layer`, and otherwise "rbf".
+        The default searches both radial kinds on up to 2,000 rows, and is "laplace" on more. It is "rbf" above 100
+        features, or if you give `width` or `layer`.
     n_hidden : int or list, default=1000
         The number of units. An RBF layer has at most one for each distinct row.
     width : float or list, optional

@@ -79,7 +79,7 @@ class SearchCV(Estimator):
         rng = seeds_of(self.random_state)
         single = self._single(rng.seed)
         problem = single._read(X, y, sample_weight, groups=groups)
-        points, reported = self._points(single.n_features_in_)
+        points, reported = self._points(*problem.features.shape)
         candidates = [at_point(single, point) for point in points]
         searches, numbers = define_together([candidate._model() for candidate in candidates], {})
         check_targets(searches, problem)
@@ -117,16 +117,16 @@ class SearchCV(Estimator):
         fixed = {name: value for name, value in self.get_params(deep=False).items() if name not in searching}
         return self.SINGLE(**fixed | {"random_state": seed})
 
-    def _points(self, n_features: int) -> tuple[list[Point], list[Point]]:
+    def _points(self, n_rows: int, n_features: int) -> tuple[list[Point], list[Point]]:
         """Returns the grid's points, first whole and then with only the arguments that `best_params_` shows."""
-        given, own = self._given_axes(n_features), getattr(self, "params", None) or {}
+        given, own = self._given_axes(n_rows, n_features), getattr(self, "params", None) or {}
         axes = {name: checked_values(name, as_list(values), optional=True) for name, values in given.items()}
         points = Grid.of(**axes, **{name: as_list(values) for name, values in own.items()}).points()
         always = [name for name in self.ALWAYS_REPORTED if given.get(name) is not None]
         names = [name for name, values in (given | own).items() if name in always or is_list(values)]
         return points, [{name: point[name] for name in names} for point in points]
 
-    def _given_axes(self, n_features: int) -> dict[str, Any]:
+    def _given_axes(self, n_rows: int, n_features: int) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.SINGLE.AXES if hasattr(self, name)}
 
 

@@ -154,14 +154,22 @@ def test_a_layer_refuses_the_other_kind_of_unit(layer, activation):
 
 
 @pytest.mark.parametrize(
-    ("n_features", "settings", "expected"),
-    [(100, {}, "laplace"), (101, {}, "rbf"), (3, {"width": [1]}, "rbf"), (3, {"activation": "rbf"}, "rbf")],
+    ("shape", "settings", "expected"),
+    [
+        ((20, 100), {}, {"rbf", "laplace"}),
+        ((2000, 3), {"n_hidden": 10}, {"rbf", "laplace"}),
+        ((2001, 3), {"n_hidden": 10}, {"laplace"}),
+        ((20, 101), {}, {"rbf"}),
+        ((20, 3), {"width": [1]}, {"rbf"}),
+        ((20, 3), {"activation": "rbf"}, {"rbf"}),
+    ],
 )
-def test_the_search_uses_laplace_units_on_narrow_tables_and_says_so(rng, n_features, settings, expected):
-    X, y = rng.normal(size=(20, n_features)), np.arange(20) % 2
+def test_the_search_tries_both_radial_units_where_that_is_cheap_and_says_so(rng, shape, settings, expected):
+    X, y = rng.normal(size=shape), np.arange(shape[0]) % 2
     search = ELMClassifierCV(random_state=0, **settings).fit(X, y)
-    assert search.best_estimator_.activation == expected
-    assert_allclose(ELMClassifier(**search.best_params_).fit(X, y).coef_, search.coef_, atol=1e-6)
+    assert {candidate.get("activation", "rbf") for candidate in search.cv_results_["params"]} == expected
+    single = ELMClassifier(random_state=0, **settings | search.best_params_)
+    assert_allclose(single.fit(X, y).coef_, search.coef_, atol=1e-6)
 
 
 def test_probabilities_follow_the_true_ones_of_a_rare_class(rng):
