@@ -21,7 +21,7 @@ from elmbench.files import expanded, shipped
 from elmbench.settings.config import DATASET_OPTIONS, Config, DatasetConfig
 
 # A dataset is known by its path, by OpenML's ID, or by whether its suite is of UCI's sets and its name there.
-Readers = dict[Path | int | tuple[bool, str], Callable[[], Dataset | None]]
+Readers = dict[Path | int | tuple[str, str], Callable[[], Dataset | None]]
 
 
 def only_dataset(config: Config, verbose: bool = True) -> Dataset:
