@@ -23,6 +23,7 @@ class MergedRows:
     weights: Vector  # the sums of the copies' weights
     groups: Labels  # rows that share a value must be left out together
     places: Indices  # of each training row among these
+    disagreement: Vector  # the variance of each target among copies, at a weight of 1
 
 
 def merged_rows(train: Problem, rng: np.random.Generator) -> MergedRows:
@@ -37,9 +38,14 @@ def merged_rows(train: Problem, rng: np.random.Generator) -> MergedRows:
     columns, weights = train.columns(train.rows), train.weights[train.rows]
     sums, totals = weights @ columns, np.bincount(places, weights).astype(np.float64)
     shares = sparse.csr_array((weights / totals[places], (places, np.arange(len(places)))))
-    targets = shares @ columns @ train.coding.matrix(sums)
+    own_targets = columns @ train.coding.matrix(sums)
+    targets = shares @ own_targets
+    differences = own_targets - targets[places]
+    disagreement = weights @ differences**2 / max(len(places) - len(totals), 1)
     features, origin = train.features[train.rows[firsts]], train.coding.intercept(sums)
-    return MergedRows(features, targets, origin, totals, number_by_appearance(groups[firsts]), places)
+    return MergedRows(
+        features, targets, origin, totals, number_by_appearance(groups[firsts]), places, disagreement
+    )
 
 
 def held_out_together(train: Problem) -> Labels:

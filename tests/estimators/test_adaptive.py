@@ -238,3 +238,13 @@ def test_on_new_groups_what_generalises_is_learnt_and_not_who_is_who(rng):
     y = X[:, 0] + 1.35 * rng.normal(size=120)[person] + rng.normal(0, 0.4, 3000)
     model = AdaptiveELMRegressor(random_state=0).fit(X[:1000], y[:1000], groups=person[:1000])
     assert model.score(X[1000:], y[1000:]) > r2_score(y[1000:], X[1000:, 0] + y[:1000].mean()) - 0.05
+
+
+def test_copies_that_disagree_show_how_noisy_a_single_row_is():
+    """Most of these patterns occur once. Left-out patterns alone can't tell that their labels are noisy."""
+    rng = np.random.default_rng(0)
+    X = rng.integers(3, size=(400, 9))[np.r_[:400, rng.integers(100, size=300)]]
+    truth = np.sign(X[:, 0] - X[:, 1]) * (X[:, 2] > 0)
+    y = truth + rng.normal(0, 0.3, 700)
+    model = AdaptiveELMRegressor(random_state=0).fit(X, y)
+    assert np.std((model.predict(X) - truth)[100:400]) < 0.2

@@ -145,6 +145,18 @@ def learn_kernel(sample: Sample, features: Indices, kinds: Indices, rng: np.rand
     return _with_ridge_for_text(kernel, batches.draw(TEXT_BATCH)) if sample.rows.texts else kernel
 
 
+def with_least_noise(kernel: Kernel, batch: Sample, variance: float) -> Kernel:
+    """Raises the ridge to what this variance among the targets of copies asks for.
+
+    Copies are left out together, so their disagreement is noise that the left-out error can't see. That error also
+    leaves the scale of `A` open, which is `rᵢ²·A⁻¹ᵢᵢ` on average.
+    """
+    matrix = kernel.parts(kernel.measures(batch.rows, batch.rows.likeness(batch.rows))).sum(axis=0)
+    fit = LeftOut.of(kernel.with_noise(matrix, batch), batch)
+    scale = np.average(np.mean(fit.residuals**2, axis=1) * fit.inverse.diagonal(), weights=batch.weights)
+    return replace(kernel, ridge=max(kernel.ridge, variance / max(float(scale), 1e-6)))
+
+
 def _with_ridge_for_text(kernel: Kernel, batch: Sample) -> Kernel:
     """Raises the ridge as far as that lowers the left-out error of one large batch.
 

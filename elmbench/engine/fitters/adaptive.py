@@ -8,7 +8,7 @@ import numpy as np
 
 from elmbench.core.adaptive.columns import ALL_RAMPS, MOST_RAMPS, Expansion, Layout
 from elmbench.core.adaptive.layer import LearntLayer
-from elmbench.core.adaptive.metric import BATCH, learn_kernel
+from elmbench.core.adaptive.metric import BATCH, learn_kernel, with_least_noise
 from elmbench.core.adaptive.relevance import relevance, variable_ends
 from elmbench.core.adaptive.rows import Batches, Sample
 from elmbench.core.adaptive.solve import MOST_HELD, Centres, solve
@@ -113,9 +113,13 @@ def fit_adaptive(
     )
     with solver_threads(BATCH):
         kernel = learn_kernel(sample, *expansion.sources(), rng)
+        batches = Batches(sample, rng)
+        pilot = batches.draw(PILOT_ROWS)
+        noise = np.mean(merged.disagreement / spreads / spreads) / usual_weights.mean()
+        kernel = with_least_noise(kernel, pilot, float(noise))
 
     room = n_centres * (TEXT_FACTOR if layout.text_widths else 1)
-    batches, is_exact = Batches(sample, rng), len(sample) <= EXACT * room
+    is_exact = len(sample) <= EXACT * room
     centres = np.empty(0, np.intp) if is_exact else batches.choose(n_centres)[0]
     tree, leaves = Tree.of(sample.rows, kernel, (EXACT if is_exact else LEAF) * room, rng)
     layer = LearntLayer(train.features.shape[1], expansion, kernel, sample.rows, centres, tree, leaves)
@@ -132,7 +136,7 @@ def fit_adaptive(
         centre_weights=solution.centre_weights * spreads,
         limits=np.array([targets.min(axis=0) - margin, targets.max(axis=0) + margin]) - mean,
         softness=None if train.labels is None else SOFTNESS * spreads / 2,
-        pilot=batches.draw(PILOT_ROWS),
+        pilot=pilot,
         variable_ends=variable_ends(merged.features, layout),
     )
     if not n_residuals:
