@@ -51,7 +51,7 @@ def refit(fold: Fold, defined: Definition, point: int) -> np.ndarray:
 
 def time_sweeps(fold: Fold, swept: list[Definition], solver: str) -> float:
     fold.solver = solver
-    return sum(seconds(list, one.fitter.outputs(fold, one.grid)) for one in swept)
+    return sum(seconds(list, model.fitter.outputs(fold, model.grid)) for model in swept)
 
 
 def time_fold(case: Case) -> dict[str, float]:
@@ -61,13 +61,13 @@ def time_fold(case: Case) -> dict[str, float]:
     swept = [one for name, one in defined.items() if name != "elm"]
     # One point of each model makes the fold compute and keep the layer, the graphs and the scatters. A second
     # round costs only the solves, which belong to the sweeps.
-    first = [replace(one, grid=next(one.grid.by_all_but())) for one in swept]
+    first = [replace(model, grid=next(model.grid.by_all_but())) for model in swept]
     times = {"shared": time_sweeps(fold, first, "direct") - time_sweeps(fold, first, "direct")}
     times["shared"] += time_sweeps(fold, [defined["elm"]] if "elm" in defined else [], "direct")
     times |= {solver: time_sweeps(fold, swept, solver) for solver in ("direct", "auto")}
     times["scratch"] = sum(
-        len(one.grid) * seconds(refit, open_fold(case.dataset, split, case.settings), one, 0)
-        for one in defined.values()
+        len(model.grid) * seconds(refit, open_fold(case.dataset, split, case.settings), model, 0)
+        for model in defined.values()
     )
     return times
 

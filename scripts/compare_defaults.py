@@ -66,7 +66,7 @@ def case_scores(case, svm, models, is_tuned):
         train, test = prepare(case.dataset, split, "standard")
         each = [tuned(svm, train, targets[split.train]) if is_tuned else svm, *models]
         scores.append(
-            [clone(one).fit(train, targets[split.train]).score(test, targets[split.test]) for one in each]
+            [clone(model).fit(train, targets[split.train]).score(test, targets[split.test]) for model in each]
         )
     return 100 * np.mean(scores, axis=0)
 
@@ -89,7 +89,7 @@ def shared_layer_gain(case) -> float:
         ELMClassifierCV(activation="rbf", n_hidden=250, random_state=0),
     )
     problem = Problem(train, labels[split.train], ClassCoding(len(case.dataset.classes)), np.ones(len(train)))
-    folds = [(one.train, one.test) for one in default_splits(problem, seeds_of(0)("splits"))]
+    folds = [(fold.train, fold.test) for fold in default_splits(problem, seeds_of(0)("splits"))]
     shared, own = (
         search.set_params(cv=cv).fit(train, problem.targets).score(test, labels[split.test])
         for cv in (None, folds)

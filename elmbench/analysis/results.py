@@ -66,9 +66,8 @@ class CaseInfo:
     code: str = ""  # the Python that rebuilds the best model, if one was saved
     columns: list[str] = field(default_factory=list)  # the names of the features, in the user's own table
     refit_failed: list[str] = field(default_factory=list)  # the models that couldn't be fitted on all rows
-    thresholds: dict[str, float] = field(
-        default_factory=dict
-    )  # where the best model turns to the second class
+    # By model: the probability at which the best one turns to the second class.
+    thresholds: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

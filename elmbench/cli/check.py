@@ -100,12 +100,10 @@ def _settings(folder: Path, run: Results, request: Request) -> Config:
         if had_config_dir and request.config_dir is None:
             raise UserError(f"{error} The run had a config folder, which --config-dir can supply.") from None
         raise
-    if (
-        request.config_dir is None
-    ):  # a run's files choose neither the cluster to call nor the folders to write
-        vars(config).update(
-            {key: getattr(Config, key) for key in set(HOW_IT_RUNS) - request.keys - {"cache"}}
-        )
+    if request.config_dir is None:
+        # A run's files choose neither the cluster to call nor the folders to write.
+        local = set(HOW_IT_RUNS) - request.keys - {"cache"}
+        vars(config).update({key: getattr(Config, key) for key in local})
     _check_backbone(folder, config, request)
     if config.metric == "auto":  # in version 0.1.0 the default was accuracy
         config.metric = run.config["metric"]

@@ -91,9 +91,8 @@ class Column:
         values = np.unique(self.present)
         ends, neighbours = values[[0, -1]], values[[1, -2]]
         gaps = np.abs(ends - neighbours)
-        others = np.where(
-            gaps > np.ptp(neighbours), neighbours, ends
-        )  # so that two far ends don't hide each other
+        # An end that is far by itself is left out of the range, so that two far ends don't hide each other.
+        others = np.where(gaps > np.ptp(neighbours), neighbours, ends)
         return ends[gaps > np.ptp(others)]
 
     def shown_strays(self) -> str:

@@ -15,9 +15,8 @@ from elmbench.errors import UserError
 from elmbench.settings.config import DatasetConfig
 from elmbench.wording import counted, listed
 
-ROWS_PER_CLASS = (
-    4  # on average. With fewer, a label whose name says classes may hold amounts that meet by chance.
-)
+# With fewer rows a class on average, a label whose name says classes may hold amounts that meet by chance.
+ROWS_PER_CLASS = 4
 _LABEL_NAMES = ("class", "label", "target", "outcome", "y")
 _CLASS_WORDS = {"class", "classes", "label", "labels", "category", "code", "codes", "id", "ids"}
 

@@ -20,7 +20,7 @@ from elmbench.errors import Unavailable, UserError, check_known
 from elmbench.files import expanded, shipped
 from elmbench.settings.config import DATASET_OPTIONS, Config, DatasetConfig
 
-# A dataset is known by its path, by OpenML's ID, or by whether its suite is of UCI's sets and its name there.
+# A dataset is known by its path, by OpenML's ID, or by its suite and its name there.
 Readers = dict[Path | int | tuple[str, str], Callable[[], Dataset | None]]
 
 
@@ -71,9 +71,8 @@ class _Sources:
         readers: Readers = {}  # an entry that is named twice runs once
         for entry in entries:
             readers |= self._readers(entry, spec)
-        reserved = {
-            key[1].lower() for key in readers if isinstance(key, tuple)
-        }  # a suite's sets keep their names
+        # A suite's sets keep their names.
+        reserved = {key[1].lower() for key in readers if isinstance(key, tuple)}
         if spec.test and len(readers) > 1:
             raise UserError(f"test= holds the test rows of one dataset, but data= names {len(readers)}.")
 

@@ -34,9 +34,8 @@ def are_texts(cells: list[str], is_named_as_names: bool, takes_names: bool = Fal
     if takes_names:
         return bool(np.median(lengths) > 1)
     are_names = is_named_as_names or np.mean(list(map(_is_spelled_as_name, cells))) > 0.75
-    names_things = (
-        np.mean([any(map(str.isdigit, cell)) for cell in cells]) > 0.05
-    )  # as `Volvo 145 Estate` does
+    # A name with a digit, such as `Volvo 145 Estate`, is that of a thing.
+    names_things = np.mean([any(map(str.isdigit, cell)) for cell in cells]) > 0.05
     names_people = are_names and not names_things and np.median(lengths) <= LONGEST_NAME
     return bool(np.mean(lengths) >= SEVERAL and not names_people)
 

@@ -105,7 +105,7 @@ class Calibration:
             return np.ones(1), 0.0
         if problem.labels is None:  # several labels a row, each a problem of two classes
             each = zip(outputs.T, problem.targets.T.astype(np.intp), strict=True)
-            fits = [fit_softmax(np.outer(one, [0, 1]), labels, problem.weights) for one, labels in each]
+            fits = [fit_softmax(np.outer(column, [0, 1]), labels, problem.weights) for column, labels in each]
             return np.concatenate([sharpness for sharpness, _ in fits]), 0.0
         own = next(search for search in self.searches if number in search[1].numbers)
         if removes_weights(self.class_weight, own):

@@ -50,9 +50,8 @@ class Network:
     single_precision: bool = False  # float32 rows get float32 products
     facts: dict[str, Any] = field(default_factory=dict)  # what else the solver found
     may_tie: bool = False  # it was fitted to classes without a penalty
-    held_out: Matrix | None = (
-        None  # what some training rows get from the fit without them. The others have NaN.
-    )
+    # What some training rows get from the fit without them. The others have NaN.
+    held_out: Matrix | None = None
 
     def outputs(self, features: Features) -> Matrix:
         """Shape (n_rows, n_outputs)."""

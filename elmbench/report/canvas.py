@@ -79,9 +79,7 @@ class Picture:
     name: str  # of its files
     caption: str
     draw: Callable[[], Canvas] = field(compare=False)
-    numbers: Sequence[Sequence[Any]] = field(
-        default=(), compare=False
-    )  # the rows of its CSV file, if it has one
+    numbers: Sequence[Sequence[Any]] = field(default=(), compare=False)  # the rows of its CSV file
 
     def figure(self) -> Canvas:
         with _our_style():

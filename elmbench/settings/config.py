@@ -110,9 +110,8 @@ class Config(DataOptions):
 
     dataset: dict[str, DatasetConfig] = field(default_factory=dict)
     data: str | list[str] | None = None  # paths, `suite:NAME` or `openml:ID`; replaces `dataset`
-    backbone: str | None = (
-        None  # the pretrained network for folders of images: a name on the hub, or a folder
-    )
+    # The pretrained network for folders of images: a name on the hub, or a folder.
+    backbone: str | None = None
 
     model: dict[str, Model] = field(default_factory=dict)
     grid: GridConfig = field(default_factory=GridConfig)

@@ -21,13 +21,14 @@ from typing import Any
 import numpy as np
 
 from elmbench.engine.model import COSMETIC
+from elmbench.engine.splits import Split
 from elmbench.errors import UserError
 from elmbench.files import expanded, write_atomically
 from elmbench.settings.config import Config
 from elmbench.study.fingerprint import content_hash, fingerprint, is_own
 from elmbench.study.models import grid_points
 from elmbench.study.progress import Progress
-from elmbench.study.records import Case, Fit, Split
+from elmbench.study.records import Case, Fit
 
 FORMAT = 2
 

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from elmbench.core.threads import on_cores
 from elmbench.data.dataset import Dataset
 from elmbench.data.encoder import TABLE, layout_of, prepare
+from elmbench.engine.coding import ClassCoding, ValueCoding
 from elmbench.engine.definition import Definition
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
 from elmbench.engine.model import Model
-from elmbench.engine.problem import ClassCoding, Problem, ValueCoding
+from elmbench.engine.problem import Problem
 from elmbench.engine.search import search
 from elmbench.engine.seeds import Seeds
 from elmbench.engine.splits import Split
@@ -30,9 +31,8 @@ def open_fold(dataset: Dataset, split: Split, settings: FitSettings, scale: str 
     targets = noisy_labels(dataset, settings, split.repeat)[split.train]
     is_numeric = dataset.is_regression
     coding = ValueCoding(np.median(targets)[None]) if is_numeric else ClassCoding(len(dataset.classes))
-    together = (
-        dataset.units() if dataset.texts.n_columns else dataset.groups
-    )  # no model can tell a repeated text
+    # No model can tell a repeated text by itself.
+    together = dataset.units() if dataset.texts.n_columns else dataset.groups
     groups, times = (None if column is None else column[split.train] for column in (together, dataset.order))
     targets = targets[:, None] if is_numeric else targets
     layout = (

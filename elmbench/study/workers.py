@@ -23,9 +23,10 @@ from joblib.externals.loky import ProcessPoolExecutor
 from elmbench.core.threads import ONE_THREAD, on_cores
 from elmbench.data.dataset import Dataset
 from elmbench.engine.model import Model
+from elmbench.engine.splits import Split
 from elmbench.errors import UserError, one_line
 from elmbench.study.fingerprint import fingerprint, is_own
-from elmbench.study.records import Case, Fit, FitSettings, Split
+from elmbench.study.records import Case, Fit, FitSettings
 from elmbench.study.task import fit_split
 
 OTHER_CODE = "its worker has other code or library versions than this run started with"

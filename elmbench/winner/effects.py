@@ -26,9 +26,8 @@ MOST_CLASSES = 6
 @dataclass(frozen=True)
 class Explanation:
     effects: list[Row] = field(default_factory=list)  # as in the frame of that name, without case and model
-    threshold: float | None = (
-        None  # the probability of the second of two classes, above which it is predicted
-    )
+    # The probability of the second of two classes, above which it is predicted.
+    threshold: float | None = None
 
 
 def columns_to_explain(results: Results, case: str, readings: list[Reading]) -> list[int]:

@@ -23,8 +23,9 @@ from elmbench.core.solvers.system import VARIANTS
 from elmbench.core.threads import allowed_threads
 from elmbench.engine import design
 from elmbench.engine.fitters.closed_form import ClosedForm
+from elmbench.engine.splits import Split
 from elmbench.settings.config import GridConfig
-from elmbench.study.records import FitSettings, Split
+from elmbench.study.records import FitSettings
 from elmbench.study.task import fit_split, open_fold
 from tests import literal
 from tests.samples import blobs, dataset, twelve

@@ -3,10 +3,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from elmbench.data.encoder import prepare
+from elmbench.engine.splits import Split
 from elmbench.errors import UserError
 from elmbench.settings.config import Config, CrossValidationConfig
 from elmbench.study.plan import plan_cases
-from elmbench.study.records import Split
 from tests.samples import blobs, closed_form, dataset, run
 
 

@@ -174,21 +174,21 @@ class Basis:
         return relative_errors(points, self.residuals(coordinates, a, b), explained, uses)
 
     def outputs(
-        self, points: Indices, coordinates: Matrix, readout: Matrix
+        self, points: Indices, coordinates: Matrix, to_read: Matrix
     ) -> Iterator[tuple[Indices, Matrix]]:
-        """Yields these points with their `(readout·W')ᵀ`, given the coordinates of all the grid's points."""
+        """Yields these points with their `(to_read·W')ᵀ`, given the coordinates of all the grid's points."""
         vectors = self.vectors[: self.size]
         # With more points than vectors, it is cheaper to read the vectors and combine their outputs.
         reads_first = (
-            len(points) > self.size and self.size * self.n_outputs * len(readout) <= 8 * BLOCK_ENTRIES
+            len(points) > self.size and self.size * self.n_outputs * len(to_read) <= 8 * BLOCK_ENTRIES
         )
         if reads_first:
-            vectors = (vectors.reshape(-1, self.n_hidden) @ readout.T).reshape(self.size, -1)
-        for block in blocks(len(points), self.n_outputs * max(len(readout), self.n_hidden)):
+            vectors = (vectors.reshape(-1, self.n_hidden) @ to_read.T).reshape(self.size, -1)
+        for block in blocks(len(points), self.n_outputs * max(len(to_read), self.n_hidden)):
             outputs = coordinates[points[block], : self.size] @ vectors
             if not reads_first:
-                outputs = outputs.reshape(-1, self.n_hidden) @ readout.T
-            yield points[block], outputs.reshape(-1, self.n_outputs, len(readout))
+                outputs = outputs.reshape(-1, self.n_hidden) @ to_read.T
+            yield points[block], outputs.reshape(-1, self.n_outputs, len(to_read))
 
 
 def relative_errors(points: Indices, residuals: Matrix, explained: Matrix, uses: Uses | None) -> Vector:
@@ -247,8 +247,8 @@ def grow(basis: Basis, a: Vector, b: Vector, uses: Uses | None) -> tuple[Indices
 
 
 def basis_outputs(
-    system: System, cross: Matrix, readout: Matrix, a: Vector, b: Vector, uses: Uses | None = None
+    system: System, cross: Matrix, to_read: Matrix, a: Vector, b: Vector, uses: Uses | None = None
 ) -> Iterator[tuple[Indices, Matrix]]:
-    """Yields point numbers with their `(readout·W')ᵀ`. A point that the bound doesn't accept is left out."""
+    """Yields point numbers with their `(to_read·W')ᵀ`. A point that the bound doesn't accept is left out."""
     basis = Basis(system, cross)
-    return basis.outputs(*grow(basis, a, b, uses), readout)
+    return basis.outputs(*grow(basis, a, b, uses), to_read)

@@ -64,14 +64,14 @@ def family_outputs(
         mixed[:, pulled] = np.linalg.solve(matrices, targets[None, None])
         return mixed, targets
 
-    # The first rows of the readout give `MᵀZ`, and the others give the test rows' outputs.
-    readout = np.vstack([moments.class_sums.T, test_hidden])
+    # The first rows of `to_read` give `MᵀZ`, and the others give the test rows' outputs.
+    to_read = np.vstack([moments.class_sums.T, test_hidden])
     if wide is None:
         system = System(moments.gram, None, 1.0)
-        solved = sweep(system, moments.class_sums, readout, alpha, beta, strategy, mixings)
+        solved = sweep(system, moments.class_sums, to_read, alpha, beta, strategy, mixings)
     else:
         sizes = np.array([len(moments.gram)])
-        solved = dual_outputs(wide.hidden, wide.targets, readout, alpha, beta, sizes, strategy)
+        solved = dual_outputs(wide.hidden, wide.targets, to_read, alpha, beta, sizes, strategy)
     for rows, outputs in solved:
         for group in np.unique(group_of[rows]):
             chosen = group_of[rows] == group

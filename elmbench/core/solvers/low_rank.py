@@ -55,9 +55,9 @@ class Span:
         # Between `Fᵀ` and `F`, the diagonal penalty becomes `s·I`, so the small systems form one pencil too.
         scatter = None if self.scatter is None else b[0] / shifts[0] * congruent(self.scatter, factor)
         small = System(congruent(self.gram, factor), scatter, 1.0)
-        # With `F⁻ᵀ` as the readout, the pencil gives each solution's coordinates in `E⁻¹Q`.
-        readout = lapack.dtrtri(factor, lower=True)[0].T
-        for solved, coordinates in pencil_outputs(small, factor.T @ self.cross, readout, 0 * shifts, shifts):
+        # With `F⁻ᵀ` as the rows to read, the pencil gives each solution's coordinates in `E⁻¹Q`.
+        to_read = lapack.dtrtri(factor, lower=True)[0].T
+        for solved, coordinates in pencil_outputs(small, factor.T @ self.cross, to_read, 0 * shifts, shifts):
             yield solved, coordinates.reshape(-1, len(factor)) @ self.unscaled.T * inverse_penalty
 
 
@@ -67,9 +67,9 @@ def congruent(matrix: Matrix, factor: Matrix) -> Matrix:
 
 
 def low_rank_outputs(
-    system: System, cross: Matrix, readout: Matrix, a: Vector, b: Vector, uses: Uses | None = None
+    system: System, cross: Matrix, to_read: Matrix, a: Vector, b: Vector, uses: Uses | None = None
 ) -> Iterator[tuple[Indices, Matrix]]:
-    """Yields point numbers with their `(readout·W')ᵀ`. A point whose residual is too long is left out."""
+    """Yields point numbers with their `(to_read·W')ᵀ`. A point whose residual is too long is left out."""
     least_penalties = a + b * system.ridge / system.diagonal.max()
     if (columns := spanning_columns(system, cross, least_penalties.min())) is None:
         return
@@ -78,8 +78,8 @@ def low_rank_outputs(
     probes = np.random.default_rng(0).standard_normal((N_PROBES, n_hidden))
     probes /= np.sqrt(N_PROBES * system.diagonal)
     # One product with the weights gives the three terms of the residual, `BᵀW'` and the outputs.
-    readouts = [probes @ system.gram, probes * system.diagonal, system.penalise(probes), cross.T, readout]
-    stacked, ends = np.vstack(readouts), np.cumsum([len(rows) for rows in readouts[:-1]])
+    row_blocks = [probes @ system.gram, probes * system.diagonal, system.penalise(probes), cross.T, to_read]
+    stacked, ends = np.vstack(row_blocks), np.cumsum([len(rows) for rows in row_blocks[:-1]])
     for points in pencils(a, b):
         for solved, weights in span.solve(a[points], b[points]):
             found = points[solved]

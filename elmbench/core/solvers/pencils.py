@@ -82,9 +82,9 @@ def penalty_matrix(system: System, a: float, b: float) -> Matrix | Vector:
 
 
 def pencil_outputs(
-    system: System, cross: Matrix, readout: Matrix, a: Vector, b: Vector
+    system: System, cross: Matrix, to_read: Matrix, a: Vector, b: Vector
 ) -> Iterator[tuple[Indices, Matrix]]:
-    """Yields point numbers with their `(readout·W')ᵀ`. A point that fails to factorise is left out."""
+    """Yields point numbers with their `(to_read·W')ᵀ`. A point that fails to factorise is left out."""
     n_hidden, n_outputs = cross.shape
     for points in pencils(a, b):
         shifts, first = a[points] + b[points], points[0]
@@ -92,11 +92,11 @@ def pencil_outputs(
             pencil = Pencil(system.gram, penalty_matrix(system, a[first] / shifts[0], b[first] / shifts[0]))
         except np.linalg.LinAlgError:
             continue
-        # Either the readout goes into the pencil's coordinates or the solutions come out: whichever is fewer.
-        read_inside = len(readout) < len(points) * n_outputs
-        inside = pencil.forward(np.vstack([cross.T, readout]).T if read_inside else cross)
+        # Either the rows to read go into the pencil's coordinates or the solutions come out: whichever is fewer.
+        read_inside = len(to_read) < len(points) * n_outputs
+        inside = pencil.forward(np.vstack([cross.T, to_read]).T if read_inside else cross)
         solutions = pencil.solve(inside[:, :n_outputs], shifts)
         solved = ~np.isnan(solutions[:, 0, 0])
         rows = solutions.reshape(-1, n_hidden)
-        outputs = rows @ inside[:, n_outputs:] if read_inside else pencil.backward(rows.T).T @ readout.T
+        outputs = rows @ inside[:, n_outputs:] if read_inside else pencil.backward(rows.T).T @ to_read.T
         yield points[solved], outputs.reshape(len(points), n_outputs, -1)[solved]

@@ -16,7 +16,7 @@ LARGE_SIZE = 400  # from which it pays to look for a low rank
 CACHED_SIZE = 1500  # a larger matrix leaves the cache, and tridiagonalising it then waits for memory
 
 
-def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b: Vector) -> str:
+def choose_strategy(system: System, n_outputs: int, n_read: int, a: Vector, b: Vector) -> str:
     """`direct`, `pencils` or `basis`: the one with the fewest operations, as estimated from the sizes alone.
 
     The unit is one operation of a large matrix product. The factors say how much slower each routine runs.
@@ -26,7 +26,7 @@ def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b
         return "direct"
     # The direct route factorises, solves and reads every point.
     factorisation = size**3 / 3 + 150 * size**2
-    reading = 2 * n_outputs * size * n_readout
+    reading = 2 * n_outputs * size * n_read
     direct = n_points * (factorisation + 3 * n_outputs * size**2 + reading)
 
     # A pencil is reduced once, and vectors are turned into or out of its coordinates. Each point is then cheap.
@@ -34,7 +34,7 @@ def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b
     n_pencils = len(pencils(a, b))
     reduction = 1.4 * size**3 + 500 * size**2 + dense * (factorisation + 1.5 * size**3)
     reduction += 5 * max(size - CACHED_SIZE, 0) * size**2
-    n_turned = n_pencils * n_outputs + min(n_pencils * n_readout, n_points * n_outputs)
+    n_turned = n_pencils * n_outputs + min(n_pencils * n_read, n_points * n_outputs)
     by_pencils = n_pencils * reduction + n_turned * (2.5 + dense) * size**2
     by_pencils += n_points * (250 * size * n_outputs + reading)
 
@@ -52,11 +52,11 @@ def choose_strategy(system: System, n_outputs: int, n_readout: int, a: Vector, b
 
 
 def direct_outputs(
-    system: System, cross: Matrix, readout: Matrix, a: Vector, b: Vector
+    system: System, cross: Matrix, to_read: Matrix, a: Vector, b: Vector
 ) -> Iterator[tuple[Indices, Matrix]]:
     """One factorisation for each point: the reference, and the fallback of the other routes."""
     n_hidden, n_outputs = cross.shape
-    for block in blocks(len(a), n_outputs * max(len(readout), n_hidden)):
+    for block in blocks(len(a), n_outputs * max(len(to_read), n_hidden)):
         solutions = {}
         for point in range(len(a))[block]:
             try:
@@ -64,7 +64,7 @@ def direct_outputs(
             except np.linalg.LinAlgError:
                 continue
         if solutions:
-            outputs = np.vstack(list(solutions.values())) @ readout.T
+            outputs = np.vstack(list(solutions.values())) @ to_read.T
             yield np.array(list(solutions)), outputs.reshape(len(solutions), n_outputs, -1)
 
 
@@ -75,25 +75,25 @@ CHECKED = {"basis": basis_outputs, "low rank": low_rank_outputs}  # these may le
 def sweep(
     system: System,
     cross: Matrix,
-    readout: Matrix,
+    to_read: Matrix,
     a: Vector,
     b: Vector,
     strategy: str = "auto",
     uses: Uses | None = None,
 ) -> Iterator[tuple[Indices, Matrix]]:
-    """Yields point numbers, in any order, with their outputs `(readout·W')ᵀ`, shape (n, n_outputs, n_readout).
+    """Yields point numbers, in any order, with their outputs `(to_read·W')ᵀ`, shape (n, n_outputs, n_read).
 
-    `readout` is usually the hidden layer of the test rows. A point that can't be solved is never yielded.
+    `to_read` is usually the hidden layer of the test rows. A point that can't be solved is never yielded.
     """
     left = np.ones(len(a), dtype=bool)
 
     def solve_the_rest(route: str) -> Iterator[tuple[Indices, Matrix]]:
         rest = np.flatnonzero(left)
         if route == "auto":
-            route = choose_strategy(system, cross.shape[1], len(readout), a[rest], b[rest])
+            route = choose_strategy(system, cross.shape[1], len(to_read), a[rest], b[rest])
         # The route numbers its points from zero, while `uses` knows them by their numbers in the grid.
         own_uses = None if uses is None else lambda points, explained: uses(rest[points], explained)
-        problem = system, cross, readout, a[rest], b[rest]
+        problem = system, cross, to_read, a[rest], b[rest]
         solved = EXACT[route](*problem) if route in EXACT else CHECKED[route](*problem, own_uses)
         for points, outputs in solved:
             finite = np.isfinite(outputs.sum(axis=(1, 2)))

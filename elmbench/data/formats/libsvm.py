@@ -51,9 +51,8 @@ def _parsed(rows: list[list[str]]) -> tuple[list[str], Any]:
     try:
         if odd := [label for label in labels if "," in label or ":" in label]:
             raise ValueError(f"{odd[0]!r} is not one label")
-        lines = "\n".join(
-            " ".join(["0", *pairs]) for _, *pairs in rows
-        )  # the parser takes no word as a label
+        # The parser takes no word as a label.
+        lines = "\n".join(" ".join(["0", *pairs]) for _, *pairs in rows)
         return labels, load_svmlight_file(io.BytesIO(lines.encode()), zero_based=True)[0]
     except ValueError as error:
         raise UserError(f"it is not valid LIBSVM, with one label and rising indices ({error}).") from None

@@ -15,9 +15,7 @@ from elmbench.settings.config import DataOptions
 from elmbench.wording import listed
 
 _SUMMARY = re.compile(r"(?i)\s*(grand |sub)?(totals?|sum|summe|gesamt|mean|average):?\s*")
-_NO_NAME = re.compile(
-    r"(unnamed|Unnamed: )\d+"
-)  # as this reader and pandas call a column with a blank heading
+_NO_NAME = re.compile(r"(unnamed|Unnamed: )\d+")  # what this reader and pandas make of a blank heading
 _NEARLY_EMPTY = 0.2  # the largest share of a margin's cells that may be filled
 _FEWEST_SUMMED = 5  # rows. With fewer, a row number such as 3 is the sum of those above.
 _MOST_SUMS = 10  # the columns that are added up to tell a total

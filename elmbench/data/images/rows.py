@@ -63,10 +63,9 @@ def _with_new_pixels(frame: pd.DataFrame, old_names: list[str], values: np.ndarr
 def _likely_shape(pixels: np.ndarray) -> tuple[int, ...] | None:
     """Returns the shape in which each line of pixels is most like the next. A square wins a close contest."""
     n_pixels, sample = pixels.shape[1], pixels[:: max(1, len(pixels) // 100)]
+    # No side is over 3 times the other.
     widths = [width for width in range(2, n_pixels) if n_pixels % width == 0]
-    widths = [
-        width for width in widths if 1 <= 3 * n_pixels / width**2 <= 9
-    ]  # no side is over 3 times the other
+    widths = [width for width in widths if 1 <= 3 * n_pixels / width**2 <= 9]
 
     def difference(width: int) -> float:
         return np.abs(sample[:, width:] - sample[:, :-width]).mean() * (0.9 if width**2 == n_pixels else 1)

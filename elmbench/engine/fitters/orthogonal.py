@@ -37,9 +37,8 @@ def spectrum(design: Design) -> Spectrum:
 class Orthogonal(LinearFitter):
     layer: Any = "oelm"
 
-    completed: ClassVar[bool] = (
-        False  # it predicts with orthonormal weights, and not their part in H's row space
-    )
+    # It predicts with orthonormal weights, and not their part in H's row space.
+    completed: ClassVar[bool] = False
     iterative: ClassVar[bool] = False  # it uses the paper's iteration in place of the certified solver
 
     @property

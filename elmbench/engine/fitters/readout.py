@@ -34,14 +34,12 @@ class ReadoutSet(TrainingSet):
 class Readout(LinearFitter):
     """Its points are solved one at a time, and share the layer, its sums and the row weights."""
 
-    readout: Any = (
-        None  # a function from a `ReadoutSet` to `W`, or a regressor's class, or an example to clone
-    )
+    # A function from a `ReadoutSet` to `W`, or a regressor's class, or an example to clone.
+    readout: Any = None
 
     PARTS: ClassVar = ("layer", "weights", "readout")
-    keeps_summary: ClassVar = (
-        False  # a row's share in its own output is unknown, so it is calibrated on folds
-    )
+    # A row's share in its own output is unknown, so it is calibrated on folds.
+    keeps_summary: ClassVar = False
 
     @property
     def is_regressor(self) -> bool:
