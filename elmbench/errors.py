@@ -2,7 +2,8 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -45,3 +46,12 @@ def misaligned(X: object, values: object, name: str) -> str | None:
         f"X and {name} have the same index labels in another order, so their rows don't match. Reorder one, as "
         "in .loc[X.index], or pass .to_numpy() if they do match by position."
     )
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Turns a fault in a model's description into one line that names the model."""
+    try:
+        yield
+    except (TypeError, ValueError, AttributeError) as error:
+        raise UserError(f"model {name}: {' '.join(str(error).split())}") from None

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -101,13 +100,9 @@ def _is_same(model: dict[str, Any], other: dict[str, Any]) -> bool:
 
 
 @cache
-def _loaded(folder: Path) -> Results:
-    return load_results(folder)
-
-
 def stored_runs(origin: str) -> list[Results]:
     """Returns the runs that ship for data of this origin."""
-    return list(map(_loaded, shipped_folders(origin)))
+    return list(map(load_results, shipped_folders(origin)))
 
 
 def _settings(config: dict[str, Any], case: CaseInfo) -> dict[str, Any]:

@@ -103,5 +103,5 @@ def dispatch(words: Sequence[str] | None) -> bool:
     else:
         from elmbench.cli.stored import redraw
 
-        return redraw(rest)
+        redraw(rest)
     return True

@@ -20,7 +20,7 @@ from elmbench.study.portable import portable_path
 REPORT_SETTINGS = ("model", "data", "focus")
 
 
-def redraw(words: list[str]) -> bool:
+def redraw(words: list[str]) -> None:
     """Writes the report of a run again, or those of a folder of runs and its index."""
     if not words or not all("=" in word for word in words[1:]):
         raise UserError("report takes a run's folder, as in: elmbench report outputs/NAME")
@@ -42,7 +42,6 @@ def redraw(words: list[str]) -> bool:
         print(*report.write(path), f"Report: {path / 'report.html'}", sep="\n")
     if folder not in runs:
         draw_index(folder)
-    return True
 
 
 def _command(settings: dict[str, list[str]]) -> str:

@@ -71,7 +71,9 @@ def dataset_from_arrays(
         if getattr(spec, setting):
             raise UserError(f"{argument} and the setting {setting} are both given. Leave one out.")
         setattr(spec, setting, values if isinstance(values, str) else _append(table, X, values, argument))
-    table = with_options(_without_margins(table, spec), spec)
+    if table.has_header:  # it may come from a spreadsheet, and still hold the totals and the notes beside it
+        table = without_totals(without_scribbles(table, spec))
+    table = with_options(table, spec)
     dataset = assemble(table, name, spec, None if test is None else _test_table(test, table, spec))
     schema = dataset.input_schema
     if groups is not None and not isinstance(groups, str):
@@ -91,11 +93,6 @@ def _checked_options(options: DataOptions) -> DatasetConfig:
     if unusable := [key for key in about_files if getattr(spec, key) is not None]:
         raise UserError(f"{unusable[0]}= says how to read a file, but X is already in memory. Leave it out.")
     return spec
-
-
-def _without_margins(table: Table, spec: DataOptions) -> Table:
-    """A frame with names may come from a spreadsheet, and still hold its totals and the notes beside it."""
-    return without_totals(without_scribbles(table, spec)) if table.has_header else table
 
 
 def _without_column(schema: InputSchema, column: str) -> InputSchema:

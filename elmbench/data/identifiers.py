@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array, csgraph
 
 from elmbench.data.cells import TRUTH_WORDS, categorise
 from elmbench.data.columns import FEW, Column
+from elmbench.engine.splits import joined_units
 
 NO_GROUPS = "none"  # the value of `groups` that turns the inferred groups off
 
@@ -166,12 +166,9 @@ def _is_spelled_as_id(column: Column) -> bool:
 
 def numbered(*columns: np.ndarray) -> np.ndarray:
     """Numbers the groups from 0. Rows that share a value in any column share a group, and a gap joins nothing."""
-    rows = np.arange(len(columns[0]))
-    filled = (np.where(np.isnan(own), np.nanmax(own, initial=0) + 1 + rows, own) for own in columns)
-    codes = [np.unique(values, return_inverse=True)[1] for values in filled]
-    first_rows = np.concatenate([np.unique(own, return_index=True)[1][own] for own in codes])
-    links = coo_array((np.ones(len(first_rows)), (np.tile(rows, len(codes)), first_rows)), (len(rows),) * 2)
-    return csgraph.connected_components(links, directed=False)[1].astype(np.intp) if codes[1:] else codes[0]
+    # With `return_index` the sort is stable, so the gaps are numbered in the order of their rows.
+    codes = [np.unique(own, return_index=True, return_inverse=True, equal_nan=False)[2] for own in columns]
+    return joined_units(np.arange(len(codes[0])), codes) if codes[1:] else codes[0]
 
 
 def stem_codes(cells: list[str]) -> np.ndarray | None:

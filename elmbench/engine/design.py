@@ -75,6 +75,11 @@ class Design:
 
         return self.fold.shared(("sums", id(self.train)), compute, lasting=True)
 
+    @property
+    def targets(self) -> Matrix:
+        """The targets `T` of the training rows."""
+        return self.train.columns(self.train.rows) @ self.train.coding.matrix(self.sums)
+
     def summary(self, keep_factor: bool = False) -> Summary:
         """Returns the sums over the training rows and any earlier ones. Plain ELM needs `keep_factor`."""
         return self.shared(("summary", keep_factor), lambda: self._summarise(keep_factor))

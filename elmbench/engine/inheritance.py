@@ -13,6 +13,7 @@ from typing import Any
 
 from elmbench.engine.arguments import Values, short_name
 from elmbench.engine.definition import define, fitter_of
+from elmbench.engine.fitters.scikit_learn import ScikitLearn
 from elmbench.engine.grid import Point
 from elmbench.engine.model import Model
 
@@ -64,8 +65,8 @@ def _meanings(model: Model) -> dict[str, Meaning]:
     meanings = {name: (name, taker(name.partition("__")[0])) for name in fitter.own_arguments()}
     counts = Counter(map(short_name, meanings))
     meanings |= {short_name(name): meanings[name] for name in meanings if counts[short_name(name)] == 1}
-    if model.estimator is not None:
-        meanings = {name: (name, taker("estimator")) for name in fitter.argument_names()}
+    if isinstance(fitter, ScikitLearn):
+        meanings = {name: (name, taker("estimator")) for name in fitter.build({}).get_params()}
     return meanings | {name: (name, None) for name in fitter.arguments()}
 
 

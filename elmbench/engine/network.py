@@ -57,8 +57,7 @@ class Network:
         """Shape (n_rows, n_outputs)."""
         is_single = self.single_precision and features.dtype.char == "f"
         compute = self._single_products if is_single else self._products
-        outputs = in_blocks(compute, features, self.layer, len(self.intercept))
-        return outputs + self.intercept if self._has_intercept else outputs
+        return in_blocks(compute, features, self.layer, len(self.intercept)) + self.intercept
 
     def left_out_outputs(self, features: Features, columns: Matrix, n_rows: float) -> Matrix:
         """Estimates what these training rows, with these rows of `Z`, would get if each were left out."""
@@ -82,10 +81,6 @@ class Network:
     @cached_property
     def _in_single_precision(self) -> tuple[Layer, Matrix]:
         return self.layer.in_single_precision(), self.weights.T.astype(np.float32)
-
-    @cached_property
-    def _has_intercept(self) -> bool:
-        return bool(self.intercept.any())
 
 
 def mean_leverage(summary: Summary | None, weights: Matrix, coding: Matrix, n_rows: float) -> float:

@@ -1,9 +1,10 @@
 """The table of the five scores that papers on imbalanced data give side by side."""
 
 from elmbench.report import method
-from elmbench.report.parts import Cell, Cells, Table
-from elmbench.report.view import View, leaders
-from elmbench.report.wording import sentences, two_places
+from elmbench.report.parts import Table
+from elmbench.report.score_tables import table_of_means
+from elmbench.report.view import View
+from elmbench.report.wording import sentences
 from elmbench.wording import counted
 
 TITLES = {
@@ -29,13 +30,7 @@ def rare_class_table(view: View) -> Table | None:
     means = (
         scores.groupby("model", sort=False).mean().sort_values("corrected", ascending=False, kind="stable")
     )
-    best = {score: leaders(means[score].to_dict(), two_places) for score in TITLES}
-    rows: list[Cells] = [
-        [view.title(model), *(Cell(two_places(value), model in best[score]) for score, value in own.items())]
-        for model, own in means.iterrows()
-    ]
     n_datasets = len({view.cases[case].dataset for case in scores.index.unique("case")})
     scope = f"Means over {counted(n_datasets, 'dataset')}, in percent ({method.protocol(view)})."
-    columns = ["Model", *TITLES.values()]
     caption = sentences(scope, MEANING)
-    return Table("imbalanced", "Finding the rare class", caption, columns, rows, bold="the best of a column")
+    return table_of_means(view, "imbalanced", "Finding the rare class", caption, means.rename(columns=TITLES))

@@ -7,9 +7,10 @@ import pandas as pd
 from elmbench.analysis.statistics import in_points
 from elmbench.report import method
 from elmbench.report.canvas import COLUMN, Canvas, Picture, panels, series
-from elmbench.report.parts import Cell, Cells, Item, Table
-from elmbench.report.view import View, leaders
-from elmbench.report.wording import sentences, two_places
+from elmbench.report.parts import Item
+from elmbench.report.score_tables import table_of_means
+from elmbench.report.view import View
+from elmbench.report.wording import sentences
 from elmbench.wording import counted
 
 
@@ -26,18 +27,9 @@ def under_noise(view: View) -> list[Item]:
     complete = scores.pivot_table("points", "dataset", ["model", "level"], sort=False).dropna()
     means = complete.mean().unstack(sort=False)[scores["level"].unique()]
     means = means.loc[means.mean(axis="columns").sort_values(ascending=False, kind="stable").index]
-    best = {level: leaders(means[level].to_dict(), two_places) for level in means}
-    cells: list[Cells] = [
-        [
-            view.title(model),
-            *(Cell(two_places(score), model in best[level]) for level, score in scores.items()),
-        ]
-        for model, scores in means.iterrows()
-    ]
     caption = f"Mean corrected {view.metric} on clean test rows, over {counted(len(complete), 'dataset')}."
     caption = sentences(caption, method.point_meaning(view))
-    columns = ["Model", *means]
-    table = Table("noise", "Scores under noise", caption, columns, cells, bold="the best of a column")
+    table = table_of_means(view, "noise", "Scores under noise", caption, means)
     return [table, Picture("noise", caption, partial(_draw_curves, view, means))]
 
 

@@ -120,6 +120,16 @@ def overview_table(view: View, score: str, spread: bool = False, models: list[st
     return Table(name, title, caption, columns, rows + summary, [], "the best of a row", len(summary))
 
 
+def table_of_means(view: View, name: str, title: str, caption: str, means: pd.DataFrame) -> Table:
+    """Returns `means`, which has a row for each model, with the best of each column in bold."""
+    best = {column: leaders(means[column].to_dict(), two_places) for column in means}
+    rows: list[Cells] = [
+        [view.title(model), *(Cell(two_places(mean), model in best[column]) for column, mean in own.items())]
+        for model, own in means.iterrows()
+    ]
+    return Table(name, title, caption, ["Model", *means], rows, bold="the best of a column")
+
+
 def paper_table(view: View) -> Table | None:
     """Returns the scores of the focus model, its base and its best rivals, where the run has too many to print."""
     if not view.focus or view.only_case or len(view.models) <= MOST_IN_PAPER:

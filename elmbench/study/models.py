@@ -1,8 +1,5 @@
 """A run's models under its settings, and the checks on them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 
 from elmbench.data.dataset import Dataset
@@ -11,10 +8,10 @@ from elmbench.data.texts import N_COMPONENTS
 from elmbench.engine.arguments import Values
 from elmbench.engine.definition import Definition, define
 from elmbench.engine.grid import Point
-from elmbench.engine.inheritance import control_for, inheriting
+from elmbench.engine.inheritance import inheriting
 from elmbench.engine.layers import Size
-from elmbench.engine.model import Model, control_name
-from elmbench.errors import UserError
+from elmbench.engine.model import Model
+from elmbench.errors import blaming
 from elmbench.settings.config import Config, GridConfig
 from elmbench.study.records import FitSettings
 from elmbench.study.searches import controls_of
@@ -64,10 +61,6 @@ def completed_models(config: Config) -> dict[str, Model]:
             models[name] = inheriting(name, given)
             define(models[name], shared)
     models = {name: models[name] for name in given}
-    for name, model in models.items():
-        if model.base in models:
-            with blaming(control_name(name)):
-                define(control_for(model, models[model.base], shared), shared)
     for name, control in controls_of(models, shared).values():
         models.setdefault(name, control)
     return models
@@ -91,12 +84,3 @@ def fold_size(dataset: Dataset, n_train: int, n_test: int) -> Size:
     )
     n_inputs += dataset.n_gap_columns + (N_COMPONENTS - 1) * dataset.texts.n_columns
     return Size(n_train, n_test, n_inputs, max(len(dataset.classes), 1), dataset.texts.n_columns > 0)
-
-
-@contextmanager
-def blaming(name: str) -> Iterator[None]:
-    """Turns a fault in a model's description into one line that names the model."""
-    try:
-        yield
-    except (TypeError, ValueError, AttributeError) as error:
-        raise UserError(f"model {name}: {' '.join(str(error).split())}") from None

@@ -26,6 +26,7 @@ from elmbench.engine.splits import (
 from elmbench.errors import UserError
 from elmbench.settings.config import Config
 from elmbench.shell import command_line
+from elmbench.wording import listed
 
 N_PUBLISHED_SPLITS = 4
 MOST_NAMED_CLASSES = 20  # in a note
@@ -207,7 +208,9 @@ def small_class_notes(dataset: Dataset, n_folds: int) -> list[str]:
         return []
     sizes = np.bincount(dataset.labels[_parts(dataset)[0]], minlength=len(dataset.classes))
     small = [f"'{dataset.classes[code]}' ({size})" for code, size in enumerate(sizes) if size < n_folds]
-    if len(small) > MOST_NAMED_CLASSES:
-        small[MOST_NAMED_CLASSES:] = [f"and {len(small) - MOST_NAMED_CLASSES:,} more"]
     rows = "rows" if dataset.test_rows is None else "training rows"
-    return [f"classes with fewer {rows} than the {n_folds} folds: {', '.join(small)}"] if small else []
+    return (
+        [f"classes with fewer {rows} than the {n_folds} folds: {listed(small, MOST_NAMED_CLASSES)}"]
+        if small
+        else []
+    )

@@ -9,6 +9,7 @@ from elmbench.engine.arguments import Values, short_name
 from elmbench.engine.definition import define, fitter_of
 from elmbench.engine.inheritance import control_for
 from elmbench.engine.model import COSMETIC, Model, control_name
+from elmbench.errors import blaming
 from elmbench.study.fingerprint import content_hash
 from elmbench.study.portable import portable_value
 
@@ -22,10 +23,11 @@ def controls_of(models: Mapping[str, Model], shared: Values) -> dict[str, tuple[
     for name, model in models.items():
         if model.base is None or model.base not in models:
             continue
-        control = replace(control_for(model, models[model.base], shared), base=None, only_on=model.only_on)
-        identity = _identity(control, shared)
+        with blaming(control_name(name)):
+            control = control_for(model, models[model.base], shared)
+            identity = _identity(control, shared)
         if identity not in (_identity(model, shared), _identity(models[model.base], shared)):
-            controls[name] = control
+            controls[name] = replace(control, base=None, only_on=model.only_on)
             users.setdefault(f"{identity} on {model.only_on}", []).append(name)
     named: dict[str, tuple[str, Model]] = {}
     for names in users.values():

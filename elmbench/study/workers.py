@@ -140,8 +140,9 @@ class Pool(ABC):
     def submit(self, item: WorkItem, dataset: Dataset) -> Any:
         """Returns the future of the item's outcome."""
 
-    @abstractmethod
-    def result(self, future: Any) -> Outcome: ...
+    def result(self, future: Any) -> Any:
+        """Returns the outcome of a future that has ended."""
+        return future.result()
 
     @abstractmethod
     def stop(self) -> None:
@@ -186,10 +187,6 @@ class LocalPool(Pool):
                 env=ONE_THREAD,
             )
         return self.executor.submit(item.run, dataset)
-
-    def result(self, future: Any) -> Outcome:
-        outcome: Outcome = future.result()
-        return outcome
 
     def stop(self) -> None:
         if self.executor is not None:

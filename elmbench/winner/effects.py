@@ -33,9 +33,7 @@ class Explanation:
 def columns_to_explain(results: Results, case: str, readings: list[Reading]) -> list[int]:
     """Returns the positions of the most relevant columns that have values to move along."""
     ranked = results.relevance(case).index
-    return [at for at in ranked if readings[at].kind in ("number", "date", "duration", "category")][
-        :N_COLUMNS
-    ]
+    return [at for at in ranked if readings[at].kind != "text"][:N_COLUMNS]
 
 
 def explain(pipeline: Pipeline, dataset: Dataset, columns: list[int]) -> Explanation:

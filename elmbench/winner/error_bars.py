@@ -98,18 +98,12 @@ class ErrorBars:
 
 def error_bars_of(results: Results, case: Case, model: str) -> ErrorBars | None:
     """Returns the error bars of a study's model, unless it has classes or the study kept none of its errors."""
-    held_out = results.held_out[
-        (results.held_out["case"] == case.name) & (results.held_out["model"] == model)
-    ]
+    held_out = results.held_out.query("case == @case.name and model == @model")
     if held_out.empty:
         return None
-    dataset, rows, predicted = (
-        case.dataset,
-        held_out["row"].to_numpy(int),
-        held_out["predicted"].to_numpy(float),
-    )
+    dataset, rows = case.dataset, held_out["row"].to_numpy(int)
     n_columns = len(dataset.input_schema.features) - dataset.texts.n_columns  # no pixel or text gets a step
-    features = dataset.features[rows, :n_columns]
+    features, predicted = dataset.features[rows, :n_columns], held_out["predicted"].to_numpy(float)
     return ErrorBars.fit(features, dataset.labels[rows], predicted, case.units[rows], clips_at_zero(dataset))
 
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from numpy.typing import NDArray
 
 from elmbench.core.arrays import Indices, Labels
-from elmbench.engine.arguments import Values, own_parameters, short_name, under_full_names
+from elmbench.engine.arguments import Values, own_parameters, under_full_names
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid, Point
 from elmbench.engine.layers import Arguments, Size
@@ -73,11 +73,6 @@ class Fitter:
             for part, n_passed in N_PASSED.items()
             for name, is_required in own_parameters(getattr(self, part, None), n_passed).items()
         }
-
-    def argument_names(self) -> set[str]:
-        """Returns every name under which a model's `params` or `grid` could give a value."""
-        own = self.own_arguments()
-        return {*self.arguments(), *own, *map(short_name, own)}
 
     def own_axes(self, given: Values, others: Sequence[str] = ()) -> Point:
         """Returns the grid's axes for the values that a model gives to arguments other than the engine's, `others`."""

@@ -19,9 +19,8 @@ from elmbench.engine.layers import FROM_GRID, Arguments, Size
 
 def weighted_problem(design: Design) -> tuple[Matrix, Matrix]:
     """Returns `H` and `T` under the row weights. Each output keeps its column, since it may have its own masks."""
-    train = design.train
-    weights, targets = train.weights[train.rows], train.columns(train.rows) @ train.coding.matrix(design.sums)
-    return weighted_rows(design.hidden, weights), weighted_rows(targets, weights)
+    weights = design.train.weights[design.train.rows]
+    return weighted_rows(design.hidden, weights), weighted_rows(design.targets, weights)
 
 
 @dataclass(frozen=True)

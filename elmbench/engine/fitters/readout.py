@@ -105,7 +105,7 @@ class Readout(LinearFitter):
         from sklearn.utils import get_tags
 
         regressor = new_estimator(self.readout, point.arguments_of("readout"), design.fold.rng)
-        targets, row_weights = targets_of(design), design.train.weights[design.train.rows]
+        targets, row_weights = design.targets, design.train.weights[design.train.rows]
         takes_several = get_tags(regressor).target_tags.multi_output
         solved = []
         for columns in [targets] if takes_several else targets.T:
@@ -126,11 +126,6 @@ class Readout(LinearFitter):
         return super().entries(size, grid) + held + (SCIKIT_LEARN if self.is_regressor else 0)
 
 
-def targets_of(design: Design) -> Matrix:
-    train = design.train
-    return design.shared("targets", lambda: train.columns(train.rows) @ train.coding.matrix(design.sums))
-
-
 def readout_set(design: Design, n_neighbors: int) -> ReadoutSet:
     """Returns the argument of a function. Its arrays are read-only, since other points and models share them."""
 
@@ -142,7 +137,7 @@ def readout_set(design: Design, n_neighbors: int) -> ReadoutSet:
             labels=read_only(train.labels),
             moments=Moments(*map(read_only, sums)),
             neighbours=n_neighbors,
-            targets=read_only(targets_of(design)),
+            targets=read_only(design.targets),
             weights=read_only(problem.weights[problem.rows]),
             cross=read_only(design.moments.class_sums @ problem.coding.matrix(design.sums)),
         )

@@ -43,8 +43,7 @@ class Reweighted(LinearFitter):
         self, design: Design, grid: Grid, coding: Matrix, to_read: Matrix | None, sizes: Indices
     ) -> Solved:
         hidden, train, fold = design.hidden, design.train.subset(design.train.rows), design.fold
-        all_outputs = train.coding.matrix(design.sums)
-        targets = train.columns(train.rows) @ all_outputs
+        all_outputs, targets = train.coding.matrix(design.sums), design.targets
 
         def residuals_of(fit: Design) -> Matrix | None:
             solved = list(self.fitter.solve(fit, grid, all_outputs, hidden, sizes))

@@ -167,9 +167,6 @@ class ScikitLearn(Fitter):
     def arguments(self) -> Arguments:
         return KERNEL.arguments() if self.takes_kernel else {}
 
-    def argument_names(self) -> set[str]:
-        return {*self.arguments(), *self.build({}).get_params()}
-
     def own_axes(self, given: Values, others: Sequence[str] = ()) -> Point:
         """The estimator checks the names itself. It is built with the fixed values, so they need no axis."""
         return {f"estimator__{name}": values for name, values in given.items() if name not in self.params}
@@ -213,9 +210,8 @@ class ScikitLearn(Fitter):
             targets = (targets - intercept) / scale
         for part in grid.by_all_but():
             estimator = self._for_labels(part, fold.rng, None if train.labels is None else targets)
-            fitted_to = targets.copy()
-            if train.labels is not None and is_regressor(estimator):
-                fitted_to = train.columns(train.rows) @ train.coding.matrix(design.sums)
+            needs_signs = train.labels is not None and is_regressor(estimator)
+            fitted_to = design.targets if needs_signs else targets.copy()
             if self.takes_kernel and np.ptp(weights) and not weights_argument(estimator):
                 raise ValueError("an estimator on a precomputed kernel must take sample_weight.")
             with config_context(assume_finite=self.takes_kernel):  # our own kernel needs no check
