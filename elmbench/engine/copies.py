@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from elmbench.core.arrays import Indices, Labels, Vector, blocks
+from elmbench.core.distances import dense
 from elmbench.core.distinct import Features
 
 MOST_COLUMNS = 200  # rows that agree in more varying columns than this are not equal by chance
@@ -71,11 +72,10 @@ def _without_counters(features: Features) -> Features:
     n_rows, n_columns = features.shape
     if isinstance(features, np.ndarray):
         suspects = np.flatnonzero(_are_counters(features[:COUNTER_SAMPLE]))
-        counters = suspects[_are_counters(features[:, suspects])]
     else:
         features = sparse.csr_array(features)
         suspects = np.flatnonzero(np.bincount(features.indices) >= n_rows - 1)
-        counters = suspects[_are_counters(features[:, suspects].toarray())]
+    counters = suspects[_are_counters(dense(features[:, suspects]))]
     return (
         features[:, np.delete(np.arange(n_columns), counters)] if 0 < len(counters) < n_columns else features
     )
@@ -84,10 +84,8 @@ def _without_counters(features: Features) -> Features:
 def _are_counters(columns: NDArray[Any]) -> NDArray[np.bool_]:
     """Tells of each column whether it is mostly filled, with whole numbers that never repeat."""
     ordered = np.sort(columns.astype(np.float64), axis=0)
-    repeats, has_fractions = (
-        (ordered[1:] == ordered[:-1]).any(axis=0),
-        (ordered > np.floor(ordered)).any(axis=0),
-    )
+    repeats = (ordered[1:] == ordered[:-1]).any(axis=0)
+    has_fractions = (ordered > np.floor(ordered)).any(axis=0)
     return ~(repeats | has_fractions | np.isnan(ordered[len(ordered) // 2]))
 
 
@@ -136,7 +134,7 @@ def _describe_one_category(distinct: Features) -> bool:
     n_patterns, n_columns = distinct.shape
     if n_patterns > MOST_CATEGORIES or n_columns > MOST_COLUMNS:
         return False
-    values = distinct if isinstance(distinct, np.ndarray) else distinct.toarray()
+    values = dense(distinct)
     has_codes = (np.diff(np.sort(values, axis=0), axis=0) == 1).all(axis=0).any()
     is_one_hot = (np.count_nonzero(values, axis=0) == 1) & (values.max(axis=0) == 1)
     return bool(has_codes or np.count_nonzero(values[:, is_one_hot].any(axis=1)) >= n_patterns - 1)
@@ -166,8 +164,7 @@ def _variables(distinct: Features, columns: Indices) -> Iterator[Labels]:
     """Codes for each column. A run of one-hot columns counts as one."""
     run = np.zeros(distinct.shape[0], dtype=np.intp)
     for column in columns:
-        values = distinct[:, column] if isinstance(distinct, np.ndarray) else distinct[:, [column]].toarray()
-        codes = np.unique(values.ravel(), return_inverse=True)[1]
+        codes = np.unique(dense(distinct[:, [column]], None).ravel(), return_inverse=True)[1]
         if codes.max() == 1:
             if (run[codes == 1] > 0).any():
                 yield run

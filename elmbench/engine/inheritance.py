@@ -66,7 +66,9 @@ def _meanings(model: Model) -> dict[str, Meaning]:
     counts = Counter(map(short_name, meanings))
     meanings |= {short_name(name): meanings[name] for name in meanings if counts[short_name(name)] == 1}
     if isinstance(fitter, ScikitLearn):
-        meanings = {name: (name, taker("estimator")) for name in fitter.build({}).get_params()}
+        # An optional library may be absent, and then only the model itself can tell the names.
+        names = [*model.params, *model.grid] if fitter.is_named else fitter.build({}).get_params()
+        meanings = {name: (name, taker("estimator")) for name in names}
     return meanings | {name: (name, None) for name in fitter.arguments()}
 
 

@@ -1,6 +1,7 @@
 """What a run was computed with. It names no folder, user or host, since results get published."""
 
 import platform
+import re
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -31,7 +32,5 @@ def provenance(command: str) -> dict[str, str]:
 
 def _cpu_name() -> str:
     listing = Path("/proc/cpuinfo")  # on Linux, `platform` knows only the architecture
-    for line in listing.read_text().splitlines() if listing.exists() else []:
-        if line.startswith("model name"):
-            return line.partition(":")[2].strip()
-    return platform.processor() or platform.machine()
+    found = re.search(r"(?m)^model name\s*: *(.*)", listing.read_text() if listing.exists() else "")
+    return found[1].strip() if found else platform.processor() or platform.machine()

@@ -208,8 +208,8 @@ def open_model(run: Path, name: str | None, trust: Sequence[str]) -> SavedModel:
     )
 
 
-def row_hashes(features: Matrix) -> NDArray[np.uint32]:
-    """Returns a hash of each row, by which a training row is recognised among new ones."""
+def row_checksums(features: Matrix) -> NDArray[np.uint32]:
+    """Returns a checksum of each row, by which a training row is recognised among new ones."""
     rows = np.ascontiguousarray(np.nan_to_num(features + 0.0, nan=np.inf), "<f8")
     return np.fromiter(map(zlib.crc32, rows), np.uint32, len(rows))
 
@@ -218,7 +218,7 @@ def sample_of_rows(dataset: Dataset) -> list[int]:
     """Returns the hashes of a few rows, or none where rows repeat so often that a new one may equal one."""
     if 10 * dataset.n_repeated > len(dataset.labels):
         return []
-    return list(np.unique(row_hashes(dataset.features))[:N_SAMPLED_ROWS].tolist())
+    return list(np.unique(row_checksums(dataset.features))[:N_SAMPLED_ROWS].tolist())
 
 
 def _read_objects(

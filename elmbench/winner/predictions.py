@@ -17,7 +17,7 @@ from elmbench.engine.metrics import METRICS, score
 from elmbench.errors import UserError
 from elmbench.files import CSV_ENCODING, WrittenFiles, apostrophe_notes, csv_text, replacing
 from elmbench.winner.error_bars import COVERAGE, NO_ERROR_BARS
-from elmbench.winner.loading import SavedModel, row_hashes
+from elmbench.winner.loading import SavedModel, row_checksums
 from elmbench.winner.new_rows import NewRows
 from elmbench.winner.pipeline import NonNegativePipeline, fitted_classes
 
@@ -191,7 +191,9 @@ def _predict(
     if (known := ~np.isnan(labels)).any():
         outcome.truth.append(labels[known].astype(np.int32 if classes else float))
         outcome.answers.append(answers[known])
-        outcome.recognised.update(np.intersect1d(row_hashes(features[known]), model.training_rows).tolist())
+        outcome.recognised.update(
+            np.intersect1d(row_checksums(features[known]), model.training_rows).tolist()
+        )
     return columns
 
 

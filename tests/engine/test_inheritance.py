@@ -1,5 +1,7 @@
 """A variant searches its base's values, and gets a control where it names others."""
 
+import sys
+
 import pytest
 from sklearn.base import BaseEstimator
 
@@ -127,3 +129,12 @@ def test_a_base_that_is_not_in_the_run_still_gives_its_values(lab):
     assert list(alone) == ["variant"]
     assert alone["variant"] == beside["variant"]
     assert alone["variant"].grid["c"] == beside["rvfl"].grid["c"]
+
+
+def test_a_base_of_an_optional_library_needs_no_library(monkeypatch):
+    monkeypatch.setitem(sys.modules, "catboost", None)
+    base = Model(estimator="catboost.CatBoostClassifier", params={"verbose": 0})
+    config = Config(data="rows.csv", model={"boosted": base, "mine": Model(layer="rvfl", base="boosted")})
+    models = completed_config(config).model
+    assert list(models) == ["boosted", "mine"]
+    assert models["mine"].params == {}

@@ -102,6 +102,7 @@ class Readout(LinearFitter):
 
     def _by_regressor(self, design: Design, point: Grid) -> tuple[Matrix, Vector]:
         """A regressor that takes only one target is fitted to each in turn."""
+        from sklearn.base import clone
         from sklearn.utils import get_tags
 
         regressor = new_estimator(self.readout, point.arguments_of("readout"), design.fold.rng)
@@ -109,7 +110,7 @@ class Readout(LinearFitter):
         takes_several = get_tags(regressor).target_tags.multi_output
         solved = []
         for columns in [targets] if takes_several else targets.T:
-            fitted = new_estimator(regressor, {}, None)
+            fitted = clone(regressor)
             fit_weighted(fitted, design.hidden.copy(), columns.copy(), row_weights)
             solved.append(coefficients(fitted, design.hidden[:CHECKED_ROWS].copy()))
         weights, offsets = zip(*solved, strict=True)
