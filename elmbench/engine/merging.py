@@ -23,7 +23,7 @@ class MergedRows:
     weights: Vector  # the sums of the copies' weights
     groups: Labels  # rows that share a value must be left out together
     places: Indices  # of each training row among these
-    disagreement: Vector  # the variance of each target among copies, at a weight of 1
+    disagreement: Vector  # the variance of each target among copies, at a weight of 1, times their share
 
 
 def merged_rows(train: Problem, rng: np.random.Generator) -> MergedRows:
@@ -42,6 +42,8 @@ def merged_rows(train: Problem, rng: np.random.Generator) -> MergedRows:
     targets = shares @ own_targets
     differences = own_targets - targets[places]
     disagreement = weights @ differences**2 / max(len(places) - len(totals), 1)
+    # It matters as often as a new row equals a training row, and a few odd copies say little about the other rows.
+    disagreement *= np.mean(np.bincount(places)[places] > 1)
     features, origin = train.features[train.rows[firsts]], train.coding.intercept(sums)
     return MergedRows(
         features, targets, origin, totals, number_by_appearance(groups[firsts]), places, disagreement
