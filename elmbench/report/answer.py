@@ -90,7 +90,7 @@ def _how_sure(view: View, best: SummaryRow, paired: list[str], level: list[str])
         naming(f"The data can't tell {view.title(best.model)} from", view.titles(level), 4),
         "Stored scores can't be compared in this way." if len(paired) < n_others else "",
     )
-    return Fact("How sure that is", f"{len(paired) - len(level)} of {len(paired)}", text)
+    return Fact("How clear its lead is", f"{len(paired) - len(level)} of {len(paired)}", text)
 
 
 def _typical_error(view: View, row: SummaryRow) -> list[Fact]:
@@ -114,10 +114,10 @@ def _turning_point(view: View, row: SummaryRow) -> list[Fact]:
     if row.model not in info.thresholds:
         return []
     text = sentences(
-        f"is the probability of {info.classes[1]} above which the model predicts that class.",
+        f"is the probability of “{info.classes[1]}” above which the model predicts that class.",
         "To move it, pass threshold= to predict.",
     )
-    return [Fact("Where the decision turns", f"{info.thresholds[row.model]:.3g}", text)]
+    return [Fact("The threshold", f"{info.thresholds[row.model]:.3g}", text)]
 
 
 def _chosen_settings(view: View, row: SummaryRow) -> str:
@@ -184,7 +184,7 @@ def _across_datasets(view: View) -> Answer:
             (tests or "The pairwise tests put it first.") if ranking.is_tested else too_few(ranking.n_pairs),
             gaps_in_ranks(view, ranking),
         )
-        facts.insert(1, Fact("How sure that is", f"{ranking.ranks.iloc[0]:.1f}", text))
+        facts.insert(1, Fact("How clear its lead is", f"{ranking.ranks.iloc[0]:.1f}", text))
         margin = "It ranks first, but not by a clear margin." if level else "It ranks first."
         headline = sentences(f"Use {_with_settings(view, best)}.", margin, lacking_cases(view, best))
     if not any(map(view.beats_baseline, view.scored)):

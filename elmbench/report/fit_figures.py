@@ -249,7 +249,7 @@ def effects(view: View, case: str) -> Picture | None:
         return None
     target, classes = view.cases[case].label or "value", found["of_class"].unique()
     label = f"predicted {target}" if view.is_regression else "probability"
-    label += f" of {classes[0]}" if len(classes) == 1 and not view.is_regression else ""
+    label += f" of “{classes[0]}”" if len(classes) == 1 and not view.is_regression else ""
     caption = sentences(
         f"The mean {label} by {view.title(found['model'].iloc[0])} when one column is set to each value, and the",
         "others keep theirs in a sample of the rows (partial dependence). These are the most relevant columns, with",

@@ -75,7 +75,7 @@ def _standing(view: View, model: str) -> Fact:
     if model not in ranks:
         return Fact("Where it stands", "Not ranked", gaps)
     leader = f"{view.title(ranks.index[0])} leads with {ranks.iloc[0]:.1f}."
-    text = f"is its place by its mean rank of {ranks[model]:.1f}."
+    text = f"is its place in this run, by its mean rank of {ranks[model]:.1f}."
     text = sentences(text, leader if ranks.iloc[0] < ranks[model] else "", gaps)
     return Fact("Where it stands", _place(view, model), text)
 

@@ -17,6 +17,7 @@ from elmbench.wording import counted
 
 LINE = 0.15  # inches between two labels
 N_NAMED_OUTLIERS = 4
+RIVAL_ROLES = {"against_base": "base", "best_rival": "best-ranked rival"}  # by the name of the figure
 
 
 def _draw_intervals(view: View, case: str) -> Canvas:
@@ -105,7 +106,8 @@ def against(view: View, model: str, rival: str | None, name: str) -> Picture | N
     scores, unit, note = _readable(view, scores)
     labels = [f"{short(view.title(name), 30)} ({unit})" for name in scores]
     caption = f"Corrected {view.metric} on each dataset. Above the line, {view.title(model)} is better."
-    return Picture(name, sentences(caption, note), partial(_draw_against, scores, labels))
+    role = f"{view.title(rival)} is its {RIVAL_ROLES[name]}."
+    return Picture(name, sentences(caption, role, note), partial(_draw_against, scores, labels))
 
 
 def best_rival(view: View, model: str) -> Picture | None:

@@ -223,9 +223,15 @@ def test_the_papers_table_has_few_models_and_the_full_one_stands_apart(lab):
     assert "{tab:run:scores}" in few and "{tab:run:scores_full}" in full
 
 
+def test_a_scatter_says_why_its_rival_was_chosen():
+    view = View(subset(stored("fair"), 3, ["relm", "drop_relm"]))
+    assert "RELM is its base." in model_figures.against(view, "drop_relm", "relm", "against_base").caption
+    assert "RELM is its best-ranked rival." in model_figures.best_rival(view, "drop_relm").caption
+
+
 def test_the_labels_of_a_scatter_do_not_overprint():
     view = View(stored("field"))
-    for picture in model_figures.against(view, "elm", "rvfl", "any"), model_figures.times(view):
+    for picture in model_figures.against(view, "elm", "rvfl", "best_rival"), model_figures.times(view):
         (figure := picture.figure()).draw_without_rendering()
         boxes = [Text.get_window_extent(label) for label in figure.axes[0].texts]
         assert len(boxes) >= 4
