@@ -4,7 +4,7 @@
 defaults:
   - override /model: [imbalanced/random_relm, random_relm_unweighted, imbalanced/weighted_elm, imbalanced/rvfl,
       rvfl_unweighted, imbalanced/if_rvfl, if_rvfl_unweighted, imbalanced/nf_rvfl, imbalanced/bls, imbalanced/if_bls,
-      imbalanced/svm, logistic]
+      adaptive_elm, imbalanced/svm, logistic]
   - override /grid: imbalanced
 
 name: imbalanced
