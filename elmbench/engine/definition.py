@@ -12,6 +12,7 @@ from elmbench.core.arrays import Indices
 from elmbench.engine.arguments import PART_RULES, Values, checked_values
 from elmbench.engine.fitters import Fitter, Search
 from elmbench.engine.fitters.adaptive import AdaptiveELM
+from elmbench.engine.fitters.blend import Blend, Trees
 from elmbench.engine.fitters.closed_form import ClosedForm
 from elmbench.engine.fitters.ensemble import Ensemble
 from elmbench.engine.fitters.kernel import KernelELM
@@ -30,6 +31,8 @@ KINDS: dict[str, type[Fitter]] = {
     "readout": Readout,
     "adaptive": AdaptiveELM,
     "sklearn": ScikitLearn,
+    "trees": Trees,
+    "blend": Blend,
     "masks": SampledMasks,
     "iterative": IterativeMasks,
     "oelm": Orthogonal,

@@ -110,7 +110,7 @@ def seeds_of(random_state: Any) -> Seeds:
 def check_targets(searches: Sequence[Search], problem: Problem) -> None:
     if problem.layout and not all(fitter.takes_tables for fitter, _ in searches):
         raise ValueError(
-            'layout is for the kind "adaptive" alone. Encode the categories and gaps, and leave it out.'
+            'layout is for the kinds "adaptive", "trees" and "blend". Encode the categories and gaps, and leave it out.'
         )
     if problem.labels is None and any(fitter.needs_classes for fitter, _ in searches):
         raise ValueError(

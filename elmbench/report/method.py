@@ -22,11 +22,13 @@ def protocol(view: View, case: str | None = None) -> str:
     infos = [view.cases[case]] if case else view.datasets.values()
     repeats = {info.repeats for info in infos if info.protocol not in HELD_OUT_PROTOCOLS} or {1}
     span = f"{min(repeats)} to " if len(repeats) > 1 else ""
+    is_cut = any(info.protocol == "folds" and 0 < info.n_test < info.n_rows for info in infos)
+    extent = "stopped once enough rows were tested" if is_cut else span + counted(max(repeats), "repeat")
     phrases = {
         "given": "the given split into training and test rows",
         "order": "trained on the past and tested on what follows",
         "per_class": f"{span}{counted(max(repeats), 'random split')} of each size",
-        "folds": f"{view.config['cv']['folds']}-fold cross-validation, {span}{counted(max(repeats), 'repeat')}",
+        "folds": f"{view.config['cv']['folds']}-fold cross-validation, {extent}",
     }
     return "; or ".join(dict.fromkeys(phrases[info.protocol] for info in infos))
 

@@ -82,6 +82,8 @@ class CrossValidationConfig:
     # A dataset with more rows than this gets a single repeat.
     one_repeat_above: int | None = setting(None, NOT_NEGATIVE)
     one_repeat_for: list[str] = field(default_factory=list)  # slow models, which get the first repeat alone
+    # Once so many rows or groups have been tested, the remaining folds are not fitted.
+    enough_tested: int | None = setting(None, COUNT)
     given_splits: bool = False  # use the splits that a suite's datasets were published with
     # By model: on a dataset with more rows than this, it is scored on those splits alone.
     given_splits_only_above: dict[str, int] | None = None
@@ -114,6 +116,8 @@ class Config(DataOptions):
     backbone: str | None = None
 
     model: dict[str, Model] = field(default_factory=dict)
+    # Models of the kinds `trees` and `blend` are left out of a dataset on which `plan.tree_work` is above this.
+    most_tree_work: int | None = setting(None, COUNT)
     grid: GridConfig = field(default_factory=GridConfig)
     n_hidden: int = setting(1000, COUNT)  # the most RBF units
     neighbours: int = setting(5, COUNT)  # of the graphs

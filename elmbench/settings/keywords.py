@@ -10,7 +10,7 @@ from elmbench.errors import UserError, check_known
 from elmbench.settings.catalogue import read_catalogue
 from elmbench.settings.config import Config
 from elmbench.settings.presets import choice, compose, resolve, to_config
-from elmbench.settings.schema import checked, default_focus, honour_repeats, type_of
+from elmbench.settings.schema import checked, default_focus, honour_given, type_of
 
 Entries = dict[str, tuple[str | Model, Mapping[str, Any]]]  # by title: a built-in name or a model, and a grid
 
@@ -35,6 +35,7 @@ def config_from_keywords(
     if entries:
         config = _with_models(config, entries, titles, is_focus_given=values["focus"] is not None)
     _assign_all(config, given, titles)
+    honour_given(config, [*given, "model"] if entries else given)
     aliases = {model.title: name for name, model in config.model.items() if model.title}
     return checked(config), [*given, *chosen], aliases | titles
 
@@ -58,7 +59,6 @@ def _assign_all(config: Config, given: dict[str, Any], titles: dict[str, str]) -
         given = given | {"focus": titles.get(focus, focus)}
     for key, value in given.items():
         _assign(config, key, value)
-    honour_repeats(config, given)
 
 
 def _entries(models: Any) -> Entries:

@@ -26,7 +26,7 @@ from elmbench.errors import UserError, check_known
 from elmbench.files import expanded, shipped
 from elmbench.settings.catalogue import GROUPS, NESTED, Catalogue, allow_imports
 from elmbench.settings.config import Config
-from elmbench.settings.schema import checked, convert, default_focus, honour_repeats
+from elmbench.settings.schema import checked, convert, default_focus, honour_given
 from elmbench.settings.trust import code_in_models, refuse_code
 
 ROOT_FILE = "config.yaml"
@@ -77,7 +77,7 @@ def to_config(values: dict[str, Any], overrides: list[str], catalogue: Catalogue
         allow_imports(catalogue.config_dir)
     else:
         refuse_code(code_in_models(_with_bases(config.model, catalogue).values()))
-    honour_repeats(config, list(map(key_of, overrides)))
+    honour_given(config, list(map(key_of, overrides)))
     for name, model in config.model.items():
         if model.base is not None and model.base not in config.model:
             check_known(f"model.{name}.base", [model.base], config.model | dict.fromkeys(catalogue["model"]))

@@ -39,8 +39,13 @@ def checked(values: dict[str, Any] | Config) -> Config:
     return config
 
 
-def honour_repeats(config: Config, given_keys: Collection[str]) -> None:
-    """Repeats that the user asks for hold for large datasets and slow models too, whatever the experiment sets."""
+def honour_given(config: Config, given_keys: Collection[str]) -> None:
+    """Models, folds and repeats that the user asks for are run in full, whatever the experiment would spare."""
+    names_models = any(key.partition(".")[0] == "model" for key in given_keys)
+    if names_models and "most_tree_work" not in given_keys:
+        config.most_tree_work = None
+    if (names_models or {"cv.folds", "cv.repeats"} & {*given_keys}) and "cv.enough_tested" not in given_keys:
+        config.cv.enough_tested = None
     if "cv.repeats" in given_keys and "cv.one_repeat_above" not in given_keys:
         config.cv.one_repeat_above = None
     if "cv.repeats" in given_keys and "cv.one_repeat_for" not in given_keys:

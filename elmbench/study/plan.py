@@ -13,12 +13,13 @@ from elmbench.engine.model import Model
 from elmbench.errors import UserError
 from elmbench.settings.config import Config
 from elmbench.study.memory import check_classes
-from elmbench.study.models import runs_on
+from elmbench.study.models import fold_size, grid_points, runs_on
 from elmbench.study.protocols import checked_splits, small_class_notes, units_of
 from elmbench.study.records import Case, FitSettings
 from elmbench.study.unused import refuse_unused_on
 
 IMBALANCED = 0.8  # the largest class's share of the rows, above which accuracy misleads
+TREE_OVERHEAD = 20  # growing a tree takes as long as searching so many more columns would
 
 
 def plan_cases(config: Config, datasets: list[Dataset]) -> list[Case]:
@@ -73,13 +74,21 @@ def dataset_cases(config: Config, dataset: Dataset, metric: str) -> Iterator[Cas
     splits = {size: checked_splits(dataset, units, config, size, metric, notes) for size in sizes}
     limits = (config.cv.given_splits and config.cv.given_splits_only_above) or {}
     published_only = frozenset(name for name, most in limits.items() if len(dataset.labels) > most)
-    fewer_splits = published_only, frozenset(config.cv.one_repeat_for)
+    fewer_splits = published_only, frozenset(config.cv.one_repeat_for), unsearched(models, dataset, config)
     axes: list[list] = [scales, sizes, config.label_noise, config.feature_noise]
     for scale, size, label_noise, feature_noise in product(*axes):
         parts = scale, str(size), f"labels-{label_noise:g}", f"features-{feature_noise:g}"
         name = "/".join([dataset.name, *(part for part, axis in zip(parts, axes, strict=True) if axis[1:])])
         own = replace(settings, scale=scale, label_noise=label_noise, feature_noise=feature_noise)
         yield Case(name, dataset, own, models, splits[size], units, size, metric, notes, *fewer_splits)
+
+
+def unsearched(models: dict[str, Model], dataset: Dataset, config: Config) -> frozenset[str]:
+    """Returns the models that learn nothing from the folds of a given split. Error bars may need those folds."""
+    is_spared = config.cv.enough_tested and dataset.test_rows is not None and not dataset.is_regression
+    return frozenset(
+        name for name in models if is_spared and len(grid_points(models[name], config.grid)) == 1
+    )
 
 
 def fit_settings(config: Config, dataset: Dataset, metric: str, scale: str) -> FitSettings:
@@ -113,4 +122,25 @@ def models_for(dataset: Dataset, config: Config, settings: FitSettings, notes: l
         if len(left_out) == len(models):
             raise UserError(f"{dataset.name} has a numeric target, and {names} can only predict classes.")
         notes.append(f"left out the models that can only predict classes: {names}")
-    return {name: models[name] for name in wanted if name not in left_out}
+    kept = {name: models[name] for name in wanted if name not in left_out}
+    return without_slow_trees(kept, dataset, config, notes)
+
+
+def without_slow_trees(
+    models: dict[str, Model], dataset: Dataset, config: Config, notes: list[str]
+) -> dict[str, Model]:
+    """Leaves out boosted trees where they would take several times as long as the adaptive ELM, and adds a note."""
+    slow = [name for name in models if models[name].kind in ("trees", "blend") and name != config.focus]
+    if not (0 < len(slow) < len(models) and tree_work(dataset) > (config.most_tree_work or np.inf)):
+        return models
+    notes.append(
+        f"left out {' and '.join(slow)}, since trees are slow on so many columns or classes. "
+        "most_tree_work=null keeps them"
+    )
+    return {name: model for name, model in models.items() if name not in slow}
+
+
+def tree_work(dataset: Dataset) -> int:
+    """Returns the columns that a round of boosting searches. Beyond two classes, it grows a tree for each."""
+    size = fold_size(dataset, 0, 0)
+    return (size.n_features + TREE_OVERHEAD) * (size.n_outputs if size.n_outputs > 2 else 1)

@@ -29,6 +29,7 @@ from elmbench.shell import command_line
 from elmbench.wording import listed
 
 N_PUBLISHED_SPLITS = 4
+ENOUGH_OF_A_CLASS = 100  # tested rows or groups, under a metric that weighs every class
 MOST_NAMED_CLASSES = 20  # in a note
 
 
@@ -50,6 +51,8 @@ def checked_splits(
     """Returns splits that the metric can score, and adds notes on what their test rows have in training."""
     check_splittable(dataset, units, config.cv.folds, size)
     splits = list_splits(dataset, units, config, size)
+    if (enough := config.cv.enough_tested) and dataset.order is None and not size:
+        splits = with_enough_folds(dataset, units, splits, enough, metric, notes)
     if dataset.test_rows is not None and config.cv.keep_identical_together:
         splits[0] = without_copied_tests(dataset, splits[0], notes)
     if not all(len(split.train) and len(split.test) for split in splits):
@@ -90,6 +93,31 @@ def list_splits(dataset: Dataset, units: Labels, config: Config, train_per_class
         splits += [Split(outer.repeat, outer.fold, *part, inner) for inner, part in enumerate(parts)]
     splits.sort(key=lambda split: split.inner is not None)
     return splits + (_published_splits(dataset) if cv.given_splits else [])
+
+
+def with_enough_folds(
+    dataset: Dataset, units: Labels, splits: list[Split], enough: int, metric: str, notes: list[str]
+) -> list[Split]:
+    """Returns the splits without the folds that come after `enough` units were tested, and adds a note on those.
+
+    A fold trains on as many rows as ever, so the scores and the errors that remain mean what they did.
+    """
+    is_given = dataset.test_rows is not None  # then the folds only choose the grid point
+    folds = [split for split in splits if not split.repeat and (split.inner is not None) == is_given]
+    weighs_classes = not dataset.is_regression and metric != "accuracy"
+    for n_folds in range(1, len(folds)):
+        tested = np.concatenate([split.test for split in folds[:n_folds]])
+        counts = class_counts(dataset.labels[tested] if weighs_classes else None, units[tested])
+        n_classes = np.count_nonzero(np.count_nonzero(counts, axis=0) >= ENOUGH_OF_A_CLASS)
+        if len(np.unique(units[tested])) >= enough and n_classes >= weighs_classes * len(dataset.classes):
+            notes.append(
+                f"fits {n_folds} of the {len(folds)} folds, since {len(tested):,} held-out rows are enough to "
+                "choose by. cv.enough_tested=null fits them all"
+            )
+            if is_given:
+                return [splits[0], *folds[:n_folds]]
+            return [split for split in splits if split.is_published or split.fold < n_folds]
+    return splits
 
 
 def without_copied_tests(dataset: Dataset, given: Split, notes: list[str]) -> Split:

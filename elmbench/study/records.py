@@ -51,6 +51,9 @@ class Case:
     notes: list[str] = field(default_factory=list)  # what planning decided or noticed, for the user to read
     published_only: frozenset[str] = frozenset()  # the models that are fitted on the published splits alone
     one_repeat_for: frozenset[str] = frozenset()  # the models that are fitted on the first repeat alone
+    unsearched: frozenset[str] = (
+        frozenset()
+    )  # these get the given split, and one of the folds that would choose
 
     def as_run_by(self, model: str) -> "Case":
         """Returns the case with only the repeats that the model gets."""
@@ -63,7 +66,7 @@ class Case:
         )
 
     def splits_of(self, model: str) -> list[Split]:
-        splits = self.as_run_by(model).splits
+        splits = self.splits[:2] if model in self.unsearched else self.as_run_by(model).splits
         return [split for split in splits if split.is_published or model not in self.published_only]
 
     def trial_split(self, model: str) -> Split:

@@ -1,6 +1,7 @@
 """The columns that the adaptive ELM makes of a table's features. Each is bounded, and so are the predictions."""
 
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -57,17 +58,17 @@ class Number(NamedTuple):
         median, mean, spread = known[len(known) // 2], known.mean(), known.std()
         knots = edges = np.unique(known)
         if len(edges) > max(2, n_ramps + 1):
-            edges = _quantiles(known, n_ramps + 1 if n_ramps > 1 else 0)
+            edges = quantiles(known, n_ramps + 1 if n_ramps > 1 else 0)
             if 0 < len(edges) <= n_ramps // 2 + 1:  # one value fills most of the column
-                edges = np.union1d(edges, _quantiles(known[known != median], n_ramps + 2 - len(edges)))
+                edges = np.union1d(edges, quantiles(known[known != median], n_ramps + 2 - len(edges)))
         if len(knots) > N_QUANTILES:
-            knots = np.union1d(_quantiles(known, N_QUANTILES), edges)
+            knots = np.union1d(quantiles(known, N_QUANTILES), edges)
         ranks = (known.searchsorted(knots, "left") + known.searchsorted(knots, "right")) / len(known) - 1
         has_long_tail = len(knots) > 2 and max(known[-1] - mean, mean - known[0]) > LONG_TAIL * spread
         return cls(knots, ranks, ranks[knots.searchsorted(edges)], median, mean, spread or 1.0, has_long_tail)
 
 
-def _quantiles(ascending: Vector, count: int) -> Vector:
+def quantiles(ascending: Vector, count: int) -> Vector:
     return np.unique(ascending[np.linspace(0, len(ascending) - 1, count).round().astype(np.intp)])
 
 
@@ -78,8 +79,9 @@ class Numbers:
     A number with two values gets one ramp and no tamed value.
     """
 
-    knots: list[Vector]
-    ranks: list[Vector]
+    knots: Vector  # of one number after another, since thousands of small arrays are slow to save
+    ranks: Vector
+    ends: Indices  # of each number's knots
     medians: Vector
     means: Vector
     spreads: Vector
@@ -103,8 +105,9 @@ class Numbers:
         starts = np.array([edge for number in numbers for edge in number.edges[:-1]])
         ends = np.array([edge for number in numbers for edge in number.edges[1:]])
         return cls(
-            knots=[number.knots for number in numbers],
-            ranks=[number.ranks for number in numbers],
+            knots=np.concatenate([[], *(number.knots for number in numbers)]),
+            ranks=np.concatenate([[], *(number.ranks for number in numbers)]),
+            ends=np.cumsum([len(number.knots) for number in numbers], dtype=np.intp),
             medians=np.array([number.median for number in numbers]),
             means=np.array([number.mean for number in numbers]),
             spreads=np.array([number.spread for number in numbers]),
@@ -126,7 +129,10 @@ class Numbers:
     def columns(self, table: Matrix) -> list[Matrix]:
         is_gap = np.isnan(table)
         filled = np.where(is_gap, self.medians, table)
-        ranks = np.array([*map(np.interp, filled.T, self.knots, self.ranks)], np.float32)
+        each = zip(filled.T, starmap(slice, pairwise([0, *self.ends.tolist()])), strict=True)
+        ranks = np.array(
+            [np.interp(values, self.knots[at], self.ranks[at]) for values, at in each], np.float32
+        )
         ranks = ranks.reshape(table.shape[::-1]).T
         scores = ((filled - self.means) / self.spreads).clip(-FARTHEST, FARTHEST).astype(np.float32)
         # A tamed value is two parts of a score that is clipped softly at 3, and one of a rank of variance 1.
@@ -180,7 +186,7 @@ class Expansion:
     @classmethod
     def of(cls, features: Features, layout: Layout) -> Self:
         """The rows must be in a random order, since the first of them give the centre."""
-        table_of_numbers, table_of_codes = _by_type(layout.split(features)[0], layout)
+        table_of_numbers, table_of_codes = by_type(layout.split(features)[0], layout)
         parts = layout, Numbers.of(table_of_numbers), Categories.of(table_of_codes)
         uncentred = cls(*parts, np.zeros(1, np.float32)).rows(features[:N_CENTRING_ROWS])
         return cls(*parts, uncentred.values.mean(axis=0))
@@ -188,7 +194,7 @@ class Expansion:
     def sources(self) -> tuple[Indices, Indices]:
         """Returns the feature and the kind of each of the kernel's columns. A text counts as one feature."""
         categorical = np.array(self.layout.categorical, np.intp)
-        n_plain = len(categorical) + len(self.numbers.knots)
+        n_plain = len(categorical) + len(self.numbers.ends)
         numbers, kinds = self.numbers.sources()
         others = [categorical[self.categories.flagged], categorical[self.categories.coded]]
         others.append(n_plain + np.arange(len(self.layout.text_widths)))
@@ -197,7 +203,7 @@ class Expansion:
 
     def rows(self, features: Features) -> Rows:
         table, texts = self.layout.split(features)
-        numbers, codes = _by_type(table, self.layout)
+        numbers, codes = by_type(table, self.layout)
         values = np.empty((len(table), np.count_nonzero(self.sources()[1] < CODE)), np.float32)
         for block in blocks(len(values), CACHE_FACTOR * values.shape[1]):
             columns = [*self.numbers.columns(numbers[block]), self.categories.columns(codes[block])]
@@ -205,7 +211,7 @@ class Expansion:
         return Rows(values, codes[:, self.categories.coded], texts)
 
 
-def _by_type(table: Matrix, layout: Layout) -> tuple[Matrix, Matrix]:
+def by_type(table: Matrix, layout: Layout) -> tuple[Matrix, Matrix]:
     """Returns the numbers and the codes. A gap in a category is one more of its values."""
     codes = np.nan_to_num(table[:, layout.categorical], nan=-1.0).astype(np.float32)
     return np.delete(table, layout.categorical, axis=1) if layout.categorical else table, codes

@@ -77,16 +77,13 @@ class AdaptiveELM(Fitter):
         return (("adaptive", part) for part in grid.by("n_hidden"))
 
     def outputs(self, fold: Fold, grid: Grid) -> Answers:
-        assert fold.test is not None
-        network = fit_adaptive(fold.train, grid.get("n_hidden") or N_CENTRES, fold.rng("centres"), False)
+        network = shared_adaptive(fold, grid, False)
         if fold.train.layout:  # pixels have none
             fold.details = {"relevance": network.relevance().tolist()}
-        outputs = network.outputs(fold.test)
-        yield grid.numbers.ravel(), outputs.argmax(axis=1)[None] if fold.wants_classes else outputs.T[None]
+        yield answers_of(fold, grid, shared_outputs(fold, network))
 
     def networks(self, fold: Fold, grid: Grid) -> Networks:
-        network = fit_adaptive(fold.train, grid.get("n_hidden") or N_CENTRES, fold.rng("centres"), True)
-        yield int(grid.numbers.item()), network
+        yield int(grid.numbers.item()), shared_adaptive(fold, grid, True)
 
     def entries(self, size: Size, grid: Grid) -> float:
         """Its arrays are float32, so each counts half."""
@@ -96,6 +93,25 @@ class AdaptiveELM(Fitter):
         exact, held = min(size.n_train, most_exact) ** 2, min(size.n_train * most_exact, MOST_HELD)
         of_rows = (size.n_train + size.n_test) * (n_columns / 2 + 2 * size.n_features + 6 * size.n_outputs)
         return exact + held / 2 * (size.n_train > most_exact) + of_rows
+
+
+def shared_adaptive(fold: Fold, grid: Grid, calibrates: bool) -> AdaptiveNetwork:
+    """Returns the fold's adaptive ELM, which is fitted once for itself and for a blend."""
+    n_centres = grid.get("n_hidden") or N_CENTRES
+    key = "adaptive", n_centres, calibrates
+    return fold.shared(key, lambda: fit_adaptive(fold.train, n_centres, fold.rng("centres"), calibrates))
+
+
+def shared_outputs(fold: Fold, network: Network) -> Matrix:
+    """Returns the network's outputs on the fold's test rows, which are computed once too."""
+    test = fold.test
+    assert test is not None
+    return fold.shared(id(network), lambda: network.outputs(test))
+
+
+def answers_of(fold: Fold, point: Grid, outputs: Matrix) -> tuple[Indices, Matrix]:
+    """Returns one point's outputs as `Fitter.outputs` yields them."""
+    return point.numbers.ravel(), outputs.argmax(axis=1)[None] if fold.wants_classes else outputs.T[None]
 
 
 def fit_adaptive(

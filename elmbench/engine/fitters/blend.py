@@ -1,0 +1,149 @@
+"""Boosted trees on a table as it was read, and their blend with the adaptive ELM.
+
+The trees, the adaptive ELM and the blend take the same features, so they meet on one fold, which fits each member once.
+"""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any, ClassVar, Self
+
+import joblib
+import numpy as np
+
+from elmbench.core.adaptive.columns import Categories, Layout, by_type, quantiles
+from elmbench.core.arrays import Labels, Matrix, Vector
+from elmbench.core.distinct import Features
+from elmbench.core.layers import Layer
+from elmbench.engine.fitters import Answers
+from elmbench.engine.fitters.adaptive import AdaptiveELM, answers_of, shared_adaptive, shared_outputs
+from elmbench.engine.fitters.scikit_learn import EstimatorNetwork, ScikitLearn
+from elmbench.engine.fold import Fold
+from elmbench.engine.grid import Grid
+from elmbench.engine.layers import Size
+from elmbench.engine.network import Network, transform_in_blocks
+from elmbench.engine.seeds import Seeds
+
+TREES_SHARE = 0.3  # of a blend's outputs
+N_BINS = 255
+N_COMPONENTS = 100  # that stand for a text
+LEAST_PROBABILITY = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class TreeColumns(Layer):
+    """Gives the bin of each number and of each text's components, and a 0/1 column for each common category.
+
+    scikit-learn would bin the numbers too, but under row weights it sorts a column again for every bin.
+    """
+
+    n_features: int
+    layout: Layout
+    levels: list[Vector]  # of each number and component: the value that each of its bins stands for
+    categories: Categories
+    components: list[Matrix]  # of each text's truncated SVD
+
+    @classmethod
+    def of(cls, features: Features, layout: Layout) -> Self:
+        from sklearn.utils.extmath import randomized_svd
+
+        table, texts = layout.split(features)
+        numbers, codes = by_type(table, layout)
+        components = [randomized_svd(text, N_COMPONENTS, n_iter=4, random_state=0)[2].T for text in texts]
+        places = [(text @ own).T for text, own in zip(texts, components, strict=True)]
+        levels = [*map(_levels, chain(numbers.T, *places))]
+        return cls(features.shape[1], layout, levels, Categories.of(codes), components)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n_features, len(self.levels) + len(self.categories.flags)
+
+    def transform(self, features: Features) -> Matrix:
+        table, texts = self.layout.split(features)
+        numbers, codes = by_type(table, self.layout)
+        places = [(text @ own).T for text, own in zip(texts, self.components, strict=True)]
+        bins = map(_bins, chain(numbers.T, *places), self.levels)
+        return np.column_stack([*bins, self.categories.columns(codes)])
+
+
+def _levels(values: Vector) -> Vector:
+    """Returns the distinct values, or their quantiles if they are more than the bins."""
+    known = np.sort(values[~np.isnan(values)])
+    return distinct if len(distinct := np.unique(known)) <= N_BINS else quantiles(known, N_BINS)
+
+
+def _bins(values: Vector, levels: Vector) -> Vector:
+    """Numbers each value's nearest level. A gap stays one, unless training had nothing else, which trees refuse."""
+    bins = np.searchsorted((levels[1:] + levels[:-1]) / 2, values)
+    return np.where(np.isnan(values) & (len(levels) > 0), np.nan, bins)
+
+
+@dataclass(frozen=True, eq=False)
+class TreeNetwork(EstimatorNetwork):
+    """For classes, its outputs are the logarithms of probabilities, as the adaptive ELM's are."""
+
+    def outputs(self, features: Features) -> Matrix:
+        outputs = self.read(transform_in_blocks(self.layer, features))
+        return np.log(outputs.clip(LEAST_PROBABILITY)) if self.has_classes else outputs
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BlendNetwork(Network):
+    members: tuple[Network, Network]  # the adaptive ELM and the trees
+
+    def outputs(self, features: Features) -> Matrix:
+        return blended(*(member.outputs(features) for member in self.members))
+
+
+def blended(of_adaptive: Matrix, of_trees: Matrix) -> Matrix:
+    return (1 - TREES_SHARE) * of_adaptive + TREES_SHARE * of_trees
+
+
+@dataclass(frozen=True, eq=False)
+class Trees(ScikitLearn):
+    """Its estimator must take gaps and, for classes, give probabilities."""
+
+    takes_tables: ClassVar = True
+
+    def plain_estimator(self, grid: Grid, rng: Seeds, labels: Labels | None) -> Any:
+        return None
+
+    def by_layer(self, grid: Grid, nest: bool = True) -> Iterator[tuple[Hashable, Grid]]:
+        return (("adaptive", point) for point in grid.by_all_but())
+
+    def outputs(self, fold: Fold, grid: Grid) -> Answers:
+        yield answers_of(fold, grid, shared_outputs(fold, self.shared_trees(fold, grid)))
+
+    def networks(self, fold: Fold, grid: Grid) -> Iterator[tuple[int, Any]]:
+        yield grid.numbers.item(), self.shared_trees(fold, grid)
+
+    def shared_trees(self, fold: Fold, point: Grid) -> TreeNetwork:
+        """Returns the trees at one point. Models whose estimators are equal get the same fit."""
+
+        def fit() -> TreeNetwork:
+            train = fold.train.subset(fold.train.rows)
+            layer = fold.shared(TreeColumns, lambda: TreeColumns.of(train.features, train.layout or Layout()))
+            encoded = Fold(replace(train, features=layer.transform(train.features)), None, fold.rng)
+            [(_, network)] = ScikitLearn.networks(self, encoded, point)
+            return TreeNetwork(**vars(network) | {"layer": layer})
+
+        return fold.shared(joblib.hash(self.build(point.arguments_of("estimator"))), fit)
+
+    def entries(self, size: Size, grid: Grid) -> float:
+        """The adaptive ELM may be held beside it, and the table is copied on its way to the trees."""
+        copies = 3 * size.n_train * size.n_features
+        return super().entries(size, grid) + AdaptiveELM().entries(size, grid) + copies
+
+
+@dataclass(frozen=True, eq=False)
+class Blend(Trees):
+    """A weighted mean of the adaptive ELM's outputs and the trees'. Its arguments are those of the trees."""
+
+    def outputs(self, fold: Fold, grid: Grid) -> Answers:
+        members = shared_adaptive(fold, grid, False), self.shared_trees(fold, grid)
+        yield answers_of(fold, grid, blended(*(shared_outputs(fold, member) for member in members)))
+
+    def networks(self, fold: Fold, grid: Grid) -> Iterator[tuple[int, Any]]:
+        adaptive, trees = shared_adaptive(fold, grid, True).compact(), self.shared_trees(fold, grid)
+        network = BlendNetwork(trees.layer, trees.weights, trees.intercept, members=(adaptive, trees))
+        yield grid.numbers.item(), network

@@ -1,0 +1,67 @@
+from unittest.mock import Mock
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+import elmbench
+from elmbench.core.adaptive.columns import Layout
+from elmbench.engine.fitters import adaptive, scikit_learn
+from elmbench.engine.fitters.blend import TreeColumns
+from elmbench.winner import load_model
+
+QUICK = {"cv": {"repeats": 1, "folds": 2, "resamples": 20}, "cache": False, "n_jobs": 1, "verbose": False}
+FEW_TREES = {name: {"params": {"max_iter": 5}} for name in ("boosting", "blend")}
+rng = np.random.default_rng(0)
+TABLE = pd.DataFrame({"size": rng.normal(size=80), "town": rng.choice(["a", "b", "c"], 80)})
+PRICE = TABLE["size"] + (TABLE.town == "a") + rng.normal(0, 0.1, 80)
+TABLE.loc[:5, "size"] = np.nan
+
+
+def test_a_fold_fits_each_member_once(monkeypatch):
+    monkeypatch.setattr(adaptive, "fit_adaptive", Mock(wraps=adaptive.fit_adaptive))
+    monkeypatch.setattr(scikit_learn, "fit_weighted", Mock(wraps=scikit_learn.fit_weighted))
+    result = elmbench.compare(TABLE, PRICE, model=FEW_TREES, **QUICK)
+    assert adaptive.fit_adaptive.call_count == 2
+    assert scikit_learn.fit_weighted.call_count == 2 * (6 + 2)  # the candidates of ridge and boosting
+    seconds = result.summary.set_index("model").seconds
+    assert seconds["blend"] > 0.9 * seconds["adaptive_elm"]  # each is charged what it would cost alone
+
+
+@pytest.mark.parametrize("y", [PRICE, np.where(PRICE > 0, "dear", "cheap")])
+def test_the_blend_is_the_weighted_mean_of_its_members_and_is_saved(y, tmp_path, monkeypatch):
+    monkeypatch.setattr("elmbench.report.report.Report.write", lambda report, folder: [])
+    large_trees = {"boosting": {"params": {"max_iter": 5}, "grid": {"max_leaf_nodes": [31]}}}
+    result = elmbench.compare(TABLE, y, model=FEW_TREES | large_trees, output_dir=tmp_path, **QUICK)
+    method = "predict" if y is PRICE else "decision_function"
+    elm, trees, blend = (
+        getattr(load_model(tmp_path, name), method)(TABLE) for name in ("adaptive_elm", "boosting", "blend")
+    )
+    assert_allclose(blend, 0.7 * elm + 0.3 * trees)
+    assert_allclose(getattr(result.estimator("blend"), method)(TABLE), blend, atol=1e-4)  # fitted by itself
+    if y is PRICE:
+        held_out = result.results.held_out.pivot(index="row", columns="model", values="predicted")
+        assert_allclose(held_out.blend, 0.7 * held_out.adaptive_elm + 0.3 * held_out.boosting)
+
+
+def test_trees_learn_from_the_bins_what_they_learn_from_the_numbers():
+    X = rng.integers(40, size=(200, 3)) ** 2.0
+    y = np.sin(X[:, 0]) + X[:, 1] / 1000
+    X[::7, 1] = np.nan
+    bins = TreeColumns.of(X, Layout()).transform(X)
+    on_numbers, on_bins = (HistGradientBoostingRegressor(max_iter=5).fit(A, y).predict(A) for A in (X, bins))
+    assert_allclose(on_bins, on_numbers)
+
+
+def test_every_kind_of_column_gets_few_values_and_an_empty_one_is_constant():
+    table = np.c_[rng.normal(size=400), np.full(400, np.nan), rng.integers(3, size=400)]
+    features = sparse.hstack([table, sparse.random(400, 150, 0.1, random_state=0)], "csr")
+    layer = TreeColumns.of(features, Layout((2,), (150,)))
+    columns = layer.transform(features)
+    assert columns.shape[1] == layer.shape[1] == 2 + 100 + 3
+    assert max(len(np.unique(column)) for column in columns.T) == 255
+    assert (np.diff(columns[np.argsort(table[:, 0]), 0]) >= 0).all()
+    assert_array_equal(columns[:, 1], 0)
