@@ -35,9 +35,10 @@ def config_from_keywords(
     if entries:
         config = _with_models(config, entries, titles, is_focus_given=values["focus"] is not None)
     _assign_all(config, given, titles)
+    config = checked(config)
     honour_given(config, [*given, "model"] if entries else given)
     aliases = {model.title: name for name, model in config.model.items() if model.title}
-    return checked(config), [*given, *chosen], aliases | titles
+    return config, [*given, *chosen], aliases | titles
 
 
 def _absent_bases(entries: Entries) -> list[str]:
