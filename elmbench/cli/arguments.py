@@ -100,6 +100,8 @@ def dispatch(words: Sequence[str] | None) -> bool:
         from elmbench.cli.check import check
 
         return check(rest, arguments.config_dir)
+    elif arguments.config_dir:
+        raise UserError("--config-dir has no meaning for report, which runs no model. Leave it out.")
     else:
         from elmbench.cli.stored import redraw
 

@@ -73,8 +73,8 @@ def test_both_solvers_report_their_way_to_the_same_optimum():
 
 def test_the_iteration_refuses_a_large_layer_and_counts_encoded_columns():
     features, labels = blobs(150, n_features=2)
-    features[:, 0] = np.arange(150) % 120
-    with pytest.raises(UserError, match=r"oelm_iterative.*363 hidden units"):
+    features[:, 0] = np.arange(150) % 100
+    with pytest.raises(UserError, match=r"oelm_iterative.*303 hidden units"):
         planned([dataset(features, labels, categorical=(0,))], "model=oelm_iterative")
 
 
