@@ -135,7 +135,8 @@ def print_growth():
     """Prints the cost of a fit on one core, and of predicting 10,000 rows, for tables of 20 features."""
     print_header("The adaptive ELM on many rows", "Rows", "Fit", "Peak memory", "Predicting", "R²")
     new, truth = make_friedman1(10_000, 20, noise=1, random_state=1)
-    for n_rows in (3000, 20_000, 200_000, 1_000_000):
+    warm_up(OURS)
+    for n_rows in (20_000, 200_000, 1_000_000):
         X, y = make_friedman1(n_rows, 20, noise=1, random_state=0)
         tracemalloc.start()
         start = time.process_time()
