@@ -74,6 +74,7 @@ class Refit:
     has_own_code: bool
     n_threads: int = 1  # of the BLAS
     to_explain: dict[str, list[int]] = field(default_factory=dict)  # the best model, with its columns
+    seconds: float = 0.0  # that the search of its slowest model took on a split
 
     def each_alone(self) -> dict[str, "Refit"]:
         return {name: replace(self, estimators={name: self.estimators[name]}) for name in self.estimators}
@@ -110,7 +111,7 @@ class ModelSaver:
         if self.n_cores > 1 and can_fork(packed):
             with suppress(UserError):
                 n_workers = workers_that_fit(cases, min(wanted, len(refits)), config)
-                refits = [replace(refit, n_threads=wanted // n_workers) for refit in refits]
+                refits = _with_threads(refits, wanted)
         self.uses_workers, self.pool = n_workers > 0, LocalPool(packed, lambda: None, max(n_workers, 1))
         self.pending = [(refit, self._start(refit)) for refit in refits]
 
@@ -132,7 +133,7 @@ class ModelSaver:
         best, case = next(iter(self.cases.items()))
         to_explain = {best: columns_to_explain(self.results, case.name, self.dataset.input_schema.features)}
         return [
-            Refit(estimators, scale, has_own_code, self.n_cores, to_explain)
+            Refit(estimators, scale, has_own_code, self.n_cores, to_explain, seconds[list(estimators)].max())
             for (scale, has_own_code, *_), estimators in by_layer.items()
         ]
 
@@ -229,6 +230,12 @@ class ModelSaver:
         if bars := error_bars_of(self.results, self.cases[name], name):
             entry["error_bars"] = asdict(bars)
         return entry if math.isnan(expected) else entry | {"expected": expected}
+
+
+def _with_threads(refits: list[Refit], n_cores: int) -> list[Refit]:
+    """Shares out the cores by the time that each refit takes, so that none idles beside a single slow one."""
+    total = sum(refit.seconds for refit in refits) or 1.0
+    return [replace(refit, n_threads=max(1, round(n_cores * refit.seconds / total))) for refit in refits]
 
 
 def _content(pipeline: Pipeline, dataset: Dataset, columns: list[int] | None) -> Refitted | Failed:

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 import elmbench
 from elmbench.core.adaptive.columns import Layout
-from elmbench.engine.fitters import adaptive, scikit_learn
+from elmbench.engine.fitters import adaptive, blend, scikit_learn
 from elmbench.engine.fitters.blend import TreeColumns
 from elmbench.winner import load_model
 
@@ -37,14 +37,28 @@ def test_the_blend_is_the_weighted_mean_of_its_members_and_is_saved(y, tmp_path,
     large_trees = {"boosting": {"params": {"max_iter": 5}, "grid": {"max_leaf_nodes": [31]}}}
     result = elmbench.compare(TABLE, y, model=FEW_TREES | large_trees, output_dir=tmp_path, **QUICK)
     method = "predict" if y is PRICE else "decision_function"
-    elm, trees, blend = (
+    elm, trees, both = (
         getattr(load_model(tmp_path, name), method)(TABLE) for name in ("adaptive_elm", "boosting", "blend")
     )
-    assert_allclose(blend, 0.7 * elm + 0.3 * trees)
-    assert_allclose(getattr(result.estimator("blend"), method)(TABLE), blend, atol=1e-4)  # fitted by itself
+    assert_allclose(both, 0.7 * elm + 0.3 * trees)
+    assert_allclose(getattr(result.estimator("blend"), method)(TABLE), both, atol=1e-4)  # fitted by itself
     if y is PRICE:
         held_out = result.results.held_out.pivot(index="row", columns="model", values="predicted")
         assert_allclose(held_out.blend, 0.7 * held_out.adaptive_elm + 0.3 * held_out.boosting)
+
+
+def test_on_many_rows_the_blend_is_calibrated_as_by_folds_without_a_second_fit(monkeypatch):
+    X = np.random.default_rng(1).normal(size=(1500, 2))
+    y = X[:, 0] + np.random.default_rng(2).logistic(size=1500) / 2 > 0
+    trees = HistGradientBoostingClassifier(max_iter=20, max_leaf_nodes=4)
+    model = elmbench.ModelClassifier("blend", estimator=trees, random_state=0)
+    by_folds = model.fit(X, y).predict_proba(X)
+    monkeypatch.setattr(blend, "MOST_WITHHELD", 0.4)
+    for module in adaptive, blend:
+        monkeypatch.setattr(module, "N_HELD_OUT", 500)
+    monkeypatch.setattr(scikit_learn, "fit_weighted", Mock(wraps=scikit_learn.fit_weighted))
+    assert np.abs(model.fit(X, y).predict_proba(X) - by_folds).mean() < 0.03
+    assert [len(call.args[1]) for call in scikit_learn.fit_weighted.call_args_list] == [1000]
 
 
 def test_trees_learn_from_the_bins_what_they_learn_from_the_numbers():

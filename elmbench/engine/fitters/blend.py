@@ -12,11 +12,17 @@ import joblib
 import numpy as np
 
 from elmbench.core.adaptive.columns import Categories, Layout, by_type, quantiles
-from elmbench.core.arrays import Labels, Matrix, Vector
+from elmbench.core.arrays import Indices, Labels, Matrix, Vector
 from elmbench.core.distinct import Features
 from elmbench.core.layers import Layer
 from elmbench.engine.fitters import Answers
-from elmbench.engine.fitters.adaptive import AdaptiveELM, answers_of, shared_adaptive, shared_outputs
+from elmbench.engine.fitters.adaptive import (
+    N_HELD_OUT,
+    AdaptiveELM,
+    answers_of,
+    shared_adaptive,
+    shared_outputs,
+)
 from elmbench.engine.fitters.scikit_learn import EstimatorNetwork, ScikitLearn
 from elmbench.engine.fold import Fold
 from elmbench.engine.grid import Grid
@@ -28,6 +34,8 @@ TREES_SHARE = 0.3  # of a blend's outputs
 N_BINS = 255
 N_COMPONENTS = 100  # that stand for a text
 LEAST_PROBABILITY = 1e-9
+MOST_WITHHELD = 0.05  # of the rows: so many may calibrate the trees instead of training them
+NO_ROWS = np.empty(0, np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +107,16 @@ def blended(of_adaptive: Matrix, of_trees: Matrix) -> Matrix:
     return (1 - TREES_SHARE) * of_adaptive + TREES_SHARE * of_trees
 
 
+def rows_to_withhold(fold: Fold, grid: Grid) -> Indices:
+    """Returns the rows that calibrate the adaptive ELM, if the trees won't miss them. It spares a fit of both."""
+    most = MOST_WITHHELD * len(fold.train.rows)
+    if fold.train.labels is None or most < N_HELD_OUT:
+        return NO_ROWS
+    held_out = shared_adaptive(fold, grid, True).held_out
+    rows = NO_ROWS if held_out is None else np.flatnonzero(~np.isnan(held_out[:, 0]))
+    return rows if len(rows) <= most else NO_ROWS
+
+
 @dataclass(frozen=True, eq=False)
 class Trees(ScikitLearn):
     """Its estimator must take gaps and, for classes, give probabilities."""
@@ -115,19 +133,24 @@ class Trees(ScikitLearn):
         yield answers_of(fold, grid, shared_outputs(fold, self.shared_trees(fold, grid)))
 
     def networks(self, fold: Fold, grid: Grid) -> Iterator[tuple[int, Any]]:
-        yield grid.numbers.item(), self.shared_trees(fold, grid)
+        yield grid.numbers.item(), self.shared_trees(fold, grid, rows_to_withhold(fold, grid))
 
-    def shared_trees(self, fold: Fold, point: Grid) -> TreeNetwork:
+    def shared_trees(self, fold: Fold, point: Grid, withheld: Indices = NO_ROWS) -> TreeNetwork:
         """Returns the trees at one point. Models whose estimators are equal get the same fit."""
 
         def fit() -> TreeNetwork:
-            train = fold.train.subset(fold.train.rows)
+            train = fold.train.subset(np.delete(fold.train.rows, withheld))
             layer = fold.shared(TreeColumns, lambda: TreeColumns.of(train.features, train.layout or Layout()))
             encoded = Fold(replace(train, features=layer.transform(train.features)), None, fold.rng)
             [(_, network)] = ScikitLearn.networks(self, encoded, point)
-            return TreeNetwork(**vars(network) | {"layer": layer})
+            trees = TreeNetwork(**vars(network) | {"layer": layer})
+            if not len(withheld):
+                return trees
+            held_out = np.full((len(fold.train.rows), len(trees.intercept)), np.nan)
+            held_out[withheld] = trees.outputs(fold.train.features[fold.train.rows[withheld]])
+            return replace(trees, held_out=held_out)
 
-        return fold.shared(joblib.hash(self.build(point.arguments_of("estimator"))), fit)
+        return fold.shared(joblib.hash([self.build(point.arguments_of("estimator")), withheld]), fit)
 
     def entries(self, size: Size, grid: Grid) -> float:
         """The adaptive ELM may be held beside it, and the table is copied on its way to the trees."""
@@ -144,6 +167,11 @@ class Blend(Trees):
         yield answers_of(fold, grid, blended(*(shared_outputs(fold, member) for member in members)))
 
     def networks(self, fold: Fold, grid: Grid) -> Iterator[tuple[int, Any]]:
-        adaptive, trees = shared_adaptive(fold, grid, True).compact(), self.shared_trees(fold, grid)
-        network = BlendNetwork(trees.layer, trees.weights, trees.intercept, members=(adaptive, trees))
-        yield grid.numbers.item(), network
+        [(number, trees)], adaptive = super().networks(fold, grid), shared_adaptive(fold, grid, True)
+        are_held_out = adaptive.held_out is not None and trees.held_out is not None
+        held_out = blended(adaptive.held_out, trees.held_out) if are_held_out else None  # type: ignore[arg-type]
+        members = adaptive.compact(), trees.compact()
+        yield (
+            number,
+            BlendNetwork(trees.layer, trees.weights, trees.intercept, held_out=held_out, members=members),
+        )
