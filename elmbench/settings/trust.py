@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from elmbench.engine.model import COSMETIC, Model
+from elmbench.engine.model import COSMETIC, OPTIONAL_LIBRARIES, Model, optional_library
 from elmbench.errors import UserError
 from elmbench.files import shipped
 from elmbench.settings.catalogue import GROUPS
@@ -61,10 +61,16 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def code_in_models(models: Iterable[Model]) -> list[str]:
-    """Returns the import paths that are neither in a built-in model's file nor estimators of scikit-learn."""
+    """Returns the import paths that are neither in a built-in model's file nor estimators of scikit-learn.
+
+    CatBoost's arguments can make it write files anywhere, so another library is taken only with its built-in arguments.
+    """
     files = (shipped("conf") / "model").rglob("*.yaml")
-    built_in = {text for file in files for text in _texts(yaml.safe_load(file.read_bytes())) if "." in text}
-    paths = [path for model in models for path in _import_paths(model) if path not in built_in]
+    contents = [(file.stem, yaml.safe_load(file.read_bytes())) for file in files]
+    built_in = {text for text in _texts(contents) if "." in text and not optional_library(text)}
+    whole = [Model(**content[name]) for name, content in contents if name in OPTIONAL_LIBRARIES]
+    others = [model for model in models if model not in whole]
+    paths = [path for model in others for path in _import_paths(model) if path not in built_in]
     harmless = _harmless_estimators() if paths else set()
     return [path for path in paths if path not in harmless]
 

@@ -3,10 +3,13 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 
 import pytest
 
 from elmbench.analysis.results import load_results, save_results
+from elmbench.cli.compose import compose_config
+from elmbench.settings.trust import code_in_models
 from elmbench.shell import command_line
 from elmbench.study.folders import CLAIM
 from tests.lab import MINE, Lab, finish, needs_posix
@@ -92,6 +95,11 @@ def test_a_stored_command_calls_nothing_unasked(reader, named):
     ("name", "text", "named"),
     [
         ("model/near.yaml", "near:\n  estimator: os.mkdir\n  params: {path: ran}\n", "os.mkdir"),
+        (
+            "model/knn.yaml",
+            "knn:\n  estimator: catboost.CatBoostClassifier\n  params: {train_dir: ran}\n",
+            "catboost",
+        ),
         ("model/knn.yaml", "knn:\n  estimator: ${oc.select:absent,os}.mkdir\n", "os.mkdir"),
         ("model/knn.yaml", f"# @package hydra.callbacks\n{KNN}", "knn.yaml"),
         ("experiment/ours.yaml", f"{GLOBAL}hydra:\n  callbacks: {CALLBACK}\n", "ours.yaml"),
@@ -104,6 +112,12 @@ def test_a_stored_command_calls_nothing_unasked(reader, named):
 def test_the_copied_files_call_nothing_unasked(reader, name, text, named):
     reader.write(f"run/config_copy/{name}", text)
     assert named in refusal(reader)
+
+
+def test_catboost_is_taken_with_its_built_in_arguments_alone():
+    built_in = compose_config(["model=catboost"]).model["catboost"]
+    assert code_in_models([built_in]) == []
+    assert code_in_models([replace(built_in, grid={"train_dir": ["ran"]})])
 
 
 def test_a_run_chooses_no_cluster_no_cache_and_no_key_of_hydra(reader, monkeypatch):
