@@ -28,6 +28,7 @@ from elmbench.report.canvas import GREY, Picture, logarithmic, panels, series
 
 OURS, CATBOOST, CHIMERA, CHOOSE = "Adaptive ELM", "CatBoost", "ChimeraBoost", "All of choose"
 SMALL = 4500  # training rows
+SIZES = 500, 1000, 2000, 5000, 10_000, 20_000  # the figure's ticks
 
 
 def adaptive(X, y, is_regression):
@@ -128,6 +129,7 @@ def draw(results):
         axes.plot(changes.index.get_level_values("train_rows"), changes[name].clip(-30, 30), gid=name, **look)
     axes.set(xlabel="training rows", ylabel="error beside CatBoost's (%)", ylim=(-30, 30))
     logarithmic(axes, "x")
+    axes.set_xticks(SIZES, [f"{size:,}" for size in SIZES])
     return figure
 
 
