@@ -8,7 +8,6 @@ import inspect
 import pkgutil
 import re
 import shlex
-import subprocess
 import sys
 from pathlib import Path
 
@@ -16,7 +15,7 @@ import pandas as pd
 import pytest
 
 import elmbench
-from tests.lab import set_home
+from tests.lab import Lab, set_home
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
@@ -107,14 +106,13 @@ def test_what_users_import_lists_its_parameters_and_has_an_example_that_runs(nam
 
 
 def test_the_examples_of_extending_run(tmp_path, monkeypatch):
-    page = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    page, lab = (ROOT / "docs/extending.md").read_text(encoding="utf-8"), Lab(tmp_path, saves_models=False)
     for name, content in re.findall(r"```\w+\n# (mine/\S+)\n(.*?)```", page, re.DOTALL):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(content, encoding="utf-8")
+        lab.write(name, content)
     (command,) = re.findall(r"```sh\n(.*?)\n```", page)
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    subprocess.run([sys.executable, "-m", *shlex.split(command), "cache=false", "n_jobs=1"], check=True)
+    lab.run(*shlex.split(command)[1:], "cv.folds=2", "n_jobs=1")
     scores = pd.read_csv("run/summary.csv", index_col="model").corrected
     own = ["drop_varelm", "fourier", "fuzzy_rvfl", "huber_elm", "sparse_elm", "relaxed_elm", "knn"]
     assert list(scores.index) == ["relm", *own]

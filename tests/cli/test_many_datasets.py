@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.kernel_approximation import RBFSampler
 
 from elmbench import Model, compare
 from elmbench.errors import UserError
@@ -31,7 +30,7 @@ def test_a_function_from_a_notebook_runs_beside_the_stored_baselines():
 def test_each_dataset_of_a_dict_gets_the_scores_that_it_gets_alone(tmp_path):
     X, y = blobs(60, seed=1)
     pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(tmp_path / "file.csv", index=False)
-    models = [Model(title="Fourier", layer=RBFSampler(n_components=20), grid={"gamma": np.array([0.1, 1])})]
+    models = [Model(title="Narrow", layer="rvfl", grid={"n_hidden": np.array([5, 20])})]
     together = compare({"first": blobs(50), "second": tmp_path / "file.csv"}, models=models, **SMALL).summary
     assert together.dataset.to_list() == ["first", "second"]
     alone = [compare(*blobs(50), models, **SMALL), compare(tmp_path / "file.csv", "label", models, **SMALL)]

@@ -14,7 +14,7 @@ from elmbench.engine import calibration
 from elmbench.winner import load_model
 
 QUIET = {"cv": {"repeats": 1, "resamples": 20}, "cache": False, "verbose": False, "n_jobs": 1}
-TREES = ("boosting", {"max_leaf_nodes": [8], "max_iter": [30]})
+TREES = ("boosting", {"max_leaf_nodes": [8], "max_iter": [30], "max_bins": [32]})
 FLEXIBLE = ("relm", {"c": [1000], "width": [0.5]})
 
 
