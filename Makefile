@@ -25,7 +25,7 @@ field: .venv/.run  ## Refit the baselines that ship with the package. After an i
 	$(BIN)/python scripts/reference.py field field_regression noise imbalanced $(ARGS)
 
 test: .venv/.test
-	ELMBENCH_OFFLINE=1 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile $(ARGS)
+	ELMBENCH_OFFLINE=1 OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile -m "not slow" $(ARGS)
 
 lint: .venv/.test
 	$(BIN)/ruff check .

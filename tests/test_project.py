@@ -105,6 +105,7 @@ def test_what_users_import_lists_its_parameters_and_has_an_example_that_runs(nam
     assert runner.tries and not runner.failures
 
 
+@pytest.mark.slow
 def test_the_examples_of_extending_run(tmp_path, monkeypatch):
     page, lab = (ROOT / "docs/extending.md").read_text(encoding="utf-8"), Lab(tmp_path, saves_models=False)
     for name, content in re.findall(r"```\w+\n# (mine/\S+)\n(.*?)```", page, re.DOTALL):

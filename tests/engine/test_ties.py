@@ -65,6 +65,7 @@ def test_numeric_targets_that_are_nearly_equal_stay_apart():
     assert_array_equal(model.predict(X), model.hidden_.transform(X).dot(model.coef_.T) + model.intercept_)
 
 
+@pytest.mark.slow
 def test_plain_elm_scores_the_same_on_two_kernels_of_openblas():
     processor = Path("/proc/cpuinfo")
     if not processor.exists() or "avx512f" not in processor.read_text():

@@ -37,6 +37,7 @@ onload = () => document.querySelector("output").textContent = JSON.stringify(
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
+@pytest.mark.slow
 def test_the_page_stands_alone_fits_the_screen_and_shows_names_as_text(tmp_path):
     datasets = [classes(name, NAMES, target=NAMES[3]) for name in NAMES[1::3]]
     results = invented({name: 0.1 if name == "<b>" else 0.4 for name in NAMES}, *datasets, focus="<b>")

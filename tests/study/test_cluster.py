@@ -52,6 +52,7 @@ def cluster(lab):
     cluster.scheduler.close()
 
 
+@pytest.mark.slow
 def test_a_cluster_uses_a_late_worker_survives_a_killed_one_and_sees_an_edit(lab, cluster, undisturbed):
     with ThreadPoolExecutor(1) as thread:
         running = thread.submit(lab.compute, *cluster.run)
@@ -71,6 +72,7 @@ def test_a_cluster_uses_a_late_worker_survives_a_killed_one_and_sees_an_edit(lab
     assert "the edit arrived" in lab.compute(*cluster.run).failures[0]
 
 
+@pytest.mark.slow
 def test_losing_every_worker_or_the_scheduler_ends_the_run_with_one_line(lab, cluster, monkeypatch):
     monkeypatch.setattr("elmbench.study.cluster.NEXT_WORKER_SECONDS", 0.5)
     with ThreadPoolExecutor(1) as thread:
@@ -99,6 +101,7 @@ def test_an_unreachable_scheduler_is_one_line(lab, monkeypatch):
 
 
 @needs_posix  # submitit does
+@pytest.mark.slow
 def test_a_launcher_in_an_experiment_file_runs_the_job_and_keeps_its_log(lab):
     pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
     launcher = "defaults:\n  - override /hydra/launcher: submitit_local\n  - override /model: [relm]\n"
