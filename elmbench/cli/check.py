@@ -26,7 +26,7 @@ AFRESH = ("cache=false", "stored_baselines=false")
 
 
 @dataclass(frozen=True)
-class Request:
+class CheckOptions:
     """What the reader typed beside the folders."""
 
     overrides: list[str]
@@ -70,10 +70,10 @@ def check(words: list[str], config_dir: str | None) -> bool:
     return has_no_failures and not moved
 
 
-def _request(settings: list[str], config_dir: str | None) -> Request:
+def _request(settings: list[str], config_dir: str | None) -> CheckOptions:
     answers = [word.partition("=")[2].lower() for word in settings if key_of(word) == "trust"]
     check_known("value of trust", answers, ("true", "false"))
-    return Request(
+    return CheckOptions(
         [word for word in settings if key_of(word) != "trust"], config_dir, answers[-1:] == ["true"]
     )
 
@@ -85,7 +85,7 @@ def _print_changes(comparison: Check) -> None:
         print(f"  moved: {line}")
 
 
-def _settings(folder: Path, run: Results, request: Request) -> Config:
+def _settings(folder: Path, run: Results, request: CheckOptions) -> Config:
     """Returns the settings that the run's own command gives today, under the reader's overrides."""
     if not run.provenance["command"]:
         raise UserError("a run that was saved from Python has no command to repeat. Name another.")
@@ -112,7 +112,7 @@ def _settings(folder: Path, run: Results, request: Request) -> Config:
     return config
 
 
-def _check_backbone(folder: Path, config: Config, request: Request) -> None:
+def _check_backbone(folder: Path, config: Config, request: CheckOptions) -> None:
     """A run's command may name any download or folder, so the reader must name the backbone or trust the run."""
     if config.backbone and "backbone" not in request.keys and not request.allows_code:
         raise UserError(
@@ -129,7 +129,7 @@ def _refusal(folder: Path, code: UntrustedCode) -> UserError:
     )
 
 
-def _composed(words: list[str], folder: Path, request: Request) -> Config:
+def _composed(words: list[str], folder: Path, request: CheckOptions) -> Config:
     """Composes the stored words with the reader's config folder, or else with the run's copy of its own."""
     copy, config_dir = folder / CONFIG_COPY, request.config_dir
     if config_dir is None and any((copy / group).is_dir() for group in GROUPS):
@@ -141,7 +141,7 @@ def _composed(words: list[str], folder: Path, request: Request) -> Config:
 
 
 @contextmanager
-def _modules_of(folder: Path, request: Request) -> Iterator[None]:
+def _modules_of(folder: Path, request: CheckOptions) -> Iterator[None]:
     """Makes a run's modules importable if they are trusted, and keeps them from the next run, which has its own."""
     copy, search_path = (folder / CONFIG_COPY).resolve(), list(sys.path)
     was_safe = os.environ.get("PYTHONSAFEPATH", "")

@@ -12,7 +12,7 @@ from elmbench.settings.catalogue import allow_imports
 from elmbench.winner.loading import open_model
 from elmbench.winner.new_rows import ABOUT_THE_BACKBONE, read_new_rows
 from elmbench.winner.predictions import (
-    Request,
+    PredictOptions,
     check_output,
     describe_outcome,
     holds_predictions,
@@ -39,7 +39,7 @@ def predict(words: list[str], config_dir: str | None) -> None:
         found = [path for path in found if not output.samefile(path)]
     check_output(output, found)
     options = {key: settings[key] for key in (*ABOUT_THE_FILE, *ABOUT_THE_BACKBONE) if key in settings}
-    request = Request(settings.get("coverage"), settings.get("threshold"))
+    request = PredictOptions(settings.get("coverage"), settings.get("threshold"))
     outcome = write_predictions(model, read_new_rows(found, model.schema, options), output, request)
     headline = f"{model.title} predicted {outcome.n_rows:,} row(s): {output}"
     print(headline, *describe_outcome(model, outcome), sep="\n  ")

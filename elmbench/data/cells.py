@@ -192,7 +192,7 @@ def _parsed(text: pd.Series, forms: list[str]) -> pd.Series:
     return moments
 
 
-class Categories(NamedTuple):
+class CodedColumn(NamedTuple):
     codes: Vector  # NaN where a cell is empty
     names: tuple[str, ...]
     merged: str = ""  # the spellings that were read as another
@@ -208,7 +208,7 @@ def natural_order(name: str) -> tuple[list[str | int], str]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 
-def categorise(cells: pd.Series | list[str], exact: bool = False, gaps_declared: bool = False) -> Categories:
+def categorise(cells: pd.Series | list[str], exact: bool = False, gaps_declared: bool = False) -> CodedColumn:
     """Unless `exact`, spellings such as `Yes`, `yes` and `yes.` are one category, named by the commonest."""
     positions, text = distinct_cells(pd.Series(cells))
     text = list(map(_spelling, text))
@@ -225,7 +225,7 @@ def categorise(cells: pd.Series | list[str], exact: bool = False, gaps_declared:
     code_of = {name: code for code, name in enumerate(names)}
     codes = np.array([code_of[named[name]] if name in named else np.nan for name in text], float)
     merged = sorted(f"{name!r} as {usual!r}" for name, usual in named.items() if name != usual)
-    return Categories(codes[positions], tuple(names), listed(merged))
+    return CodedColumn(codes[positions], tuple(names), listed(merged))
 
 
 def known_codes(cells: pd.Series, names: list[str], exact: bool, gaps_declared: bool) -> Vector:

@@ -101,7 +101,9 @@ def _draw_against(scores: Any, labels: list[str]) -> Canvas:
 
 def against(view: View, model: str, rival: str | None, name: str) -> Picture | None:
     """Sets the model against a rival, with a dot for each dataset."""
-    if rival not in view.models or len(scores := dataset_points(view.results)[[rival, model]].dropna()) < 2:
+    if rival is None or rival not in view.models:
+        return None
+    if len(scores := dataset_points(view.results)[[rival, model]].dropna()) < 2:
         return None
     scores, unit, note = _readable(view, scores)
     labels = [f"{short(view.title(name), 30)} ({unit})" for name in scores]

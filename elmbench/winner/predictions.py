@@ -27,7 +27,7 @@ FAR_DEVIATIONS = 10
 
 
 @dataclass(frozen=True)
-class Request:
+class PredictOptions:
     """What the user asks of the predictions, beyond the defaults."""
 
     coverage: float | None = None  # of the error bars
@@ -54,7 +54,7 @@ class Request:
 
 
 @dataclass
-class Outcome:
+class Tally:
     """What is kept of the predictions: their number, and for the labelled rows what a score needs."""
 
     n_rows: int = 0
@@ -88,10 +88,10 @@ def holds_predictions(path: Path) -> bool:
 
 
 def write_predictions(
-    model: SavedModel, pieces: Iterable[NewRows], output: Path, request: Request
-) -> Outcome:
+    model: SavedModel, pieces: Iterable[NewRows], output: Path, request: PredictOptions
+) -> Tally:
     """Writes a row for each input row. `output` appears only once it is complete."""
-    outcome, target = Outcome(notes=dict.fromkeys(request.remarks(model))), output.resolve()
+    outcome, target = Tally(notes=dict.fromkeys(request.remarks(model))), output.resolve()
     with replacing(target) as partial, partial.open("w", encoding=CSV_ENCODING, newline="") as file:
         for piece in pieces:
             outcome.notes |= dict.fromkeys(piece.notes)
@@ -116,7 +116,7 @@ def write_predictions(
     return outcome
 
 
-def describe_outcome(model: SavedModel, outcome: Outcome) -> list[str]:
+def describe_outcome(model: SavedModel, outcome: Tally) -> list[str]:
     """Returns the lines to print about the predictions."""
     lines = [*model.remarks, *outcome.notes]
     if outcome.n_unfamiliar:
@@ -127,7 +127,7 @@ def describe_outcome(model: SavedModel, outcome: Outcome) -> list[str]:
     return lines + _describe_score(model, outcome)
 
 
-def _describe_score(model: SavedModel, outcome: Outcome) -> list[str]:
+def _describe_score(model: SavedModel, outcome: Tally) -> list[str]:
     """Returns the score on the labelled rows, in the run's metric and its unit, if there is one to give."""
     if not outcome.truth:
         return []
@@ -161,8 +161,8 @@ def _predict(
     features: Matrix,
     texts: Texts,
     labels: NDArray[Any],
-    request: Request,
-    outcome: Outcome,
+    request: PredictOptions,
+    outcome: Tally,
 ) -> dict[str, list[Any]]:
     """Returns the columns to write. The labelled rows are entered in `outcome`."""
     encoder, estimator = model.pipeline["encoder"].encoder_, model.pipeline["model"]

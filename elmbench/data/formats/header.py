@@ -35,7 +35,7 @@ def _columns_of_words(row: Row) -> set[int]:
     return {index for index, cell in enumerate(row) if is_word(cell)}
 
 
-class Sample:
+class FirstRows:
     """The first rows of a file that aren't empty, by position. The later half of them is surely data."""
 
     def __init__(self, rows: list[Row]) -> None:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elmbench.data.cells import are_numbers, cast_to_floats
-from elmbench.data.formats.header import SAMPLE_ROWS, Row, Sample, column_names, is_remark, n_filled
+from elmbench.data.formats.header import SAMPLE_ROWS, FirstRows, Row, column_names, is_remark, n_filled
 from elmbench.data.table import Request, Table, in_chunks, plain
 from elmbench.errors import UserError
 from elmbench.wording import listed
@@ -78,7 +78,7 @@ class _Body:
 
 
 def _find_body(head: list[Row], request: Request, mark: str) -> _Body:
-    sample = Sample(head)
+    sample = FirstRows(head)
     header, start = sample.find_header(request)
     heading = [] if header is None else head[header]
     has_units = bool(heading) and sample.is_units(start, not request.like or request.like.has_units)

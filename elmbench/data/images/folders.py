@@ -14,7 +14,7 @@ from elmbench.data.columns import FEW
 from elmbench.data.dataset import Dataset
 from elmbench.data.identifiers import NO_GROUPS, PEOPLE, numbered
 from elmbench.data.images.backbone import SUGGESTED, Backbone
-from elmbench.data.images.layouts import LAYOUTS, Sample, official_samples, recognise
+from elmbench.data.images.layouts import LAYOUTS, LabelledImage, official_samples, recognise
 from elmbench.data.images.pixels import has_colour, read_pixels, usual_size
 from elmbench.data.paths import list_images
 from elmbench.data.schema import BackboneVersion, InputSchema, Reading, Schema, class_values, given_options
@@ -82,7 +82,7 @@ def read_folder(root: Path, name: str, spec: DatasetConfig, backbone: Backbone |
 
 def _samples(
     root: Path, images: list[str], spec: DatasetConfig, notes: list[str]
-) -> tuple[str | None, list[Sample], set[str]]:
+) -> tuple[str | None, list[LabelledImage], set[str]]:
     """Returns the official layout if the folder has one, the labelled images, and the files of the test part."""
     parts = find_split(folders_of(images))
     if layout := spec.layout or (recognise(images) if len(parts) == 1 and not spec.test else None):
@@ -113,7 +113,7 @@ def _notes_on_files(files: list[str], used: list[str], spec: DatasetConfig) -> I
         yield f"the full set has {expected:,} images"
 
 
-def _groups(root: Path, samples: list[Sample], spec: DatasetConfig) -> np.ndarray | None:
+def _groups(root: Path, samples: list[LabelledImage], spec: DatasetConfig) -> np.ndarray | None:
     """Numbers the people, if the images show any."""
     people = categorise([sample.person or "" for sample in samples], exact=True)
     if not people.names and spec.groups == "folder":
@@ -212,7 +212,7 @@ def with_class_first(root: Path, folders: Folders, target: str | None) -> Folder
     return folders
 
 
-def with_people(folders: Folders, groups: str | None) -> list[Sample]:
+def with_people(folders: Folders, groups: str | None) -> list[LabelledImage]:
     """Returns the images with their classes, and with a person wherever a file's name or a subfolder shows one."""
     people = {} if groups else _named_people(folders)
     if groups == "folder" or (not groups and 2 * len(people) < len(folders)):
@@ -220,7 +220,7 @@ def with_people(folders: Folders, groups: str | None) -> list[Sample]:
     if not groups:
         people = people or _prefixes(folders)
         people = {} if _are_the_classes(people, folders) else people
-    return [Sample(file, path[0], people.get(file)) for file, path in folders.items()]
+    return [LabelledImage(file, path[0], people.get(file)) for file, path in folders.items()]
 
 
 def _are_the_classes(people: dict[str, str], folders: Folders) -> bool:

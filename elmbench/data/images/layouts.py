@@ -20,7 +20,7 @@ _EMOTIONS = {1: "AN", 2: None, 3: "DI", 4: "FE", 5: "HA", 6: "SA", 7: "SU"}  # C
 _NEAR_PEAK = 3  # the last frames of a Cohn-Kanade sequence that may stand for its expression
 
 
-class Sample(NamedTuple):
+class LabelledImage(NamedTuple):
     file: str  # relative to the folder
     label: str
     person: str | None = None  # where people must stay in one fold
@@ -29,11 +29,11 @@ class Sample(NamedTuple):
 Matches = list[re.Match[str]]
 
 
-def _identities(matches: Matches, root: Path, options: dict[str, Any]) -> list[Sample]:
-    return [Sample(match.string, match["label"].lower()) for match in matches]
+def _identities(matches: Matches, root: Path, options: dict[str, Any]) -> list[LabelledImage]:
+    return [LabelledImage(match.string, match["label"].lower()) for match in matches]
 
 
-def _expressions(matches: Matches, root: Path, options: dict[str, Any]) -> list[Sample]:
+def _expressions(matches: Matches, root: Path, options: dict[str, Any]) -> list[LabelledImage]:
     """Returns the first `per_person` takes of each person's expression."""
     taken: Counter[tuple[str, str]] = Counter()
     samples = []
@@ -41,11 +41,11 @@ def _expressions(matches: Matches, root: Path, options: dict[str, Any]) -> list[
         key = EXPRESSIONS[match["label"].upper()], match["person"].upper()
         taken[key] += 1
         if taken[key] <= options.get("per_person", len(matches)):
-            samples.append(Sample(match.string, *key))
+            samples.append(LabelledImage(match.string, *key))
     return samples
 
 
-def _cohn_kanade(matches: Matches, root: Path, options: dict[str, Any]) -> list[Sample]:
+def _cohn_kanade(matches: Matches, root: Path, options: dict[str, Any]) -> list[LabelledImage]:
     """Returns peak frames, and each person's first frame as neutral.
 
     A class with fewer than `per_class` of them is filled with the frames just before the peak. The draw
@@ -55,16 +55,16 @@ def _cohn_kanade(matches: Matches, root: Path, options: dict[str, Any]) -> list[
     sequences = defaultdict(list)
     for match in matches:
         sequences[match["person"].upper(), match["sequence"]].append(match.string)
-    ranked: dict[str, list[tuple[int, bytes, Sample]]] = defaultdict(list)
+    ranked: dict[str, list[tuple[int, bytes, LabelledImage]]] = defaultdict(list)
     seen: Counter[str] = Counter()
     for (person, sequence), frames in sequences.items():
         if not (code := emotions.get((person, sequence))):
             continue
         lot = hashlib.sha256(f"{person}_{sequence}".encode()).digest()
-        ranked["NE"].append((seen[person], lot, Sample(frames[0], EXPRESSIONS["NE"], person)))
+        ranked["NE"].append((seen[person], lot, LabelledImage(frames[0], EXPRESSIONS["NE"], person)))
         seen[person] += 1
         for rank, frame in enumerate(frames[len(frames) // 2 :][::-1][:_NEAR_PEAK]):
-            ranked[code].append((rank, lot, Sample(frame, EXPRESSIONS[code], person)))
+            ranked[code].append((rank, lot, LabelledImage(frame, EXPRESSIONS[code], person)))
     count = options.get("per_class")
     drawn = [entry for pool in ranked.values() for entry in sorted(pool)[:count]]
     return sorted(sample for rank, _, sample in drawn if count or not rank)
@@ -86,10 +86,10 @@ def _emotions(root: Path) -> dict[tuple[str, str], str | None]:
     return emotions
 
 
-class Layout(NamedTuple):
+class FolderLayout(NamedTuple):
     example: str
     pattern: str  # of the end of a file's path, without its suffix
-    select: Callable[[Matches, Path, dict[str, Any]], list[Sample]] = _identities
+    select: Callable[[Matches, Path, dict[str, Any]], list[LabelledImage]] = _identities
 
     def matches(self, files: list[str]) -> Matches:
         pattern = re.compile(rf"(?:^|/)(?P<name>{self.pattern})\.\w+$", re.IGNORECASE)
@@ -99,13 +99,15 @@ class Layout(NamedTuple):
 _BU_NAME = rf"(?P<person>[FM]\d{{4}})_(?P<label>{_CODE})(?:04|(?<=NE)00)[A-Z]{{2}}_F2D"
 _CK_NAME = r"(?P<person>S\d{3})_(?P<sequence>\d{3})_\d{8}"
 LAYOUTS = {
-    "orl": Layout("s1/1.pgm", r"(?P<label>s\d+)/\d+"),
-    "yaleb": Layout("yaleB01/yaleB01_P00A+000E+00.pgm", r"(?P<label>yaleB\d\d)_P00A[-+]\d+E[-+]\d+"),
-    "ar": Layout("M-001-01.bmp", r"(?P<label>[MW]-\d{3})-\d\d"),
-    "coil20": Layout("obj1__0.png", r"(?P<label>obj\d+)__\d+"),
-    "jaffe": Layout("KA.AN1.39.tiff", rf"(?P<person>[A-Z]{{2}})[.-](?P<label>{_CODE})\d\.\d+", _expressions),
-    "bu": Layout("F0001/F0001_AN04WH_F2D.bmp", _BU_NAME, _expressions),
-    "cohn_kanade": Layout("cohn-kanade-images/S005/001/S005_001_00000011.png", _CK_NAME, _cohn_kanade),
+    "orl": FolderLayout("s1/1.pgm", r"(?P<label>s\d+)/\d+"),
+    "yaleb": FolderLayout("yaleB01/yaleB01_P00A+000E+00.pgm", r"(?P<label>yaleB\d\d)_P00A[-+]\d+E[-+]\d+"),
+    "ar": FolderLayout("M-001-01.bmp", r"(?P<label>[MW]-\d{3})-\d\d"),
+    "coil20": FolderLayout("obj1__0.png", r"(?P<label>obj\d+)__\d+"),
+    "jaffe": FolderLayout(
+        "KA.AN1.39.tiff", rf"(?P<person>[A-Z]{{2}})[.-](?P<label>{_CODE})\d\.\d+", _expressions
+    ),
+    "bu": FolderLayout("F0001/F0001_AN04WH_F2D.bmp", _BU_NAME, _expressions),
+    "cohn_kanade": FolderLayout("cohn-kanade-images/S005/001/S005_001_00000011.png", _CK_NAME, _cohn_kanade),
 }
 
 
@@ -121,7 +123,9 @@ def recognise(images: list[str]) -> str | None:
     return None
 
 
-def official_samples(root: Path, images: list[str], name: str, options: dict[str, Any]) -> list[Sample]:
+def official_samples(
+    root: Path, images: list[str], name: str, options: dict[str, Any]
+) -> list[LabelledImage]:
     check_known("layout", [name], LAYOUTS)
     layout = LAYOUTS[name]
     # A second copy of an image, in another folder or format, would end up on both sides of a split.

@@ -143,7 +143,7 @@ class Trees(ScikitLearn):
             layer = fold.shared(TreeColumns, lambda: TreeColumns.of(train.features, train.layout or Layout()))
             encoded = Fold(replace(train, features=layer.transform(train.features)), None, fold.rng)
             [(_, network)] = ScikitLearn.networks(self, encoded, point)
-            trees = TreeNetwork(**vars(network) | {"layer": layer})
+            trees = TreeNetwork(**vars(replace(network, layer=layer)))
             if not len(withheld):
                 return trees
             held_out = np.full((len(fold.train.rows), len(trees.intercept)), np.nan)
