@@ -35,6 +35,7 @@ class Fold:
     solver: str = "auto"
     holds_layers: bool = True  # keep `H` for the next model, instead of computing it block by block
     earlier: Summary | None = None  # of the rows that a stream brought before these
+    wants_details: bool = False  # a study reports them. Otherwise a solver skips those that take time.
     details: dict[str, list[float]] = field(default_factory=dict)  # the last solver's own measurements
 
     def __post_init__(self) -> None:

@@ -12,7 +12,7 @@ from elmbench.report.wording import NumberFormat, duration, naming, sentences, s
 from elmbench.wording import counted
 
 WEIGHTED = "balanced class weights"
-ALLOWANCE = "The figure allows for the choice among models, without which it would be {}."
+ALLOWANCE = "Without an allowance for the choice among models, its score would be {}."
 
 
 def _with_settings(view: View, model: str, point: str = "") -> str:

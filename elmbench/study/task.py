@@ -43,7 +43,8 @@ def open_fold(dataset: Dataset, split: Split, settings: FitSettings, scale: str 
     problem = Problem(train, targets, coding, np.ones(len(split.train)), groups, times, layout)
     problem = problem.class_weighted("balanced" if settings.balance_classes else None)
     rng = Seeds(settings.seed, (split.repeat, split.fold, split.inner))
-    return Fold(problem, test, rng, not (is_numeric or settings.keep_outputs), settings.solver)
+    wants_classes = not (is_numeric or settings.keep_outputs)
+    return Fold(problem, test, rng, wants_classes, settings.solver, wants_details=True)
 
 
 def fit_split(

@@ -63,7 +63,7 @@ def test_the_figure_is_that_of_choosing_a_model_on_each_resample_and_the_report_
     [answer] = build_report(results).answers
     assert answer.headline == f"Use {best.model}."
     assert answer.facts[0].figure == f"{expected:.1f}%"
-    assert f"without which it would be {best.corrected:.1f}." in answer.facts[0].text
+    assert f"its score would be {best.corrected:.1f}." in answer.facts[0].text
 
 
 @pytest.mark.parametrize(("metric", "sign"), [("r2", 1), ("rmse", -1)])
@@ -101,4 +101,4 @@ def test_across_datasets_each_is_scored_by_the_model_that_the_others_choose():
     assert "76.7% is the mean" in printed(results) and "choice among models" not in printed(results)
     scores = {"relm": [80, 80], "svm": [70, 86]}
     text = printed(rescored(subset(results, 2), lambda at, model: scores[model][at]))
-    assert "75.0% is the mean" in text and "without which it would be 80.0." in text
+    assert "75.0% is the mean" in text and "its score would be 80.0." in text

@@ -53,6 +53,18 @@ def test_the_outputs_are_the_layers_columns_times_the_weights(rng, n_hidden):
     )
 
 
+def test_the_folds_that_calibrate_probabilities_measure_no_relevance(rng, monkeypatch):
+    calls = []
+    monkeypatch.setattr(
+        "elmbench.engine.fitters.adaptive.relevance", lambda *_: calls.append(1) or np.ones(4)
+    )
+    X = rng.normal(size=(60, 4))
+    model = AdaptiveELMClassifier(random_state=0).fit(X, X[:, 0] > 0)
+    model.predict_proba(X)
+    assert not calls
+    assert len(model.relevance_) == 4 and calls
+
+
 def test_relevance_finds_the_features_that_matter_whatever_their_units(rng):
     X, y = make_friedman1(400, n_features=20, random_state=0)
     X[:, 19] = 7.0

@@ -20,6 +20,9 @@ LONG_TAIL = 4.0  # standard deviations. A number that reaches further gets a col
 FEWEST_GAPS = 3  # that get a column
 FARTHEST = 1e4  # standard deviations. No column tells further values apart.
 N_CENTRING_ROWS = 2000
+WIDEST_CACHED = (
+    1000  # columns. A wider table gets no shorter blocks, since each block loops over the numbers.
+)
 
 
 @dataclass(frozen=True)
@@ -205,7 +208,7 @@ class Expansion:
         table, texts = self.layout.split(features)
         numbers, codes = by_type(table, self.layout)
         values = np.empty((len(table), np.count_nonzero(self.sources()[1] < CODE)), np.float32)
-        for block in blocks(len(values), CACHE_FACTOR * values.shape[1]):
+        for block in blocks(len(values), CACHE_FACTOR * min(values.shape[1], WIDEST_CACHED)):
             columns = [*self.numbers.columns(numbers[block]), self.categories.columns(codes[block])]
             values[block] = np.hstack(columns, dtype=np.float32) - self.centre
         return Rows(values, codes[:, self.categories.coded], texts)

@@ -78,7 +78,7 @@ class AdaptiveELM(Fitter):
 
     def outputs(self, fold: Fold, grid: Grid) -> Answers:
         network = shared_adaptive(fold, grid, False)
-        if fold.train.layout:  # pixels have none
+        if fold.wants_details and fold.train.layout:  # pixels have none
             fold.details = {"relevance": network.relevance().tolist()}
         yield answers_of(fold, grid, shared_outputs(fold, network))
 
