@@ -1,6 +1,6 @@
 """Times everyday jobs on this checkout and on an earlier one, each in a process of its own.
 
-    git worktree add ../before 9c5b0a3
+    git worktree add ../before 7d63e8e
     python scripts/bench_release.py ../before [--job NAME ...]
 
 The data is generated: four classes unless a job says otherwise, with half of the features informative. A job that
@@ -44,12 +44,23 @@ def study(n_rows, n_features, setting="cv.repeats=1", n_classes=4):
     table = np.column_stack(data(n_rows, n_features, n_classes))
     np.savetxt("table.csv", table, "%.6g", ",", header=header, comments="")
     return command("data=table.csv", setting)
+
+def variant():
+    os.makedirs("mine/model")
+    with open("mine/model/mine.yaml", "w") as file:
+        file.write("mine: {layer: rvfl, base: rvfl, grid: {activation: [tanh]}}")
+    return command("--config-dir", "mine", "experiment=field", "+model=mine")
 """
 SAME = "c=1, width=1, random_state=0"
 SEARCH = "ELMClassifierCV(activation='rbf', random_state=0)"
 JOBS = {
     "study": ("The default study on 19,000 × 10, one repeat", "study(19_000, 10)"),
     "iris": ("`elmbench dataset=iris`", "command('dataset=iris')"),
+    "dropelm_uci": (
+        "`experiment=dropelm_uci`, one repeat",
+        "command('experiment=dropelm_uci', 'cv.repeats=1')",
+    ),
+    "variant": ("`experiment=field` with RVFL on tanh units", "variant()"),
     "choose_small": ("`experiment=choose` on 1,000 × 20", "study(1_000, 20, 'experiment=choose')"),
     "choose": ("`experiment=choose` on 20,000 × 20", "study(20_000, 20, 'experiment=choose')"),
     "choose_10": (
