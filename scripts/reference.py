@@ -38,9 +38,7 @@ RESULTS = Path(__file__).resolve().parent.parent / "results"
 KEPT_FRAMES = ("summary", "choices", "confusion", "pairs")  # of the baselines that ship
 KEPT = (FILE_NAME, "summary.csv", "provenance.json", "tables", ".elmbench-files.json")
 README_FIGURES = {"field": "ranks.png", "noise": "noise.png"}
-COMMANDS = {
-    "field_regression": ["experiment=field", "data=suite:regression", "+model=catboost"]
-}  # otherwise experiment=NAME
+COMMANDS = {"field_regression": ["experiment=field", "data=suite:regression"]}  # otherwise experiment=NAME
 PROTOCOL = ("cv", "grid", "n_hidden", "neighbours", "scale", "class_weight", "nested", "solver", "seed")
 PLACES = ("data", "data_dir", "cache", "cache_dir", "n_jobs", "memory_gb", "scheduler", "stored_baselines")
 
