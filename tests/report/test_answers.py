@@ -187,7 +187,7 @@ def test_each_class_has_its_precision_and_recall():
     truth, said = (
         np.repeat(results.confusion[side], results.confusion["count"]) for side in ("true", "predicted")
     )
-    expected = np.transpose(precision_recall_fscore_support(truth, said)[:2])
+    expected = np.transpose(precision_recall_fscore_support(truth, said, average=None)[:2])
     rows = cells(tables(results)["classes-data"]).values()
     np.testing.assert_allclose(
         [(float(r["Precision"]), float(r["Recall"])) for r in rows], 100 * expected, atol=0.005
