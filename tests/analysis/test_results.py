@@ -90,6 +90,6 @@ def test_each_class_has_its_precision_and_recall():
     results = neighbours.run(dataset(*blobs(60, n_features=1)))
     cells = results.confusion
     expected = precision_recall_fscore_support(
-        cells["true"], cells["predicted"], sample_weight=cells["count"]
+        cells["true"], cells["predicted"], average=None, sample_weight=cells["count"]
     )
     np.testing.assert_allclose(results.class_scores("made_up", "knn").T, 100 * np.array(expected[:2]))
