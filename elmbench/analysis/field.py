@@ -26,6 +26,12 @@ class Field:
     stored: Results
     cases: dict[str, str]  # the stored case for each of the run's cases that has one to be compared with
 
+    @property
+    def models(self) -> list[str]:
+        """Lists the stored models that have scores. In regression, those that need classes have none."""
+        scored = set(self.stored.summary["model"])
+        return [name for name in self.stored.config["model"] if name in scored]
+
     def namesake(self, stored_model: str) -> str | None:
         """Returns the run's name for a stored model. A model that was changed is not that model, whatever its name."""
         stored = self.stored.config["model"][stored_model]
@@ -34,7 +40,7 @@ class Field:
 
     def left_out(self) -> list[str]:
         """Returns the stored models that the run lacks, the best first."""
-        lacking = [name for name in self.stored.config["model"] if not self.namesake(name)]
+        lacking = [name for name in self.models if not self.namesake(name)]
         ranks = mean_ranks(dataset_points(self.stored))
         return sorted(lacking, key=lambda name: ranks.get(name, math.inf))
 
@@ -55,7 +61,7 @@ class Field:
         """
         own = self.run.summary
         own = own[(own["model"] == model) & (own["status"] == "ok") & own["case"].isin(self.cases)]
-        rivals = [name for name in self.stored.config["model"] if self.namesake(name) != model]
+        rivals = [name for name in self.models if self.namesake(name) != model]
         rows = self.stored.summary[self.stored.summary["model"].isin(rivals)]
         places = own[["case", "dataset"]].assign(stored_case=own["case"].map(self.cases))
         rows = places.merge(

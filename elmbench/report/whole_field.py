@@ -63,7 +63,7 @@ class WholeField:
     def cuts(self, most: int = MOST_IN_CAPTION) -> str:
         """Says which datasets and rivals are left out, which have one repeat, and whether the classes were weighted."""
         view, whole = self.view, self.whole or self.view
-        n_stored = len(self.field.stored.config["model"]) if self.field else 0
+        n_stored = len(self.field.models) if self.field else 0
         hidden = whole.titles(model for model in whole.models if model not in view.models)
         stored = f"Left out are {len(self.rivals_left_out)} of the {n_stored} stored models:"
         return sentences(

@@ -143,6 +143,13 @@ def test_a_stored_model_that_the_run_weakened_is_still_left_out():
     assert re.search(r"Left out are 1 of the \d+ stored models: RVFL\.", printed(results))
 
 
+def test_a_model_that_needs_classes_is_no_stored_rival_in_regression():
+    whole = stored("field_regression")
+    n_scored, text = whole.summary["model"].nunique(), printed(subset(whole, models=["relm", "rvfl"]))
+    assert "logistic" in whole.config["model"] and "Logistic" not in text
+    assert f"Left out are {n_scored - 2} of the {n_scored} stored models" in text
+
+
 @pytest.mark.parametrize("name", ["field", "field_regression", "delgado", "noise"])
 def test_a_whole_stored_run_leaves_no_rival_out_and_a_part_of_one_has_a_field(name):
     assert not WholeField(View(stored(name))).rivals_left_out
