@@ -160,8 +160,8 @@ def with_least_noise(kernel: Kernel, batch: Sample, variance: float) -> Kernel:
 def _with_ridge_for_text(kernel: Kernel, batch: Sample) -> Kernel:
     """Raises the ridge as far as that lowers the left-out error of one large batch.
 
-    The texts of a small batch share so few words that their likeness to themselves passes for a ridge. Among all the
-    rows it no longer does.
+    The texts of a small batch share few words, so their kernel is nearly diagonal and acts as a ridge itself. The ridge
+    learnt there is too small for all the rows, where each text has close neighbours.
     """
     matrix = kernel.parts(kernel.measures(batch.rows, batch.rows.likeness(batch.rows))).sum(axis=0)
     raised = [
