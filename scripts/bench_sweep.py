@@ -17,13 +17,14 @@ import numpy as np
 import pandas as pd
 
 from elmbench.cli.compose import compose_config
+from elmbench.core.threads import on_cores
 from elmbench.driver import load_study
 from elmbench.engine.definition import Definition
 from elmbench.engine.fold import Fold
 from elmbench.study.models import definition_for
 from elmbench.study.records import Case
 from elmbench.study.store import Store
-from elmbench.study.task import open_fold, thread_pools
+from elmbench.study.task import open_fold
 
 QUICK = ["dataset=[iris,heart]", "cv.folds=2"]
 
@@ -111,7 +112,7 @@ def bench(overrides: list[str]) -> None:
             command = [sys.executable, "-m", "elmbench", *overrides, f"solver={solver}", *places]
             whole[solver] = seconds(subprocess.run, command, check=True, stdout=subprocess.DEVNULL)
         store = Store(Path(scratch, "folds"))
-        with thread_pools().limit(limits=1):
+        with on_cores(1):
             cases = load_study(compose_config(overrides)).cases
             rows = {case.dataset.title: time_fold(case) | agreement(case, store) for case in cases}
     print(f"\n## {overrides[0]}\n")

@@ -80,6 +80,13 @@ def test_no_files_import_each_other_in_a_circle():
     graphlib.TopologicalSorter(graph).prepare()
 
 
+@pytest.mark.parametrize("script", sorted(ROOT.glob("scripts/*.py")), ids=lambda script: script.name)
+def test_what_a_script_imports_from_the_package_exists(script):
+    for name in imports(script):
+        if name[0] == "elmbench":
+            pkgutil.resolve_name(".".join(name))
+
+
 DOCUMENTED = [
     *(f"elmbench.{name}" for name in elmbench.__all__),
     *(f"elmbench.winner.{name}" for name in importlib.import_module("elmbench.winner").__all__),
