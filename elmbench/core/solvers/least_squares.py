@@ -1,6 +1,6 @@
 """Plain ELM: the minimum-norm least-squares solution of `HW = T`, from the triangular factor of `H`.
 
-Singular values under `max(N, L)·eps·σ₁` are cut. Smaller cut-offs make predictions depend on the BLAS kernel.
+Singular values under `max(N, L)·eps·σ₁` are cut. Smaller cut-offs make predictions depend more on the BLAS kernel.
 """
 
 import numpy as np
